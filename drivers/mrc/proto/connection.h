@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What the two halves of a QP have in common.
+ *
+ * Nothing in this folder does I/O. The caller supplies zeroed storage, hands in
+ * the time, packets and messages, and asks what to send, place and complete,
+ * and when to call again. It serializes the calls on each object. Times are
+ * nanoseconds on a clock that never goes back.
+ */
+#ifndef MRC_PROTO_CONNECTION_H
+#define MRC_PROTO_CONNECTION_H
+
+#include "event.h"
+#include "wire.h"
+
+#define MRC_NEVER (~0ULL)
+
+#define MRC_MPR_UNIT 128
+#define MRC_MAX_MPR 32
+#define MRC_DEFAULT_MPR 8
+#define MRC_MAX_WIMM 1024
+#define MRC_DEFAULT_WIMM 128
+
+/**
+ * struct mrc_connection - settings that both halves use
+ * @observer: hears of drops, resends and EV changes
+ * @seed: for every pseudo-random choice
+ * @local_qpn: this QP
+ * @remote_qpn: the peer's
+ * @pmtu: payload bytes per packet: 256 to 4096, a power of two
+ * @ordered: an RC QP: placement in PSN order, and WriteIMMs wait for receives
+ * @flow_label: EVs have 32 bits, as over IPv6, and not 16
+ * @dynamic_mpr: both ends have agreed on it
+ */
+struct mrc_connection {
+	struct mrc_observer *observer;
+	u64 seed;
+	u32 local_qpn;
+	u32 remote_qpn;
+	u16 pmtu;
+	bool ordered;
+	bool flow_label;
+	bool dynamic_mpr;
+};
+
+/* How a message or a QP ended. */
+enum mrc_status {
+	MRC_STATUS_OK,
+	MRC_STATUS_FLUSHED,
+	MRC_STATUS_LOCAL_ERROR,
+	MRC_STATUS_BAD_RESPONSE,
+	MRC_STATUS_INVALID_REQUEST,
+	MRC_STATUS_REMOTE_ACCESS,
+	MRC_STATUS_REMOTE_OPERATION,
+	MRC_STATUS_RETRY_EXCEEDED,
+	MRC_STATUS_RNR_EXCEEDED,
+};
+
+#endif /* MRC_PROTO_CONNECTION_H */

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The sending half of a QP.
+ *
+ * After any call that changes it, the caller takes completions with
+ * mrc_req_complete() and packets with mrc_req_next() until there are none, and
+ * sets its timer by mrc_req_deadline(). It may put that off to the end of a
+ * batch.
+ */
+#ifndef MRC_PROTO_REQUESTER_H
+#define MRC_PROTO_REQUESTER_H
+
+#include "connection.h"
+
+#define MRC_MAX_TIMEOUT 24
+#define MRC_MAX_RETRY_LINEAR 7
+#define MRC_RETRY_FOREVER 25
+#define MRC_RNR_FOREVER 7
+
+struct mrc_req;
+
+/**
+ * struct mrc_req_config - a requester's settings, fixed for its life
+ * @conn: shared with the responder
+ * @rnr_pause: nanoseconds to wait when an RC peer lacks a receive
+ * @first_psn: of the first packet
+ * @max_messages: the most that may be posted and not completed; a power of two
+ * @planes: the planes that are usable at first; may be none
+ * @ev_count: EVs in use over all planes, or 0 for the default
+ * @max_wimm: WriteIMMs in flight; later ones wait their turn. At least 1.
+ * @mpr: the peer's window, or the most that it may be with dynamic MPR
+ * @timeout: 1.024 us * 2^@timeout; with the counts, decides when to give up
+ * @retry_linear: retries at that interval
+ * @retry_exp: retries at doubling intervals, or MRC_RETRY_FOREVER
+ * @rnr_retry: retries for want of a receive, or MRC_RNR_FOREVER
+ * @peer_trim_nack: the peer answers trimmed packets, so data is trimmable
+ * @peer_service_time: the peer reports how long it held a packet
+ */
+struct mrc_req_config {
+	struct mrc_connection conn;
+	u64 rnr_pause;
+	u32 first_psn;
+	u32 max_messages;
+	u32 planes;
+	u16 ev_count;
+	u16 max_wimm;
+	u8 mpr;
+	u8 timeout;
+	u8 retry_linear;
+	u8 retry_exp;
+	u8 rnr_retry;
+	bool peer_trim_nack;
+	bool peer_service_time;
+};
+
+/* Messages are numbered from 0 in the order of posting, wrapping at 2^32. */
+struct mrc_message {
+	u64 remote_addr;
+	u32 rkey;
+	u32 length;
+	u32 imm;
+	bool has_imm;
+	bool solicited;
+	bool signaled;
+};
+
+/* Where a WRITE's payload comes from. */
+struct mrc_source {
+	u32 message;
+	u32 offset;
+};
+
+size_t mrc_req_size(const struct mrc_req_config *config);
+struct mrc_req *mrc_req_init(void *storage, const struct mrc_req_config *config, u64 now);
+
+/* Post all that is waiting before sending: the last packet asks for an ACK. */
+void mrc_req_post(struct mrc_req *req, const struct mrc_message *message);
+
+/*
+ * The next WRITE or probe, if one may leave now. @pkt is complete, path
+ * included, and counts as sent: if it cannot leave, it is lost.
+ */
+bool mrc_req_next(struct mrc_req *req, u64 now, struct mrc_packet *pkt, struct mrc_source *source);
+
+/*
+ * True if a message posted now would have to wait for a reply or the deadline
+ * in any case, so that the caller need not be told of new ones before then.
+ */
+bool mrc_req_blocked(const struct mrc_req *req);
+
+/* Takes an ACK, NAK, SACK or NACK that arrived at @now. */
+void mrc_req_receive(struct mrc_req *req, u64 now, const struct mrc_packet *pkt);
+
+/* When to call mrc_req_expire(): MRC_NEVER while idle and healthy. */
+u64 mrc_req_deadline(const struct mrc_req *req);
+
+/* Harmless before the deadline. Hand in the replies that are waiting first. */
+void mrc_req_expire(struct mrc_req *req, u64 now);
+
+/* Retires the oldest message, if its outcome is known. */
+bool mrc_req_complete(struct mrc_req *req, enum mrc_status *status);
+
+/*
+ * Stops for good: @message ends with @status, and all others that have not been
+ * acknowledged are flushed. With MRC_STATUS_FLUSHED, @message does not matter.
+ */
+void mrc_req_abort(struct mrc_req *req, u32 message, enum mrc_status status);
+
+/* MRC_STATUS_OK, or what stopped the requester. */
+enum mrc_status mrc_req_status(const struct mrc_req *req);
+
+/* The planes that can carry packets from here to the peer. */
+void mrc_req_set_planes(struct mrc_req *req, u64 now, u32 planes);
+
+/* The planes that the peer reports as up. An answered probe overrules it. */
+void mrc_req_set_peer_planes(struct mrc_req *req, u64 now, u32 planes);
+
+/* The PSN that the next new packet will take. */
+u32 mrc_req_next_psn(const struct mrc_req *req);
+
+#endif /* MRC_PROTO_REQUESTER_H */

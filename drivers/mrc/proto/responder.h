@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The receiving half of a QP. It needs no timer.
+ *
+ * After each mrc_rsp_receive(), and after mrc_rsp_resume() and mrc_rsp_abort(),
+ * the caller works off mrc_rsp_task() and then sends what mrc_rsp_reply() has.
+ */
+#ifndef MRC_PROTO_RESPONDER_H
+#define MRC_PROTO_RESPONDER_H
+
+#include "connection.h"
+
+struct mrc_rsp;
+
+/**
+ * struct mrc_rsp_config - a responder's settings, fixed for its life
+ * @conn: shared with the requester
+ * @first_psn: of the first packet
+ * @sack_threshold: bytes that may arrive without a SACK, or 0 for the default
+ * @max_wimm: places for immediates that wait for earlier packets
+ * @mpr: the window, or the most that it may be with dynamic MPR
+ * @trim_nack: answer trimmed packets with a NACK
+ * @service_time: report how long a packet was held
+ */
+struct mrc_rsp_config {
+	struct mrc_connection conn;
+	u32 first_psn;
+	u32 sack_threshold;
+	u16 max_wimm;
+	u8 mpr;
+	bool trim_nack;
+	bool service_time;
+};
+
+enum mrc_task_kind {
+	/* Check and copy @buffer's payload, and report with mrc_rsp_done(). */
+	MRC_TASK_PLACE,
+	/* Complete a receive with the immediate, and report with mrc_rsp_done(). */
+	MRC_TASK_DELIVER,
+	/* @buffer is not needed after all. */
+	MRC_TASK_DISCARD,
+};
+
+struct mrc_task {
+	enum mrc_task_kind kind;
+	void *buffer;
+	u32 imm;
+	u32 length;
+	bool solicited;
+};
+
+enum mrc_task_result {
+	MRC_TASK_DONE,
+	/* PLACE: wrong R_Key, permission or bounds. */
+	MRC_TASK_ACCESS_DENIED,
+	/* DELIVER: no receive is posted. */
+	MRC_TASK_NO_RECEIVE,
+	/* DELIVER: a fault of the QP's own, such as a corrupt ring or a full CQ. */
+	MRC_TASK_QP_FAULT,
+	/* Anything else that the QP cannot survive. */
+	MRC_TASK_UNEXPECTED,
+};
+
+size_t mrc_rsp_size(const struct mrc_rsp_config *config);
+struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config);
+
+/**
+ * mrc_rsp_receive() - take a WRITE, a probe or a packet with a reserved opcode
+ * @rsp: the responder; once it has failed it only repeats its NAK
+ * @arrival: when the packet reached the device
+ * @pkt: need not outlive the call
+ * @buffer: the caller's handle for the packet, not NULL
+ * @may_hold: the caller can afford to keep @buffer until earlier packets arrive
+ *
+ * Return: true if @buffer was taken. It then comes back in exactly one PLACE or
+ * DISCARD task.
+ */
+bool mrc_rsp_receive(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt, void *buffer,
+		     bool may_hold);
+
+/* For a request that the caller had to drop: NACKs it, so that it comes again. */
+void mrc_rsp_refuse(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt,
+		    enum mrc_nack_reason reason);
+
+bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task);
+void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result);
+
+/* The next SACK, NACK, ACK or NAK. @pkt is complete, path included. */
+bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt);
+
+/* True while a WriteIMM waits for a receive; mrc_rsp_resume() tries it again. */
+bool mrc_rsp_starved(const struct mrc_rsp *rsp);
+void mrc_rsp_resume(struct mrc_rsp *rsp);
+
+/* Stops for good, silently unless it had failed. Held buffers are discarded. */
+void mrc_rsp_abort(struct mrc_rsp *rsp);
+
+/* MRC_STATUS_OK, or what stopped the responder, named as the peer will see it. */
+enum mrc_status mrc_rsp_status(const struct mrc_rsp *rsp);
+
+/* The planes that replies can leave by; all, until this is called. */
+void mrc_rsp_set_planes(struct mrc_rsp *rsp, u32 planes);
+
+/*
+ * How short of resources the caller is, from 0 to 127. The responder passes it
+ * on as the window penalty and, with dynamic MPR, narrows its window.
+ */
+void mrc_rsp_set_pressure(struct mrc_rsp *rsp, u8 pressure);
+
+/* The first PSN that has not been acknowledged cumulatively. */
+u32 mrc_rsp_expected_psn(const struct mrc_rsp *rsp);
+
+#endif /* MRC_PROTO_RESPONDER_H */

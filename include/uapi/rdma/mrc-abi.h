@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB) */
+/*
+ * What mrc.ko and its provider share: the payloads of verbs commands, and the
+ * rings that both map.
+ *
+ * Structures grow only at the end or into reserved members. A request may be
+ * shorter than the kernel's version, which reads the rest as zero, or longer
+ * if the excess is zero. Unknown flags and non-zero reserved members are
+ * refused. A response is cut or zero-filled to the size that the caller offers.
+ */
+#ifndef MRC_ABI_USER_H
+#define MRC_ABI_USER_H
+
+#include <linux/types.h>
+
+#define MRC_UVERBS_ABI_VERSION 1
+
+/* "MRC": far above the ids that enum rdma_driver_id hands out. */
+#define MRC_DRIVER_ID 0x4d5243
+
+/* Driver-private methods of UVERBS_OBJECT_QP. */
+enum mrc_qp_methods {
+	/* Makes the NIC look at both of a QP's work queues. */
+	MRC_METHOD_QP_DOORBELL = 0x1000,
+};
+
+enum mrc_qp_doorbell_attrs {
+	MRC_ATTR_QP_DOORBELL_HANDLE = 0x1000,
+};
+
+/**
+ * struct mrc_ring_control - the start of every ring's mapping
+ * @producer: entries written so far, stored with release ordering
+ * @consumer: entries whose slots are free again, stored with release ordering
+ * @need_doorbell: work queues only; non-zero while the NIC is not going to
+ *	look at the ring by itself
+ *
+ * Both indexes run freely and wrap at 2^32; entry N is in slot N % slots. The
+ * process owns @producer of a work queue and @consumer of a CQ. The kernel
+ * owns the rest, and never reads back what it wrote. Moving a QP to RESET sets
+ * both indexes of its rings to 0.
+ *
+ * To post: write the entries, store @producer, issue a full barrier, and ring
+ * the doorbell if @need_doorbell is set. The NIC sets the flag, issues a full
+ * barrier and reads @producer again, so one side always sees the other.
+ *
+ * A work request's slot is freed before its completion becomes visible.
+ */
+struct mrc_ring_control {
+	__u32 producer;
+	__u32 reserved0[15];
+	__u32 consumer;
+	__u32 reserved1[15];
+	__u32 need_doorbell;
+	__u32 reserved2[31];
+};
+
+/**
+ * struct mrc_ring_info - how to map and walk a ring
+ * @mmap_offset: for mmap(MAP_SHARED) on the context's descriptor
+ * @mmap_size: length of the mapping
+ * @first_slot: bytes from the start of the mapping to slot 0
+ * @slot_size: bytes from one slot to the next
+ * @slots: a power of two
+ * @depth: the most entries that the ring may hold, at most @slots
+ */
+struct mrc_ring_info {
+	__aligned_u64 mmap_offset;
+	__aligned_u64 mmap_size;
+	__u32 first_slot;
+	__u32 slot_size;
+	__u32 slots;
+	__u32 depth;
+};
+
+/* The same layout as struct ibv_sge. */
+struct mrc_sge {
+	__aligned_u64 addr;
+	__u32 length;
+	__u32 lkey;
+};
+
+enum mrc_wqe_opcode {
+	MRC_WQE_WRITE = 0,
+	MRC_WQE_WRITE_IMM = 1,
+};
+
+enum mrc_wqe_flags {
+	MRC_WQE_SIGNALED = 1 << 0,
+	MRC_WQE_SOLICITED = 1 << 1,
+	MRC_WQE_INLINE = 1 << 2,
+};
+
+/*
+ * @count is the number of struct mrc_sge that follow in the slot or, with
+ * MRC_WQE_INLINE, the number of payload bytes that do.
+ */
+struct mrc_send_wqe {
+	__aligned_u64 wr_id;
+	__aligned_u64 remote_addr;
+	__u32 rkey;
+	__be32 imm_data;
+	__u8 opcode;
+	__u8 flags;
+	__u16 count;
+	__u32 reserved;
+};
+
+/* A WriteIMM leaves a receive's buffers alone, so the entry lists none. */
+struct mrc_recv_wqe {
+	__aligned_u64 wr_id;
+	__aligned_u64 reserved;
+};
+
+/* @status, @opcode and @wc_flags hold the values of the verbs enums. */
+struct mrc_cqe {
+	__aligned_u64 wr_id;
+	__u32 qp_num;
+	__u32 src_qp;
+	__u32 byte_len;
+	__be32 imm_data;
+	__u8 status;
+	__u8 opcode;
+	__u16 wc_flags;
+	__u32 reserved;
+};
+
+struct mrc_alloc_ucontext_resp {
+	__u32 comp_mask;
+	__u32 max_inline_data;
+	__u16 max_wimm;
+	__u8 max_mpr;
+	__u8 reserved;
+	__u32 qp_caps; /* enum mrc_uapi_qp_caps */
+};
+
+struct mrc_create_cq_resp {
+	__u32 comp_mask;
+	__u32 reserved;
+	struct mrc_ring_info ring;
+};
+
+enum mrc_create_qp_flags {
+	/* RC's guarantees: placement in order, and WriteIMMs wait for receives. */
+	MRC_CREATE_QP_ORDERED = 1 << 0,
+};
+
+/* Every QP is created as IB_QPT_DRIVER. */
+struct mrc_create_qp_cmd {
+	__u32 comp_mask;
+	__u32 flags;
+};
+
+struct mrc_create_qp_resp {
+	__u32 comp_mask;
+	__u32 reserved;
+	struct mrc_ring_info sq;
+	struct mrc_ring_info rq;
+};
+
+enum mrc_uapi_qp_caps {
+	MRC_UAPI_QP_PEER_NO_TRIM_NACK = 1 << 0,
+	MRC_UAPI_QP_DYNAMIC_MPR = 1 << 1,
+	MRC_UAPI_QP_PEER_NO_SERVICE_TIME = 1 << 2,
+};
+
+enum mrc_modify_qp_mask {
+	/* As responder: up to and including the step to RTR. */
+	MRC_MODIFY_QP_MPR_DEST = 1 << 0,
+	MRC_MODIFY_QP_MAX_WIMM_DEST = 1 << 1,
+	MRC_MODIFY_QP_CAPS = 1 << 2,
+	/* As requester: up to and including the step to RTS. */
+	MRC_MODIFY_QP_MPR = 1 << 3,
+	MRC_MODIFY_QP_MAX_WIMM = 1 << 4,
+	MRC_MODIFY_QP_TIMEOUT = 1 << 5,
+	MRC_MODIFY_QP_RETRY = 1 << 6,
+};
+
+/**
+ * struct mrc_modify_qp_cmd - MRC's own QP attributes, all optional
+ * @comp_mask: enum mrc_modify_qp_mask, the members that are valid
+ * @caps: enum mrc_uapi_qp_caps
+ * @max_wimm: WriteIMMs that this QP keeps in flight
+ * @max_wimm_dest: WriteIMMs that it lets the peer keep in flight
+ * @mpr: the peer's PSN window, in units of 128 packets
+ * @mpr_dest: its own PSN window
+ * @timeout: 1.024 us * 2^@timeout, at most 24; overrides the verbs timeout
+ * @retry_linear: retries at that interval, at most 7
+ * @retry_exp: further retries at doubling intervals; 25 never gives up. The
+ *	two override the verbs retry count.
+ * @reserved: zero
+ */
+struct mrc_modify_qp_cmd {
+	__u32 comp_mask;
+	__u32 caps;
+	__u16 max_wimm;
+	__u16 max_wimm_dest;
+	__u8 mpr;
+	__u8 mpr_dest;
+	__u8 timeout;
+	__u8 retry_linear;
+	__u8 retry_exp;
+	__u8 reserved[7];
+};
+
+#endif /* MRC_ABI_USER_H */
