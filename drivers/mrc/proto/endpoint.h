@@ -28,8 +28,7 @@ bool mrc_port_status_next(struct mrc_port_status *status, u64 now, struct mrc_pa
 u64 mrc_port_status_deadline(const struct mrc_port_status *status);
 
 /* Takes the peer's update, or its response to ours; true if its planes changed. */
-bool mrc_port_status_receive(struct mrc_port_status *status, u64 now,
-			     const struct mrc_packet *pkt);
+bool mrc_port_status_receive(struct mrc_port_status *status, u64 now, const struct mrc_packet *pkt);
 
 /* The peer's working planes: all, until it says otherwise. */
 u32 mrc_port_status_peer(const struct mrc_port_status *status);

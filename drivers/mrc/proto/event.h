@@ -22,10 +22,10 @@
 	X(RESEND_RNR, resend_rnr)         \
 	X(RESEND_FOR_ACK, resend_for_ack)
 
-#define MRC_EV_EVENTS(X)                \
-	X(EV_SKIP_ECN, ev_skip_ecn)     \
-	X(EV_SKIP_TRIM, ev_skip_trim)   \
-	X(EV_BAD_LOSS, ev_bad_loss)     \
+#define MRC_EV_EVENTS(X)              \
+	X(EV_SKIP_ECN, ev_skip_ecn)   \
+	X(EV_SKIP_TRIM, ev_skip_trim) \
+	X(EV_BAD_LOSS, ev_bad_loss)   \
 	X(EV_GOOD_PROBE, ev_good_probe)
 
 #define MRC_OTHER_EVENTS(X)                 \
@@ -35,7 +35,9 @@
 #define MRC_EVENTS(X) MRC_DROP_EVENTS(X) MRC_RESEND_EVENTS(X) MRC_EV_EVENTS(X) MRC_OTHER_EVENTS(X)
 
 #define MRC_EVENT_ID(id, name) MRC_EVENT_##id,
-enum mrc_event_id { MRC_EVENTS(MRC_EVENT_ID) MRC_EVENT_COUNT };
+enum mrc_event_id {
+	MRC_EVENTS(MRC_EVENT_ID) MRC_EVENT_COUNT
+};
 
 /* Members that do not apply to an event are 0. */
 struct mrc_event {

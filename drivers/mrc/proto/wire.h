@@ -14,6 +14,7 @@
 #define MRC_MAX_HEADERS 48
 
 #define MRC_PSN_MASK 0xffffff
+#define MRC_QPN_MASK 0xffffff
 #define MRC_ENDPOINT_QPN 2
 #define MRC_DEFAULT_PKEY 0xffff
 #define MRC_MAX_MESSAGE (1U << 31)
@@ -192,6 +193,11 @@ static inline bool mrc_opcode_is_mrc(u8 opcode)
 static inline bool mrc_opcode_is_write(u8 opcode)
 {
 	return opcode >= MRC_OP_WRITE_FIRST && opcode <= MRC_OP_WRITE_ONLY_IMM;
+}
+
+static inline bool mrc_opcode_has_imm(u8 opcode)
+{
+	return opcode == MRC_OP_WRITE_LAST_IMM || opcode == MRC_OP_WRITE_ONLY_IMM;
 }
 
 static inline bool mrc_opcode_is_reply(u8 opcode)
