@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# User space: the provider, the tools and the test programs. Kbuild makes the module.
+cmake_minimum_required(VERSION 3.22)
+project(mrc VERSION 0.1.0 LANGUAGES C CXX)
+
+include(GNUInstallDirs)
+
+option(MRC_BUILD_TESTS "Build the test programs" ON)
+option(MRC_WERROR "Treat warnings as errors" ON)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# With no build type, everything is optimized and keeps its assertions. C++ gets
+# line tables only: full debug information costs a third of its compile time.
+if(NOT CMAKE_BUILD_TYPE)
+	add_compile_options(-O2 $<IF:$<COMPILE_LANGUAGE:C>,-g,-g1>)
+endif()
+add_compile_options(-Wall -Wextra $<$<BOOL:${MRC_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(IBVERBS REQUIRED IMPORTED_TARGET libibverbs)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+if(MRC_BUILD_TESTS)
+	find_package(GTest REQUIRED)
+endif()
+
+# The headers shared with the kernel.
+add_library(mrc_uapi INTERFACE)
+target_include_directories(mrc_uapi INTERFACE include/uapi)
+
+# mrc_add_test(NAME native|guest SOURCE...) makes a test program in tests/native,
+# which runs on this machine, or in tests/guest, which runs in the lab.
+function(mrc_add_test name place)
+	add_executable(${name} ${ARGN})
+	set_target_properties(${name} PROPERTIES
+		RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${place})
+endfunction()
+
+# Products.
+
+if(MRC_BUILD_TESTS)
+	# Test programs.
+endif()
