@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The software NIC, as verbs/ and admin/ see it.
+ *
+ * They program it as they would a card: they hand it rings, page lists and
+ * settings, ring its doorbells, and hear back through callbacks. Every function
+ * here may sleep unless it says otherwise. Callbacks of CQs and QPs come in
+ * atomic context.
+ */
+#ifndef MRC_NIC_H
+#define MRC_NIC_H
+
+#include <linux/in6.h>
+#include <linux/netdevice.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/mrc-abi.h>
+
+#include "../proto/requester.h"
+#include "counters.h"
+
+#define MRC_MAX_QPS 16384
+#define MRC_MAX_REGIONS 65536
+
+struct mrc_address;
+struct mrc_cq;
+struct mrc_nic;
+struct mrc_qp;
+struct mrc_region;
+
+/* Devices */
+
+/**
+ * struct mrc_nic_ops - what a NIC asks of its owner, under the RTNL
+ * @port_changed: the first plane became usable, or the last one failed
+ * @netdev_gone: the NIC has lost its netdev and planes, and is to be destroyed
+ * @visible_from: whether users in a namespace may see the device
+ */
+struct mrc_nic_ops {
+	void (*port_changed)(void *owner, bool active);
+	void (*netdev_gone)(void *owner);
+	bool (*visible_from)(void *owner, const struct net *net);
+};
+
+/**
+ * struct mrc_port_info - the planes, taken together
+ * @speed: of those that are usable, in Mb/s
+ * @pmtu: the largest payload that fits all of them, or 0 if none does
+ * @active: at least one is usable
+ */
+struct mrc_port_info {
+	u32 speed;
+	u16 pmtu;
+	bool active;
+};
+
+int mrc_nic_module_init(void);
+void mrc_nic_module_exit(void);
+
+/* @name is kept by reference. @netdev becomes plane 1 unless it is a dummy. */
+struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
+			       const struct mrc_nic_ops *ops, void *owner);
+/* Shows the NIC to administrators; fails if its netdev has gone meanwhile. */
+int mrc_nic_publish(struct mrc_nic *nic);
+/* Its QPs, CQs, regions and addresses must be gone. */
+void mrc_nic_destroy(struct mrc_nic *nic);
+
+void mrc_nic_query_port(const struct mrc_nic *nic, struct mrc_port_info *info);
+u64 mrc_nic_counter(const struct mrc_nic *nic, enum mrc_counter counter);
+
+/*
+ * The addresses that the NIC answers to; IPv4 ones are mapped. Adding one whose
+ * @netdev is in another namespace has no effect, and returns NULL.
+ */
+struct mrc_address *mrc_nic_add_address(struct mrc_nic *nic, const struct in6_addr *addr,
+					const struct net_device *netdev);
+void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address);
+
+/* Administration. The caller holds the RTNL, which keeps a NIC that it found alive. */
+
+struct mrc_plane_info {
+	struct net_device *netdev;
+	u64 tx_packets;
+	u64 tx_bytes;
+	u64 rx_packets;
+	u64 rx_bytes;
+	u32 speed; /* Mb/s, or 0 if the netdev does not say */
+	bool usable;
+};
+
+/* What has to match the peers and the switches. */
+struct mrc_wire_settings {
+	u16 udp_port;
+	u8 dscp[MRC_CLASS_COUNT];
+};
+
+/* The NIC with the lowest index not below @index that @net may see, or NULL. */
+struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index);
+struct mrc_nic *mrc_nic_find(const struct net *net, const char *name);
+
+u32 mrc_nic_index(const struct mrc_nic *nic);
+const char *mrc_nic_name(const struct mrc_nic *nic);
+/* The netdev that holds its addresses; the NIC works in that one's namespace. */
+struct net_device *mrc_nic_netdev(const struct mrc_nic *nic);
+
+int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, struct net_device *netdev,
+		      struct netlink_ext_ack *extack);
+int mrc_nic_del_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *extack);
+/* False if there is no such plane. */
+bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_info *info);
+
+void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire);
+int mrc_nic_set_wire(struct mrc_nic *nic, const struct mrc_wire_settings *wire,
+		     struct netlink_ext_ack *extack);
+
+/* Memory */
+
+/**
+ * struct mrc_region_attr - pinned memory that the NIC may copy to and from
+ * @pages: kernel addresses of its pages; the caller's, until deregistration
+ * @pd: only QPs with the same value may use it
+ * @iova: the address of its first byte in work requests and packets
+ * @length: in bytes
+ * @offset: of its first byte in the first page
+ * @remote_write: peers may write to it
+ */
+struct mrc_region_attr {
+	void *const *pages;
+	const void *pd;
+	u64 iova;
+	u64 length;
+	u32 offset;
+	bool remote_write;
+};
+
+struct mrc_region *mrc_region_register(struct mrc_nic *nic, const struct mrc_region_attr *attr);
+u32 mrc_region_key(const struct mrc_region *region);
+/* When this returns the NIC has stopped touching the pages. */
+void mrc_region_deregister(struct mrc_nic *nic, struct mrc_region *region);
+
+/* Queues */
+
+/* The kernel's view of a mapped ring. All that the two pointers reach is untrusted. */
+struct mrc_ring {
+	struct mrc_ring_control *control;
+	void *slots;
+	u32 slot_size;
+	u32 mask;
+	u32 depth;
+};
+
+struct mrc_cq_ops {
+	void (*notify)(void *owner);
+	void (*overflowed)(void *owner);
+};
+
+struct mrc_cq *mrc_cq_create(struct mrc_nic *nic, const struct mrc_ring *ring,
+			     const struct mrc_cq_ops *ops, void *owner);
+void mrc_cq_destroy(struct mrc_cq *cq);
+/* Asks for one notification. Does not sleep. */
+void mrc_cq_arm(struct mrc_cq *cq, bool solicited_only);
+
+/**
+ * struct mrc_qp_attr - what is fixed when a QP is created
+ * @sq: its slots hold a struct mrc_send_wqe and what follows it
+ * @rq: its slots hold a struct mrc_recv_wqe
+ * @send_cq: must outlive the QP
+ * @recv_cq: likewise
+ * @pd: see struct mrc_region_attr
+ * @event: reports why the QP failed, unless a completion does
+ * @owner: for @event
+ * @ordered: an RC QP
+ * @signal_all: every send gets a completion
+ */
+struct mrc_qp_attr {
+	struct mrc_ring sq;
+	struct mrc_ring rq;
+	struct mrc_cq *send_cq;
+	struct mrc_cq *recv_cq;
+	const void *pd;
+	void (*event)(void *owner, enum ib_event_type event);
+	void *owner;
+	bool ordered;
+	bool signal_all;
+};
+
+/* A connection. The members are explained in proto/requester.h and proto/responder.h. */
+struct mrc_qp_settings {
+	/* Read by mrc_qp_start_responder(), and not to be changed after it. */
+	struct in6_addr local;
+	struct in6_addr remote;
+	u32 remote_qpn;
+	u32 rq_psn;
+	u32 caps; /* enum mrc_uapi_qp_caps */
+	u16 pmtu;
+	u16 max_wimm_dest;
+	u8 mpr_dest;
+	u8 dscp; /* for data, or 0 for the device's */
+
+	/* Read by mrc_qp_start_requester(). */
+	u64 rnr_pause;
+	u32 sq_psn;
+	u16 max_wimm;
+	u8 mpr;
+	u8 timeout;
+	u8 retry_linear;
+	u8 retry_exp;
+	u8 rnr_retry;
+};
+
+/* The caller serializes these for each QP. A call that fails changes nothing. */
+struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr);
+void mrc_qp_destroy(struct mrc_qp *qp);
+int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings);
+int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *settings);
+void mrc_qp_allow_writes(struct mrc_qp *qp, bool allow);
+/* Fails the QP, and flushes what has been posted before it returns. */
+void mrc_qp_flush(struct mrc_qp *qp);
+/* Back to the state after creation. Work requests vanish without completions. */
+void mrc_qp_reset(struct mrc_qp *qp);
+/* Updates the two PSNs in @settings, for the halves that have started. */
+void mrc_qp_query_psns(struct mrc_qp *qp, struct mrc_qp_settings *settings);
+
+/* These may be called at any time in a QP's life. */
+u32 mrc_qp_number(const struct mrc_qp *qp);
+bool mrc_qp_failed(const struct mrc_qp *qp);
+void mrc_qp_doorbell(struct mrc_qp *qp);
+
+#endif /* MRC_NIC_H */
