@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Drives Kbuild and CMake. Everything that is built goes into build/.
+
+PREFIX ?= /usr/local
+DESTDIR ?=
+# The lab kernel that `make guest` builds for: stock or debug.
+KERNEL ?= stock
+# Passed on to the script behind test, lint, bench, demo or sim.
+ARGS ?=
+
+# The running kernel if it is one that the driver supports, or else the lab's.
+ifndef KDIR
+KDIR = $(or $(wildcard $(filter /lib/modules/6.12.%,/lib/modules/$(shell uname -r)/build)),\
+	$(shell tools/lab/provision stock)/build)
+endif
+
+MAKEFLAGS += --no-print-directory
+export PYTHONDONTWRITEBYTECODE := 1
+
+# Several labs may start at once, and two ninjas in one folder corrupt it.
+locked := flock build/.lock
+ninja := $(locked) ninja -C build -j $(shell nproc)
+all_of = $(patsubst %/CMakeLists.txt,%/all,$(wildcard $(addsuffix /CMakeLists.txt,$1)))
+
+.PHONY: all module user guest guest-tests deps demo test lint bench sim install uninstall clean help
+
+all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
+
+module:
+	@scripts/build-modules $(KDIR) drivers/mrc >/dev/null
+
+user: $(if $(wildcard CMakeLists.txt),build/build.ninja)
+	@$(if $^,$(ninja))
+
+build/build.ninja:
+	@mkdir -p build
+	@$(locked) cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+		-DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
+
+# What tools/lab/mrc-lab needs. It finds the modules through build/lab/KERNEL.
+guest: $(if $(wildcard CMakeLists.txt),build/build.ninja)
+	@kernel=$$(tools/lab/provision $(KERNEL)) && mkdir -p build/lab && \
+		tree=$$(scripts/build-modules --strict $$kernel/build drivers/mrc tools/lab/qdisc \
+			$(if $(filter debug,$(KERNEL)),tests/kunit)) && \
+		ln -sfn "$$tree" build/lab/$(KERNEL)
+	@$(if $^,$(ninja) $(call all_of,providers/mrc tools/*))
+
+guest-tests: guest
+	@$(if $(call all_of,tests/selftests/*),$(ninja) $(call all_of,tests/selftests/*))
+
+deps: ## install the Debian packages that are missing
+	@scripts/install-deps
+
+demo: deps ## boot the lab and show the main job
+	@tools/lab/demo $(ARGS)
+
+test: deps ## lint and every test; ARGS=NAME runs some
+	@scripts/run-tests $(ARGS)
+
+lint: deps ## linters and type checkers; ARGS=FILE checks some files
+	@scripts/lint $(ARGS)
+
+bench: deps ## speed beside rxe, and the fault experiments; ARGS=PART runs some
+	@tools/lab/bench $(ARGS)
+
+sim: deps build/build.ninja ## the simulator's long run
+	@$(ninja) tests/sim/all
+	@tests/sim/run $(ARGS)
+
+install: all ## install under DESTDIR and PREFIX
+	@scripts/install install '$(DESTDIR)' '$(PREFIX)' $(KDIR)
+
+uninstall: ## undo install
+	@scripts/install uninstall '$(DESTDIR)' '$(PREFIX)'
+
+clean: ## remove build/; the kernels in ~/.cache/mrc stay
+	rm -rf build
+
+help: ## show this list
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash disable=SC2154 # mrc-fabric holds the parts together
+# Break and mend parts of a wired fabric, and read its counters.
+
+# Set what a target stands for:
+#   uppers   the ports to take down to cut it
+#   senders  the ports that misbehave when it does
+#   members  all the ports that belong to it
+select_target() {
+	local target=${1-} link plane lower upper port
+	[ -n "$target" ] || die "name a target; try 'mrc-fabric help'"
+	uppers=() senders=() members=()
+	for link in "${links[@]}"; do
+		plane=${link%% *} upper=${link##* } lower=${link#* } lower=${lower% *}
+		case $target in
+		all | "p$plane")
+			members+=("$lower" "$upper")
+			for port in "$lower" "$upper"; do
+				[[ $port != h* ]] || senders+=("$port")
+			done
+			;;
+		"${lower%/*}") senders+=("$lower") members+=("$lower") ;;
+		"${upper%/*}") senders+=("$upper") members+=("$upper") ;;
+		"${lower%/*}-${upper%/*}" | "${upper%/*}-${lower%/*}")
+			senders+=("$lower" "$upper") members+=("$lower" "$upper")
+			;;
+		*) continue ;;
+		esac
+		uppers+=("$upper")
+	done
+	((${#uppers[@]})) || die "the fabric has no '$target'; see 'mrc-fabric links'"
+}
+
+select_only_target() {
+	(($# < 2)) || die "unexpected argument '$2'"
+	select_target "$@"
+}
+
+# Each port that is not as it was wired has a file here, which holds its rate.
+set_mark() { mark=$state/changed.${1/\//.}; }
+
+# Change a port's queues to the link options in opt.
+reshape_port() {
+	local node=${1%/*} dev=${1#*/} mark rate=0
+	set_mark "$1"
+	[ ! -s "$mark" ] || read -r rate <"$mark"
+	if ! is_shaped; then
+		[ ! -s "$mark" ] || add_tc "$node" "qdisc delete dev $dev root"
+		: >"$mark"
+		return
+	fi
+	((opt[rate] || !rate)) || add_tc "$node" "qdisc delete dev $dev parent 1: handle 2:"
+	shape_port "$1"
+	echo "${opt[rate]}" >"$mark"
+}
+
+do_cut() {
+	local port
+	select_only_target "$@"
+	for port in "${uppers[@]}"; do
+		add_ip "${port%/*}" "link set dev ${port#*/} down"
+		echo cut >"$state/cut.${port/\//.}"
+	done
+	run_batches
+}
+
+do_degrade() {
+	local port
+	select_target "$@"
+	(($# > 1)) || die "degrade needs a link option, such as --loss 5"
+	parse_options set_link_option "${@:2}"
+	for port in "${senders[@]}"; do
+		reshape_port "$port"
+	done
+	run_batches
+}
+
+do_blackhole() {
+	select_only_target "$@"
+	do_degrade "$1" --loss 100
+}
+
+do_restore() {
+	local port mark
+	select_only_target "$@"
+	for port in "${uppers[@]}"; do
+		mark=$state/cut.${port/\//.}
+		[ ! -s "$mark" ] || add_ip "${port%/*}" "${port_setup[$port]}"
+		: >"$mark"
+	done
+	for port in "${members[@]}"; do
+		set_mark "$port"
+		[ ! -s "$mark" ] || reshape_port "$port"
+	done
+	run_batches
+}
+
+do_links() {
+	local link plane lower upper
+	for link in "${links[@]}"; do
+		read -r plane lower upper <<<"$link"
+		echo "${lower%/*}-${upper%/*} plane $plane"
+	done
+}
+
+do_spines() {
+	local node name packets total
+	for node in "${nodes[@]}"; do
+		[[ $node == p*s* ]] || continue
+		total=0
+		while read -r name _ packets _; do
+			[[ $name != p*: ]] || total=$((total + packets))
+		done <<<"$(in_node "$node" "$state/busybox" cat /proc/net/dev)"
+		echo "$node $total"
+	done
+}
+
+# netem's drops include those of the queue below it. sch_labq reports its trims
+# as overlimits and its marks as requeues.
+do_queues() {
+	local port node
+	local -A wanted=()
+	select_only_target "${@:-all}"
+	for port in "${members[@]}"; do
+		wanted[${port%/*}]+=" ${port#*/} "
+	done
+	for node in "${!wanted[@]}"; do
+		echo "ports ${wanted[$node]}"
+		in_node "$node" /sbin/tc -statistics qdisc show
+	done | awk '
+		$1 == "ports" { ports = $0 " " }
+		$1 == "qdisc" { kind = index(ports, " " $5 " ") ? $2 : "" }
+		$1 == "Sent" && kind == "netem" { sent += $4; dropped += $7 }
+		$1 == "Sent" && kind ~ /^labq/ { overflowed += $7; trimmed += $9; marked += $11 }
+		END { printf "sent %d\nlost %d\noverflowed %d\ntrimmed %d\nmarked %d\n",
+			sent, dropped - overflowed, overflowed, trimmed, marked }'
+}

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# The options of a fabric. Parsed rates are in bit/s and times in microseconds.
+
+declare -A opt=(
+	[fabric]=clos [planes]=2 [hosts]=2 [leaves]=2 [spines]=2 [mode]=ecmp [mtu]=4200
+	[ipv4]='' [bare]='' [trim]='' [queue]=0
+	[rate]=0 [delay]=0 [jitter]=0 [loss]=0 [duplicate]=0 [corrupt]=0
+)
+
+describe_options() {
+	cat <<-END
+	fabric options:
+	  --fabric none|pair|clos  pair joins two hosts by one link per plane (clos)
+	  --planes N, --hosts N    hosts go to the leaves in turn (2 and 2)
+	  --leaves N, --spines N   in each plane (2 and 2)
+	  --mode ecmp              how the leaves choose a spine
+	  --ipv4                   in place of IPv6
+	  --mtu BYTES              of every link (4200)
+	  --bare                   make no RDMA device
+	  --queue PACKETS          depth of a queue that has a rate (one bandwidth-delay product)
+	  --trim                   a full switch queue trims, in place of dropping
+
+	link options, for each direction of each link:
+	  --rate RATE              such as 50mbit; brings ECN marking and a priority queue
+	  --delay TIME             such as 250us or 2ms
+	  --jitter TIME            varies the delay by up to this much, which reorders packets
+	  --loss PERCENT, --duplicate PERCENT, --corrupt PERCENT
+	END
+}
+
+# set_count NAME VALUE LEAST MOST
+set_count() {
+	if ! [[ $2 =~ ^[0-9]{1,9}$ ]] || ((10#$2 < $3 || 10#$2 > $4)); then
+		die "--$1 takes a whole number from $3 to $4, not '$2'"
+	fi
+	opt[$1]=$((10#$2))
+}
+
+# set_quantity NAME VALUE EXAMPLE UNIT=FACTOR...
+set_quantity() {
+	local name=$1 value=$2 example=$3 unit thousandths
+	shift 3
+	if [ "$value" = 0 ]; then
+		opt[$name]=0
+		return
+	fi
+	if [[ ${value,,} =~ ^([0-9]{1,6})(\.([0-9]{1,3}))?([a-z]+)$ ]]; then
+		thousandths=${BASH_REMATCH[3]}000
+		thousandths=$((10#${BASH_REMATCH[1]}${thousandths:0:3}))
+		for unit; do
+			[ "${unit%=*}" = "${BASH_REMATCH[4]}" ] || continue
+			opt[$name]=$((thousandths * ${unit#*=} / 1000))
+			return
+		done
+	fi
+	die "--$name takes a number and a unit (${*%=*}), such as $example, not '$value'"
+}
+
+set_link_option() {
+	case $1 in
+	rate) set_quantity "$1" "$2" 50mbit kbit=1000 mbit=1000000 gbit=1000000000 ;;
+	delay | jitter) set_quantity "$1" "$2" 2ms us=1 ms=1000 s=1000000 ;;
+	loss | duplicate | corrupt)
+		[[ $2 =~ ^(100|[0-9]{1,2}(\.[0-9]+)?)%?$ ]] ||
+			die "--$1 takes a percentage from 0 to 100, not '$2'"
+		opt[$1]=${2%\%}
+		;;
+	*) die "unknown option '--$1'" ;;
+	esac
+}
+
+set_fabric_option() {
+	case $1 in
+	fabric)
+		[[ $2 =~ ^(none|pair|clos)$ ]] || die "--fabric takes none, pair or clos, not '$2'"
+		opt[fabric]=$2
+		;;
+	mode) [ "$2" = ecmp ] || die "--mode $2 is not supported: the switches know only ecmp" ;;
+	planes | leaves | spines) set_count "$1" "$2" 1 16 ;;
+	hosts) set_count "$1" "$2" 1 64 ;;
+	mtu) set_count "$1" "$2" 1280 65535 ;;
+	queue) set_count "$1" "$2" 1 100000 ;;
+	ipv4 | bare | trim) opt[$1]=yes ;;
+	*) set_link_option "$@" ;;
+	esac
+}
+
+# parse_options SETTER WORD...
+parse_options() {
+	local setter=$1 name
+	shift
+	while (($#)); do
+		name=${1#--}
+		case $1 in
+		--ipv4 | --bare | --trim) "$setter" "$name" ;;
+		--ipv4=* | --bare=* | --trim=*) die "${1%%=*} takes no value" ;;
+		--?*=*) "$setter" "${name%%=*}" "${name#*=}" ;;
+		--?*)
+			[[ -v opt[$name] ]] || die "unknown option '$1'"
+			(($# > 1)) || die "$1 needs a value"
+			"$setter" "$name" "$2"
+			shift
+			;;
+		*) die "unexpected argument '$1'" ;;
+		esac
+		shift
+	done
+	((opt[jitter] <= opt[delay])) || die "--jitter needs a --delay that is at least as long"
+}
+
+parse_fabric_options() {
+	parse_options set_fabric_option "$@"
+	[[ ${opt[fabric]} != pair || ${opt[hosts]} = 2 ]] || die "a pair has two hosts"
+	[[ -z ${opt[trim]} || ${opt[fabric]} = clos ]] || die "--trim needs the switches of a clos"
+	[[ -z ${opt[trim]} || ${opt[rate]} != 0 ]] || die "--trim needs --rate, or no queue fills"
+}

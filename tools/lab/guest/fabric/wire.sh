@@ -1,0 +1,250 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash disable=SC2154 # mrc-fabric holds the parts together
+# Build a fabric from namespaces and veth pairs. Plane 1 of the default Clos:
+#
+#          p1s0     p1s1        a switch names each port after the node
+#           |  \   /  |         at its other end
+#           |    X    |
+#           |  /   \  |
+#          p1l0     p1l1
+#           |         |
+#        h0 p1     h1 p1
+#
+# Links have no addresses. Every route names a made-up gateway, which a
+# permanent neighbour entry resolves, so that a lossy link cannot fail ARP or ND.
+
+# Each link is "PLANE LOWER_PORT UPPER_PORT"; a cut takes the upper port down.
+links=()
+nodes=()
+# The commands that give a port its neighbour and routes, which Linux forgets when it goes down.
+declare -A port_setup=()
+root_batch=
+
+set_address() {
+	if [ -n "${opt[ipv4]}" ]; then
+		address=10.1.0.$(($1 + 1))
+	else
+		printf -v address 'fd00:1::%x' $(($1 + 1))
+	fi
+}
+
+add_node() {
+	nodes+=("$1")
+	add_ip "$1" "link set dev lo up"
+}
+
+# add_port PORT PEER_MAC
+add_port() {
+	local dev=${1#*/}
+	add_ip "${1%/*}" "link set dev $dev addrgenmode none"
+	port_setup[$1]="link set dev $dev up
+		neigh replace $gateway lladdr $2 dev $dev nud permanent"$'\n'
+}
+
+# add_link PLANE LOWER_PORT UPPER_PORT
+add_link() {
+	local mac
+	printf -v mac '02:00:00:%02x:%02x' $((${#links[@]} >> 8)) $((${#links[@]} & 255))
+	links+=("$*")
+	root_batch+="link add name ${2#*/} netns ${2%/*} address $mac:01 mtu ${opt[mtu]} type veth \
+		peer name ${3#*/} netns ${3%/*} address $mac:02 mtu ${opt[mtu]}"$'\n'
+	add_port "$2" "$mac:02"
+	add_port "$3" "$mac:01"
+}
+
+# add_route PORT DESTINATION [ATTRIBUTES]
+add_route() {
+	port_setup[$1]+="route replace $2 via $gateway dev ${1#*/} onlink ${3-}"$'\n'
+}
+
+add_host() {
+	local host=h$1 address
+	set_address "$1"
+	add_node "$host"
+	root_batch+="netns set $host $((1000 + $1))
+		link add link mgmt-net name mgmt netns $host type macvlan mode bridge"$'\n'
+	add_ip "$host" "link set dev mgmt addrgenmode none
+		address add 192.168.77.$(($1 + 1))/24 dev mgmt
+		link set dev mgmt up
+		link add name ep mtu ${opt[mtu]} type dummy
+		link set dev ep addrgenmode none
+		link set dev ep up
+		address add $address dev ep"
+}
+
+add_leaf() {
+	local plane=$1 leaf=p$1l$2 spine next_hops=
+	add_node "$leaf"
+	for ((spine = 0; spine < opt[spines]; spine++)); do
+		add_link "$plane" "$leaf/p${plane}s$spine" "p${plane}s$spine/$leaf"
+		next_hops+=" nexthop via $gateway dev p${plane}s$spine onlink"
+	done
+	uplink_routes[$leaf]="route add $prefix$next_hops"
+	add_script "$leaf" "cd /proc/sys/net
+		echo $((plane * 100 + $2 + 1)) >ipv4/fib_multipath_hash_seed
+		echo 0x0037 >ipv4/fib_multipath_hash_fields
+		echo 0x003f >ipv6/fib_multipath_hash_fields
+		echo 3 >ipv4/fib_multipath_hash_policy
+		echo 3 >ipv6/fib_multipath_hash_policy"
+}
+
+add_clos_plane() {
+	local plane=$1 n spine leaf address
+	for ((n = 0; n < opt[spines]; n++)); do
+		add_node "p${plane}s$n"
+	done
+	for ((n = 0; n < opt[leaves]; n++)); do
+		add_leaf "$plane" "$n"
+	done
+	for ((n = 0; n < opt[hosts]; n++)); do
+		leaf=p${plane}l$((n % opt[leaves]))
+		set_address "$n"
+		add_link "$plane" "h$n/p$plane" "$leaf/h$n"
+		add_route "$leaf/h$n" "$address"
+		for ((spine = 0; spine < opt[spines]; spine++)); do
+			add_route "p${plane}s$spine/$leaf" "$address"
+		done
+	done
+}
+
+plan_fabric() {
+	local gateway=fe80::1 prefix=fd00:1::/64 plane n port node address
+	local -A uplink_routes=()
+	[ -z "${opt[ipv4]}" ] || gateway=169.254.0.1 prefix=10.1.0.0/24
+
+	root_batch=$'link add name mgmt-net up type dummy\n'
+	for ((n = 0; n < opt[hosts]; n++)); do
+		add_host "$n"
+	done
+	for ((plane = 1; plane <= opt[planes]; plane++)); do
+		if [ "${opt[fabric]}" = clos ]; then
+			add_clos_plane "$plane"
+		else
+			add_link "$plane" "h0/p$plane" "h1/p$plane"
+		fi
+		for ((n = 0; n < opt[hosts]; n++)); do
+			add_route "h$n/p$plane" "$prefix" "metric $plane"
+		done
+	done
+	for port in "${!port_setup[@]}"; do
+		add_ip "${port%/*}" "${port_setup[$port]}"
+		! is_shaped || shape_port "$port"
+	done
+	for node in "${!uplink_routes[@]}"; do
+		add_ip "$node" "${uplink_routes[$node]}"
+	done
+}
+
+# create_nodes PREFIX IS_SWITCH
+# A new namespace inherits these settings, which spares a process in each.
+create_nodes() {
+	local folder node batch=
+	echo 1 >/proc/sys/net/core/devconf_inherit_init_net
+	for folder in /proc/sys/net/ipv{4,6}/conf/{all,default}; do
+		echo "$2" >"$folder/forwarding"
+		echo "$2" >"$folder/ignore_routes_with_linkdown"
+	done
+	for node in "${nodes[@]}"; do
+		[[ $node != "$1"* ]] || batch+="netns add $node"$'\n'
+	done
+	[ -z "$batch" ] || ip -batch - <<<"$batch"
+}
+
+add_devices() {
+	local n plane
+	for ((n = 0; n < opt[hosts]; n++)); do
+		add_script "h$n" "rdma link add mrc$n type mrc netdev ep"
+		for ((plane = 1; plane <= opt[planes]; plane++)); do
+			! type -P mrcctl >/dev/null ||
+			add_script "h$n" "mrcctl plane add mrc$n $plane netdev p$plane"
+		done
+	done
+	run_batches
+}
+
+# Set gid to the index of a host's address, which ib_core enters in its own time.
+find_gid() {
+	local wanted value deadline=$((SECONDS + 60))
+	printf -v wanted 'fd00:0001:0000:0000:0000:0000:0000:%04x' $(($1 + 1))
+	[ -z "${opt[ipv4]}" ] || printf -v wanted '0000:0000:0000:0000:0000:ffff:0a01:%04x' $(($1 + 1))
+	while ((SECONDS < deadline)); do
+		for gid in 0 1 2 3; do
+			read -r value <"/sys/class/infiniband/mrc$1/ports/1/gids/$gid" || continue
+			[ "$value" != "$wanted" ] || return 0
+		done
+		sleep 0.05
+	done
+	die "the address of h$1 did not become a GID of mrc$1"
+}
+
+print_environment() {
+	local n address gid
+	# shellcheck disable=SC2016 # for the shell that reads this
+	echo 'unset "${!MRC_ADDR_@}" "${!MRC_GID_@}" "${!MRC_MGMT_@}"'
+	echo "export MRC_HOSTS=${opt[hosts]} MRC_PLANES=${opt[planes]} MRC_FABRIC='$*'"
+	for ((n = 0; n < opt[hosts]; n++)); do
+		set_address "$n"
+		echo "export MRC_ADDR_$n=$address MRC_MGMT_$n=192.168.77.$((n + 1))"
+		[ -z "${opt[bare]}" ] || continue
+		find_gid "$n"
+		echo "export MRC_GID_$n=$gid"
+	done
+}
+
+# Do a network manager's job: give a host's plane its routes again when it comes back up.
+watch_planes() {
+	local line port pattern='^\[nsid 1([0-9]{3})\][0-9]+: (p[0-9]+)@[^ ]* <([^>]*)>'
+	local -A down=()
+	while read -r line; do
+		[[ $line =~ $pattern ]] || continue
+		port=h$((10#${BASH_REMATCH[1]}))/${BASH_REMATCH[2]}
+		if [[ ,${BASH_REMATCH[3]}, != *,UP,* ]]; then
+			down[$port]=yes
+		elif [[ -v down[$port] && -v port_setup[$port] ]]; then
+			unset "down[$port]"
+			in_node "${port%/*}" /bin/ip -batch - <<<"${port_setup[$port]#*$'\n'}" || true
+		fi
+	done < <(echo "$BASHPID" >"$state/watcher" && exec ip -oneline monitor link all-nsid)
+}
+
+tear_down() {
+	local path pid
+	if [ -s "$state/watcher" ]; then
+		read -r pid <"$state/watcher"
+		kill "$pid" 2>/dev/null || true
+		: >"$state/watcher"
+	fi
+	for path in "$state"/{changed,cut}.*; do
+		[ ! -s "$path" ] || : >"$path"
+	done
+	for path in /sys/class/infiniband/mrc*; do
+		[ ! -e "$path" ] || echo "link delete ${path##*/}"
+	done >"$state/batch"
+	[ ! -s "$state/batch" ] || rdma -batch "$state/batch"
+	{
+		[ ! -e /sys/class/net/mgmt-net ] || echo "link delete dev mgmt-net"
+		for path in /run/netns/{h[0-9]*,p[0-9]*[ls][0-9]*}; do
+			[ ! -e "$path" ] || echo "netns delete ${path##*/}"
+		done
+	} >"$state/batch"
+	[ ! -s "$state/batch" ] || ip -batch "$state/batch"
+}
+
+do_wire() {
+	parse_fabric_options "$@"
+	[ -d /sys/module/mrc ] || opt[bare]=yes
+	tear_down
+	if [ "${opt[fabric]}" = none ]; then
+		opt[hosts]=0 opt[planes]=0
+	else
+		plan_fabric
+		create_nodes p 1
+		create_nodes h 0
+		ip -batch - <<<"$root_batch"
+		run_batches
+		watch_planes </dev/null &>/dev/null &
+		[ -n "${opt[bare]}" ] || add_devices
+	fi
+	declare -p opt links nodes port_setup >"$state/fabric"
+	print_environment "$@" >"$state/env"
+}
