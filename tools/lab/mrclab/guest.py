@@ -22,7 +22,7 @@ KERNEL_ARGUMENTS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic nokaslr mitiga
                     "log_buf_len=4M dummy.numdummies=0")
 KERNEL_FAULT = re.compile(
     r"WARNING:|BUG:|Oops|UBSAN:|Call Trace:|Kernel panic|INFO: (task|rcu|trying)|ODEBUG:"
-    r"|Out of memory|waiting for \S+ to become free|unreferenced object|kmemleak: .*disabled")
+    r"|Out of memory|waiting for \S+ to become free|unreferenced object")
 LOG_LINES = 200
 
 
@@ -85,7 +85,8 @@ class Guest:
             str(provision("qemu") / "qemu"), *accelerator(), "-smp", str(self.cpus),
             "-m", str(self.memory), "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
             "-kernel", str(kernel / "vmlinuz"), "-initrd", str(initramfs),
-            "-append", KERNEL_ARGUMENTS, *export("root", Path("/"), ",readonly=on"),
+            "-append", KERNEL_ARGUMENTS + ("" if self.leak_check else " kmemleak=off"),
+            *export("root", Path("/"), ",readonly=on"),
             *(export("share", self.share) if self.share else []), "-device", "virtio-serial-pci",
             "-chardev", f"file,id=console,path={escaped(work)}/console",
             "-serial", "chardev:console",

@@ -48,7 +48,7 @@ is_shaped() {
 set_queue_depth() {
 	local hops=4
 	[ "${opt[fabric]}" = clos ] || hops=1
-	depth=$((opt[rate] / 8 * 2 * hops * opt[delay] / 1000000 / opt[mtu] + 2 * hops))
+	depth=$((opt[rate] * 2 * hops * opt[delay] / 8000000 / opt[mtu] + 2 * hops))
 	depth=$((opt[queue] ? opt[queue] : depth > 16 ? depth : 16))
 }
 

@@ -37,8 +37,8 @@ add_node() {
 add_port() {
 	local dev=${1#*/}
 	add_ip "${1%/*}" "link set dev $dev addrgenmode none"
-	port_setup[$1]="link set dev $dev up
-		neigh replace $gateway lladdr $2 dev $dev nud permanent"$'\n'
+	port_setup[$1]="link set dev $dev up"$'\n'
+	port_setup[$1]+="neigh replace $gateway lladdr $2 dev $dev nud permanent"$'\n'
 }
 
 # add_link PLANE LOWER_PORT UPPER_PORT
@@ -61,8 +61,8 @@ add_host() {
 	local host=h$1 address
 	set_address "$1"
 	add_node "$host"
-	root_batch+="netns set $host $((1000 + $1))
-		link add link mgmt-net name mgmt netns $host type macvlan mode bridge"$'\n'
+	root_batch+="netns set $host $((1000 + $1))"$'\n'
+	root_batch+="link add link mgmt-net name mgmt netns $host type macvlan mode bridge"$'\n'
 	add_ip "$host" "link set dev mgmt addrgenmode none
 		address add 192.168.77.$(($1 + 1))/24 dev mgmt
 		link set dev mgmt up
