@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The "mrc" generic netlink family, which mrc.yaml describes. */
+#ifndef MRC_ADMIN_H
+#define MRC_ADMIN_H
+
+int mrc_admin_init(void);
+void mrc_admin_exit(void);
+
+#endif /* MRC_ADMIN_H */

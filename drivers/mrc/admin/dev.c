@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Devices and their wire settings. */
+
+#include "family.h"
+
+static const u16 dscp_attrs[MRC_CLASS_COUNT] = {
+	[MRC_CLASS_NO_TRIM] = MRC_A_DEV_DSCP_NO_TRIM,
+	[MRC_CLASS_TRIMMABLE] = MRC_A_DEV_DSCP_TRIMMABLE,
+	[MRC_CLASS_RETRANSMIT] = MRC_A_DEV_DSCP_RETRANSMIT,
+	[MRC_CLASS_TRIMMED] = MRC_A_DEV_DSCP_TRIMMED,
+	[MRC_CLASS_TRIMMED_LASTHOP] = MRC_A_DEV_DSCP_TRIMMED_LASTHOP,
+	[MRC_CLASS_CONTROL] = MRC_A_DEV_DSCP_CONTROL,
+};
+
+static u32 plane_mask(const struct mrc_nic *nic)
+{
+	struct mrc_plane_info plane;
+	u32 mask = 0;
+	u8 number;
+
+	for (number = 1; number <= MRC_MAX_PLANES; number++)
+		if (mrc_nic_query_plane(nic, number, &plane))
+			mask |= BIT(number);
+	return mask;
+}
+
+static int fill_wire(struct sk_buff *skb, const struct mrc_nic *nic)
+{
+	struct mrc_wire_settings wire;
+	unsigned int i;
+
+	mrc_nic_get_wire(nic, &wire);
+	for (i = 0; i < MRC_CLASS_COUNT; i++)
+		if (nla_put_u32(skb, dscp_attrs[i], wire.dscp[i]))
+			return -EMSGSIZE;
+	return nla_put_u32(skb, MRC_A_DEV_UDP_PORT, wire.udp_port);
+}
+
+static int fill_dev(struct sk_buff *skb, const struct mrc_nic *nic, u32 id)
+{
+	const struct net_device *netdev = mrc_nic_netdev(nic);
+	struct mrc_port_info port;
+
+	mrc_nic_query_port(nic, &port);
+	if (nla_put_string(skb, MRC_A_DEV_NETDEV, netdev->name) ||
+	    nla_put_u32(skb, MRC_A_DEV_IFINDEX, netdev->ifindex) ||
+	    nla_put_u32(skb, MRC_A_DEV_STATE,
+			port.active ? MRC_LINK_STATE_UP : MRC_LINK_STATE_DOWN) ||
+	    nla_put_u32(skb, MRC_A_DEV_MTU, port.pmtu) ||
+	    nla_put_u32(skb, MRC_A_DEV_SPEED, port.speed) ||
+	    nla_put_u32(skb, MRC_A_DEV_PLANES, plane_mask(nic)))
+		return -EMSGSIZE;
+	return fill_wire(skb, nic);
+}
+
+static const struct mrc_nl_object dev_object = {
+	.fill = fill_dev,
+};
+
+int mrc_nl_dev_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return mrc_nl_reply(info, &dev_object, 0);
+}
+
+int mrc_nl_dev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return mrc_nl_dump(skb, cb, &dev_object);
+}
+
+int mrc_nl_dev_set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct mrc_nic *nic = mrc_nl_nic(info);
+	struct mrc_wire_settings wire;
+	unsigned int i;
+
+	mrc_nic_get_wire(nic, &wire);
+	if (info->attrs[MRC_A_DEV_UDP_PORT])
+		wire.udp_port = nla_get_u32(info->attrs[MRC_A_DEV_UDP_PORT]);
+	for (i = 0; i < MRC_CLASS_COUNT; i++)
+		if (info->attrs[dscp_attrs[i]])
+			wire.dscp[i] = nla_get_u32(info->attrs[dscp_attrs[i]]);
+	return mrc_nic_set_wire(nic, &wire, info->extack);
+}

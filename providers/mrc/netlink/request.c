@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The socket, and the framing of requests, answers and refusals. */
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <netlink/genl/ctrl.h>
+#include <netlink/genl/genl.h>
+
+#include "request.h"
+
+#define ATTR_DEV 1
+#define MODULE_PREFIX "mrc: "
+
+struct mrcnl {
+	struct nl_sock *sock;
+	int family;
+
+	/* The exchange in progress. */
+	struct nl_msg *request;
+	int error;
+	char reason[256];
+};
+
+/* libnl has its own error numbers, and leaves errno alone after a system call. */
+static int errno_of(int nl_error)
+{
+	switch (-nl_error) {
+	case NLE_NOMEM:
+		return -ENOMEM;
+	case NLE_OBJ_NOTFOUND:
+		return -ENOENT;
+	default:
+		return errno ? -errno : -EIO;
+	}
+}
+
+static int connect_family(struct mrcnl *nl)
+{
+	const int on = 1;
+	int err, fd;
+
+	errno = 0;
+	err = genl_connect(nl->sock);
+	if (err)
+		return errno_of(err);
+	nl->family = genl_ctrl_resolve(nl->sock, MRC_FAMILY_NAME);
+	if (nl->family < 0)
+		return errno_of(nl->family);
+
+	nl_socket_enable_msg_peek(nl->sock);
+	fd = nl_socket_get_fd(nl->sock);
+	if (setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on)) ||
+	    setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on)))
+		return -errno;
+	return 0;
+}
+
+int mrcnl_open(struct mrcnl **result)
+{
+	struct mrcnl *nl = calloc(1, sizeof(*nl));
+	int err;
+
+	if (!nl)
+		return -ENOMEM;
+
+	nl->sock = nl_socket_alloc();
+	err = nl->sock ? connect_family(nl) : -ENOMEM;
+	if (err)
+		mrcnl_close(nl);
+	else
+		*result = nl;
+	return err;
+}
+
+void mrcnl_close(struct mrcnl *nl)
+{
+	if (nl)
+		nl_socket_free(nl->sock);
+	free(nl);
+}
+
+const char *mrcnl_reason(const struct mrcnl *nl)
+{
+	return nl->reason[0] ? nl->reason : strerror(-nl->error);
+}
+
+void mrcnl_begin(struct mrcnl *nl, uint8_t command, int flags, const char *dev)
+{
+	nl->error = 0;
+	nl->reason[0] = '\0';
+	nl->request = nlmsg_alloc();
+	if (!nl->request || !genlmsg_put(nl->request, NL_AUTO_PORT, NL_AUTO_SEQ, nl->family, 0,
+					 flags, command, MRC_FAMILY_VERSION))
+		nl->error = -ENOMEM;
+	if (dev)
+		mrcnl_put_string(nl, ATTR_DEV, dev);
+}
+
+void mrcnl_put_u32(struct mrcnl *nl, int attr, uint32_t value)
+{
+	if (!nl->error && nla_put_u32(nl->request, attr, value))
+		nl->error = -EMSGSIZE;
+}
+
+void mrcnl_put_string(struct mrcnl *nl, int attr, const char *value)
+{
+	if (!nl->error && nla_put_string(nl->request, attr, value))
+		nl->error = -EMSGSIZE;
+}
+
+/* An acknowledgement and the end of a dump both hold an error, and an extack at @offset. */
+static void read_outcome(struct mrcnl *nl, const struct nlmsghdr *header, int offset)
+{
+	const struct nlattr *text;
+	const char *reason;
+
+	if (nl->error)
+		return;
+	if (nlmsg_datalen(header) < offset) {
+		nl->error = -EBADMSG;
+		return;
+	}
+
+	memcpy(&nl->error, nlmsg_data(header), sizeof(nl->error));
+	text = nla_find(nlmsg_attrdata(header, offset), nlmsg_attrlen(header, offset),
+			NLMSGERR_ATTR_MSG);
+	if (!text)
+		return;
+
+	reason = nla_data(text);
+	if (!strncmp(reason, MODULE_PREFIX, strlen(MODULE_PREFIX)))
+		reason += strlen(MODULE_PREFIX);
+	snprintf(nl->reason, sizeof(nl->reason), "%s", reason);
+}
+
+/* Returns whether the message ends the answer. After an error the rest is only drained. */
+static bool read_message(struct mrcnl *nl, struct nlmsghdr *header, mrcnl_reader *reader, void *arg)
+{
+	if (header->nlmsg_seq != nlmsg_hdr(nl->request)->nlmsg_seq)
+		return false;
+
+	switch (header->nlmsg_type) {
+	case NLMSG_ERROR:
+		read_outcome(nl, header, sizeof(struct nlmsgerr));
+		return true;
+	case NLMSG_DONE:
+		read_outcome(nl, header, sizeof(int));
+		return true;
+	default:
+		if (reader && !nl->error)
+			nl->error = reader(nlmsg_attrdata(header, GENL_HDRLEN),
+					   nlmsg_attrlen(header, GENL_HDRLEN), arg);
+		return false;
+	}
+}
+
+/* nl_recvmsgs() would lose both the kernel's errno and the error that ends a dump. */
+static void read_answer(struct mrcnl *nl, mrcnl_reader *reader, void *arg)
+{
+	bool done = false;
+
+	while (!done) {
+		struct sockaddr_nl sender = { 0 };
+		unsigned char *buffer = NULL;
+		struct nlmsghdr *header;
+		int length = nl_recv(nl->sock, &sender, &buffer, NULL);
+
+		if (length <= 0) {
+			nl->error = errno_of(length);
+			return;
+		}
+		for (header = (struct nlmsghdr *)buffer;
+		     !done && !sender.nl_pid && nlmsg_ok(header, length);
+		     header = nlmsg_next(header, &length))
+			done = read_message(nl, header, reader, arg);
+		free(buffer);
+	}
+}
+
+int mrcnl_finish(struct mrcnl *nl, mrcnl_reader *reader, void *arg)
+{
+	if (!nl->error) {
+		int sent;
+
+		errno = 0;
+		sent = nl_send_auto(nl->sock, nl->request);
+		if (sent < 0)
+			nl->error = errno_of(sent);
+		else
+			read_answer(nl, reader, arg);
+	}
+	nlmsg_free(nl->request);
+	nl->request = NULL;
+	return nl->error;
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "arguments.h"
+
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "mrcnl.h"
+
+namespace mrcctl
+{
+
+bool Arguments::empty() const
+{
+	return words_.empty();
+}
+
+std::string_view Arguments::peek() const
+{
+	return empty() ? "" : words_.front();
+}
+
+bool Arguments::accept(std::string_view keyword)
+{
+	if (empty() || peek() != keyword)
+		return false;
+	words_ = words_.subspan(1);
+	return true;
+}
+
+void Arguments::expect(std::string_view keyword)
+{
+	std::string_view found = word(fmt::format("\"{}\"", keyword));
+
+	if (found != keyword)
+		throw UsageError(fmt::format("expected \"{}\", not \"{}\"", keyword, found));
+}
+
+void Arguments::expect_end() const
+{
+	if (!empty())
+		throw UsageError(fmt::format("unexpected argument \"{}\"", peek()));
+}
+
+const char *Arguments::word(std::string_view what)
+{
+	if (empty())
+		throw UsageError(fmt::format("{} is missing", what));
+
+	const char *first = words_.front();
+
+	words_ = words_.subspan(1);
+	return first;
+}
+
+const char *Arguments::name(std::string_view what)
+{
+	if (peek().size() >= MRCNL_NAME_SIZE)
+		throw UsageError(
+			fmt::format("{} is longer than {} characters", what, MRCNL_NAME_SIZE - 1));
+	return word(what);
+}
+
+const char *Arguments::device_filter()
+{
+	const char *dev = empty() ? nullptr : name("DEV");
+
+	expect_end();
+	return dev;
+}
+
+uint32_t Arguments::number(std::string_view what, uint32_t min, uint32_t max)
+{
+	std::string_view text = word(fmt::format("the value of {}", what));
+	bool hex = text.starts_with("0x") || text.starts_with("0X");
+	const char *last = text.data() + text.size();
+	uint32_t value = 0;
+	auto [end, error] = std::from_chars(text.data() + (hex ? 2 : 0), last, value, hex ? 16 : 10);
+
+	if (error != std::errc() || end != last || value < min || value > max)
+		throw UsageError(fmt::format("{} must be a number from {} to {}, not \"{}\"", what,
+					     min, max, text));
+	return value;
+}
+
+} // namespace mrcctl

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// mrcctl: administers MRC devices. This file has the options, dispatch, help and errors.
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "command.h"
+
+namespace mrcctl
+{
+namespace
+{
+
+constexpr int exit_usage = 2;
+
+const Object *const objects[] = { &dev_object, &plane_object, &stats_object };
+
+void print_help()
+{
+	fmt::print("Usage: mrcctl [OPTION]... OBJECT [VERB [ARGUMENT]...]\n\nObjects:\n");
+	for (const Object *object : objects)
+		fmt::print("  {:15}{}\n", object->name, object->summary);
+	fmt::print("\nOptions:\n"
+		   "  -j, --json     print JSON\n"
+		   "  -p, --pretty   indent the JSON\n"
+		   "  -V, --version  print the version\n"
+		   "  -h, --help     print help\n"
+		   "\nAn object alone is shown. \"mrcctl OBJECT help\" lists its verbs.\n");
+}
+
+void print_help(const Object &object, std::span<const Verb> verbs)
+{
+	for (const Verb &verb : verbs) {
+		std::string help;
+
+		for (char c : std::string_view(verb.help))
+			help += c == '\n' ? "\n    " : std::string(1, c);
+		fmt::print("mrcctl {} {} {}\n    {}\n", object.name, verb.name, verb.syntax, help);
+	}
+}
+
+const Object &find_object(std::string_view name)
+{
+	for (const Object *object : objects)
+		if (name == object->name)
+			return *object;
+	throw UsageError(fmt::format("unknown object \"{}\"", name));
+}
+
+const Verb &find_verb(const Object &object, std::string_view name)
+{
+	for (const Verb &verb : object.verbs)
+		if (name == verb.name)
+			return verb;
+	throw UsageError(fmt::format("unknown verb \"{}\"", name));
+}
+
+// A command line, with the options taken out from wherever they stood.
+class Invocation {
+public:
+	void parse(std::span<char *const> argv);
+	void run();
+
+	// The command as typed, and as far as it was understood.
+	std::string command() const;
+	std::string understood = "mrcctl";
+
+private:
+	void parse_option(std::string_view option);
+	void dispatch(Context &context);
+
+	std::vector<char *> words_;
+	Format format_;
+	bool help_ = false;
+	bool version_ = false;
+};
+
+void Invocation::parse_option(std::string_view option)
+{
+	if (option == "-j" || option == "--json")
+		format_.json = true;
+	else if (option == "-p" || option == "--pretty")
+		format_.pretty = true;
+	else if (option == "-V" || option == "--version")
+		version_ = true;
+	else if (option == "-h" || option == "--help")
+		help_ = true;
+	else
+		throw UsageError(fmt::format("unknown option \"{}\"", option));
+}
+
+void Invocation::parse(std::span<char *const> argv)
+{
+	bool options = true;
+
+	for (char *argument : argv) {
+		std::string_view word = argument;
+
+		// A negative number is a bad value, which its command explains better.
+		if (!options || !word.starts_with('-') || word.find_first_of("0123456789") == 1)
+			words_.push_back(argument);
+		else if (word == "--")
+			options = false;
+		else if (word.starts_with("--") || word.size() <= 2)
+			parse_option(word);
+		else
+			for (char letter : word.substr(1))
+				parse_option(std::string{ '-', letter });
+	}
+}
+
+std::string Invocation::command() const
+{
+	std::string text;
+
+	for (const char *word : words_)
+		text += fmt::format("{}{}", text.empty() ? "" : " ", word);
+	return text;
+}
+
+void Invocation::dispatch(Context &context)
+{
+	Arguments &args = context.args;
+
+	help_ |= args.accept("help");
+	if (help_ && args.empty())
+		return print_help();
+
+	const Object &object = find_object(args.word("OBJECT"));
+
+	understood += fmt::format(" {}", object.name);
+	help_ |= args.accept("help");
+	if (help_ && args.empty())
+		return print_help(object, object.verbs);
+
+	const Verb &verb = args.empty() ? object.verbs[0] : find_verb(object, args.word("VERB"));
+
+	understood += fmt::format(" {}", verb.name);
+	if (help_ || args.accept("help"))
+		return print_help(object, { &verb, 1 });
+	verb.run(context);
+}
+
+void Invocation::run()
+{
+	Context context = { Arguments(words_), format_, {} };
+
+	if (version_)
+		fmt::print("mrcctl {}\n", MRC_VERSION);
+	else
+		dispatch(context);
+	if (std::fflush(stdout))
+		throw std::system_error(errno, std::generic_category(), "cannot write the output");
+}
+
+} // namespace
+} // namespace mrcctl
+
+int main(int argc, char **argv)
+{
+	mrcctl::Invocation invocation;
+
+	try {
+		invocation.parse({ argv + 1, argv + argc });
+		invocation.run();
+		return EXIT_SUCCESS;
+	} catch (const mrcctl::UsageError &error) {
+		fmt::print(stderr, "mrcctl: {}\nTry \"{} help\".\n", error.what(),
+			   invocation.understood);
+		return mrcctl::exit_usage;
+	} catch (const std::exception &error) {
+		fmt::print(stderr, "mrcctl: {}: {}\n", invocation.command(), error.what());
+		return EXIT_FAILURE;
+	}
+}

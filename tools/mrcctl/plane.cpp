@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "command.h"
+
+namespace mrcctl
+{
+namespace
+{
+
+constexpr uint32_t max_planes = 16;
+
+Record describe(const mrcnl_plane &plane)
+{
+	return { Line{ { "dev", plane.dev },
+		       { "plane", plane.number },
+		       { "netdev", plane.netdev },
+		       { "state", link_state_name(plane.state) },
+		       { "mtu", plane.mtu },
+		       { "speed", plane.speed } },
+		 Line{ { "tx-packets", plane.tx_packets },
+		       { "tx-bytes", plane.tx_bytes },
+		       { "rx-packets", plane.rx_packets },
+		       { "rx-bytes", plane.rx_bytes } } };
+}
+
+void show(Context &context)
+{
+	const char *dev = context.args.device_filter();
+	std::vector<Record> records;
+
+	for (const mrcnl_plane &plane : context.kernel.list(mrcnl_list_planes, dev))
+		records.push_back(describe(plane));
+	print(records, context.format);
+}
+
+void add(Context &context)
+{
+	const char *dev = context.args.name("DEV");
+	uint32_t number = context.args.number("NUMBER", 1, max_planes);
+
+	context.args.expect("netdev");
+
+	const char *netdev = context.args.name("NETDEV");
+
+	context.args.expect_end();
+	context.kernel.call(mrcnl_add_plane, dev, number, netdev);
+}
+
+void remove(Context &context)
+{
+	const char *dev = context.args.name("DEV");
+	uint32_t number = context.args.number("NUMBER", 1, max_planes);
+
+	context.args.expect_end();
+	context.kernel.call(mrcnl_del_plane, dev, number);
+}
+
+constexpr Verb verbs[] = {
+	{ "show", "[DEV]", "Show the planes of one device, or of all, and their traffic.", show },
+	{ "add", "DEV NUMBER netdev NETDEV",
+	  "Make NETDEV, of the device's network namespace, a plane of DEV.\n"
+	  "NUMBER is 1 to 16, and must be the same for this plane on every host.",
+	  add },
+	{ "delete", "DEV NUMBER", "Take a plane away. Its traffic moves to the others.", remove },
+};
+
+} // namespace
+
+const Object plane_object = { "plane", "the Ethernet ports that a device sprays over", verbs };
+
+} // namespace mrcctl
