@@ -50,6 +50,8 @@ function(mrc_add_test name place)
 endfunction()
 
 # Products.
+add_subdirectory(providers/mrc/netlink)
+add_subdirectory(tools/mrcctl)
 
 if(MRC_BUILD_TESTS)
 	# Test programs.

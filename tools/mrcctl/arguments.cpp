@@ -7,8 +7,7 @@
 
 #include "mrcnl.h"
 
-namespace mrcctl
-{
+namespace mrcctl {
 
 bool Arguments::empty() const
 {
@@ -75,7 +74,8 @@ uint32_t Arguments::number(std::string_view what, uint32_t min, uint32_t max)
 	bool hex = text.starts_with("0x") || text.starts_with("0X");
 	const char *last = text.data() + text.size();
 	uint32_t value = 0;
-	auto [end, error] = std::from_chars(text.data() + (hex ? 2 : 0), last, value, hex ? 16 : 10);
+	auto [end, error] =
+		std::from_chars(text.data() + (hex ? 2 : 0), last, value, hex ? 16 : 10);
 
 	if (error != std::errc() || end != last || value < min || value > max)
 		throw UsageError(fmt::format("{} must be a number from {} to {}, not \"{}\"", what,

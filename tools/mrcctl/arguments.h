@@ -6,8 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
-namespace mrcctl
-{
+namespace mrcctl {
 
 // The command line is wrong, and nothing was asked of the kernel.
 struct UsageError : std::runtime_error {

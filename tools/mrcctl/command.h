@@ -6,8 +6,7 @@
 #include "kernel.h"
 #include "output.h"
 
-namespace mrcctl
-{
+namespace mrcctl {
 
 struct Context {
 	Arguments args;

@@ -3,10 +3,8 @@
 
 #include "command.h"
 
-namespace mrcctl
-{
-namespace
-{
+namespace mrcctl {
+namespace {
 
 struct Setting {
 	const char *name;

@@ -5,8 +5,7 @@
 #include <stdexcept>
 #include <system_error>
 
-namespace mrcctl
-{
+namespace mrcctl {
 
 Kernel::~Kernel()
 {

@@ -7,8 +7,7 @@
 
 #include "mrcnl.h"
 
-namespace mrcctl
-{
+namespace mrcctl {
 
 // The netlink client, with exceptions. It connects on first use, so help needs no module.
 class Kernel {

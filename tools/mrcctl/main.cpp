@@ -8,10 +8,8 @@
 
 #include "command.h"
 
-namespace mrcctl
-{
-namespace
-{
+namespace mrcctl {
+namespace {
 
 constexpr int exit_usage = 2;
 

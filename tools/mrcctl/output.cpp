@@ -6,10 +6,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-namespace mrcctl
-{
-namespace
-{
+namespace mrcctl {
+namespace {
 
 using Json = nlohmann::ordered_json;
 

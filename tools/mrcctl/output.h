@@ -8,8 +8,7 @@
 #include <variant>
 #include <vector>
 
-namespace mrcctl
-{
+namespace mrcctl {
 
 using Numbers = std::vector<uint64_t>;
 // Named numbers: an object in JSON, and a line for each in text.

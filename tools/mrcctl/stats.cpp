@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "command.h"
 
-namespace mrcctl
-{
-namespace
-{
+namespace mrcctl {
+namespace {
 
 void show(Context &context)
 {

@@ -10,7 +10,10 @@
 /* Where an attribute goes. A table of these ends with an empty one. */
 struct field {
 	int attr;
-	enum { NUMBER, STRING } kind;
+	enum {
+		NUMBER,
+		STRING
+	} kind;
 	size_t offset;
 	size_t size;
 };
