@@ -63,7 +63,7 @@ struct mrcnl_setting {
 };
 
 /* Fails with -ENOENT if the module is not loaded. */
-int mrcnl_open(struct mrcnl **nl);
+int mrcnl_open(struct mrcnl **result);
 void mrcnl_close(struct mrcnl *nl);
 /* Why the last call failed: in the kernel's words, if it gave any. */
 const char *mrcnl_reason(const struct mrcnl *nl);

@@ -112,7 +112,7 @@ void mrcnl_put_string(struct mrcnl *nl, int attr, const char *value)
 		nl->error = -EMSGSIZE;
 }
 
-/* An acknowledgement and the end of a dump both hold an error, and an extack at @offset. */
+/* An ACK and the end of a dump both hold an error, and an extack at @offset. */
 static void read_outcome(struct mrcnl *nl, const struct nlmsghdr *header, int offset)
 {
 	const struct nlattr *text;
