@@ -123,3 +123,18 @@ has_grown() {
 }
 
 assert_grown() { has_grown "$@" || fail "$1 grew by ${grown[$1]}, not by ${2:-1} or more"; }
+
+# read_table ARRAY COMMAND...: enter each line "KEY VALUE" that COMMAND prints.
+read_table() {
+	local -n table=$1
+	local text key value
+	text=$("${@:2}")
+	while read -r key value; do
+		# shellcheck disable=SC2034,SC2004 # the caller's associative array
+		table[$key]=$value
+	done <<<"$text"
+}
+
+# shellcheck disable=SC2034 # for the tests
+declare -A queues=()
+read_queues() { read_table queues mrc-fabric queues "$@"; }

@@ -1,0 +1,102 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: own-fabric stock-only
+#
+# The lab itself, without the driver: every other result rests on its links
+# doing what was asked. Load can only make a link slower, so rates and delays
+# are checked from one side; `make bench` measures them.
+
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+reaches() { on_host 0 busybox ping -q -c 1 -W "${1:-$deadline}" "$MRC_ADDR_1"; }
+unreachable() { ! reaches 1 || fail "h1 answered"; }
+
+# burst DSCP:COUNT...: send 4 KiB datagrams from h0 to h1 and describe what arrives.
+burst() {
+	on_host 1 /usr/bin/python3 -I -S "$(dirname "$0")/burst.py" "$MRC_ADDR_1" "$@" \
+		>"$scratch/arrivals"
+	cat "$scratch/arrivals"
+}
+
+arrivals() { grep -cE "$1" "$scratch/arrivals" || true; }
+
+full_queue_trims() {
+	mrc-fabric degrade p1l1 --rate 1mbit
+	burst 26:40 48:1
+	read_queues p1l1
+	local whole
+	whole=$(arrivals 'dscp 26 .* frame 41.. ip 41.. udp 4104 valid')
+	assert "queues[trimmed] > 0 && whole > 10 && whole + queues[trimmed] == 40"
+	assert "$(arrivals 'dscp 50 .* frame 256 ip 242 udp 4104 valid') == queues[trimmed]"
+	assert "queues[marked] > 0 && $(arrivals 'ecn 3') == queues[marked]"
+	assert_match "$(tail -n 1 "$scratch/arrivals")" 'dscp 26 ecn 2' # control overtook it
+	assert "$(awk 'END { print $2 }' "$scratch/arrivals") >= (whole - 3) * 33" "1 Mb/s"
+	mrc-fabric restore p1l1
+}
+
+only_trimmable_packets_are_trimmed() {
+	mrc-fabric degrade p1l0 --rate 1mbit
+	burst 0:90 27:1
+	read_queues p1l0
+	assert "queues[overflowed] > 0 && $(arrivals 'dscp 0 ') + queues[overflowed] == 90"
+	assert "$(arrivals 'dscp 0 ') >= 50" "five times the depth"
+	assert "$(arrivals 'dscp 49 ') == 1 && queues[trimmed] == 1"
+	mrc-fabric restore p1l0
+}
+
+delays_add_up() {
+	mrc-fabric degrade p1l0-p1s0 --delay 20ms
+	mrc-fabric degrade h1 --delay 0.01s
+	assert_match "$(reaches)" 'max = ([0-9]+)'
+	assert "${BASH_REMATCH[1]} >= 50" "a link both ways, and a host once"
+	mrc-fabric restore all
+}
+
+# fails_and_returns cut|blackhole TARGET
+fails_and_returns() {
+	mrc-fabric "$@"
+	unreachable
+	mrc-fabric restore "$2"
+	reaches
+}
+
+routes_return() {
+	ip -n h0 link set dev p1 down
+	unreachable
+	ip -n h0 link set dev p1 up
+	wait_until reaches 1
+}
+
+# refuses MESSAGE WORD...
+refuses() {
+	local output
+	! output=$(mrc-fabric "${@:2}" 2>&1) || fail "accepted: ${*:2}"
+	assert_match "$output" "$1"
+}
+
+bad_input_is_refused() {
+	refuses 'only ecmp' wire --mode srv6
+	refuses 'from 1 to 16' wire --planes 17
+	refuses 'number and a unit' wire --rate 50
+	refuses 'needs --rate' wire --trim
+	refuses 'percentage' degrade all --loss 101
+	refuses 'needs a --delay' degrade all --jitter 5ms
+	refuses 'unknown option' degrade all --planes 2
+	refuses "no 'p1s7'" cut p1s7
+	reaches
+}
+
+for family in "" --ipv4; do
+	name=${family:+IPv4}
+	name=${name:-IPv6}
+	wire --bare --planes 1 --spines 1 --rate 100gbit --queue 10 --trim $family
+	check "$name: a full queue marks and trims, and control goes first" full_queue_trims
+	check "$name: a cut spine returns" fails_and_returns cut p1s0
+	check "$name: a host's routes return with its link" routes_return
+done
+check "only trimmable packets are trimmed" only_trimmable_packets_are_trimmed
+check "delays add up" delays_add_up
+check "a black-holed link returns" fails_and_returns blackhole p1l0-p1s0
+check "bad input is refused and changes nothing" bad_input_is_refused
+finish
