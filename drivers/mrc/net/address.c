@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The addresses that a port answers to: its device's GIDs, so only a few. */
+
+#include <linux/rculist.h>
+
+#include "port.h"
+
+struct mrc_address {
+	struct list_head link;
+	struct in6_addr addr;
+	struct rcu_head rcu;
+};
+
+struct mrc_address *mrc_port_add_address(struct mrc_port *port, const struct in6_addr *addr)
+{
+	struct mrc_address *address = kzalloc(sizeof(*address), GFP_KERNEL);
+
+	if (!address)
+		return ERR_PTR(-ENOMEM);
+	address->addr = *addr;
+
+	/* At the front: the link-local default comes first and is seldom used. */
+	mutex_lock(&port->address_lock);
+	list_add_rcu(&address->link, &port->addresses);
+	mutex_unlock(&port->address_lock);
+	return address;
+}
+
+void mrc_port_del_address(struct mrc_port *port, struct mrc_address *address)
+{
+	mutex_lock(&port->address_lock);
+	list_del_rcu(&address->link);
+	mutex_unlock(&port->address_lock);
+	kfree_rcu(address, rcu);
+}
+
+bool mrc_port_has_address(const struct mrc_port *port, const struct in6_addr *addr)
+{
+	const struct mrc_address *address;
+
+	guard(rcu)();
+	list_for_each_entry_rcu(address, &port->addresses, link)
+		if (ipv6_addr_equal(&address->addr, addr))
+			return true;
+	return false;
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The headers between Ethernet and the BTH: SRv6, IP and UDP. */
+#ifndef MRC_NET_FRAME_H
+#define MRC_NET_FRAME_H
+
+#include <linux/ip.h>
+#include <net/ipv6.h>
+
+#include "../proto/wire.h"
+
+#define MRC_SRH_LEN 24
+#define MRC_MAX_IP_UDP_LEN (sizeof(struct ipv6hdr) + MRC_UDP_LEN)
+#define MRC_MAX_SRV6_LEN (sizeof(struct ipv6hdr) + MRC_SRH_LEN)
+
+/* As much of a packet as has to be in one piece to parse it. */
+#define MRC_MAX_FRAME_HEADERS (MRC_MAX_SRV6_LEN + MRC_MAX_IP_UDP_LEN + MRC_MAX_HEADERS)
+
+/**
+ * struct mrc_frame - a UDP datagram's headers, in host order
+ * @saddr: IPv4 addresses are mapped
+ * @daddr: likewise
+ * @flow_label: its low 16 bits; 0 over IPv4
+ * @source_port: UDP
+ * @dest_port: UDP
+ * @udp_length: the field, which need not be true
+ * @length: bytes from the BTH to the end of the IP packet
+ * @ip_offset: bytes of SRv6 encapsulation before the IP header
+ * @tos: DSCP and ECN. Switches trim and mark the outermost header, so a parsed
+ *	frame has that one's DSCP, and CE if either header has it.
+ */
+struct mrc_frame {
+	struct in6_addr saddr;
+	struct in6_addr daddr;
+	u16 flow_label;
+	u16 source_port;
+	u16 dest_port;
+	u16 udp_length;
+	u16 length;
+	u8 ip_offset;
+	u8 tos;
+};
+
+/* An SRv6 path: a uSID container, and perhaps a second one in an SRH. */
+struct mrc_srv6_path {
+	struct in6_addr daddr;
+	struct in6_addr segment;
+	bool has_srh;
+	u8 segments_left;
+};
+
+static inline bool mrc_frame_is_ipv4(const struct mrc_frame *frame)
+{
+	return ipv6_addr_v4mapped(&frame->daddr);
+}
+
+/* Bytes from the outermost IP header to the BTH. */
+static inline unsigned int mrc_frame_bth_offset(const struct mrc_frame *frame)
+{
+	return frame->ip_offset + MRC_UDP_LEN +
+	       (mrc_frame_is_ipv4(frame) ? sizeof(struct iphdr) : sizeof(struct ipv6hdr));
+}
+
+/* Writes the IP and UDP headers. */
+void mrc_frame_build(const struct mrc_frame *frame, void *ip);
+
+/* Wraps the IPv6 packet in @skb, which has MRC_MAX_SRV6_LEN bytes of headroom. */
+void mrc_frame_encapsulate(struct sk_buff *skb, const struct mrc_srv6_path *path);
+
+/**
+ * mrc_frame_parse() - read the headers of what may be an MRC packet
+ * @frame: the result
+ * @data: the first min(@size, MRC_MAX_FRAME_HEADERS) bytes of an IP packet
+ * @size: bytes received, which may be more or fewer than the headers claim
+ *
+ * Return: true for a UDP datagram whose first byte is an MRC opcode.
+ */
+bool mrc_frame_parse(struct mrc_frame *frame, const void *data, unsigned int size);
+
+#endif /* MRC_NET_FRAME_H */

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A device's attachment to the network: its planes and its addresses. */
+#ifndef MRC_NET_PORT_H
+#define MRC_NET_PORT_H
+
+#include <linux/netdevice.h>
+#include <linux/netfilter.h>
+#include <linux/workqueue.h>
+
+#include "frame.h"
+
+/* The plane that packets from a device to itself are said to take. */
+#define MRC_LOOPBACK_PLANE 1
+
+#define mrc_for_each_plane(number) for (number = 1; number <= MRC_MAX_PLANES; number++)
+
+struct mrc_port;
+
+struct mrc_plane_stats {
+	u64 tx_packets;
+	u64 tx_bytes;
+	u64 rx_packets;
+	u64 rx_bytes;
+};
+
+struct mrc_plane {
+	struct mrc_port *port;
+	struct net_device *netdev;
+	netdevice_tracker tracker;
+	struct nf_hook_ops hook;
+	struct mrc_plane_stats __percpu *stats;
+	u32 speed;
+	u8 number;
+};
+
+/* A packet for this port. The headers at @bth may be a copy. */
+struct mrc_arrival {
+	struct mrc_frame frame;
+	struct sk_buff *skb;
+	const u8 *bth;
+	u8 plane;
+};
+
+/**
+ * struct mrc_port - written under the RTNL and read under RCU, except as noted
+ * @receive: consumes a packet; called in softirq context, under RCU
+ * @netdev: holds the addresses; NULL once it has gone
+ * @planes: by number
+ * @configured: mask of the planes that exist
+ * @usable: mask of those that are up and have carrier
+ * @mtu: the smallest of any plane
+ * @speed: the sum over usable planes, in Mb/s
+ * @udp_port: the destination port of all packets
+ * @addresses: of struct mrc_address; written under @address_lock
+ * @address_lock: ib_core changes GIDs without the RTNL
+ * @loopback: packets on their way from the port to itself
+ * @loopback_work: delivers them, since the sender holds its QP's lock
+ */
+struct mrc_port {
+	void (*receive)(struct mrc_port *port, struct mrc_arrival *arrival);
+	struct net_device *netdev;
+	struct mrc_plane __rcu *planes[MRC_MAX_PLANES + 1];
+	u32 configured;
+	u32 usable;
+	u32 mtu;
+	u32 speed;
+	u16 udp_port;
+	struct list_head addresses;
+	struct mutex address_lock;
+	struct sk_buff_head loopback;
+	struct work_struct loopback_work;
+};
+
+/* port.c */
+void mrc_port_init(struct mrc_port *port, struct net_device *netdev,
+		   void (*receive)(struct mrc_port *port, struct mrc_arrival *arrival));
+void mrc_port_cleanup(struct mrc_port *port);
+int mrc_port_add_plane(struct mrc_port *port, u8 number, struct net_device *netdev,
+		       struct netlink_ext_ack *extack);
+void mrc_port_del_plane(struct mrc_port *port, struct mrc_plane *plane);
+struct mrc_plane *mrc_port_plane(const struct mrc_port *port, u8 number);
+struct mrc_plane *mrc_port_plane_of(const struct mrc_port *port, const struct net_device *netdev);
+void mrc_port_refresh(struct mrc_port *port);
+
+/* address.c */
+struct mrc_address *mrc_port_add_address(struct mrc_port *port, const struct in6_addr *addr);
+void mrc_port_del_address(struct mrc_port *port, struct mrc_address *address);
+bool mrc_port_has_address(const struct mrc_port *port, const struct in6_addr *addr);
+
+/* ingress.c */
+int mrc_ingress_attach(struct mrc_plane *plane);
+void mrc_ingress_detach(struct mrc_plane *plane);
+int mrc_loopback_send(struct mrc_port *port, struct sk_buff *skb);
+void mrc_loopback_work(struct work_struct *work);
+
+#endif /* MRC_NET_PORT_H */
