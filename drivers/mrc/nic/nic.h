@@ -217,8 +217,8 @@ void mrc_qp_allow_writes(struct mrc_qp *qp, bool allow);
 void mrc_qp_flush(struct mrc_qp *qp);
 /* Back to the state after creation. Work requests vanish without completions. */
 void mrc_qp_reset(struct mrc_qp *qp);
-/* Updates the two PSNs in @settings, for the halves that have started. */
-void mrc_qp_query_psns(struct mrc_qp *qp, struct mrc_qp_settings *settings);
+/* The next PSN of each half; that of one that has not started is left alone. */
+void mrc_qp_query_psns(struct mrc_qp *qp, u32 *sq_psn, u32 *rq_psn);
 
 /* These may be called at any time in a QP's life. */
 u32 mrc_qp_number(const struct mrc_qp *qp);

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+#include <kunit/visibility.h>
+
+#include "device.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+#define COUNTER_NAME(id, name) [MRC_CNT_##id] = #name,
+#define EVENT_CASE(id, name) case MRC_EVENT_##id:
+
+const char *const mrc_counter_names[MRC_CNT_COUNT] = { MRC_COUNTERS(COUNTER_NAME) };
+
+u64 mrc_nic_counter(const struct mrc_nic *nic, enum mrc_counter counter)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu_ptr(nic->counters, cpu)->value[counter]);
+	return sum;
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_counter);
+
+void mrc_count_packet(struct mrc_nic *nic, const struct mrc_packet *pkt, unsigned int length,
+		      bool sent)
+{
+	mrc_count(nic, sent ? MRC_CNT_TX_PACKETS : MRC_CNT_RX_PACKETS);
+	mrc_count_add(nic, sent ? MRC_CNT_TX_BYTES : MRC_CNT_RX_BYTES, length);
+	if (pkt->path.congested && !sent)
+		mrc_count(nic, MRC_CNT_RX_ECN_MARKED);
+
+	switch (pkt->opcode) {
+	case MRC_OP_WRITE_FIRST ... MRC_OP_WRITE_ONLY_IMM:
+		mrc_count(nic, sent ? MRC_CNT_TX_DATA_PACKETS : MRC_CNT_RX_DATA_PACKETS);
+		if (pkt->retransmit && sent)
+			mrc_count(nic, MRC_CNT_TX_RESENT);
+		break;
+	case MRC_OP_ACK:
+		mrc_count(nic, sent ? MRC_CNT_TX_ACKS : MRC_CNT_RX_ACKS);
+		break;
+	case MRC_OP_SACK:
+		mrc_count(nic, sent ? MRC_CNT_TX_SACKS : MRC_CNT_RX_SACKS);
+		break;
+	case MRC_OP_NACK:
+		mrc_count(nic, sent ? MRC_CNT_TX_NACKS : MRC_CNT_RX_NACKS);
+		break;
+	case MRC_OP_PROBE:
+		mrc_count(nic, sent ? MRC_CNT_TX_PROBES : MRC_CNT_RX_PROBES);
+		break;
+	case MRC_OP_ENDPOINT_REQUEST:
+	case MRC_OP_ENDPOINT_RESPONSE:
+		mrc_count(nic, sent ? MRC_CNT_TX_ENDPOINT : MRC_CNT_RX_ENDPOINT);
+		break;
+	}
+}
+
+void mrc_report_drop(struct mrc_nic *nic, enum mrc_counter reason, const struct mrc_packet *pkt)
+{
+	mrc_count(nic, reason);
+	trace_mrc_drop(nic->name, reason, pkt->dest_qpn, pkt->psn, pkt->path.entropy,
+		       pkt->path.plane);
+}
+
+void mrc_report_event(struct mrc_nic *nic, u32 qpn, const struct mrc_event *event)
+{
+	enum mrc_counter reason = (enum mrc_counter)event->id;
+
+	mrc_count(nic, reason);
+
+	/* clang-format off */
+	switch (event->id) {
+	MRC_DROP_EVENTS(EVENT_CASE)
+		trace_mrc_drop(nic->name, reason, qpn, event->psn, event->entropy, event->plane);
+		break;
+	MRC_RESEND_EVENTS(EVENT_CASE)
+		trace_mrc_resend(nic->name, reason, qpn, event->psn, event->entropy, event->plane);
+		break;
+	MRC_EV_EVENTS(EVENT_CASE)
+		trace_mrc_ev_change(nic->name, reason, qpn, event->psn, event->entropy,
+				    event->plane);
+		break;
+	default:
+		trace_mrc_notice(nic->name, reason, qpn, event->psn, event->entropy, event->plane);
+	}
+	/* clang-format on */
+}

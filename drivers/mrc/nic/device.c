@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The life of a NIC, and the list of them all. */
+
+#include <linux/if_arp.h>
+#include <linux/rtnetlink.h>
+
+#include "device.h"
+
+#define DEFAULT_UDP_PORT 4791
+#define ANSWERS_TO_STRANGERS_PER_SECOND 10000
+
+/* MRC names its traffic classes and leaves their numbers open. */
+static const u8 default_dscp[MRC_CLASS_COUNT] = {
+	[MRC_CLASS_NO_TRIM] = 0,  [MRC_CLASS_TRIMMABLE] = 26,	    [MRC_CLASS_RETRANSMIT] = 27,
+	[MRC_CLASS_TRIMMED] = 49, [MRC_CLASS_TRIMMED_LASTHOP] = 50, [MRC_CLASS_CONTROL] = 48,
+};
+
+static LIST_HEAD(nics);
+static u32 last_index;
+
+static bool is_dummy(const struct net_device *netdev)
+{
+	return netdev->rtnl_link_ops && !strcmp(netdev->rtnl_link_ops->kind, "dummy");
+}
+
+static int attach(struct mrc_nic *nic)
+{
+	struct net_device *netdev = nic->port.netdev;
+	struct mrc_nic *other;
+	int err;
+
+	ASSERT_RTNL();
+
+	if (netdev->reg_state != NETREG_REGISTERED)
+		return -ENODEV;
+	if (netdev->type != ARPHRD_ETHER)
+		return -EMEDIUMTYPE;
+	list_for_each_entry(other, &nics, link)
+		if (other->port.netdev == netdev)
+			return -EEXIST;
+
+	if (!is_dummy(netdev)) {
+		err = mrc_nic_add_plane(nic, 1, netdev, NULL);
+		if (err)
+			return err;
+	}
+	nic->net = dev_net(netdev);
+	nic->index = ++last_index;
+	list_add_tail(&nic->link, &nics);
+	return 0;
+}
+
+/* After this the NIC has no part in the namespace, which may be about to go. */
+static void detach(struct mrc_nic *nic)
+{
+	ASSERT_RTNL();
+
+	list_del(&nic->link);
+	mrc_nic_remove_planes(nic);
+	WRITE_ONCE(nic->port.netdev, NULL);
+}
+
+static void free_nic(struct mrc_nic *nic)
+{
+	mrc_port_cleanup(&nic->port);
+	WARN_ON(!xa_empty(&nic->qps) || nic->region_count || atomic_long_read(&nic->held_bytes));
+	xa_destroy(&nic->qps);
+	mutex_destroy(&nic->region_lock);
+	mutex_destroy(&nic->peer_lock);
+	free_percpu(nic->counters);
+	kvfree(nic);
+}
+
+struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
+			       const struct mrc_nic_ops *ops, void *owner)
+{
+	struct mrc_nic *nic = kvzalloc(sizeof(*nic), GFP_KERNEL);
+	int err = -ENOMEM;
+
+	if (!nic)
+		return ERR_PTR(err);
+
+	mrc_port_init(&nic->port, netdev, mrc_receive);
+	nic->port.udp_port = DEFAULT_UDP_PORT;
+	memcpy(nic->dscp, default_dscp, sizeof(nic->dscp));
+	xa_init_flags(&nic->qps, XA_FLAGS_ALLOC);
+	nic->next_qpn = get_random_u32() & MRC_PSN_MASK;
+	mutex_init(&nic->region_lock);
+	mutex_init(&nic->peer_lock);
+	ratelimit_state_init(&nic->strangers, HZ, ANSWERS_TO_STRANGERS_PER_SECOND);
+	ratelimit_set_flags(&nic->strangers, RATELIMIT_MSG_ON_RELEASE);
+	nic->name = name;
+	nic->ops = ops;
+	nic->owner = owner;
+
+	nic->counters = alloc_percpu(struct mrc_counters);
+	if (nic->counters) {
+		rtnl_lock();
+		err = attach(nic);
+		rtnl_unlock();
+	}
+	if (err) {
+		free_nic(nic);
+		return ERR_PTR(err);
+	}
+	return nic;
+}
+
+/* The owner is called with ib_core's locks held, which rank inside the RTNL. */
+int mrc_nic_publish(struct mrc_nic *nic)
+{
+	/* Pairs with netdev_event(): either it sees the owner ready, or we see its work. */
+	smp_store_mb(nic->published, true);
+	return READ_ONCE(nic->port.netdev) ? 0 : -ENODEV;
+}
+
+void mrc_nic_destroy(struct mrc_nic *nic)
+{
+	rtnl_lock();
+	if (nic->port.netdev)
+		detach(nic);
+	rtnl_unlock();
+	free_nic(nic);
+}
+
+struct mrc_address *mrc_nic_add_address(struct mrc_nic *nic, const struct in6_addr *addr,
+					const struct net_device *netdev)
+{
+	if (!net_eq(dev_net(netdev), nic->net))
+		return NULL;
+	return mrc_port_add_address(&nic->port, addr);
+}
+
+void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address)
+{
+	if (address)
+		mrc_port_del_address(&nic->port, address);
+}
+
+static bool visible(const struct mrc_nic *nic, const struct net *net)
+{
+	ASSERT_RTNL();
+	return READ_ONCE(nic->published) && nic->ops->visible_from(nic->owner, net);
+}
+
+struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index)
+{
+	struct mrc_nic *nic;
+
+	list_for_each_entry(nic, &nics, link)
+		if (nic->index >= index && visible(nic, net))
+			return nic;
+	return NULL;
+}
+
+struct mrc_nic *mrc_nic_find(const struct net *net, const char *name)
+{
+	struct mrc_nic *nic;
+
+	list_for_each_entry(nic, &nics, link)
+		if (visible(nic, net) && !strcmp(nic->name, name))
+			return nic;
+	return NULL;
+}
+
+u32 mrc_nic_index(const struct mrc_nic *nic)
+{
+	return nic->index;
+}
+
+const char *mrc_nic_name(const struct mrc_nic *nic)
+{
+	return nic->name;
+}
+
+struct net_device *mrc_nic_netdev(const struct mrc_nic *nic)
+{
+	return nic->port.netdev;
+}
+
+static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+	struct mrc_nic *nic, *next;
+
+	list_for_each_entry_safe(nic, next, &nics, link) {
+		/* A move to another namespace is announced the same way. */
+		if (event == NETDEV_UNREGISTER && nic->port.netdev == netdev) {
+			detach(nic);
+			/* Pairs with mrc_nic_publish(). */
+			smp_mb();
+			nic->ops->netdev_gone(nic->owner);
+		} else {
+			mrc_nic_plane_event(nic, netdev, event);
+		}
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block netdev_notifier = {
+	.notifier_call = netdev_event,
+};
+
+int mrc_nic_module_init(void)
+{
+	return register_netdevice_notifier(&netdev_notifier);
+}
+
+void mrc_nic_module_exit(void)
+{
+	unregister_netdevice_notifier(&netdev_notifier);
+}

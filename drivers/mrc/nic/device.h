@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Inside the NIC: the device, and what its parts offer each other.
+ *
+ * The data path runs with bottom halves off and under RCU: in the doorbell
+ * call, in the receive softirq, in a QP's BH work and in a peer's timer.
+ *
+ * Locks, outermost first. No two on one line are held together.
+ *   RTNL                              the list of NICs, planes, settings
+ *   nic->peer_lock, nic->region_lock, port->address_lock
+ *   sender->lock, receiver->lock, peer->lock
+ *   cq->lock
+ */
+#ifndef MRC_NIC_DEVICE_H
+#define MRC_NIC_DEVICE_H
+
+#include <linux/hashtable.h>
+#include <linux/ratelimit.h>
+#include <linux/xarray.h>
+
+#include "../net/port.h"
+#include "nic.h"
+
+#define MRC_REGION_HASH_BITS 12
+#define MRC_PEER_HASH_BITS 8
+
+struct mrc_counters {
+	u64 value[MRC_CNT_COUNT];
+};
+
+/**
+ * struct mrc_nic - one device
+ * @port: its planes and addresses
+ * @dscp: by enum mrc_class
+ * @counters: summed when read
+ * @qps: by number, read under RCU
+ * @next_qpn: numbers are handed out in a cycle, so none returns soon
+ * @qp_count: against MRC_MAX_QPS
+ * @held_bytes: memory of the early packets that its RC QPs keep
+ * @region_lock: for changes to @regions, and for @region_count
+ * @region_count: against MRC_MAX_REGIONS
+ * @regions: by key, read under RCU
+ * @peer_lock: for changes to @peers
+ * @peers: by address, read under RCU
+ * @strangers: limits the answers to hosts that have no QP here
+ * @link: in the list of NICs, for as long as the netdev exists
+ * @net: the netdev's namespace, for comparison only
+ * @index: unique, and in the order of the list
+ * @published: administrators can see it
+ * @name: the owner's
+ * @ops: the owner's callbacks
+ * @owner: their argument
+ */
+struct mrc_nic {
+	struct mrc_port port;
+	u8 dscp[MRC_CLASS_COUNT];
+	struct mrc_counters __percpu *counters;
+
+	struct xarray qps;
+	u32 next_qpn;
+	atomic_t qp_count;
+	atomic_long_t held_bytes;
+
+	struct mutex region_lock;
+	u32 region_count;
+	DECLARE_HASHTABLE(regions, MRC_REGION_HASH_BITS);
+
+	struct mutex peer_lock;
+	DECLARE_HASHTABLE(peers, MRC_PEER_HASH_BITS);
+	struct ratelimit_state strangers;
+
+	struct list_head link;
+	const struct net *net;
+	u32 index;
+	bool published;
+	const char *name;
+	const struct mrc_nic_ops *ops;
+	void *owner;
+};
+
+static inline void mrc_count_add(struct mrc_nic *nic, enum mrc_counter counter, u64 amount)
+{
+	this_cpu_add(nic->counters->value[counter], amount);
+}
+
+static inline void mrc_count(struct mrc_nic *nic, enum mrc_counter counter)
+{
+	mrc_count_add(nic, counter, 1);
+}
+
+/* counters.c: these count and trace. */
+void mrc_count_packet(struct mrc_nic *nic, const struct mrc_packet *pkt, unsigned int length,
+		      bool sent);
+void mrc_report_drop(struct mrc_nic *nic, enum mrc_counter reason, const struct mrc_packet *pkt);
+void mrc_report_event(struct mrc_nic *nic, u32 qpn, const struct mrc_event *event);
+
+/* planes.c */
+void mrc_nic_remove_planes(struct mrc_nic *nic);
+void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigned long event);
+
+/* receive.c */
+void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival);
+
+/* cq.c: false if the CQ has overflowed. */
+bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_cqe *cqe, bool solicited);
+
+#endif /* MRC_NIC_DEVICE_H */

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Between the protocol's packets and the network's buffers. */
+#ifndef MRC_NIC_PACKET_H
+#define MRC_NIC_PACKET_H
+
+#include "../net/route.h"
+#include "device.h"
+
+/**
+ * struct mrc_flow - what all packets of a conversation share
+ * @nic: the sender
+ * @route: to the other end, or NULL to look it up for each packet
+ * @saddr: the sender's address
+ * @daddr: the other end's
+ * @dscp: for data, or 0 for the device's
+ */
+struct mrc_flow {
+	struct mrc_nic *nic;
+	struct mrc_route *route;
+	const struct in6_addr *saddr;
+	const struct in6_addr *daddr;
+	u8 dscp;
+};
+
+/*
+ * A buffer with all of @pkt's headers, and room to append the payload. Failures
+ * here and below are counted; to the protocol they are losses like any other.
+ */
+struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_packet *pkt);
+/* Appends the pad and the ICRC. */
+void mrc_packet_seal(struct sk_buff *skb);
+/* Seals, sends and consumes @skb. */
+void mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
+		       struct sk_buff *skb);
+/* All of that, for a packet without payload. */
+void mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt);
+
+/* Decodes a packet and checks its ICRC; false, and counted, if it is to be dropped. */
+bool mrc_packet_parse(struct mrc_nic *nic, const struct mrc_arrival *arrival,
+		      struct mrc_packet *pkt);
+
+#endif /* MRC_NIC_PACKET_H */

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A NIC's planes and wire settings, as administrators and netdevs change them. */
+
+#include <linux/rtnetlink.h>
+
+#include "peer.h"
+
+#define MAX_PMTU 4096
+#define MIN_PMTU 256
+#define MAX_DSCP 63
+
+static void planes_changed(struct mrc_nic *nic, u32 was_usable)
+{
+	mrc_port_refresh(&nic->port);
+	mrc_peers_announce_planes(nic);
+	if (!was_usable != !nic->port.usable)
+		nic->ops->port_changed(nic->owner, nic->port.usable);
+}
+
+int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, struct net_device *netdev,
+		      struct netlink_ext_ack *extack)
+{
+	int err = mrc_port_add_plane(&nic->port, number, netdev, extack);
+
+	if (!err)
+		planes_changed(nic, nic->port.usable);
+	return err;
+}
+
+static void remove_plane(struct mrc_nic *nic, struct mrc_plane *plane)
+{
+	u32 was_usable = nic->port.usable;
+	u8 number = plane->number;
+
+	mrc_port_del_plane(&nic->port, plane);
+	mrc_peers_forget_plane(nic, number);
+	planes_changed(nic, was_usable);
+}
+
+int mrc_nic_del_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *extack)
+{
+	struct mrc_plane *plane = mrc_port_plane(&nic->port, number);
+
+	if (!plane) {
+		NL_SET_ERR_MSG_FMT(extack, "the device has no plane %u", number);
+		return -ENOENT;
+	}
+	remove_plane(nic, plane);
+	return 0;
+}
+
+void mrc_nic_remove_planes(struct mrc_nic *nic)
+{
+	u8 number;
+
+	mrc_for_each_plane(number)
+		if (nic->port.configured & BIT(number))
+			remove_plane(nic, mrc_port_plane(&nic->port, number));
+}
+
+void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigned long event)
+{
+	struct mrc_plane *plane = mrc_port_plane_of(&nic->port, netdev);
+
+	if (!plane)
+		return;
+
+	switch (event) {
+	case NETDEV_UNREGISTER:
+		remove_plane(nic, plane);
+		break;
+	case NETDEV_UP:
+	case NETDEV_DOWN:
+	case NETDEV_CHANGE:
+	case NETDEV_CHANGEMTU:
+		planes_changed(nic, nic->port.usable);
+		break;
+	}
+}
+
+bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_info *info)
+{
+	const struct mrc_plane *plane = mrc_port_plane(&nic->port, number);
+	int cpu;
+
+	if (!plane)
+		return false;
+
+	*info = (struct mrc_plane_info){
+		.netdev = plane->netdev,
+		.speed = plane->speed,
+		.usable = nic->port.usable & BIT(number),
+	};
+	for_each_possible_cpu(cpu) {
+		const struct mrc_plane_stats *stats = per_cpu_ptr(plane->stats, cpu);
+
+		info->tx_packets += READ_ONCE(stats->tx_packets);
+		info->tx_bytes += READ_ONCE(stats->tx_bytes);
+		info->rx_packets += READ_ONCE(stats->rx_packets);
+		info->rx_bytes += READ_ONCE(stats->rx_bytes);
+	}
+	return true;
+}
+
+static u16 pmtu_within(u32 mtu)
+{
+	u16 pmtu;
+
+	for (pmtu = MAX_PMTU; pmtu >= MIN_PMTU; pmtu /= 2)
+		if (MRC_MAX_IP_UDP_LEN + MRC_MAX_WRITE_HEADERS + pmtu + MRC_ICRC_LEN <= mtu)
+			return pmtu;
+	return 0;
+}
+
+void mrc_nic_query_port(const struct mrc_nic *nic, struct mrc_port_info *info)
+{
+	info->speed = READ_ONCE(nic->port.speed);
+	info->pmtu = pmtu_within(READ_ONCE(nic->port.mtu));
+	info->active = READ_ONCE(nic->port.usable);
+}
+
+void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire)
+{
+	ASSERT_RTNL();
+
+	wire->udp_port = nic->port.udp_port;
+	memcpy(wire->dscp, nic->dscp, sizeof(wire->dscp));
+}
+
+static int check_wire(const struct mrc_wire_settings *wire, struct netlink_ext_ack *extack)
+{
+	unsigned int i;
+
+	if (!wire->udp_port) {
+		NL_SET_ERR_MSG(extack, "the UDP port cannot be 0");
+		return -EINVAL;
+	}
+	for (i = 0; i < MRC_CLASS_COUNT; i++) {
+		u8 dscp = wire->dscp[i];
+
+		if (dscp > MAX_DSCP) {
+			NL_SET_ERR_MSG_FMT(extack, "a DSCP is at most %u", MAX_DSCP);
+			return -ERANGE;
+		}
+		if (i != MRC_CLASS_TRIMMED && i != MRC_CLASS_TRIMMED_LASTHOP &&
+		    (dscp == wire->dscp[MRC_CLASS_TRIMMED] ||
+		     dscp == wire->dscp[MRC_CLASS_TRIMMED_LASTHOP])) {
+			NL_SET_ERR_MSG_FMT(extack, "DSCP %u cannot mean both trimmed and whole",
+					   dscp);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+/* Packets under way during a change may be lost, and are sent again. */
+int mrc_nic_set_wire(struct mrc_nic *nic, const struct mrc_wire_settings *wire,
+		     struct netlink_ext_ack *extack)
+{
+	int err = check_wire(wire, extack);
+	unsigned int i;
+
+	ASSERT_RTNL();
+
+	if (err)
+		return err;
+	WRITE_ONCE(nic->port.udp_port, wire->udp_port);
+	for (i = 0; i < MRC_CLASS_COUNT; i++)
+		WRITE_ONCE(nic->dscp[i], wire->dscp[i]);
+	return 0;
+}

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The life of a QP. */
+
+#include "qp.h"
+
+/* InfiniBand and MRC reserve the lowest numbers, and multicast the highest. */
+#define QPN_RANGE XA_LIMIT(16, MRC_PSN_MASK - 1)
+
+static void run_both_halves(struct mrc_qp *qp, bool timers)
+{
+	rcu_read_lock();
+	mrc_sender_run(qp, timers);
+	if (mrc_qp_failed(qp) || READ_ONCE(qp->receiver.rq.listening))
+		mrc_receiver_run(qp);
+	rcu_read_unlock();
+}
+
+static void qp_work(struct work_struct *work)
+{
+	run_both_halves(container_of(work, struct mrc_qp, work), true);
+}
+
+void mrc_qp_doorbell(struct mrc_qp *qp)
+{
+	mrc_count(qp->nic, MRC_CNT_DOORBELLS);
+	local_bh_disable();
+	run_both_halves(qp, false);
+	local_bh_enable();
+}
+
+static void observe(struct mrc_observer *observer, const struct mrc_event *event)
+{
+	struct mrc_qp *qp = container_of(observer, struct mrc_qp, observer);
+
+	mrc_report_event(qp->nic, qp->number, event);
+}
+
+struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr)
+{
+	struct mrc_qp *qp;
+	int err = -ENOMEM;
+
+	if (!atomic_add_unless(&nic->qp_count, 1, MRC_MAX_QPS))
+		return ERR_PTR(err);
+
+	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	if (!qp)
+		goto err_uncount;
+	qp->nic = nic;
+	qp->attr = *attr;
+	qp->observer.notify = observe;
+	INIT_WORK(&qp->work, qp_work);
+	mrc_sender_init(qp);
+	mrc_receiver_init(qp);
+
+	qp->sender.sq.copies.slots =
+		kvmalloc_array(attr->sq.mask + 1, attr->sq.slot_size, GFP_KERNEL_ACCOUNT);
+	if (!qp->sender.sq.copies.slots)
+		goto err_free;
+
+	err = xa_alloc_cyclic(&nic->qps, &qp->number, qp, QPN_RANGE, &nic->next_qpn, GFP_KERNEL);
+	if (err < 0)
+		goto err_free;
+	return qp;
+
+err_free:
+	kvfree(qp->sender.sq.copies.slots);
+	kfree(qp);
+err_uncount:
+	atomic_dec(&nic->qp_count);
+	return ERR_PTR(err);
+}
+
+static void stop(struct mrc_qp *qp)
+{
+	mrc_receiver_stop(qp);
+	mrc_sender_stop(qp);
+	cancel_work_sync(&qp->work);
+	if (qp->peer)
+		mrc_peer_put(qp->peer);
+	qp->peer = NULL;
+}
+
+void mrc_qp_destroy(struct mrc_qp *qp)
+{
+	xa_erase(&qp->nic->qps, qp->number);
+	stop(qp);
+	atomic_dec(&qp->nic->qp_count);
+	kvfree(qp->sender.sq.copies.slots);
+	kfree_rcu(qp, rcu);
+}
+
+void mrc_qp_reset(struct mrc_qp *qp)
+{
+	stop(qp);
+	atomic_set(&qp->failed, 0);
+	mrc_sender_reset(qp);
+	mrc_receiver_reset(qp);
+}
+
+static struct mrc_connection connection(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
+{
+	return (struct mrc_connection){
+		.observer = &qp->observer,
+		.seed = get_random_u64(),
+		.local_qpn = qp->number,
+		.remote_qpn = settings->remote_qpn,
+		.pmtu = settings->pmtu,
+		.ordered = qp->attr.ordered,
+		.flow_label = !ipv6_addr_v4mapped(&settings->remote),
+		.dynamic_mpr = settings->caps & MRC_UAPI_QP_DYNAMIC_MPR,
+	};
+}
+
+static bool reachable(struct mrc_peer *peer)
+{
+	u32 planes;
+
+	local_bh_disable();
+	rcu_read_lock();
+	planes = mrc_route_resolve(&peer->route);
+	rcu_read_unlock();
+	local_bh_enable();
+	return planes;
+}
+
+static int check_path(struct mrc_nic *nic, struct mrc_peer *peer,
+		      const struct mrc_qp_settings *settings)
+{
+	struct mrc_port_info port;
+
+	if (!mrc_port_has_address(&nic->port, &settings->local))
+		return -EADDRNOTAVAIL;
+	if (!reachable(peer))
+		return -ENETUNREACH;
+
+	mrc_nic_query_port(nic, &port);
+	if (settings->pmtu > port.pmtu && !peer->route.loopback)
+		return -EMSGSIZE;
+
+	/* The peer would take every packet for a trimmed one. */
+	if (settings->dscp && (settings->dscp == READ_ONCE(nic->dscp[MRC_CLASS_TRIMMED]) ||
+			       settings->dscp == READ_ONCE(nic->dscp[MRC_CLASS_TRIMMED_LASTHOP])))
+		return -EINVAL;
+	return 0;
+}
+
+int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
+{
+	struct mrc_rsp_config config = {
+		.conn = connection(qp, settings),
+		.first_psn = settings->rq_psn,
+		.max_wimm = settings->max_wimm_dest,
+		.mpr = settings->mpr_dest,
+		.trim_nack = true,
+		.service_time = true,
+	};
+	struct mrc_peer *peer;
+	void *storage;
+	int err;
+
+	peer = mrc_peer_get(qp->nic, &settings->local, &settings->remote);
+	if (!peer)
+		return -ENOMEM;
+	err = check_path(qp->nic, peer, settings);
+	if (err)
+		goto err_put_peer;
+
+	err = -ENOMEM;
+	storage = kvzalloc(mrc_rsp_size(&config), GFP_KERNEL_ACCOUNT);
+	if (!storage)
+		goto err_put_peer;
+
+	qp->peer = peer;
+	qp->remote_qpn = settings->remote_qpn;
+	qp->flow = peer->flow;
+	qp->flow.dscp = settings->dscp;
+	mrc_receiver_start(qp, storage, &config);
+	return 0;
+
+err_put_peer:
+	mrc_peer_put(peer);
+	return err;
+}
+
+int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
+{
+	struct mrc_req_config config = {
+		.conn = connection(qp, settings),
+		.rnr_pause = settings->rnr_pause,
+		.first_psn = settings->sq_psn,
+		.max_messages = qp->attr.sq.mask + 1,
+		.max_wimm = settings->max_wimm,
+		.mpr = settings->mpr,
+		.timeout = settings->timeout,
+		.retry_linear = settings->retry_linear,
+		.retry_exp = settings->retry_exp,
+		.rnr_retry = settings->rnr_retry,
+		.peer_trim_nack = !(settings->caps & MRC_UAPI_QP_PEER_NO_TRIM_NACK),
+		.peer_service_time = !(settings->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
+	};
+	void *storage = kvzalloc(mrc_req_size(&config), GFP_KERNEL_ACCOUNT);
+
+	if (!storage)
+		return -ENOMEM;
+	mrc_sender_start(qp, storage, &config);
+	return 0;
+}
+
+void mrc_qp_allow_writes(struct mrc_qp *qp, bool allow)
+{
+	WRITE_ONCE(qp->receiver.writable, allow);
+}
+
+void mrc_qp_query_psns(struct mrc_qp *qp, u32 *sq_psn, u32 *rq_psn)
+{
+	spin_lock_bh(&qp->sender.lock);
+	if (qp->sender.req)
+		*sq_psn = mrc_req_next_psn(qp->sender.req);
+	spin_unlock_bh(&qp->sender.lock);
+
+	spin_lock_bh(&qp->receiver.lock);
+	if (qp->receiver.rsp)
+		*rq_psn = mrc_rsp_expected_psn(qp->receiver.rsp);
+	spin_unlock_bh(&qp->receiver.lock);
+}
+
+u32 mrc_qp_number(const struct mrc_qp *qp)
+{
+	return qp->number;
+}
+
+bool mrc_qp_failed(const struct mrc_qp *qp)
+{
+	return atomic_read(&qp->failed);
+}
+
+void mrc_qp_flush(struct mrc_qp *qp)
+{
+	atomic_set(&qp->failed, 1);
+	local_bh_disable();
+	run_both_halves(qp, false);
+	local_bh_enable();
+}
+
+/*
+ * Call this before posting the error's completion: whoever polls that must find
+ * the QP in the error state. Returns true for the first error.
+ */
+bool mrc_qp_fail(struct mrc_qp *qp)
+{
+	if (atomic_xchg(&qp->failed, 1))
+		return false;
+	mrc_count(qp->nic, MRC_CNT_QP_ERRORS);
+	mrc_qp_schedule(qp);
+	return true;
+}
+
+void mrc_qp_fail_with_event(struct mrc_qp *qp, enum ib_event_type event)
+{
+	if (mrc_qp_fail(qp))
+		qp->attr.event(qp->attr.owner, event);
+}
+
+/* Whether a half, whose lock the caller holds, may act on a packet. Counts it if not. */
+bool mrc_qp_admits(struct mrc_qp *qp, bool running, const struct mrc_frame *frame,
+		   const struct mrc_packet *pkt)
+{
+	if (likely(running && mrc_peer_sent(qp->peer, frame)))
+		return true;
+	mrc_report_drop(qp->nic, running ? MRC_CNT_DROP_SOURCE : MRC_CNT_DROP_QP_STATE, pkt);
+	return false;
+}

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A QP inside the NIC: a sender and a receiver, each under its own lock.
+ *
+ * Packets find a QP under RCU, and then do nothing unless they see its half
+ * running under that half's lock. So once both halves are stopped, nothing more
+ * touches the rings, the CQs or the peer, or starts the timer or the work; only
+ * the structure itself has to outlast a grace period.
+ */
+#ifndef MRC_NIC_QP_H
+#define MRC_NIC_QP_H
+
+#include <linux/hrtimer.h>
+
+#include "../proto/responder.h"
+#include "peer.h"
+#include "ring.h"
+
+/**
+ * struct mrc_sq - the send queue
+ * @wq: the mapped ring
+ * @copies: the kernel's copy of each entry, in slots of the same size
+ * @fetched: entries copied so far
+ * @fault: what is wrong with entry @fetched, or IB_WC_SUCCESS
+ */
+struct mrc_sq {
+	struct mrc_work_queue wq;
+	struct mrc_ring copies;
+	u32 fetched;
+	enum ib_wc_status fault;
+};
+
+/**
+ * struct mrc_sender - drives a QP's requester
+ * @lock: for all members but @timer
+ * @req: NULL unless running
+ * @sq: the work requests
+ * @planes: what @req was last told of this end
+ * @peer_planes: and of the other
+ * @wakeup: when @timer is known to fire, or MRC_NEVER
+ * @timer: queues the QP's work
+ */
+struct mrc_sender {
+	spinlock_t lock;
+	struct mrc_req *req;
+	struct mrc_sq sq;
+	u32 planes;
+	u32 peer_planes;
+	u64 wakeup;
+	struct hrtimer timer;
+};
+
+/**
+ * struct mrc_receiver - drives a QP's responder
+ * @lock: for all members but @writable
+ * @rsp: NULL unless running
+ * @rq: the receives
+ * @planes: what @rsp was last told
+ * @held_bytes: memory of the early packets that @rsp keeps
+ * @pressure: what @rsp was last told
+ * @writable: the QP's access flags allow remote writes
+ */
+struct mrc_receiver {
+	spinlock_t lock;
+	struct mrc_rsp *rsp;
+	struct mrc_work_queue rq;
+	u32 planes;
+	u32 held_bytes;
+	u8 pressure;
+	bool writable;
+};
+
+/**
+ * struct mrc_qp - a queue pair
+ * @nic: its device
+ * @attr: as created
+ * @number: the QPN
+ * @remote_qpn: constant while either half runs
+ * @peer: likewise
+ * @flow: likewise
+ * @failed: set by whoever meets an error; each half then flushes its own queue
+ * @observer: hears the protocol's events
+ * @work: goes on where the budget, the timer or an error left off
+ * @sender: the requester's side
+ * @receiver: the responder's side
+ * @rcu: for freeing
+ */
+struct mrc_qp {
+	struct mrc_nic *nic;
+	struct mrc_qp_attr attr;
+	u32 number;
+	u32 remote_qpn;
+	struct mrc_peer *peer;
+	struct mrc_flow flow;
+	atomic_t failed;
+	struct mrc_observer observer;
+	struct work_struct work;
+	struct mrc_sender sender ____cacheline_aligned_in_smp;
+	struct mrc_receiver receiver ____cacheline_aligned_in_smp;
+	struct rcu_head rcu;
+};
+
+static inline void mrc_qp_schedule(struct mrc_qp *qp)
+{
+	queue_work(system_bh_wq, &qp->work);
+}
+
+/* qp.c. For the first two, hold the lock of either half. */
+bool mrc_qp_fail(struct mrc_qp *qp);
+void mrc_qp_fail_with_event(struct mrc_qp *qp, enum ib_event_type event);
+bool mrc_qp_admits(struct mrc_qp *qp, bool running, const struct mrc_frame *frame,
+		   const struct mrc_packet *pkt);
+
+/* sq.c. Hold the sender's lock. */
+bool mrc_sq_fetch(struct mrc_qp *qp, unsigned int budget);
+bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_source *source, u32 length, void *to);
+void mrc_sq_complete(struct mrc_qp *qp, enum ib_wc_status status);
+void mrc_sq_flush(struct mrc_qp *qp);
+
+/* sender.c */
+void mrc_sender_init(struct mrc_qp *qp);
+void mrc_sender_start(struct mrc_qp *qp, void *storage, struct mrc_req_config *config);
+void mrc_sender_stop(struct mrc_qp *qp);
+void mrc_sender_reset(struct mrc_qp *qp);
+void mrc_sender_run(struct mrc_qp *qp, bool timers);
+void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_frame *frame,
+			const struct mrc_packet *pkt);
+
+/* receiver.c. mrc_receiver_receive() consumes the buffer. */
+void mrc_receiver_init(struct mrc_qp *qp);
+void mrc_receiver_start(struct mrc_qp *qp, void *storage, const struct mrc_rsp_config *config);
+void mrc_receiver_stop(struct mrc_qp *qp);
+void mrc_receiver_reset(struct mrc_qp *qp);
+void mrc_receiver_run(struct mrc_qp *qp);
+void mrc_receiver_receive(struct mrc_qp *qp, const struct mrc_arrival *arrival,
+			  const struct mrc_packet *pkt, u64 now);
+
+#endif /* MRC_NIC_QP_H */

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Sorts a port's packets to the QP half or the endpoint that they are for. */
+
+#include "qp.h"
+
+#define PKEY_FULL_MEMBER 0x8000
+
+/* MRC leaves the P_Key of its own control packets open, so only RC's packets are checked. */
+static bool pkey_valid(const struct mrc_packet *pkt)
+{
+	return (pkt->pkey | PKEY_FULL_MEMBER) == MRC_DEFAULT_PKEY ||
+	       (!mrc_opcode_is_write(pkt->opcode) && pkt->opcode != MRC_OP_ACK);
+}
+
+static bool is_endpoint_operation(const struct mrc_packet *pkt)
+{
+	return pkt->dest_qpn == MRC_ENDPOINT_QPN &&
+	       (pkt->opcode == MRC_OP_ENDPOINT_REQUEST || pkt->opcode == MRC_OP_ENDPOINT_RESPONSE);
+}
+
+static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt)
+{
+	struct mrc_qp *qp;
+
+	if (!pkey_valid(pkt)) {
+		mrc_report_drop(nic, MRC_CNT_DROP_PKEY, pkt);
+		return NULL;
+	}
+	qp = xa_load(&nic->qps, pkt->dest_qpn);
+	if (!qp)
+		mrc_report_drop(nic, MRC_CNT_DROP_UNKNOWN_QP, pkt);
+	return qp;
+}
+
+void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival)
+{
+	struct mrc_nic *nic = container_of(port, struct mrc_nic, port);
+	u64 now = ktime_get_ns();
+	struct mrc_packet pkt;
+	struct mrc_qp *qp;
+
+	if (!mrc_packet_parse(nic, arrival, &pkt))
+		goto drop;
+	mrc_count_packet(nic, &pkt, arrival->skb->len, false);
+
+	if (is_endpoint_operation(&pkt)) {
+		mrc_endpoint_receive(nic, &arrival->frame, &pkt, now);
+		consume_skb(arrival->skb);
+		return;
+	}
+
+	qp = find_qp(nic, &pkt);
+	if (!qp)
+		goto drop;
+	if (mrc_opcode_is_reply(pkt.opcode)) {
+		mrc_sender_receive(qp, &arrival->frame, &pkt);
+		consume_skb(arrival->skb);
+	} else {
+		mrc_receiver_receive(qp, arrival, &pkt, now);
+	}
+	return;
+
+drop:
+	kfree_skb(arrival->skb);
+}

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Runs a QP's responder: places payloads, completes receives and sends replies. */
+
+#include <linux/sizes.h>
+#include <net/dst.h>
+
+#include "qp.h"
+#include "region.h"
+
+/* The memory that early packets may take while an RC QP waits for a hole to fill. */
+#define QP_HOLD_BUDGET SZ_16M
+#define NIC_HOLD_BUDGET SZ_256M
+#define MAX_PRESSURE 127
+
+/* What is needed to place a packet, kept in its skb. */
+struct placement {
+	u64 iova;
+	u32 rkey;
+	u32 charge; /* against the budgets */
+	u16 offset;
+	u16 length;
+};
+
+static struct placement *placement(struct sk_buff *skb)
+{
+	BUILD_BUG_ON(sizeof(struct placement) > sizeof(skb->cb));
+	return (struct placement *)skb->cb;
+}
+
+static bool prepare_to_hold(struct mrc_qp *qp, struct sk_buff *skb)
+{
+	u32 charge = skb->truesize;
+
+	if (qp->receiver.held_bytes + charge > QP_HOLD_BUDGET)
+		return false;
+	if (atomic_long_add_return(charge, &qp->nic->held_bytes) > NIC_HOLD_BUDGET) {
+		atomic_long_sub(charge, &qp->nic->held_bytes);
+		return false;
+	}
+	qp->receiver.held_bytes += charge;
+	placement(skb)->charge = charge;
+
+	/* It may wait for long, and must keep nothing else alive. */
+	skb_orphan(skb);
+	skb_dst_drop(skb);
+	nf_reset_ct(skb);
+	skb->dev = NULL;
+	return true;
+}
+
+static void release(struct mrc_qp *qp, struct sk_buff *skb)
+{
+	u32 charge = placement(skb)->charge;
+
+	if (charge) {
+		qp->receiver.held_bytes -= charge;
+		atomic_long_sub(charge, &qp->nic->held_bytes);
+	}
+	consume_skb(skb);
+}
+
+static enum mrc_task_result place(struct mrc_qp *qp, struct sk_buff *skb)
+{
+	const struct placement *where = placement(skb);
+	struct mrc_span span = { qp->attr.pd, where->iova, where->length, where->rkey };
+
+	if (!READ_ONCE(qp->receiver.writable))
+		return MRC_TASK_ACCESS_DENIED;
+	/* As in RC, an empty write names no memory. */
+	if (span.length && !mrc_region_write(qp->nic, &span, skb, where->offset))
+		return MRC_TASK_ACCESS_DENIED;
+	return MRC_TASK_DONE;
+}
+
+/* Retires the oldest receive with @cqe, which lacks only what names the two. */
+static bool complete_receive(struct mrc_qp *qp, struct mrc_cqe *cqe, bool solicited)
+{
+	struct mrc_work_queue *rq = &qp->receiver.rq;
+	const struct mrc_recv_wqe *wqe = mrc_ring_slot(&rq->ring, rq->retired);
+
+	cqe->wr_id = READ_ONCE(wqe->wr_id);
+	cqe->qp_num = qp->number;
+	mrc_wq_retire(rq);
+	return mrc_cq_push(qp->attr.recv_cq, cqe, solicited);
+}
+
+static enum mrc_task_result deliver(struct mrc_qp *qp, const struct mrc_task *task)
+{
+	u32 posted = mrc_wq_posted(&qp->receiver.rq);
+	struct mrc_cqe cqe = {
+		.src_qp = qp->remote_qpn,
+		.byte_len = task->length,
+		.imm_data = cpu_to_be32(task->imm),
+		.opcode = IB_WC_RECV_RDMA_WITH_IMM,
+		.wc_flags = IB_WC_WITH_IMM,
+	};
+
+	if (!posted)
+		return MRC_TASK_NO_RECEIVE;
+	if (posted > qp->receiver.rq.ring.depth || !complete_receive(qp, &cqe, task->solicited))
+		return MRC_TASK_QP_FAULT;
+	return MRC_TASK_DONE;
+}
+
+static void run_tasks(struct mrc_qp *qp, struct mrc_rsp *rsp)
+{
+	struct mrc_task task;
+
+	while (mrc_rsp_task(rsp, &task)) {
+		switch (task.kind) {
+		case MRC_TASK_PLACE:
+			mrc_rsp_done(rsp, place(qp, task.buffer));
+			release(qp, task.buffer);
+			break;
+		case MRC_TASK_DELIVER:
+			mrc_rsp_done(rsp, deliver(qp, &task));
+			break;
+		case MRC_TASK_DISCARD:
+			release(qp, task.buffer);
+			break;
+		}
+	}
+}
+
+/* Returns true if a WriteIMM was waiting for a receive, and one has come after all. */
+static bool await_receive(struct mrc_receiver *receiver)
+{
+	if (likely(!mrc_rsp_starved(receiver->rsp))) {
+		mrc_wq_mute(&receiver->rq);
+		return false;
+	}
+	mrc_wq_listen(&receiver->rq);
+	return mrc_wq_posted(&receiver->rq);
+}
+
+static void report_failure(struct mrc_qp *qp)
+{
+	switch (mrc_rsp_status(qp->receiver.rsp)) {
+	case MRC_STATUS_OK:
+		break;
+	case MRC_STATUS_INVALID_REQUEST:
+		mrc_qp_fail_with_event(qp, IB_EVENT_QP_REQ_ERR);
+		break;
+	case MRC_STATUS_REMOTE_ACCESS:
+		mrc_qp_fail_with_event(qp, IB_EVENT_QP_ACCESS_ERR);
+		break;
+	default:
+		mrc_qp_fail_with_event(qp, IB_EVENT_QP_FATAL);
+	}
+}
+
+/* Does all that the responder has to do, after any call that changed it. */
+static void serve(struct mrc_qp *qp)
+{
+	struct mrc_receiver *receiver = &qp->receiver;
+	struct mrc_packet reply;
+	u64 now;
+
+	lockdep_assert_held(&receiver->lock);
+
+	run_tasks(qp, receiver->rsp);
+	while (!mrc_qp_failed(qp) && await_receive(receiver)) {
+		mrc_rsp_resume(receiver->rsp);
+		run_tasks(qp, receiver->rsp);
+	}
+	report_failure(qp);
+
+	now = ktime_get_ns();
+	while (mrc_rsp_reply(receiver->rsp, now, &reply))
+		mrc_packet_send(&qp->flow, &reply);
+}
+
+static void discard_held(struct mrc_qp *qp)
+{
+	if (qp->receiver.rsp) {
+		mrc_rsp_abort(qp->receiver.rsp);
+		run_tasks(qp, qp->receiver.rsp);
+	}
+}
+
+static void flush(struct mrc_qp *qp)
+{
+	struct mrc_work_queue *rq = &qp->receiver.rq;
+	struct mrc_cqe cqe = { .status = IB_WC_WR_FLUSH_ERR, .opcode = IB_WC_RECV };
+	u32 posted;
+
+	discard_held(qp);
+
+	mrc_wq_listen(rq);
+	posted = mrc_wq_posted(rq);
+	if (posted > rq->ring.depth)
+		return;
+	while (posted--)
+		complete_receive(qp, &cqe, false);
+}
+
+void mrc_receiver_run(struct mrc_qp *qp)
+{
+	spin_lock(&qp->receiver.lock);
+	if (mrc_qp_failed(qp))
+		flush(qp);
+	else if (qp->receiver.rsp)
+		serve(qp);
+	spin_unlock(&qp->receiver.lock);
+}
+
+/* Senders are slowed once half of the device's budget is in use, and more from there on. */
+static u8 hold_pressure(const struct mrc_qp *qp)
+{
+	long excess = atomic_long_read(&qp->nic->held_bytes) - NIC_HOLD_BUDGET / 2;
+
+	if (likely(excess <= 0) || !qp->attr.ordered)
+		return 0;
+	return min_t(long, excess / (NIC_HOLD_BUDGET / 2 / MAX_PRESSURE), MAX_PRESSURE);
+}
+
+static void update_conditions(struct mrc_qp *qp)
+{
+	struct mrc_receiver *receiver = &qp->receiver;
+	u32 planes = mrc_route_planes(&qp->peer->route);
+	u8 pressure = hold_pressure(qp);
+
+	if (unlikely(planes != receiver->planes)) {
+		receiver->planes = planes;
+		mrc_rsp_set_planes(receiver->rsp, planes);
+	}
+	if (unlikely(pressure != receiver->pressure)) {
+		receiver->pressure = pressure;
+		mrc_rsp_set_pressure(receiver->rsp, pressure);
+	}
+}
+
+static void take_request(struct mrc_qp *qp, const struct mrc_arrival *arrival,
+			 const struct mrc_packet *pkt, u64 now)
+{
+	struct mrc_rsp *rsp = qp->receiver.rsp;
+	bool may_hold = false;
+	struct sk_buff *skb;
+
+	/* A packet tap may still be using the control block. */
+	skb = skb_share_check(arrival->skb, GFP_ATOMIC);
+	if (!skb) {
+		mrc_report_drop(qp->nic, MRC_CNT_DROP_NO_MEMORY, pkt);
+		mrc_rsp_refuse(rsp, now, pkt, MRC_NACK_NO_PKT_BUFFER);
+		return;
+	}
+
+	*placement(skb) = (struct placement){};
+	if (mrc_opcode_is_write(pkt->opcode) && !mrc_packet_is_trimmed(pkt)) {
+		*placement(skb) = (struct placement){
+			.iova = pkt->write.va,
+			.rkey = pkt->write.rkey,
+			.offset = mrc_frame_bth_offset(&arrival->frame) +
+				  mrc_wire_header_length(pkt),
+			.length = pkt->write.payload_length,
+		};
+		may_hold = qp->attr.ordered && pkt->psn != mrc_rsp_expected_psn(rsp) &&
+			   prepare_to_hold(qp, skb);
+	}
+	if (!mrc_rsp_receive(rsp, now, pkt, skb, may_hold))
+		release(qp, skb);
+}
+
+/* A responder that failed by itself goes on repeating its NAK, which may have been lost. */
+static bool listens(struct mrc_qp *qp)
+{
+	struct mrc_rsp *rsp = qp->receiver.rsp;
+	enum mrc_status status;
+
+	if (!rsp || likely(!mrc_qp_failed(qp)))
+		return rsp;
+	status = mrc_rsp_status(rsp);
+	return status != MRC_STATUS_OK && status != MRC_STATUS_FLUSHED;
+}
+
+void mrc_receiver_receive(struct mrc_qp *qp, const struct mrc_arrival *arrival,
+			  const struct mrc_packet *pkt, u64 now)
+{
+	spin_lock(&qp->receiver.lock);
+	if (mrc_qp_admits(qp, listens(qp), &arrival->frame, pkt)) {
+		update_conditions(qp);
+		take_request(qp, arrival, pkt, now);
+		serve(qp);
+	} else {
+		kfree_skb(arrival->skb);
+	}
+	spin_unlock(&qp->receiver.lock);
+}
+
+void mrc_receiver_init(struct mrc_qp *qp)
+{
+	spin_lock_init(&qp->receiver.lock);
+	qp->receiver.rq.ring = qp->attr.rq;
+}
+
+void mrc_receiver_start(struct mrc_qp *qp, void *storage, const struct mrc_rsp_config *config)
+{
+	struct mrc_receiver *receiver = &qp->receiver;
+
+	spin_lock_bh(&receiver->lock);
+	receiver->rsp = mrc_rsp_init(storage, config);
+	receiver->planes = U32_MAX;
+	receiver->pressure = 0;
+	spin_unlock_bh(&receiver->lock);
+}
+
+void mrc_receiver_stop(struct mrc_qp *qp)
+{
+	struct mrc_rsp *rsp;
+
+	spin_lock_bh(&qp->receiver.lock);
+	discard_held(qp);
+	rsp = qp->receiver.rsp;
+	qp->receiver.rsp = NULL;
+	spin_unlock_bh(&qp->receiver.lock);
+	kvfree(rsp);
+}
+
+void mrc_receiver_reset(struct mrc_qp *qp)
+{
+	spin_lock_bh(&qp->receiver.lock);
+	mrc_wq_reset(&qp->receiver.rq);
+	spin_unlock_bh(&qp->receiver.lock);
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The NIC's end of a work queue, by the rules at struct mrc_ring_control. */
+#ifndef MRC_NIC_RING_H
+#define MRC_NIC_RING_H
+
+#include "nic.h"
+
+/**
+ * struct mrc_work_queue - a mapped ring, and the kernel's own state for it
+ * @ring: shared with the process
+ * @retired: entries consumed so far
+ * @listening: the process has been asked to ring the doorbell
+ */
+struct mrc_work_queue {
+	struct mrc_ring ring;
+	u32 retired;
+	bool listening;
+};
+
+static inline void *mrc_ring_slot(const struct mrc_ring *ring, u32 index)
+{
+	return ring->slots + (size_t)(index & ring->mask) * ring->slot_size;
+}
+
+/* Entries posted and not retired. More than the depth means a corrupt ring. */
+static inline u32 mrc_wq_posted(const struct mrc_work_queue *wq)
+{
+	/* Pairs with the provider's release, which follows its writes to the entries. */
+	return smp_load_acquire(&wq->ring.control->producer) - wq->retired;
+}
+
+static inline void mrc_wq_retire(struct mrc_work_queue *wq)
+{
+	/* The entry must have been read before the provider may overwrite it. */
+	smp_store_release(&wq->ring.control->consumer, ++wq->retired);
+}
+
+/* Asks for doorbells. Look at the ring again afterwards, or a post may be missed. */
+static inline void mrc_wq_listen(struct mrc_work_queue *wq)
+{
+	WRITE_ONCE(wq->listening, true);
+	/* Pairs with the provider's barrier between its index and this flag. */
+	smp_store_mb(wq->ring.control->need_doorbell, 1);
+}
+
+static inline void mrc_wq_mute(struct mrc_work_queue *wq)
+{
+	if (wq->listening) {
+		WRITE_ONCE(wq->listening, false);
+		WRITE_ONCE(wq->ring.control->need_doorbell, 0);
+	}
+}
+
+static inline void mrc_wq_reset(struct mrc_work_queue *wq)
+{
+	wq->retired = 0;
+	WRITE_ONCE(wq->ring.control->producer, 0);
+	WRITE_ONCE(wq->ring.control->consumer, 0);
+	mrc_wq_mute(wq);
+}
+
+#endif /* MRC_NIC_RING_H */

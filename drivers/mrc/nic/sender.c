@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Runs a QP's requester: feeds it messages, replies and the time, and sends
+ * what it asks for.
+ *
+ * A pass runs wherever its cause arose: in the doorbell call, in the softirq
+ * that received a reply, or in the QP's work. Each has a budget, and what is
+ * left over waits in the work queue behind the other QPs.
+ */
+
+#include "qp.h"
+
+#define FETCH_BUDGET 128
+#define PACKET_BUDGET 16
+
+static const enum ib_wc_status wc_status[] = {
+	[MRC_STATUS_OK] = IB_WC_SUCCESS,
+	[MRC_STATUS_FLUSHED] = IB_WC_WR_FLUSH_ERR,
+	[MRC_STATUS_LOCAL_ERROR] = IB_WC_LOC_PROT_ERR,
+	[MRC_STATUS_BAD_RESPONSE] = IB_WC_BAD_RESP_ERR,
+	[MRC_STATUS_INVALID_REQUEST] = IB_WC_REM_INV_REQ_ERR,
+	[MRC_STATUS_REMOTE_ACCESS] = IB_WC_REM_ACCESS_ERR,
+	[MRC_STATUS_REMOTE_OPERATION] = IB_WC_REM_OP_ERR,
+	[MRC_STATUS_RETRY_EXCEEDED] = IB_WC_RETRY_EXC_ERR,
+	[MRC_STATUS_RNR_EXCEEDED] = IB_WC_RNR_RETRY_EXC_ERR,
+};
+
+static void take_completions(struct mrc_qp *qp)
+{
+	enum mrc_status status;
+
+	if (mrc_req_status(qp->sender.req) != MRC_STATUS_OK)
+		mrc_qp_fail(qp);
+	while (mrc_req_complete(qp->sender.req, &status))
+		mrc_sq_complete(qp, wc_status[status]);
+}
+
+static void flush(struct mrc_qp *qp)
+{
+	if (qp->sender.req) {
+		mrc_req_abort(qp->sender.req, 0, MRC_STATUS_FLUSHED);
+		take_completions(qp);
+	}
+	mrc_sq_flush(qp);
+}
+
+/* Planes change without a word to the QPs, of which there may be thousands. */
+static void update_planes(struct mrc_qp *qp, u64 now)
+{
+	struct mrc_sender *sender = &qp->sender;
+	u32 planes = mrc_route_planes(&qp->peer->route);
+	u32 peer_planes = READ_ONCE(qp->peer->planes);
+
+	if (unlikely(planes != sender->planes)) {
+		sender->planes = planes;
+		mrc_req_set_planes(sender->req, now, planes);
+	}
+	if (unlikely(peer_planes != sender->peer_planes)) {
+		sender->peer_planes = peer_planes;
+		mrc_req_set_peer_planes(sender->req, now, peer_planes);
+	}
+}
+
+static void send_one(struct mrc_qp *qp, const struct mrc_packet *pkt,
+		     const struct mrc_source *source)
+{
+	struct sk_buff *skb = mrc_packet_begin(&qp->flow, pkt);
+
+	if (!skb)
+		return;
+
+	if (mrc_opcode_is_write(pkt->opcode)) {
+		u32 length = pkt->write.payload_length;
+
+		if (!mrc_sq_gather(qp, source, length, skb_put(skb, length))) {
+			kfree_skb(skb);
+			mrc_req_abort(qp->sender.req, source->message, MRC_STATUS_LOCAL_ERROR);
+			return;
+		}
+	}
+	mrc_packet_finish(&qp->flow, pkt, skb);
+}
+
+/* Returns true if the budget ran out. */
+static bool send_batch(struct mrc_qp *qp, u64 now)
+{
+	struct mrc_source source;
+	struct mrc_packet pkt;
+	unsigned int budget;
+
+	for (budget = PACKET_BUDGET; budget; budget--) {
+		if (!mrc_req_next(qp->sender.req, now, &pkt, &source))
+			return false;
+		send_one(qp, &pkt, &source);
+		now = ktime_get_ns();
+	}
+	return true;
+}
+
+static enum hrtimer_restart timer_fired(struct hrtimer *timer)
+{
+	mrc_qp_schedule(container_of(timer, struct mrc_qp, sender.timer));
+	return HRTIMER_NORESTART;
+}
+
+/*
+ * The deadline recedes with nearly every reply, and a timer is dear to move. So
+ * it is only ever brought forward; if it then fires for nothing, it is set again.
+ */
+static void set_timer(struct mrc_sender *sender)
+{
+	u64 deadline = mrc_req_deadline(sender->req);
+
+	if (deadline < sender->wakeup) {
+		sender->wakeup = deadline;
+		hrtimer_start(&sender->timer, ns_to_ktime(deadline), HRTIMER_MODE_ABS);
+	}
+}
+
+/* Makes sure that a pass follows the next post. Returns true if one came already. */
+static bool await_posts(struct mrc_sender *sender)
+{
+	struct mrc_sq *sq = &sender->sq;
+
+	if (sq->fault != IB_WC_SUCCESS || mrc_req_blocked(sender->req))
+		return false;
+	mrc_wq_listen(&sq->wq);
+	return mrc_wq_posted(&sq->wq) != sq->fetched - sq->wq.retired;
+}
+
+static void pass(struct mrc_qp *qp, bool timers)
+{
+	struct mrc_sender *sender = &qp->sender;
+	u64 now = ktime_get_ns();
+	bool more;
+
+	lockdep_assert_held(&sender->lock);
+
+	mrc_wq_mute(&sender->sq.wq);
+	update_planes(qp, now);
+	if (timers && now >= sender->wakeup) {
+		sender->wakeup = MRC_NEVER;
+		mrc_req_expire(sender->req, now);
+	}
+
+	more = mrc_sq_fetch(qp, FETCH_BUDGET);
+	if (mrc_qp_failed(qp))
+		return;
+	more |= send_batch(qp, now);
+	take_completions(qp);
+	if (mrc_qp_failed(qp))
+		return;
+
+	set_timer(sender);
+	if (more || await_posts(sender))
+		mrc_qp_schedule(qp);
+}
+
+/*
+ * Only the QP's work acts on @timers, because the softirq has by then delivered
+ * the replies that were waiting.
+ */
+void mrc_sender_run(struct mrc_qp *qp, bool timers)
+{
+	spin_lock(&qp->sender.lock);
+	if (mrc_qp_failed(qp))
+		flush(qp);
+	else if (qp->sender.req)
+		pass(qp, timers);
+	spin_unlock(&qp->sender.lock);
+}
+
+void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_frame *frame,
+			const struct mrc_packet *pkt)
+{
+	struct mrc_sender *sender = &qp->sender;
+
+	spin_lock(&sender->lock);
+	if (mrc_qp_admits(qp, sender->req && !mrc_qp_failed(qp), frame, pkt)) {
+		/* The time is read under the lock, so that the requester's never goes back. */
+		mrc_req_receive(sender->req, ktime_get_ns(), pkt);
+		take_completions(qp);
+
+		/* With its work queued, the QP has had its turn. */
+		if (!work_pending(&qp->work) && !mrc_qp_failed(qp))
+			pass(qp, false);
+	}
+	spin_unlock(&sender->lock);
+}
+
+void mrc_sender_init(struct mrc_qp *qp)
+{
+	struct mrc_sender *sender = &qp->sender;
+
+	spin_lock_init(&sender->lock);
+	sender->sq.wq.ring = qp->attr.sq;
+	sender->sq.copies.slot_size = qp->attr.sq.slot_size;
+	sender->sq.copies.mask = qp->attr.sq.mask;
+	hrtimer_init(&sender->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	sender->timer.function = timer_fired;
+}
+
+void mrc_sender_start(struct mrc_qp *qp, void *storage, struct mrc_req_config *config)
+{
+	struct mrc_sender *sender = &qp->sender;
+
+	rcu_read_lock();
+	spin_lock_bh(&sender->lock);
+	config->planes = mrc_route_planes(&qp->peer->route);
+	sender->planes = config->planes;
+	sender->peer_planes = 0;
+	sender->wakeup = MRC_NEVER;
+	sender->req = mrc_req_init(storage, config, ktime_get_ns());
+	if (!mrc_qp_failed(qp))
+		pass(qp, false);
+	spin_unlock_bh(&sender->lock);
+	rcu_read_unlock();
+}
+
+void mrc_sender_stop(struct mrc_qp *qp)
+{
+	struct mrc_req *req;
+
+	spin_lock_bh(&qp->sender.lock);
+	req = qp->sender.req;
+	qp->sender.req = NULL;
+	spin_unlock_bh(&qp->sender.lock);
+
+	hrtimer_cancel(&qp->sender.timer);
+	kvfree(req);
+}
+
+void mrc_sender_reset(struct mrc_qp *qp)
+{
+	struct mrc_sq *sq = &qp->sender.sq;
+
+	spin_lock_bh(&qp->sender.lock);
+	mrc_wq_reset(&sq->wq);
+	sq->fetched = 0;
+	sq->fault = IB_WC_SUCCESS;
+	spin_unlock_bh(&qp->sender.lock);
+}
