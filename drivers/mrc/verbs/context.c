@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* User contexts, protection domains, and the rules for commands' driver payloads. */
+
+#include "verbs.h"
+
+/* Reads a request of any size, as mrc-abi.h lays down. @size is 0 if none is defined. */
+int mrc_udata_read(struct ib_udata *udata, void *cmd, size_t size)
+{
+	size_t given = udata ? udata->inlen : 0;
+
+	if (given > size && !ib_is_udata_cleared(udata, size, given - size))
+		return -EOPNOTSUPP;
+	if (!size)
+		return 0;
+
+	memset(cmd, 0, size);
+	return given ? ib_copy_from_udata(cmd, udata, min(given, size)) : 0;
+}
+
+int mrc_udata_write(struct ib_udata *udata, const void *resp, size_t size)
+{
+	if (udata->outlen > size && clear_user(udata->outbuf + size, udata->outlen - size))
+		return -EFAULT;
+	return ib_copy_to_udata(udata, (void *)resp, min(udata->outlen, size));
+}
+
+int mrc_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
+{
+	struct mrc_alloc_ucontext_resp resp = {
+		.max_inline_data = MRC_MAX_INLINE,
+		.max_wimm = MRC_MAX_WIMM,
+		.max_mpr = MRC_MAX_MPR,
+		.qp_caps = MRC_QP_CAPS,
+	};
+
+	return mrc_udata_read(udata, NULL, 0) ?: mrc_udata_write(udata, &resp, sizeof(resp));
+}
+
+/*
+ * A context owns nothing but its objects, which ib_core destroys, and mappings
+ * of plain pages, which may outlive it. Offering this as disassociate_ucontext
+ * lets a device be removed without waiting for its users.
+ */
+void mrc_release_ucontext(struct ib_ucontext *ibucontext)
+{
+}
+
+int mrc_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
+{
+	int err = mrc_udata_read(udata, NULL, 0);
+
+	if (err)
+		return err;
+	if (!atomic_add_unless(&to_mdev(ibpd->device)->pd_count, 1, MRC_MAX_PDS))
+		return mrc_refuse(ibpd->device, -ENOMEM, "too many PDs");
+	return 0;
+}
+
+int mrc_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
+{
+	atomic_dec(&to_mdev(ibpd->device)->pd_count);
+	return 0;
+}

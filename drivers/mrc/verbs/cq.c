@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+#include "verbs.h"
+
+static void notify(void *owner)
+{
+	struct ib_cq *ibcq = owner;
+
+	ibcq->comp_handler(ibcq, ibcq->cq_context);
+}
+
+static void overflowed(void *owner)
+{
+	struct ib_cq *ibcq = owner;
+	struct ib_event event = {
+		.device = ibcq->device,
+		.element.cq = ibcq,
+		.event = IB_EVENT_CQ_ERR,
+	};
+
+	ibcq->event_handler(&event, ibcq->cq_context);
+}
+
+static const struct mrc_cq_ops cq_ops = {
+	.notify = notify,
+	.overflowed = overflowed,
+};
+
+int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		  struct uverbs_attr_bundle *attrs)
+{
+	struct mrc_ib_dev *dev = to_mdev(ibcq->device);
+	struct mrc_create_cq_resp resp = {};
+	struct mrc_ib_cq *cq = to_mcq(ibcq);
+	int err;
+
+	if (!attrs || attr->flags)
+		return mrc_refuse(&dev->ibdev, -EOPNOTSUPP, "only plain user CQs exist");
+	if (!attr->cqe || attr->cqe > MRC_MAX_CQE)
+		return mrc_refuse(&dev->ibdev, -EINVAL, "a CQ of %u entries", attr->cqe);
+	err = mrc_udata_read(&attrs->driver_udata, NULL, 0);
+	if (err)
+		return err;
+	if (!atomic_add_unless(&dev->cq_count, 1, MRC_MAX_CQS))
+		return mrc_refuse(&dev->ibdev, -ENOMEM, "too many CQs");
+
+	cq->ring = mrc_ring_create(&attrs->driver_udata, attr->cqe, sizeof(struct mrc_cqe),
+				   &resp.ring);
+	err = PTR_ERR_OR_ZERO(cq->ring);
+	if (err)
+		goto err_uncount;
+
+	err = mrc_udata_write(&attrs->driver_udata, &resp, sizeof(resp));
+	if (err)
+		goto err_destroy_ring;
+
+	cq->cq = mrc_cq_create(dev->nic, &cq->ring->view, &cq_ops, ibcq);
+	err = PTR_ERR_OR_ZERO(cq->cq);
+	if (err)
+		goto err_destroy_ring;
+
+	ibcq->cqe = attr->cqe;
+	return 0;
+
+err_destroy_ring:
+	mrc_ring_destroy(cq->ring);
+err_uncount:
+	atomic_dec(&dev->cq_count);
+	return err;
+}
+
+int mrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	struct mrc_ib_cq *cq = to_mcq(ibcq);
+
+	mrc_cq_destroy(cq->cq);
+	mrc_ring_destroy(cq->ring);
+	atomic_dec(&to_mdev(ibcq->device)->cq_count);
+	return 0;
+}
+
+int mrc_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+{
+	mrc_cq_arm(to_mcq(ibcq)->cq, (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED);
+	return 0;
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creates devices for "rdma link add", and ties each to its NIC. */
+
+#include <net/addrconf.h>
+#include <rdma/ib_cache.h>
+#include <rdma/rdma_netlink.h>
+
+#include "verbs.h"
+
+static void port_changed(void *owner, bool active)
+{
+	struct mrc_ib_dev *dev = owner;
+	struct ib_event event = {
+		.device = &dev->ibdev,
+		.element.port_num = MRC_PORT,
+		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
+	};
+
+	if (ib_device_try_get(&dev->ibdev)) {
+		ib_dispatch_event(&event);
+		ib_device_put(&dev->ibdev);
+	}
+}
+
+/* A device that is not registered yet fails in enable_driver() instead. */
+static void netdev_gone(void *owner)
+{
+	struct mrc_ib_dev *dev = owner;
+
+	if (ib_device_try_get(&dev->ibdev)) {
+		ib_unregister_device_queued(&dev->ibdev);
+		ib_device_put(&dev->ibdev);
+	}
+}
+
+static bool visible_from(void *owner, const struct net *net)
+{
+	const struct mrc_ib_dev *dev = owner;
+
+	return rdma_dev_access_netns(&dev->ibdev, net);
+}
+
+static const struct mrc_nic_ops nic_ops = {
+	.port_changed = port_changed,
+	.netdev_gone = netdev_gone,
+	.visible_from = visible_from,
+};
+
+static int enable_driver(struct ib_device *ibdev)
+{
+	return mrc_nic_publish(to_mdev(ibdev)->nic);
+}
+
+static void dealloc_driver(struct ib_device *ibdev)
+{
+	mrc_nic_destroy(to_mdev(ibdev)->nic);
+}
+
+static int add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct mrc_address *address;
+	struct in6_addr addr;
+
+	memcpy(&addr, &attr->gid, sizeof(addr));
+	/* ib_core holds the netdev until it has called del_gid(). */
+	address = mrc_nic_add_address(to_mdev(attr->device)->nic, &addr,
+				      rcu_dereference_protected(attr->ndev, true));
+	if (IS_ERR(address))
+		return PTR_ERR(address);
+	*context = address;
+	return 0;
+}
+
+static int del_gid(const struct ib_gid_attr *attr, void **context)
+{
+	mrc_nic_del_address(to_mdev(attr->device)->nic, *context);
+	return 0;
+}
+
+static const struct ib_device_ops device_ops = {
+	.owner = THIS_MODULE,
+	.driver_id = MRC_DRIVER_ID,
+	.uverbs_abi_ver = MRC_UVERBS_ABI_VERSION,
+
+	.add_gid = add_gid,
+	.alloc_hw_port_stats = mrc_alloc_hw_stats,
+	.alloc_pd = mrc_alloc_pd,
+	.alloc_ucontext = mrc_alloc_ucontext,
+	.create_cq = mrc_create_cq,
+	.create_qp = mrc_create_qp,
+	.dealloc_driver = dealloc_driver,
+	.dealloc_pd = mrc_dealloc_pd,
+	.dealloc_ucontext = mrc_release_ucontext,
+	.del_gid = del_gid,
+	.dereg_mr = mrc_dereg_mr,
+	.destroy_cq = mrc_destroy_cq,
+	.destroy_qp = mrc_destroy_qp,
+	.disassociate_ucontext = mrc_release_ucontext,
+	.enable_driver = enable_driver,
+	.get_hw_stats = mrc_get_hw_stats,
+	.get_link_layer = mrc_link_layer,
+	.get_port_immutable = mrc_port_immutable,
+	.mmap = mrc_mmap,
+	.mmap_free = mrc_mmap_free,
+	.modify_qp = mrc_modify_qp,
+	.query_device = mrc_query_device,
+	.query_pkey = mrc_query_pkey,
+	.query_port = mrc_query_port,
+	.query_qp = mrc_query_qp,
+	.reg_user_mr = mrc_reg_user_mr,
+	.req_notify_cq = mrc_req_notify_cq,
+
+	INIT_RDMA_OBJ_SIZE(ib_cq, mrc_ib_cq, ibcq),
+	INIT_RDMA_OBJ_SIZE(ib_pd, mrc_ib_pd, ibpd),
+	INIT_RDMA_OBJ_SIZE(ib_qp, mrc_ib_qp, ibqp),
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, mrc_ib_ucontext, ibucontext),
+};
+
+static int create_device(const char *name, struct net_device *netdev)
+{
+	struct mrc_ib_dev *dev = ib_alloc_device(mrc_ib_dev, ibdev);
+	struct ib_device *ibdev;
+	int err;
+
+	if (!dev)
+		return -ENOMEM;
+	ibdev = &dev->ibdev;
+
+	dev->nic = mrc_nic_create(netdev, ibdev->name, &nic_ops, dev);
+	err = PTR_ERR_OR_ZERO(dev->nic);
+	if (err)
+		goto err_dealloc;
+
+	/* From here on, deallocating the device destroys the NIC too. */
+	ib_set_device_ops(ibdev, &device_ops);
+	ibdev->driver_def = mrc_uapi_defs;
+	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->phys_port_cnt = 1;
+	ibdev->num_comp_vectors = num_possible_cpus();
+	strscpy(ibdev->node_desc, "MRC software NIC");
+	addrconf_addr_eui48((u8 *)&ibdev->node_guid, netdev->dev_addr);
+
+	err = ib_device_set_netdev(ibdev, netdev, MRC_PORT) ?: ib_register_device(ibdev, name, NULL);
+	if (!err)
+		return 0;
+
+err_dealloc:
+	ib_dealloc_device(ibdev);
+	return err;
+}
+
+static const char *explain(int err)
+{
+	switch (err) {
+	case -EEXIST:
+		return "the netdev has an mrc device already";
+	case -EMEDIUMTYPE:
+		return "the netdev is neither Ethernet nor a dummy";
+	case -ENFILE:
+		return "the name is taken";
+	case -ENODEV:
+		return "the netdev is going away";
+	default:
+		return "out of resources";
+	}
+}
+
+/* There is no extack here, so the log has to give the reason. */
+static int newlink(const char *name, struct net_device *netdev)
+{
+	int err = create_device(name, netdev);
+
+	if (err)
+		netdev_err(netdev, "cannot add mrc device %s: %s\n", name, explain(err));
+	return err;
+}
+
+static struct rdma_link_ops link_ops = {
+	.type = "mrc",
+	.newlink = newlink,
+};
+
+static int client_add(struct ib_device *ibdev)
+{
+	if (ibdev->ops.driver_id != MRC_DRIVER_ID)
+		return -EOPNOTSUPP;
+	WRITE_ONCE(to_mdev(ibdev)->leaving, false);
+	return 0;
+}
+
+static void client_remove(struct ib_device *ibdev, void *data)
+{
+	WRITE_ONCE(to_mdev(ibdev)->leaving, true);
+}
+
+/*
+ * No driver operation announces "rdma link delete". Clients are removed newest
+ * first, so this one hears of it before uverbs destroys the users' objects.
+ */
+static struct ib_client client = {
+	.name = "mrc",
+	.add = client_add,
+	.remove = client_remove,
+	.no_kverbs_req = true,
+};
+
+int mrc_verbs_register(void)
+{
+	int err = ib_register_client(&client);
+
+	if (!err)
+		rdma_link_register(&link_ops);
+	return err;
+}
+
+void mrc_verbs_unregister(void)
+{
+	rdma_link_unregister(&link_ops);
+	ib_unregister_driver(MRC_DRIVER_ID);
+	ib_unregister_client(&client);
+}
+
+MODULE_ALIAS_RDMA_LINK("mrc");

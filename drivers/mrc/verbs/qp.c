@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creating and destroying QPs, and their doorbell. */
+
+#define UVERBS_MODULE_NAME mrc
+#include <rdma/uverbs_named_ioctl.h>
+
+#include "verbs.h"
+
+#define SEND_SLOT_ALIGN 64
+
+static void report_event(void *owner, enum ib_event_type type)
+{
+	struct ib_qp *ibqp = owner;
+	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp, .event = type };
+
+	ibqp->event_handler(&event, ibqp->qp_context);
+}
+
+static int check_create(struct ib_device *ibdev, const struct ib_qp_init_attr *init,
+			const struct mrc_create_qp_cmd *cmd)
+{
+	const struct ib_qp_cap *cap = &init->cap;
+
+	if (init->qp_type != IB_QPT_DRIVER)
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "QP type %d", init->qp_type);
+	if (init->create_flags || init->srq || init->rwq_ind_tbl)
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "QP creation flags or shared queues");
+	if (cmd->comp_mask || (cmd->flags & ~MRC_CREATE_QP_ORDERED))
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "unknown MRC QP flags");
+	if (!init->send_cq || !init->recv_cq)
+		return mrc_refuse(ibdev, -EINVAL, "a QP needs both CQs");
+	if (cap->max_send_wr > MRC_MAX_WR || cap->max_recv_wr > MRC_MAX_WR ||
+	    cap->max_send_sge > MRC_MAX_SGE || cap->max_recv_sge > MRC_MAX_SGE ||
+	    cap->max_inline_data > MRC_MAX_INLINE)
+		return mrc_refuse(ibdev, -EINVAL, "QP capacities beyond the device's");
+	return 0;
+}
+
+/* Returns the size of a send slot, and grants all that fits in one. */
+static u32 size_send_slot(struct ib_qp_cap *cap)
+{
+	u32 room = max_t(u32, cap->max_send_sge * sizeof(struct mrc_sge), cap->max_inline_data);
+	u32 size = ALIGN(sizeof(struct mrc_send_wqe) + room, SEND_SLOT_ALIGN);
+
+	room = size - sizeof(struct mrc_send_wqe);
+	cap->max_send_sge = min_t(u32, room / sizeof(struct mrc_sge), MRC_MAX_SGE);
+	cap->max_inline_data = min_t(u32, room, MRC_MAX_INLINE);
+	return size;
+}
+
+static struct mrc_qp *create_nic_qp(struct mrc_ib_qp *qp, const struct ib_qp_init_attr *init,
+				    bool ordered)
+{
+	struct mrc_qp_attr attr = {
+		.sq = qp->sq->view,
+		.rq = qp->rq->view,
+		.send_cq = to_mcq(init->send_cq)->cq,
+		.recv_cq = to_mcq(init->recv_cq)->cq,
+		.pd = qp->ibqp.pd,
+		.event = report_event,
+		.owner = &qp->ibqp,
+		.ordered = ordered,
+		.signal_all = qp->signal_all,
+	};
+
+	return mrc_qp_create(to_mdev(qp->ibqp.device)->nic, &attr);
+}
+
+int mrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	struct mrc_create_qp_resp resp = {};
+	struct mrc_ib_qp *qp = to_mqp(ibqp);
+	struct mrc_create_qp_cmd cmd;
+	int err;
+
+	if (!udata)
+		return mrc_refuse(ibqp->device, -EOPNOTSUPP, "only user QPs exist");
+	err = mrc_udata_read(udata, &cmd, sizeof(cmd)) ?: check_create(ibqp->device, init, &cmd);
+	if (err)
+		return err;
+
+	qp->cap = init->cap;
+	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+
+	qp->sq = mrc_ring_create(udata, qp->cap.max_send_wr, size_send_slot(&qp->cap), &resp.sq);
+	if (IS_ERR(qp->sq))
+		return PTR_ERR(qp->sq);
+
+	qp->rq = mrc_ring_create(udata, qp->cap.max_recv_wr, sizeof(struct mrc_recv_wqe), &resp.rq);
+	err = PTR_ERR_OR_ZERO(qp->rq);
+	if (err)
+		goto err_destroy_sq;
+
+	err = mrc_udata_write(udata, &resp, sizeof(resp));
+	if (err)
+		goto err_destroy_rq;
+
+	qp->qp = create_nic_qp(qp, init, cmd.flags & MRC_CREATE_QP_ORDERED);
+	err = PTR_ERR_OR_ZERO(qp->qp);
+	if (err)
+		goto err_destroy_rq;
+
+	mutex_init(&qp->lock);
+	mrc_qp_set_defaults(qp);
+	ibqp->qp_num = mrc_qp_number(qp->qp);
+	init->cap = qp->cap;
+	return 0;
+
+err_destroy_rq:
+	mrc_ring_destroy(qp->rq);
+err_destroy_sq:
+	mrc_ring_destroy(qp->sq);
+	return err;
+}
+
+int mrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct mrc_ib_qp *qp = to_mqp(ibqp);
+
+	/* A process that loses its device may be doing nothing but poll, so tell it that way. */
+	if (READ_ONCE(to_mdev(ibqp->device)->leaving))
+		mrc_qp_flush(qp->qp);
+
+	mrc_qp_destroy(qp->qp);
+	mrc_ring_destroy(qp->rq);
+	mrc_ring_destroy(qp->sq);
+	mutex_destroy(&qp->lock);
+	return 0;
+}
+
+static int UVERBS_HANDLER(MRC_METHOD_QP_DOORBELL)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_qp *ibqp = uverbs_attr_get_obj(attrs, MRC_ATTR_QP_DOORBELL_HANDLE);
+
+	mrc_qp_doorbell(to_mqp(ibqp)->qp);
+	return 0;
+}
+
+DECLARE_UVERBS_NAMED_METHOD(MRC_METHOD_QP_DOORBELL,
+			    UVERBS_ATTR_IDR(MRC_ATTR_QP_DOORBELL_HANDLE, UVERBS_OBJECT_QP,
+					    UVERBS_ACCESS_READ, UA_MANDATORY));
+
+ADD_UVERBS_METHODS(qp_methods, UVERBS_OBJECT_QP, &UVERBS_METHOD(MRC_METHOD_QP_DOORBELL));
+
+const struct uapi_definition mrc_uapi_defs[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_QP, &qp_methods),
+	{},
+};

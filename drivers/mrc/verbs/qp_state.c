@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The QP state machine, and the translation of its attributes for the NIC. */
+
+#include <net/ipv6.h>
+
+#include "verbs.h"
+
+/* RC requires these; MRC calls them unsupported; programs both pass and omit them. */
+#define OPTIONAL_ATTRS                                                              \
+	(IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MIN_RNR_TIMER | \
+	 IB_QP_MAX_QP_RD_ATOMIC | IB_QP_MAX_DEST_RD_ATOMIC)
+
+#define RESPONDER_ATTRS \
+	(MRC_MODIFY_QP_MPR_DEST | MRC_MODIFY_QP_MAX_WIMM_DEST | MRC_MODIFY_QP_CAPS)
+#define REQUESTER_ATTRS \
+	(MRC_MODIFY_QP_MPR | MRC_MODIFY_QP_MAX_WIMM | MRC_MODIFY_QP_TIMEOUT | MRC_MODIFY_QP_RETRY)
+
+#define MAX_VERBS_TIMER 31
+/* Verbs counts time in units of 4.096 us, and MRC in units of 1.024 us. */
+#define TIMEOUT_SHIFT 2
+
+static const struct ib_qp_attr default_attr = {
+	.timeout = 14,
+	.retry_cnt = MRC_MAX_RETRY_LINEAR,
+	.rnr_retry = MRC_RNR_FOREVER,
+	.min_rnr_timer = IB_RNR_TIMER_000_64,
+};
+
+void mrc_qp_set_defaults(struct mrc_ib_qp *qp)
+{
+	qp->attr = default_attr;
+	qp->mrc_attr = (struct mrc_modify_qp_cmd){
+		.max_wimm = MRC_DEFAULT_WIMM,
+		.max_wimm_dest = MRC_DEFAULT_WIMM,
+		.mpr = MRC_DEFAULT_MPR,
+		.mpr_dest = MRC_DEFAULT_MPR,
+	};
+}
+
+static enum ib_qp_state current_state(const struct mrc_ib_qp *qp)
+{
+	return mrc_qp_failed(qp->qp) ? IB_QPS_ERR : qp->attr.qp_state;
+}
+
+static bool transition_ok(enum ib_qp_state from, enum ib_qp_state to, int mask)
+{
+	if (from == IB_QPS_INIT && to == IB_QPS_RTR)
+		mask |= IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER;
+	if (from == IB_QPS_RTR && to == IB_QPS_RTS)
+		mask |= OPTIONAL_ATTRS & ~IB_QP_MAX_DEST_RD_ATOMIC;
+
+	/* The type indexes a table that has no entry for IB_QPT_DRIVER. */
+	return ib_modify_qp_is_ok(from, to, IB_QPT_RC, mask);
+}
+
+static const struct in6_addr *gid_addr(const union ib_gid *gid)
+{
+	return (const struct in6_addr *)gid->raw;
+}
+
+static int check_address(struct ib_device *ibdev, const struct rdma_ah_attr *ah)
+{
+	const struct in6_addr *local = gid_addr(&ah->grh.sgid_attr->gid);
+	const struct in6_addr *remote = gid_addr(&ah->grh.dgid);
+
+	if (ipv6_addr_v4mapped(local) != ipv6_addr_v4mapped(remote))
+		return mrc_refuse(ibdev, -EINVAL, "%pI6c and %pI6c are of different families",
+				  local, remote);
+	if (ipv6_addr_any(remote) || ipv6_addr_is_multicast(remote) ||
+	    (ipv6_addr_v4mapped(remote) && ipv4_is_multicast(remote->s6_addr32[3])))
+		return mrc_refuse(ibdev, -EINVAL, "%pI6c is not a host's address", remote);
+	return 0;
+}
+
+static int check_verbs_attr(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+			    enum ib_qp_state from, enum ib_qp_state to)
+{
+	struct ib_device *ibdev = qp->ibqp.device;
+
+	if ((mask & ~IB_QP_ATTR_STANDARD_BITS) || (mask & IB_QP_ALT_PATH) || to == IB_QPS_SQD)
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "QP attributes %#x or state %d", mask, to);
+	if ((mask & IB_QP_CUR_STATE) && attr->cur_qp_state != from)
+		return mrc_refuse(ibdev, -EINVAL, "the QP is in state %d", from);
+	if (!transition_ok(from, to, mask))
+		return mrc_refuse(ibdev, -EINVAL, "QP state %d to %d with attributes %#x", from, to,
+				  mask);
+	if ((mask & IB_QP_PKEY_INDEX) && attr->pkey_index)
+		return mrc_refuse(ibdev, -EINVAL, "P_Key index %u", attr->pkey_index);
+	if ((mask & IB_QP_PATH_MTU) && ib_mtu_enum_to_int(attr->path_mtu) < 0)
+		return mrc_refuse(ibdev, -EINVAL, "path MTU code %d", attr->path_mtu);
+	if ((mask & IB_QP_DEST_QPN) && attr->dest_qp_num > MRC_PSN_MASK)
+		return mrc_refuse(ibdev, -EINVAL, "QPN %#x", attr->dest_qp_num);
+	return mask & IB_QP_AV ? check_address(ibdev, &attr->ah_attr) : 0;
+}
+
+static void merge_verbs_attr(struct ib_qp_attr *into, const struct ib_qp_attr *attr, int mask)
+{
+	if (mask & IB_QP_ACCESS_FLAGS)
+		into->qp_access_flags = attr->qp_access_flags;
+	if (mask & IB_QP_PORT)
+		into->port_num = attr->port_num;
+	if (mask & IB_QP_AV)
+		into->ah_attr = attr->ah_attr;
+	if (mask & IB_QP_PATH_MTU)
+		into->path_mtu = attr->path_mtu;
+	if (mask & IB_QP_DEST_QPN)
+		into->dest_qp_num = attr->dest_qp_num;
+	if (mask & IB_QP_RQ_PSN)
+		into->rq_psn = attr->rq_psn;
+	if (mask & IB_QP_SQ_PSN)
+		into->sq_psn = attr->sq_psn;
+	if (mask & IB_QP_TIMEOUT)
+		into->timeout = min_t(u8, attr->timeout, MAX_VERBS_TIMER);
+	if (mask & IB_QP_RETRY_CNT)
+		into->retry_cnt = min_t(u8, attr->retry_cnt, MRC_MAX_RETRY_LINEAR);
+	if (mask & IB_QP_RNR_RETRY)
+		into->rnr_retry = min_t(u8, attr->rnr_retry, MRC_RNR_FOREVER);
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		into->min_rnr_timer = min_t(u8, attr->min_rnr_timer, MAX_VERBS_TIMER);
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		into->max_rd_atomic = attr->max_rd_atomic;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		into->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+}
+
+static void merge_mrc_attr(struct mrc_modify_qp_cmd *into, const struct mrc_modify_qp_cmd *cmd)
+{
+	into->comp_mask |= cmd->comp_mask;
+	if (cmd->comp_mask & MRC_MODIFY_QP_MPR_DEST)
+		into->mpr_dest = cmd->mpr_dest;
+	if (cmd->comp_mask & MRC_MODIFY_QP_MAX_WIMM_DEST)
+		into->max_wimm_dest = cmd->max_wimm_dest;
+	if (cmd->comp_mask & MRC_MODIFY_QP_CAPS)
+		into->caps = cmd->caps;
+	if (cmd->comp_mask & MRC_MODIFY_QP_MPR)
+		into->mpr = cmd->mpr;
+	if (cmd->comp_mask & MRC_MODIFY_QP_MAX_WIMM)
+		into->max_wimm = cmd->max_wimm;
+	if (cmd->comp_mask & MRC_MODIFY_QP_TIMEOUT)
+		into->timeout = cmd->timeout;
+	if (cmd->comp_mask & MRC_MODIFY_QP_RETRY) {
+		into->retry_linear = cmd->retry_linear;
+		into->retry_exp = cmd->retry_exp;
+	}
+}
+
+static int check_mrc_attr(struct ib_device *ibdev, const struct mrc_modify_qp_cmd *cmd,
+			  const struct mrc_modify_qp_cmd *merged, enum ib_qp_state from)
+{
+	if ((cmd->comp_mask & ~(RESPONDER_ATTRS | REQUESTER_ATTRS)) ||
+	    (merged->caps & ~MRC_QP_CAPS) || memchr_inv(cmd->reserved, 0, sizeof(cmd->reserved)))
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "unknown MRC QP attributes");
+	if (((cmd->comp_mask & RESPONDER_ATTRS) && from >= IB_QPS_RTR) ||
+	    ((cmd->comp_mask & REQUESTER_ATTRS) && from >= IB_QPS_RTS))
+		return mrc_refuse(ibdev, -EINVAL, "too late for MRC attributes %#x",
+				  cmd->comp_mask);
+	if (!merged->mpr || merged->mpr > MRC_MAX_MPR || !merged->mpr_dest ||
+	    merged->mpr_dest > MRC_MAX_MPR)
+		return mrc_refuse(ibdev, -EINVAL, "an MPR is from 1 to %u", MRC_MAX_MPR);
+	if (!merged->max_wimm || merged->max_wimm > MRC_MAX_WIMM ||
+	    merged->max_wimm_dest > MRC_MAX_WIMM)
+		return mrc_refuse(ibdev, -EINVAL, "WriteIMM limits out of range");
+	if (merged->timeout > MRC_MAX_TIMEOUT || merged->retry_linear > MRC_MAX_RETRY_LINEAR ||
+	    merged->retry_exp > MRC_RETRY_FOREVER)
+		return mrc_refuse(ibdev, -EINVAL, "timeout or retry counts out of range");
+	return 0;
+}
+
+/* Codes 2 to 31 run 20, 30, 40, 60, 80 us and so on; 0 follows 31. */
+static u64 rnr_timer_ns(u8 code)
+{
+	if (code == IB_RNR_TIMER_655_36)
+		code = MAX_VERBS_TIMER + 1;
+	return ((code & 1) && code > 1 ? 15ULL : 10ULL) * NSEC_PER_USEC << code / 2;
+}
+
+static struct mrc_qp_settings nic_settings(const struct ib_qp_attr *attr,
+					   const struct mrc_modify_qp_cmd *mrc,
+					   const struct in6_addr *local)
+{
+	struct mrc_qp_settings settings = {
+		.local = *local,
+		.remote = *gid_addr(&attr->ah_attr.grh.dgid),
+		.remote_qpn = attr->dest_qp_num,
+		.rq_psn = attr->rq_psn,
+		.caps = mrc->caps,
+		.pmtu = ib_mtu_enum_to_int(attr->path_mtu),
+		.max_wimm_dest = mrc->max_wimm_dest,
+		.mpr_dest = mrc->mpr_dest,
+		.dscp = attr->ah_attr.grh.traffic_class >> 2,
+		.rnr_pause = rnr_timer_ns(attr->min_rnr_timer),
+		.sq_psn = attr->sq_psn,
+		.max_wimm = mrc->max_wimm,
+		.mpr = mrc->mpr,
+		.timeout = min((attr->timeout ?: default_attr.timeout) + TIMEOUT_SHIFT,
+			       MRC_MAX_TIMEOUT),
+		.retry_linear = attr->retry_cnt,
+		.rnr_retry = attr->rnr_retry,
+	};
+
+	/* To verbs, a timeout of 0 means waiting for ever. */
+	if (mrc->comp_mask & MRC_MODIFY_QP_TIMEOUT)
+		settings.timeout = mrc->timeout;
+	else if (!attr->timeout)
+		settings.retry_exp = MRC_RETRY_FOREVER;
+
+	if (mrc->comp_mask & MRC_MODIFY_QP_RETRY) {
+		settings.retry_linear = mrc->retry_linear;
+		settings.retry_exp = mrc->retry_exp;
+	}
+	return settings;
+}
+
+static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
+		      const struct mrc_modify_qp_cmd *mrc)
+{
+	struct mrc_qp_settings settings = nic_settings(attr, mrc, &qp->local);
+	int err;
+
+	if (attr->qp_state == IB_QPS_RTS)
+		return mrc_qp_start_requester(qp->qp, &settings);
+
+	err = mrc_qp_start_responder(qp->qp, &settings);
+	if (err)
+		ibdev_dbg(qp->ibqp.device, "cannot connect %pI6c to %pI6c with MTU %u: %pe\n",
+			  &settings.local, &settings.remote, settings.pmtu, ERR_PTR(err));
+	return err;
+}
+
+int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	struct mrc_modify_qp_cmd cmd, next_mrc;
+	struct mrc_ib_qp *qp = to_mqp(ibqp);
+	enum ib_qp_state from, to;
+	struct ib_qp_attr next;
+	int err;
+
+	err = mrc_udata_read(udata, &cmd, sizeof(cmd));
+	if (err)
+		return err;
+
+	guard(mutex)(&qp->lock);
+	from = current_state(qp);
+	to = mask & IB_QP_STATE ? attr->qp_state : from;
+
+	next_mrc = qp->mrc_attr;
+	merge_mrc_attr(&next_mrc, &cmd);
+	err = check_verbs_attr(qp, attr, mask, from, to) ?:
+		      check_mrc_attr(ibqp->device, &cmd, &next_mrc, from);
+	if (err)
+		return err;
+
+	if (to == IB_QPS_RESET) {
+		mrc_qp_reset(qp->qp);
+		mrc_qp_set_defaults(qp);
+		return 0;
+	}
+
+	next = qp->attr;
+	merge_verbs_attr(&next, attr, mask);
+	next.qp_state = to;
+	if (mask & IB_QP_AV) {
+		qp->local = *gid_addr(&attr->ah_attr.grh.sgid_attr->gid);
+		next.ah_attr.grh.sgid_attr = NULL;
+	}
+
+	/* A packet may arrive the moment that the responder starts. */
+	mrc_qp_allow_writes(qp->qp, next.qp_access_flags & IB_ACCESS_REMOTE_WRITE);
+	if (to == IB_QPS_ERR)
+		mrc_qp_flush(qp->qp);
+	else if (to != from && to != IB_QPS_INIT)
+		err = start_half(qp, &next, &next_mrc);
+	if (err) {
+		mrc_qp_allow_writes(qp->qp, qp->attr.qp_access_flags & IB_ACCESS_REMOTE_WRITE);
+		return err;
+	}
+
+	qp->attr = next;
+	qp->mrc_attr = next_mrc;
+	return 0;
+}
+
+int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		 struct ib_qp_init_attr *init)
+{
+	struct mrc_ib_qp *qp = to_mqp(ibqp);
+
+	guard(mutex)(&qp->lock);
+	*attr = qp->attr;
+	attr->qp_state = current_state(qp);
+	attr->cur_qp_state = attr->qp_state;
+	attr->cap = qp->cap;
+	mrc_qp_query_psns(qp->qp, &attr->sq_psn, &attr->rq_psn);
+
+	*init = (struct ib_qp_init_attr){
+		.qp_type = ibqp->qp_type,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.cap = qp->cap,
+		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+	};
+	return 0;
+}

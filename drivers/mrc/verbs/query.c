@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What a device says of itself: limits, its port, and counters. */
+
+#include "verbs.h"
+
+#define GID_TABLE_LENGTH 64
+/* perftest switches features by the part id alone; this one is no other NIC's. */
+#define PART_ID MRC_DRIVER_ID
+
+int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struct ib_udata *udata)
+{
+	int err = mrc_udata_read(udata, NULL, 0);
+
+	if (err)
+		return err;
+
+	*attr = (struct ib_device_attr){
+		.sys_image_guid = ibdev->node_guid,
+		.vendor_part_id = PART_ID,
+		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
+				    IB_DEVICE_SYS_IMAGE_GUID,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+		.max_mr_size = U64_MAX,
+		.page_size_cap = PAGE_MASK,
+		.max_qp = MRC_MAX_QPS,
+		.max_qp_wr = MRC_MAX_WR,
+		.max_send_sge = MRC_MAX_SGE,
+		.max_recv_sge = MRC_MAX_SGE,
+		.max_cq = MRC_MAX_CQS,
+		.max_cqe = MRC_MAX_CQE,
+		.max_mr = MRC_MAX_REGIONS,
+		.max_pd = MRC_MAX_PDS,
+		.max_pkeys = 1,
+		.atomic_cap = IB_ATOMIC_NONE,
+	};
+	return 0;
+}
+
+/* The fastest link that verbs can name and that the planes together match. */
+static void set_link_rate(struct ib_port_attr *attr, u32 mbps)
+{
+	static const struct {
+		u32 gbps;
+		u16 speed;
+		u8 width;
+	} rates[] = {
+		{ 800, IB_SPEED_NDR, IB_WIDTH_8X }, { 400, IB_SPEED_NDR, IB_WIDTH_4X },
+		{ 200, IB_SPEED_HDR, IB_WIDTH_4X }, { 100, IB_SPEED_EDR, IB_WIDTH_4X },
+		{ 80, IB_SPEED_QDR, IB_WIDTH_8X },  { 50, IB_SPEED_HDR, IB_WIDTH_1X },
+		{ 40, IB_SPEED_QDR, IB_WIDTH_4X },  { 25, IB_SPEED_EDR, IB_WIDTH_1X },
+		{ 20, IB_SPEED_QDR, IB_WIDTH_2X },  { 10, IB_SPEED_QDR, IB_WIDTH_1X },
+		{ 5, IB_SPEED_DDR, IB_WIDTH_1X },   { 0, IB_SPEED_SDR, IB_WIDTH_1X },
+	};
+	unsigned int i = 0;
+
+	while (rates[i].gbps > mbps / 1000)
+		i++;
+	attr->active_speed = rates[i].speed;
+	attr->active_width = rates[i].width;
+}
+
+int mrc_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	struct mrc_port_info info;
+
+	mrc_nic_query_port(to_mdev(ibdev)->nic, &info);
+	*attr = (struct ib_port_attr){
+		.state = info.active ? IB_PORT_ACTIVE : IB_PORT_DOWN,
+		.phys_state = info.active ? IB_PORT_PHYS_STATE_LINK_UP : IB_PORT_PHYS_STATE_DISABLED,
+		.max_mtu = IB_MTU_4096,
+		.active_mtu = ib_mtu_int_to_enum(info.pmtu),
+		.gid_tbl_len = GID_TABLE_LENGTH,
+		.ip_gids = true,
+		.max_msg_sz = MRC_MAX_MESSAGE,
+		.pkey_tbl_len = 1,
+		.max_vl_num = 1,
+	};
+	set_link_rate(attr, info.speed);
+	return 0;
+}
+
+/* RoCEv2 addresses without MADs or the CM: MRC connects out of band. */
+int mrc_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable)
+{
+	*immutable = (struct ib_port_immutable){
+		.pkey_tbl_len = 1,
+		.gid_tbl_len = GID_TABLE_LENGTH,
+		.core_cap_flags = RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP | RDMA_CORE_CAP_ETH_AH,
+	};
+	return 0;
+}
+
+enum rdma_link_layer mrc_link_layer(struct ib_device *ibdev, u32 port)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+int mrc_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	if (index)
+		return -EINVAL;
+	*pkey = MRC_DEFAULT_PKEY;
+	return 0;
+}
+
+#define STAT_DESC(id, counter) [MRC_CNT_##id] = { .name = #counter },
+
+struct rdma_hw_stats *mrc_alloc_hw_stats(struct ib_device *ibdev, u32 port)
+{
+	static const struct rdma_stat_desc descs[] = { MRC_COUNTERS(STAT_DESC) };
+
+	return rdma_alloc_hw_stats_struct(descs, ARRAY_SIZE(descs), RDMA_HW_STATS_DEFAULT_LIFESPAN);
+}
+
+int mrc_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port, int index)
+{
+	unsigned int i;
+
+	for (i = 0; i < MRC_CNT_COUNT; i++)
+		stats->value[i] = mrc_nic_counter(to_mdev(ibdev)->nic, i);
+	return MRC_CNT_COUNT;
+}

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The objects that mrc registers with ib_core. They serve user space only. */
+#ifndef MRC_VERBS_H
+#define MRC_VERBS_H
+
+#include <rdma/ib_verbs.h>
+#include <rdma/uverbs_ioctl.h>
+
+#include "../nic/nic.h"
+
+#define MRC_PORT 1
+#define MRC_MAX_PDS 65536
+#define MRC_MAX_CQS 32768
+#define MRC_MAX_CQE (1 << 20)
+#define MRC_MAX_WR 16384
+#define MRC_MAX_SGE 32
+#define MRC_MAX_INLINE 1024
+#define MRC_QP_CAPS \
+	(MRC_UAPI_QP_PEER_NO_TRIM_NACK | MRC_UAPI_QP_DYNAMIC_MPR | MRC_UAPI_QP_PEER_NO_SERVICE_TIME)
+
+struct mrc_ib_dev {
+	struct ib_device ibdev;
+	struct mrc_nic *nic;
+	atomic_t pd_count;
+	atomic_t cq_count;
+	bool leaving; /* its users are being, or have been, cut off */
+};
+
+struct mrc_ib_ucontext {
+	struct ib_ucontext ibucontext;
+};
+
+struct mrc_ib_pd {
+	struct ib_pd ibpd;
+};
+
+/**
+ * struct mrc_ib_ring - a ring's memory, and its place in the context's mappings
+ * @entry: its last reference frees the rest
+ * @view: for the NIC
+ * @size: in bytes, a whole number of pages
+ * @mm: whose locked memory it counts as
+ */
+struct mrc_ib_ring {
+	struct rdma_user_mmap_entry entry;
+	struct mrc_ring view;
+	size_t size;
+	struct mm_struct *mm;
+};
+
+struct mrc_ib_cq {
+	struct ib_cq ibcq;
+	struct mrc_cq *cq;
+	struct mrc_ib_ring *ring;
+};
+
+/**
+ * struct mrc_ib_qp - a queue pair
+ * @ibqp: ib_core's part
+ * @qp: the NIC's part
+ * @sq: the send ring
+ * @rq: the receive ring
+ * @cap: as granted
+ * @signal_all: as created
+ * @lock: serializes modify and query; ranks outside all of the NIC's locks
+ * @attr: the verbs attributes, as last set. The NIC may have failed the QP since.
+ * @local: the address of the source GID in @attr
+ * @mrc_attr: MRC's own attributes; comp_mask says which have been set
+ */
+struct mrc_ib_qp {
+	struct ib_qp ibqp;
+	struct mrc_qp *qp;
+	struct mrc_ib_ring *sq;
+	struct mrc_ib_ring *rq;
+	struct ib_qp_cap cap;
+	bool signal_all;
+	struct mutex lock;
+	struct ib_qp_attr attr;
+	struct in6_addr local;
+	struct mrc_modify_qp_cmd mrc_attr;
+};
+
+static inline struct mrc_ib_dev *to_mdev(struct ib_device *ibdev)
+{
+	return container_of(ibdev, struct mrc_ib_dev, ibdev);
+}
+
+static inline struct mrc_ib_cq *to_mcq(struct ib_cq *ibcq)
+{
+	return container_of(ibcq, struct mrc_ib_cq, ibcq);
+}
+
+static inline struct mrc_ib_qp *to_mqp(struct ib_qp *ibqp)
+{
+	return container_of(ibqp, struct mrc_ib_qp, ibqp);
+}
+
+/* Uverbs carries only an errno, so the reason goes to dynamic debug. */
+#define mrc_refuse(ibdev, err, fmt, ...)                    \
+	({                                                  \
+		ibdev_dbg(ibdev, fmt "\n", ##__VA_ARGS__); \
+		(err);                                      \
+	})
+
+/* device.c */
+int mrc_verbs_register(void);
+void mrc_verbs_unregister(void);
+
+/* query.c */
+int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struct ib_udata *udata);
+int mrc_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr);
+int mrc_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable);
+enum rdma_link_layer mrc_link_layer(struct ib_device *ibdev, u32 port);
+int mrc_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey);
+struct rdma_hw_stats *mrc_alloc_hw_stats(struct ib_device *ibdev, u32 port);
+int mrc_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port, int index);
+
+/* context.c */
+int mrc_udata_read(struct ib_udata *udata, void *cmd, size_t size);
+int mrc_udata_write(struct ib_udata *udata, const void *resp, size_t size);
+int mrc_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata);
+void mrc_release_ucontext(struct ib_ucontext *ibucontext);
+int mrc_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
+int mrc_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
+
+/* ring.c */
+struct mrc_ib_ring *mrc_ring_create(struct ib_udata *udata, u32 depth, u32 slot_size,
+				    struct mrc_ring_info *info);
+void mrc_ring_destroy(struct mrc_ib_ring *ring);
+int mrc_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *vma);
+void mrc_mmap_free(struct rdma_user_mmap_entry *entry);
+
+/* mr.c */
+struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
+			      struct ib_udata *udata);
+int mrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata);
+
+/* cq.c */
+int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		  struct uverbs_attr_bundle *attrs);
+int mrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
+int mrc_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+
+/* qp.c */
+extern const struct uapi_definition mrc_uapi_defs[];
+int mrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
+int mrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
+
+/* qp_state.c */
+void mrc_qp_set_defaults(struct mrc_ib_qp *qp);
+int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
+int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		 struct ib_qp_init_attr *init);
+
+#endif /* MRC_VERBS_H */
