@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# libmrc: one file that is both the libibverbs provider and the library that programs link.
+
+# The private ABIs that host.c knows. libibverbs looks for a file named after its own.
+set(host_abis 34 57 59 64 65)
+set(MRC_VERBS_CONFIG_DIR /etc/libibverbs.d CACHE PATH "Where libibverbs reads .driver files")
+
+add_library(mrc_host OBJECT host.c)
+target_link_libraries(mrc_host PUBLIC PkgConfig::IBVERBS ${CMAKE_DL_LIBS})
+
+add_library(mrc SHARED
+	command.c cq.c device.c memory.c poll.c post.c provider.c qp.c qp_attr.c ring.c)
+target_include_directories(mrc PUBLIC include)
+target_compile_options(mrc PRIVATE -fno-semantic-interposition)
+target_link_libraries(mrc PUBLIC PkgConfig::IBVERBS PRIVATE mrc_host mrc_uapi Threads::Threads)
+# libibverbs has no way to forget a provider, hence nodelete.
+target_link_options(mrc PRIVATE
+	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libmrc.map LINKER:-z,defs,-z,nodelete)
+set_target_properties(mrc PROPERTIES
+	SOVERSION 1
+	VERSION 1.0.0
+	LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/libmrc.map)
+
+install(TARGETS mrc LIBRARY)
+install(DIRECTORY include/ TYPE INCLUDE)
+
+# An absolute name in the .driver file works for any prefix, on the loader's path or not.
+set(provider_dir ${CMAKE_INSTALL_LIBDIR}/libibverbs)
+install(CODE "
+	set(directory [[${provider_dir}]])
+	cmake_path(ABSOLUTE_PATH directory BASE_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}\")
+	file(WRITE [[${CMAKE_CURRENT_BINARY_DIR}/mrc.driver]] \"driver \${directory}/libmrc\\n\")")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mrc.driver DESTINATION ${MRC_VERBS_CONFIG_DIR})
+
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${CMAKE_CURRENT_BINARY_DIR}/links)
+foreach(abi IN LISTS host_abis)
+	set(link libmrc-rdmav${abi}.so)
+	file(CREATE_LINK libmrc.so.1 ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${link} SYMBOLIC)
+	file(CREATE_LINK ../libmrc.so.1 ${CMAKE_CURRENT_BINARY_DIR}/links/${link} SYMBOLIC)
+	install(FILES ${CMAKE_CURRENT_BINARY_DIR}/links/${link} DESTINATION ${provider_dir})
+endforeach()
+
+if(MRC_BUILD_TESTS)
+	mrc_add_test(provider native tests/host_test.cpp tests/layout_checks.cpp)
+	target_include_directories(provider PRIVATE . include)
+	target_compile_definitions(provider PRIVATE IBVERBS_VERSION="${IBVERBS_VERSION}")
+	target_link_libraries(provider PRIVATE mrc_host mrc_uapi GTest::gtest_main)
+	set_target_properties(provider PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+	add_dependencies(provider mrc)
+endif()

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creates, arms and destroys CQs. */
+#include <stdlib.h>
+
+#include "provider.h"
+
+static int destroy_in_kernel(struct ibv_cq *cq)
+{
+	struct ib_uverbs_destroy_cq cmd = { .cq_handle = cq->handle };
+	struct ib_uverbs_destroy_cq_resp resp = {};
+	int err;
+
+	err = mrcv_execute_destroy(cq->context,
+				   MRCV_COMMAND(DESTROY_CQ, cmd, .out = MRCV_BUFFER(resp)));
+	if (err || (!resp.comp_events_reported && !resp.async_events_reported))
+		return err;
+
+	/* An event that the program has read points to the CQ until it is acknowledged. */
+	pthread_mutex_lock(&cq->mutex);
+	while (cq->comp_events_completed != resp.comp_events_reported ||
+	       cq->async_events_completed != resp.async_events_reported)
+		pthread_cond_wait(&cq->cond, &cq->mutex);
+	pthread_mutex_unlock(&cq->mutex);
+	return 0;
+}
+
+static int create_in_kernel(struct mrcv_cq *cq, int cqe, struct ibv_comp_channel *channel,
+			    int comp_vector)
+{
+	struct ib_uverbs_create_cq cmd = {
+		.user_handle = (uintptr_t)cq,
+		.cqe = cqe,
+		.comp_vector = comp_vector,
+		.comp_channel = channel ? channel->fd : -1,
+	};
+	struct ib_uverbs_create_cq_resp resp;
+	struct mrc_create_cq_resp rings;
+	int err;
+
+	err = mrcv_execute(cq->ibv.context, MRCV_COMMAND(CREATE_CQ, cmd, .out = MRCV_BUFFER(resp),
+							 .driver_out = MRCV_BUFFER(rings)));
+	if (err)
+		return err;
+	cq->ibv.handle = resp.cq_handle;
+	cq->ibv.cqe = resp.cqe;
+	err = mrcv_ring_map(&cq->ring, cq->ibv.context, &rings.ring);
+	if (err)
+		destroy_in_kernel(&cq->ibv);
+	return err;
+}
+
+struct ibv_cq *mrcv_create_cq(struct ibv_context *context, int cqe,
+			      struct ibv_comp_channel *channel, int comp_vector)
+{
+	struct mrcv_cq *cq = calloc(1, sizeof(*cq));
+	int err;
+
+	if (!cq)
+		return NULL;
+	cq->ibv.context = context;
+	err = create_in_kernel(cq, cqe, channel, comp_vector);
+	if (err) {
+		free(cq);
+		return mrcv_fail(err);
+	}
+	return &cq->ibv;
+}
+
+struct ibv_cq_ex *mrcv_create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
+{
+	uint32_t flags = attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS ? attr->flags : 0;
+	struct mrcv_cq *cq;
+
+	if ((attr->comp_mask & ~IBV_CQ_INIT_ATTR_MASK_FLAGS) ||
+	    (attr->wc_flags & ~(uint64_t)IBV_WC_STANDARD_FLAGS) ||
+	    (flags & ~IBV_CREATE_CQ_ATTR_SINGLE_THREADED))
+		return mrcv_fail(EOPNOTSUPP);
+	cq = to_mrcv_cq(mrcv_create_cq(context, attr->cqe, attr->channel, attr->comp_vector));
+	if (!cq)
+		return NULL;
+	cq->single_threaded = flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED;
+	mrcv_set_poll_ops(&cq->ex);
+	return &cq->ex;
+}
+
+int mrcv_destroy_cq(struct ibv_cq *ibcq)
+{
+	struct mrcv_cq *cq = to_mrcv_cq(ibcq);
+	int err = destroy_in_kernel(ibcq);
+
+	if (err)
+		return err;
+	mrcv_ring_unmap(&cq->ring);
+	free(cq);
+	return 0;
+}
+
+int mrcv_req_notify_cq(struct ibv_cq *cq, int solicited_only)
+{
+	struct ib_uverbs_req_notify_cq cmd = {
+		.cq_handle = cq->handle,
+		.solicited_only = !!solicited_only,
+	};
+
+	return mrcv_execute(cq->context, MRCV_COMMAND(REQ_NOTIFY_CQ, cmd));
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Protection domains and memory regions. */
+#include <stdlib.h>
+
+#include "provider.h"
+
+struct ibv_pd *mrcv_alloc_pd(struct ibv_context *context)
+{
+	struct ibv_pd *pd = calloc(1, sizeof(*pd));
+	struct ib_uverbs_alloc_pd cmd = {};
+	struct ib_uverbs_alloc_pd_resp resp;
+	int err;
+
+	if (!pd)
+		return NULL;
+	err = mrcv_execute(context, MRCV_COMMAND(ALLOC_PD, cmd, .out = MRCV_BUFFER(resp)));
+	if (err) {
+		free(pd);
+		return mrcv_fail(err);
+	}
+	pd->context = context;
+	pd->handle = resp.pd_handle;
+	return pd;
+}
+
+int mrcv_dealloc_pd(struct ibv_pd *pd)
+{
+	struct ib_uverbs_dealloc_pd cmd = { .pd_handle = pd->handle };
+	int err = mrcv_execute_destroy(pd->context, MRCV_COMMAND(DEALLOC_PD, cmd));
+
+	if (!err)
+		free(pd);
+	return err;
+}
+
+struct ibv_mr *mrcv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, int access)
+{
+	struct mrcv_host_mr *mr = calloc(1, sizeof(*mr));
+	struct ib_uverbs_reg_mr cmd = {
+		.start = (uintptr_t)addr,
+		.length = length,
+		.hca_va = iova,
+		.pd_handle = pd->handle,
+		.access_flags = access,
+	};
+	struct ib_uverbs_reg_mr_resp resp;
+	int err;
+
+	if (!mr)
+		return NULL;
+	err = mrcv_execute(pd->context, MRCV_COMMAND(REG_MR, cmd, .out = MRCV_BUFFER(resp)));
+	if (err) {
+		free(mr);
+		return mrcv_fail(err);
+	}
+	mr->ibv = (struct ibv_mr){
+		.context = pd->context,
+		.pd = pd,
+		.addr = addr,
+		.length = length,
+		.handle = resp.mr_handle,
+		.lkey = resp.lkey,
+		.rkey = resp.rkey,
+	};
+	mr->access = access;
+	return &mr->ibv;
+}
+
+int mrcv_dereg_mr(struct ibv_mr *mr)
+{
+	struct ib_uverbs_dereg_mr cmd = { .mr_handle = mr->handle };
+	int err = mrcv_execute_destroy(mr->context, MRCV_COMMAND(DEREG_MR, cmd));
+
+	if (!err)
+		free(mr);
+	return err;
+}

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Registers with libibverbs, and opens and closes contexts. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "provider.h"
+
+struct mrcv_context {
+	char host_room[MRCV_HOST_CONTEXT_GROWTH];
+	struct verbs_context verbs;
+};
+
+/* Written only while the library loads. */
+struct mrcv_host mrcv_host;
+
+/* Where the host, whose struct verbs_context ends where ours does, sees it begin. */
+static size_t host_offset(void)
+{
+	return sizeof(struct mrcv_context) - mrcv_host.context_size;
+}
+
+static void free_context(struct ibv_context *context)
+{
+	char *block = (char *)context - offsetof(struct mrcv_context, verbs.context);
+
+	mrcv_host.uninit_context(block + host_offset());
+	free(block);
+}
+
+static void set_ops(void *host_context)
+{
+	static void *const ops[MRCV_OP_COUNT] = {
+		[MRCV_OP_ALLOC_PD] = mrcv_alloc_pd,
+		[MRCV_OP_CREATE_CQ] = mrcv_create_cq,
+		[MRCV_OP_CREATE_CQ_EX] = mrcv_create_cq_ex,
+		[MRCV_OP_CREATE_QP] = mrcv_create_qp,
+		[MRCV_OP_CREATE_QP_EX] = mrcv_create_qp_ex,
+		[MRCV_OP_DEALLOC_PD] = mrcv_dealloc_pd,
+		[MRCV_OP_DEREG_MR] = mrcv_dereg_mr,
+		[MRCV_OP_DESTROY_CQ] = mrcv_destroy_cq,
+		[MRCV_OP_DESTROY_QP] = mrcv_destroy_qp,
+		[MRCV_OP_FREE_CONTEXT] = free_context,
+		[MRCV_OP_MODIFY_QP] = mrcv_modify_qp,
+		[MRCV_OP_POLL_CQ] = mrcv_poll_cq,
+		[MRCV_OP_POST_RECV] = mrcv_post_recv,
+		[MRCV_OP_POST_SEND] = mrcv_post_send,
+		[MRCV_OP_QUERY_DEVICE_EX] = mrcv_query_device_ex,
+		[MRCV_OP_QUERY_PORT] = mrcv_query_port,
+		[MRCV_OP_QUERY_QP] = mrcv_query_qp,
+		[MRCV_OP_REG_MR] = mrcv_reg_mr,
+		[MRCV_OP_REQ_NOTIFY_CQ] = mrcv_req_notify_cq,
+	};
+	void *table[MRCV_HOST_SLOTS] = {};
+
+	for (int op = 0; op < MRCV_OP_COUNT; op++)
+		table[mrcv_host.slot[op]] = ops[op];
+	mrcv_host.set_ops(host_context, table);
+}
+
+static void *alloc_context(struct ibv_device *device, int cmd_fd, void *private_data)
+{
+	struct mrcv_context *context;
+	int err;
+
+	(void)private_data;
+	context = mrcv_host.alloc_context(device, cmd_fd, sizeof(*context), host_offset(),
+					  MRC_DRIVER_ID);
+	if (!context)
+		return NULL;
+	err = mrcv_get_context(&context->verbs.context,
+			       &((struct mrcv_host_device *)device)->core_support);
+	if (err) {
+		free_context(&context->verbs.context);
+		return mrcv_fail(err);
+	}
+	set_ops((char *)context + host_offset());
+	return (char *)context + host_offset();
+}
+
+static struct mrcv_host_device *alloc_device(void *sysfs_device)
+{
+	(void)sysfs_device;
+	return calloc(1, sizeof(struct mrcv_host_device));
+}
+
+static void free_device(struct mrcv_host_device *device)
+{
+	free(device);
+}
+
+/* By id and not by name, so that a device can be called anything. */
+static const struct mrcv_host_match matches[] = {
+	{ .kind = MRCV_HOST_MATCH_DRIVER_ID, .driver_id = MRC_DRIVER_ID },
+	{},
+};
+
+static const struct mrcv_host_driver driver = {
+	.name = "mrc",
+	.min_kernel_abi = MRC_UVERBS_ABI_VERSION,
+	.max_kernel_abi = MRC_UVERBS_ABI_VERSION,
+	.matches = matches,
+	.alloc_context = alloc_context,
+	.alloc_device = alloc_device,
+	.free_device = free_device,
+};
+
+bool mrcv_owns(const struct ibv_device *device)
+{
+	return ((const struct mrcv_host_device *)device)->driver == &driver;
+}
+
+static __attribute__((constructor)) void register_provider(void)
+{
+	const char *obstacle = mrcv_host_bind(&mrcv_host);
+
+	if (obstacle)
+		fprintf(stderr,
+			"libmrc: cannot use this libibverbs (ABI %u): %s; rdma-core %s is supported\n",
+			mrcv_host.abi, obstacle, MRCV_HOST_RELEASES);
+	else
+		mrcv_host.register_driver(&driver);
+}

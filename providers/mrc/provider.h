@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The provider's objects and verbs. Each verb behaves as its ibv_ namesake, and
+ * the rest of libmrc can call it without going through libibverbs, which programs
+ * interpose. The prefix is mrcv_ because the OCP API owns mrc_.
+ */
+#ifndef MRCV_PROVIDER_H
+#define MRCV_PROVIDER_H
+
+#include <errno.h>
+#include <infiniband/mrcdv.h>
+
+#include "command.h"
+#include "host.h"
+#include "ring.h"
+
+/* @current is the entry that the extended interface is reading. */
+struct mrcv_cq {
+	union {
+		struct ibv_cq ibv;
+		struct ibv_cq_ex ex;
+		char host_room[MRCV_HOST_QUEUE_SIZE];
+	};
+	struct mrcv_ring ring;
+	struct mrc_cqe current;
+	bool single_threaded;
+};
+
+/**
+ * struct mrcv_batch - the ibv_wr_ calls since ibv_wr_start(), under the send ring's lock
+ * @wqe: the request that the setters apply to, if any
+ * @first: the ring index to go back to
+ * @error: the first one, for ibv_wr_complete() to return
+ */
+struct mrcv_batch {
+	struct mrc_send_wqe *wqe;
+	uint32_t first;
+	int error;
+};
+
+struct mrcv_qp {
+	union {
+		struct ibv_qp ibv;
+		struct ibv_qp_ex ex;
+		char host_room[MRCV_HOST_QUEUE_SIZE];
+	};
+	struct mrcv_ring sq;
+	struct mrcv_batch batch;
+	struct ibv_qp_cap cap;
+	struct mrcv_ring rq;
+};
+
+/* Takes a struct ibv_cq or a struct ibv_cq_ex. */
+static inline struct mrcv_cq *to_mrcv_cq(void *cq)
+{
+	return cq;
+}
+
+/* Takes a struct ibv_qp or a struct ibv_qp_ex. */
+static inline struct mrcv_qp *to_mrcv_qp(void *qp)
+{
+	return qp;
+}
+
+/* How a verb that returns an object fails. */
+static inline void *mrcv_fail(int err)
+{
+	errno = err;
+	return NULL;
+}
+
+/* provider.c */
+extern struct mrcv_host mrcv_host;
+bool mrcv_owns(const struct ibv_device *device);
+
+/* device.c */
+int mrcv_query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
+			 struct ibv_device_attr_ex *attr, size_t attr_size);
+int mrcv_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr);
+
+/* memory.c */
+struct ibv_pd *mrcv_alloc_pd(struct ibv_context *context);
+int mrcv_dealloc_pd(struct ibv_pd *pd);
+struct ibv_mr *mrcv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, int access);
+int mrcv_dereg_mr(struct ibv_mr *mr);
+
+/* cq.c */
+struct ibv_cq *mrcv_create_cq(struct ibv_context *context, int cqe,
+			      struct ibv_comp_channel *channel, int comp_vector);
+struct ibv_cq_ex *mrcv_create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr);
+int mrcv_destroy_cq(struct ibv_cq *ibcq);
+int mrcv_req_notify_cq(struct ibv_cq *cq, int solicited_only);
+
+/* poll.c */
+int mrcv_poll_cq(struct ibv_cq *ibcq, int count, struct ibv_wc *wc);
+void mrcv_set_poll_ops(struct ibv_cq_ex *cq);
+
+/* qp.c */
+struct ibv_qp *mrcv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr);
+struct ibv_qp *mrcv_create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr);
+int mrcv_destroy_qp(struct ibv_qp *ibqp);
+
+/* qp_attr.c */
+int mrcv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask);
+int mrcv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
+		  struct ibv_qp_init_attr *init_attr);
+
+/* post.c */
+int mrcv_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr);
+int mrcv_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
+void mrcv_set_batch_ops(struct ibv_qp_ex *qp);
+
+#endif /* MRCV_PROVIDER_H */

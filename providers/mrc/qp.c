@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creates and destroys QPs. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "provider.h"
+
+#define SUPPORTED_INIT_ATTRS \
+	(IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
+#define SUPPORTED_SEND_OPS (IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM)
+
+/* The kernel knows one QP type; a flag gives it RC's guarantees. */
+static int type_flags(enum ibv_qp_type type, uint32_t *flags)
+{
+	const char *wish = secure_getenv("MRC_QP_TYPE");
+
+	*flags = 0;
+	if (type == IBV_QPT_MRC)
+		return 0;
+	if (type != IBV_QPT_RC)
+		return EOPNOTSUPP;
+	if (!wish || !*wish || !strcasecmp(wish, "rc")) {
+		*flags = MRC_CREATE_QP_ORDERED;
+	} else if (strcasecmp(wish, "mrc")) {
+		fprintf(stderr, "libmrc: MRC_QP_TYPE is \"%s\", but must be rc or mrc\n", wish);
+		return EINVAL;
+	}
+	return 0;
+}
+
+static int check_init_attr(const struct ibv_context *context,
+			   const struct ibv_qp_init_attr_ex *attr)
+{
+	if ((attr->comp_mask & ~SUPPORTED_INIT_ATTRS) || attr->srq)
+		return EOPNOTSUPP;
+	if ((attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS) && attr->create_flags)
+		return EOPNOTSUPP;
+	if ((attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) &&
+	    (attr->send_ops_flags & ~(uint64_t)SUPPORTED_SEND_OPS))
+		return EOPNOTSUPP;
+	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_PD) || !attr->pd || !attr->send_cq ||
+	    !attr->recv_cq)
+		return EINVAL;
+	/* Another context's handle would name some other object in this one. */
+	if (attr->pd->context != context || attr->send_cq->context != context ||
+	    attr->recv_cq->context != context)
+		return EINVAL;
+	return 0;
+}
+
+static struct mrcv_qp *alloc_qp(const struct ibv_qp_init_attr_ex *attr)
+{
+	struct mrcv_qp *qp = calloc(1, sizeof(*qp));
+
+	if (!qp)
+		return NULL;
+	qp->ibv = (struct ibv_qp){
+		.context = attr->pd->context,
+		.qp_context = attr->qp_context,
+		.pd = attr->pd,
+		.send_cq = attr->send_cq,
+		.recv_cq = attr->recv_cq,
+		.state = IBV_QPS_RESET,
+		.qp_type = attr->qp_type,
+		.mutex = PTHREAD_MUTEX_INITIALIZER,
+		.cond = PTHREAD_COND_INITIALIZER,
+	};
+	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) {
+		mrcv_set_batch_ops(&qp->ex);
+		mrcv_host_mark_extended(&mrcv_host, &qp->ibv);
+	}
+	return qp;
+}
+
+static void free_qp(struct mrcv_qp *qp)
+{
+	mrcv_ring_unmap(&qp->rq);
+	mrcv_ring_unmap(&qp->sq);
+	free(qp);
+}
+
+static int destroy_in_kernel(struct ibv_qp *qp)
+{
+	struct ib_uverbs_destroy_qp cmd = { .qp_handle = qp->handle };
+	struct ib_uverbs_destroy_qp_resp resp = {};
+	int err;
+
+	err = mrcv_execute_destroy(qp->context,
+				   MRCV_COMMAND(DESTROY_QP, cmd, .out = MRCV_BUFFER(resp)));
+	if (err)
+		return err;
+
+	/* An event that the program has read points to the QP until it is acknowledged. */
+	pthread_mutex_lock(&qp->mutex);
+	while (qp->events_completed < resp.events_reported)
+		pthread_cond_wait(&qp->cond, &qp->mutex);
+	pthread_mutex_unlock(&qp->mutex);
+	return 0;
+}
+
+static int create_in_kernel(struct mrcv_qp *qp, const struct ibv_qp_init_attr_ex *attr,
+			    struct mrc_create_qp_cmd type)
+{
+	struct ibv_context *context = qp->ibv.context;
+	struct ib_uverbs_create_qp cmd = {
+		.user_handle = (uintptr_t)qp,
+		.pd_handle = attr->pd->handle,
+		.send_cq_handle = attr->send_cq->handle,
+		.recv_cq_handle = attr->recv_cq->handle,
+		.max_send_wr = attr->cap.max_send_wr,
+		.max_recv_wr = attr->cap.max_recv_wr,
+		.max_send_sge = attr->cap.max_send_sge,
+		.max_recv_sge = attr->cap.max_recv_sge,
+		.max_inline_data = attr->cap.max_inline_data,
+		.sq_sig_all = !!attr->sq_sig_all,
+		.qp_type = IBV_QPT_DRIVER,
+	};
+	struct ib_uverbs_create_qp_resp resp;
+	struct mrc_create_qp_resp rings;
+	int err;
+
+	err = mrcv_execute(context, MRCV_COMMAND(CREATE_QP, cmd, .out = MRCV_BUFFER(resp),
+						 .driver_in = MRCV_BUFFER(type),
+						 .driver_out = MRCV_BUFFER(rings)));
+	if (err)
+		return err;
+	qp->ibv.handle = resp.qp_handle;
+	qp->ibv.qp_num = resp.qpn;
+	qp->cap = (struct ibv_qp_cap){
+		.max_send_wr = resp.max_send_wr,
+		.max_recv_wr = resp.max_recv_wr,
+		.max_send_sge = resp.max_send_sge,
+		.max_recv_sge = resp.max_recv_sge,
+		.max_inline_data = resp.max_inline_data,
+	};
+	err = mrcv_ring_map(&qp->sq, context, &rings.sq);
+	if (!err)
+		err = mrcv_ring_map(&qp->rq, context, &rings.rq);
+	if (err)
+		destroy_in_kernel(&qp->ibv);
+	return err;
+}
+
+struct ibv_qp *mrcv_create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
+{
+	struct mrc_create_qp_cmd type = {};
+	struct mrcv_qp *qp;
+	int err;
+
+	err = type_flags(attr->qp_type, &type.flags);
+	if (!err)
+		err = check_init_attr(context, attr);
+	if (err)
+		return mrcv_fail(err);
+	qp = alloc_qp(attr);
+	if (!qp)
+		return NULL;
+	err = create_in_kernel(qp, attr, type);
+	if (err) {
+		free_qp(qp);
+		return mrcv_fail(err);
+	}
+	attr->cap = qp->cap;
+	return &qp->ibv;
+}
+
+struct ibv_qp *mrcv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
+{
+	struct ibv_qp_init_attr_ex attr_ex = {
+		.qp_context = attr->qp_context,
+		.send_cq = attr->send_cq,
+		.recv_cq = attr->recv_cq,
+		.srq = attr->srq,
+		.cap = attr->cap,
+		.qp_type = attr->qp_type,
+		.sq_sig_all = attr->sq_sig_all,
+		.comp_mask = IBV_QP_INIT_ATTR_PD,
+		.pd = pd,
+	};
+	struct ibv_qp *qp = mrcv_create_qp_ex(pd->context, &attr_ex);
+
+	attr->cap = attr_ex.cap;
+	return qp;
+}
+
+int mrcv_destroy_qp(struct ibv_qp *ibqp)
+{
+	int err = destroy_in_kernel(ibqp);
+
+	if (!err)
+		free_qp(to_mrcv_qp(ibqp));
+	return err;
+}

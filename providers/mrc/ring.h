@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The process's end of a ring; mrc-abi.h has the rules. */
+#ifndef MRCV_RING_H
+#define MRCV_RING_H
+
+#include <infiniband/verbs.h>
+#include <pthread.h>
+#include <rdma/mrc-abi.h>
+#include <stdbool.h>
+
+/**
+ * struct mrcv_ring - a mapped work queue or CQ
+ * @control: the start of the mapping
+ * @first_slot: slot 0
+ * @info: the geometry
+ * @next: the next entry to write or, in a CQ, to read
+ * @limit: @next may go this far without a look at the kernel's index, whose
+ *	cache line is often another CPU's
+ * @lock: for @next and @limit
+ */
+struct mrcv_ring {
+	struct mrc_ring_control *control;
+	char *first_slot;
+	struct mrc_ring_info info;
+	uint32_t next;
+	uint32_t limit;
+	pthread_spinlock_t lock;
+};
+
+int mrcv_ring_map(struct mrcv_ring *ring, struct ibv_context *context,
+		  const struct mrc_ring_info *info);
+void mrcv_ring_unmap(struct mrcv_ring *ring);
+void mrcv_ring_reset(struct mrcv_ring *ring);
+
+static inline void *mrcv_ring_slot(const struct mrcv_ring *ring)
+{
+	return ring->first_slot +
+	       (size_t)(ring->next & (ring->info.slots - 1)) * ring->info.slot_size;
+}
+
+static inline bool mrcv_ring_has_room(struct mrcv_ring *ring)
+{
+	if (ring->next == ring->limit)
+		ring->limit = __atomic_load_n(&ring->control->consumer, __ATOMIC_ACQUIRE) +
+			      ring->info.depth;
+	return ring->next != ring->limit;
+}
+
+/* Hands the entries before @next to the NIC, and returns whether it needs a doorbell. */
+static inline bool mrcv_ring_produce(struct mrcv_ring *ring)
+{
+	__atomic_store_n(&ring->control->producer, ring->next, __ATOMIC_SEQ_CST);
+	return __atomic_load_n(&ring->control->need_doorbell, __ATOMIC_SEQ_CST);
+}
+
+/* Needs no lock, so that polling an empty CQ writes nothing. */
+static inline bool mrcv_ring_is_empty(const struct mrcv_ring *ring)
+{
+	return __atomic_load_n(&ring->control->producer, __ATOMIC_RELAXED) ==
+	       __atomic_load_n(&ring->control->consumer, __ATOMIC_RELAXED);
+}
+
+static inline bool mrcv_ring_has_entry(struct mrcv_ring *ring)
+{
+	if (ring->next == ring->limit)
+		ring->limit = __atomic_load_n(&ring->control->producer, __ATOMIC_ACQUIRE);
+	return ring->next != ring->limit;
+}
+
+/* Gives the slots before @next back to the NIC. */
+static inline void mrcv_ring_consume(struct mrcv_ring *ring)
+{
+	__atomic_store_n(&ring->control->consumer, ring->next, __ATOMIC_RELEASE);
+}
+
+#endif /* MRCV_RING_H */
