@@ -9,11 +9,24 @@
 bool mrc_endpoint_answer(const struct mrc_packet *request, u64 service_time,
 			 struct mrc_packet *response);
 
+/* Builds an EV probe for @path. The response bears the same @id as its PSN. */
+void mrc_endpoint_probe(const struct mrc_path *path, u16 id, struct mrc_packet *pkt);
+
 /* What this device and one peer have told each other about their planes. */
 struct mrc_port_status {
+	u64 random;
 	u64 deadline;
+	u64 remote_time;
 	u32 local;
 	u32 remote;
+	u32 unsent; /* planes that have yet to carry this round's update */
+	u16 local_id;
+	u16 remote_id;
+	u8 rounds;
+	u8 plane;
+	bool degraded;
+	bool answered;
+	bool heard;
 };
 
 /* @configured is the planes that exist here, and @up those of them that work. */

@@ -35,6 +35,7 @@ struct mrc_req;
  * @rnr_retry: retries for want of a receive, or MRC_RNR_FOREVER
  * @peer_trim_nack: the peer answers trimmed packets, so data is trimmable
  * @peer_service_time: the peer reports how long it held a packet
+ * @timestamps: put a TSETH in each WRITE
  */
 struct mrc_req_config {
 	struct mrc_connection conn;
@@ -51,6 +52,7 @@ struct mrc_req_config {
 	u8 rnr_retry;
 	bool peer_trim_nack;
 	bool peer_service_time;
+	bool timestamps;
 };
 
 /* Messages are numbered from 0 in the order of posting, wrapping at 2^32. */
@@ -117,5 +119,19 @@ void mrc_req_set_peer_planes(struct mrc_req *req, u64 now, u32 planes);
 
 /* The PSN that the next new packet will take. */
 u32 mrc_req_next_psn(const struct mrc_req *req);
+
+/* Times are 0 until they have been measured; sizes are nominal bytes. */
+struct mrc_req_info {
+	u64 smoothed_rtt;
+	u64 base_rtt;
+	u32 cwnd;
+	u32 inflight;
+	u32 active_evs;
+	u32 bad_evs;
+	u32 planes; /* those that carry data now */
+	u8 mpr;
+};
+
+void mrc_req_query(const struct mrc_req *req, struct mrc_req_info *info);
 
 #endif /* MRC_PROTO_REQUESTER_H */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Between struct mrc_packet and the bytes of the transport headers. */
+#include <linux/align.h>
+#include <linux/limits.h>
+#include <linux/minmax.h>
 #include <linux/string.h>
 #include <linux/unaligned.h>
 
@@ -36,16 +39,25 @@
 #define NETH_CC_TIMESTAMP 0x20
 #define EETH_OP_SHIFT 2
 
-static unsigned int write_headers_length(const struct mrc_packet *pkt)
+u16 mrc_wire_echo_time(const struct mrc_timestamp *request, u64 held)
 {
-	return METH_LEN + (pkt->timestamp.present ? TSETH_LEN : 0) + RETH_LEN +
-	       (mrc_opcode_has_imm(pkt->opcode) ? IMMDT_LEN : 0);
+	u16 ticks = min_t(u64, held >> MRC_TICK_SHIFT, U16_MAX);
+
+	if (!request->present)
+		return ticks;
+	return request->value + (request->private_units ? 0 : ticks);
+}
+
+static unsigned int write_header_length(bool timestamp, bool has_imm)
+{
+	return MRC_BTH_LEN + METH_LEN + (timestamp ? TSETH_LEN : 0) + RETH_LEN +
+	       (has_imm ? IMMDT_LEN : 0);
 }
 
 unsigned int mrc_wire_header_length(const struct mrc_packet *pkt)
 {
 	if (mrc_opcode_is_write(pkt->opcode))
-		return MRC_BTH_LEN + write_headers_length(pkt);
+		return write_header_length(pkt->timestamp.present, mrc_opcode_has_imm(pkt->opcode));
 
 	switch (pkt->opcode) {
 	case MRC_OP_ACK:
@@ -70,13 +82,17 @@ static unsigned int pad_length(const struct mrc_packet *pkt)
 	return mrc_opcode_is_write(pkt->opcode) ? -pkt->write.payload_length & 3 : 0;
 }
 
+unsigned int mrc_wire_write_length(u32 payload, bool timestamp, bool has_imm)
+{
+	return write_header_length(timestamp, has_imm) + ALIGN(payload, 4) + MRC_ICRC_LEN;
+}
+
 unsigned int mrc_wire_length(const struct mrc_packet *pkt)
 {
-	unsigned int length = mrc_wire_header_length(pkt) + MRC_ICRC_LEN;
-
-	if (mrc_opcode_is_write(pkt->opcode))
-		length += pkt->write.payload_length + pad_length(pkt);
-	return length;
+	if (!mrc_opcode_is_write(pkt->opcode))
+		return mrc_wire_header_length(pkt) + MRC_ICRC_LEN;
+	return mrc_wire_write_length(pkt->write.payload_length, pkt->timestamp.present,
+				     mrc_opcode_has_imm(pkt->opcode));
 }
 
 static void encode_bth(const struct mrc_packet *pkt, u8 *bth)

@@ -19,6 +19,12 @@
 #define MRC_DEFAULT_PKEY 0xffff
 #define MRC_MAX_MESSAGE (1U << 31)
 
+/* Congestion control counts a packet as its UDP length plus this. */
+#define MRC_NOMINAL_HEADER 40
+/* A SACK counts received bytes in units of 256, and timestamps tick every 128 ns. */
+#define MRC_RCVD_SHIFT 8
+#define MRC_TICK_SHIFT 7
+
 /* Planes are numbered from 1. In a mask of planes, bit N stands for plane N. */
 #define MRC_MAX_PLANES 16
 
@@ -211,11 +217,21 @@ static inline bool mrc_packet_is_trimmed(const struct mrc_packet *pkt)
 	       pkt->path.traffic_class == MRC_CLASS_TRIMMED_LASTHOP;
 }
 
+/* The timestamp field of a reply to a request that bore @request and waited @held ns. */
+u16 mrc_wire_echo_time(const struct mrc_timestamp *request, u64 held);
+
 /* Bytes from the start of the BTH to the payload. */
 unsigned int mrc_wire_header_length(const struct mrc_packet *pkt);
 
 /* Bytes from the start of the BTH to the end of the ICRC, when not trimmed. */
 unsigned int mrc_wire_length(const struct mrc_packet *pkt);
+unsigned int mrc_wire_write_length(u32 payload, bool timestamp, bool has_imm);
+
+/* Fills in the UDP length of a packet whose headers are complete. */
+static inline void mrc_wire_set_length(struct mrc_packet *pkt)
+{
+	pkt->path.udp_length = MRC_UDP_LEN + mrc_wire_length(pkt);
+}
 
 /* Writes mrc_wire_header_length() bytes, and returns that number. */
 unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth);

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/math64.h>
+#include <linux/minmax.h>
+#include <linux/time64.h>
+
+#include "cc.h"
+
+#define INITIAL_PACKETS 16
+
+/*
+ * Software ends work in batches and are not always running, so a path with a
+ * short RTT needs more in its queues than the target delay allows. It may keep
+ * this many packets there, if they do not wait longer than this.
+ */
+#define SLACK_PACKETS 64
+#define SLACK_TIME (5 * NSEC_PER_MSEC)
+/* Every flow may queue this many more, which moves flows that share a queue to equal rates. */
+#define FAIR_PACKETS 4
+
+/* A base RTT that no packet has come near for this long is measured again. */
+#define BASE_LIFETIME (10 * NSEC_PER_SEC)
+#define DRAIN_ROUNDS 2
+
+/*
+ * The gains are those of the reference path, whatever the rate. A flow knows
+ * only its own share of a link, and gains in proportion to that would keep
+ * unequal shares unequal.
+ */
+static void set_base(struct mrc_cc *cc, u64 base_rtt)
+{
+	struct mrc_nscc_params *params = &cc->nscc.params;
+	u32 max_cwnd = params->max_cwnd;
+
+	mrc_nscc_defaults(params, MRC_NSCC_REFERENCE_BDP, base_rtt, params->mtu, cc->trimming);
+	params->max_cwnd = max_cwnd;
+}
+
+void mrc_cc_init(struct mrc_cc *cc, struct mrc_observer *observer, u32 mtu, u32 max_packets,
+		 bool trimming)
+{
+	cc->nscc.observer = observer;
+	cc->nscc.params.mtu = mtu;
+	cc->nscc.params.max_cwnd = 2 * INITIAL_PACKETS * mtu;
+	cc->nscc.cwnd = INITIAL_PACKETS * mtu;
+	cc->limit = max_packets * mtu;
+	cc->ramp_goal = cc->limit;
+	cc->round_rtt = MRC_NEVER;
+	cc->trimming = trimming;
+}
+
+/* On slow links a short packet is much quicker than a full one, so it only stands in. */
+static void sample_base(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
+{
+	const struct mrc_nscc_params *params = &cc->nscc.params;
+	bool full = feedback->size > params->mtu - params->mtu / 8;
+
+	if (!full && cc->base_is_full)
+		return;
+	if (!params->base_rtt || feedback->rtt < params->base_rtt || full != cc->base_is_full)
+		set_base(cc, feedback->rtt);
+	if (feedback->rtt <= params->base_rtt + params->no_delay)
+		cc->base_time = now;
+	cc->base_is_full = full;
+}
+
+/*
+ * The bytes that the window delivers in @time. Going by the least RTT of the
+ * round counts only a queue that stands, and not jitter.
+ */
+static u64 delivered_in(const struct mrc_cc *cc, u64 time)
+{
+	return div64_u64(cc->nscc.cwnd * time, max(cc->round_rtt, cc->nscc.params.base_rtt));
+}
+
+static u32 measure_ceiling(const struct mrc_cc *cc)
+{
+	const struct mrc_nscc_params *params = &cc->nscc.params;
+	u64 slack = min_t(u64, delivered_in(cc, SLACK_TIME), SLACK_PACKETS * params->mtu);
+	u64 queued = max(delivered_in(cc, params->target_delay), slack);
+
+	return min_t(u64, delivered_in(cc, params->base_rtt) + queued + FAIR_PACKETS * params->mtu,
+		     cc->limit);
+}
+
+/* Either the path has become longer or a queue never empties; only emptying it can tell. */
+static void start_drain(struct mrc_cc *cc)
+{
+	struct mrc_nscc *nscc = &cc->nscc;
+
+	cc->draining = DRAIN_ROUNDS;
+	cc->drain_rtt = MRC_NEVER;
+	cc->ramp_goal = nscc->cwnd;
+	mrc_nscc_set_cwnd(nscc, max_t(u64, delivered_in(cc, nscc->params.base_rtt) * 3 / 4,
+				      FAIR_PACKETS * nscc->params.mtu));
+	nscc->params.max_cwnd = nscc->cwnd;
+}
+
+static void continue_drain(struct mrc_cc *cc, u64 now)
+{
+	cc->drain_rtt = min(cc->drain_rtt, cc->round_rtt);
+	if (--cc->draining)
+		return;
+	set_base(cc, cc->drain_rtt);
+	cc->base_time = now;
+	cc->nscc.params.max_cwnd = cc->last_ceiling;
+}
+
+static void end_round(struct mrc_cc *cc, u64 now)
+{
+	struct mrc_nscc *nscc = &cc->nscc;
+
+	if (cc->draining) {
+		continue_drain(cc, now);
+	} else if (!cc->limited) {
+		/* A window that is not used has not been tested, and must not grow. */
+		nscc->params.max_cwnd = max(nscc->cwnd, nscc->saved_cwnd);
+	} else if (now > cc->base_time + BASE_LIFETIME) {
+		start_drain(cc);
+	} else {
+		/* It takes two rounds to lower the ceiling, since a stall spoils one. */
+		u32 ceiling = measure_ceiling(cc);
+
+		nscc->params.max_cwnd = max3(ceiling, cc->last_ceiling, nscc->saved_cwnd);
+		cc->last_ceiling = ceiling;
+		mrc_nscc_set_cwnd(nscc, nscc->cwnd);
+	}
+	cc->round_start = now;
+	cc->round_rtt = MRC_NEVER;
+	cc->limited = false;
+}
+
+static void ramp(struct mrc_cc *cc, const struct mrc_feedback *feedback)
+{
+	struct mrc_nscc *nscc = &cc->nscc;
+	bool first = cc->ramp_goal == cc->limit;
+
+	if (nscc->cwnd >= cc->ramp_goal || feedback->penalty ||
+	    (first && nscc->average_delay > nscc->params.target_delay / 2))
+		cc->ramp_goal = 0;
+	else if (!feedback->marked)
+		mrc_nscc_set_cwnd(nscc, min(nscc->cwnd + feedback->acked, cc->ramp_goal));
+}
+
+void mrc_cc_sack(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
+{
+	if (feedback->rtt) {
+		sample_base(cc, now, feedback);
+		cc->round_rtt = min(cc->round_rtt, feedback->rtt);
+		if (feedback->sent >= cc->round_start)
+			end_round(cc, now);
+	}
+	mrc_nscc_sack(&cc->nscc, now, feedback);
+	if (cc->ramp_goal)
+		ramp(cc, feedback);
+}
+
+void mrc_cc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight)
+{
+	cc->ramp_goal = 0;
+	mrc_nscc_trimmed(&cc->nscc, now, size, inflight);
+}
+
+void mrc_cc_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy)
+{
+	mrc_nscc_lost(&cc->nscc, size);
+	if (!heavy)
+		return;
+	cc->ramp_goal = 0;
+	mrc_nscc_decrease(&cc->nscc, now);
+}
+
+void mrc_cc_found(struct mrc_cc *cc, u32 size)
+{
+	mrc_nscc_set_cwnd(&cc->nscc, cc->nscc.cwnd + size);
+}

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A QP's entropy values: which exist, their states, and whose turn it is.
+ *
+ * The planes take strict turns, so that each carries the same load. Within a
+ * plane the active EVs take turns, in an order that is shuffled as it is used.
+ * A spare stands in for each EV that is out of use.
+ */
+#ifndef MRC_PROTO_EV_H
+#define MRC_PROTO_EV_H
+
+#include "connection.h"
+
+/* An EV's id is its plane less one, followed by this many bits of index. */
+#define MRC_EV_INDEX_BITS 10
+#define MRC_EV_IDS (MRC_MAX_PLANES << MRC_EV_INDEX_BITS)
+#define MRC_NO_EV 0xffff
+
+enum mrc_ev_state {
+	MRC_EV_GOOD,
+	MRC_EV_SKIP,
+	MRC_EV_ASSUMED_BAD,
+	MRC_EV_DENIED,
+};
+
+struct mrc_ev {
+	u16 position; /* in the plane's order, or MRC_NO_EV */
+	u8 state;
+	/* The rest belongs to health.c. */
+	u8 suspicion;
+	u8 answers_needed;
+	bool awaits_answer;
+};
+
+struct mrc_ev_plane {
+	u16 first; /* of its entries in the table's arrays */
+	u16 active;
+	u16 cursor;
+	u16 spares_used;
+};
+
+/**
+ * struct mrc_ev_table - the EVs of one QP
+ * @observer: hears of changes
+ * @random: shuffles the order
+ * @key: makes the values differ from QP to QP
+ * @evs: @stride entries for each plane in @known
+ * @order: likewise; the indexes of a plane's active EVs
+ * @planes: by number less one
+ * @known: planes that have ever been usable
+ * @usable: planes that data may take
+ * @stocked: planes that have an active EV
+ * @wanted: EVs over all planes, spares aside; 0 for the default
+ * @regular: EVs per plane, spares aside
+ * @stride: EVs per plane, spares included
+ * @bad: EVs in state ASSUMED_BAD
+ * @revived: the id of the last EV that was put back for want of any other
+ * @turn: the plane that was picked last
+ * @flow_label: the values have 32 bits
+ */
+struct mrc_ev_table {
+	struct mrc_observer *observer;
+	u64 random;
+	u32 key;
+	struct mrc_ev *evs;
+	u16 *order;
+	struct mrc_ev_plane planes[MRC_MAX_PLANES];
+	u32 known;
+	u32 usable;
+	u32 stocked;
+	u16 wanted;
+	u16 regular;
+	u16 stride;
+	u16 bad;
+	u16 revived;
+	u8 turn;
+	bool flow_label;
+};
+
+static inline u16 mrc_ev_id(u8 plane, u16 index)
+{
+	return (plane - 1) << MRC_EV_INDEX_BITS | index;
+}
+
+static inline u8 mrc_ev_plane(u16 id)
+{
+	return (id >> MRC_EV_INDEX_BITS) + 1;
+}
+
+static inline u16 mrc_ev_index(u16 id)
+{
+	return id & ((1 << MRC_EV_INDEX_BITS) - 1);
+}
+
+/* The entries that @evs and @order need. The caller sets those two before mrc_ev_init(). */
+u32 mrc_ev_capacity(u16 wanted);
+void mrc_ev_init(struct mrc_ev_table *table, const struct mrc_connection *conn, u16 wanted);
+
+/* Gives EVs to those of @planes that have none. The others may lose some of theirs. */
+void mrc_ev_add_planes(struct mrc_ev_table *table, u32 planes);
+
+/* NULL if @id, which may be any number, names no EV. */
+struct mrc_ev *mrc_ev_find(const struct mrc_ev_table *table, u16 id);
+
+u32 mrc_ev_entropy(const struct mrc_ev_table *table, u16 id);
+
+/* Whether @echo is the value of @id, with its halves either way round. */
+bool mrc_ev_echoes(const struct mrc_ev_table *table, u16 id, u32 echo);
+
+/* The EV for the next packet, other than @avoid if there is a choice; or MRC_NO_EV. */
+u16 mrc_ev_pick(struct mrc_ev_table *table, u16 avoid);
+
+/* The next EV after @id, in a circle, that is ASSUMED_BAD on a usable plane; or MRC_NO_EV. */
+u16 mrc_ev_next_bad(const struct mrc_ev_table *table, u16 id);
+
+/* Moves an EV to @state and reports @why. Only mrc_ev_deny() enters and leaves DENIED. */
+void mrc_ev_set_state(struct mrc_ev_table *table, u16 id, enum mrc_ev_state state,
+		      enum mrc_event_id why);
+void mrc_ev_deny(struct mrc_ev_table *table, u16 id, bool denied);
+
+/* The EVs that take turns, on the usable planes. */
+u32 mrc_ev_active(const struct mrc_ev_table *table);
+
+#endif /* MRC_PROTO_EV_H */

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* NSCC, the congestion control of Ultra Ethernet 1.0.1, in integers. Sizes are nominal bytes. */
+#ifndef MRC_PROTO_NSCC_H
+#define MRC_PROTO_NSCC_H
+
+#include "connection.h"
+
+/* Ratios have 16 fractional bits. */
+#define MRC_NSCC_ONE 65536
+/* The bandwidth-delay product for which the gains are specified. */
+#define MRC_NSCC_REFERENCE_BDP 150000
+
+/**
+ * struct mrc_nscc_params - a congestion control profile
+ * @base_rtt: of a full packet on an empty path
+ * @target_delay: queueing delay to aim for
+ * @no_delay: queueing delay that counts as none
+ * @qa_threshold: queueing delay that calls for quick adapt
+ * @adjust_period: growth is applied at least this often
+ * @adjust_bytes: and whenever this much has been acknowledged
+ * @mtu: the size of a full packet, and the least window
+ * @max_cwnd: the greatest window
+ * @proportional: growth per round trip on an empty path; alpha times the target
+ * @fi: growth per round trip when there is delay and no mark
+ * @eta: growth per period in any case
+ * @fi_scale: ratio of growth to bytes acknowledged, in fast increase
+ * @gamma: ratio that weighs the excess delay in a decrease
+ * @max_md_jump: ratio; the least factor that one decrease may apply
+ * @qa_gate: quick adapt needs less than @max_cwnd >> @qa_gate delivered in a period
+ * @disable_qa: no quick adapt
+ */
+struct mrc_nscc_params {
+	u64 base_rtt;
+	u64 target_delay;
+	u64 no_delay;
+	u64 qa_threshold;
+	u64 adjust_period;
+	u32 adjust_bytes;
+	u32 mtu;
+	u32 max_cwnd;
+	u32 proportional;
+	u32 fi;
+	u32 eta;
+	u32 fi_scale;
+	u32 gamma;
+	u32 max_md_jump;
+	u8 qa_gate;
+	bool disable_qa;
+};
+
+/**
+ * struct mrc_nscc - a window and its history
+ * @params: may be changed between calls
+ * @observer: hears of decreases
+ * @cwnd: the window
+ * @saved_cwnd: the window from before the receiver's penalty, or 0
+ * @average_delay: queueing delay over about the last round trip
+ * @growth: not yet applied, times the window
+ * @batch: bytes acknowledged since growth was applied
+ * @fast_bytes: bytes acknowledged in a row without delay
+ * @adjust_time: of the last periodic step
+ * @decrease_time: of the last decrease
+ * @qa_end: of this period of quick adapt; 0 before the first
+ * @achieved: bytes delivered in the period
+ * @ignore: bytes whose marks predate the last quick adapt
+ * @fast: fast increase is running
+ * @qa_armed: a packet was trimmed
+ * @congested: the period has seen a mark or a loss
+ */
+struct mrc_nscc {
+	struct mrc_nscc_params params;
+	struct mrc_observer *observer;
+	u32 cwnd;
+	u32 saved_cwnd;
+	u64 average_delay;
+	u64 growth;
+	u32 batch;
+	u32 fast_bytes;
+	u64 adjust_time;
+	u64 decrease_time;
+	u64 qa_end;
+	u32 achieved;
+	u32 ignore;
+	bool fast;
+	bool qa_armed;
+	bool congested;
+};
+
+/* What one SACK says. */
+struct mrc_feedback {
+	u64 rtt; /* less the service time; 0 if the SACK gives none */
+	u64 sent; /* when the packet that gave @rtt left */
+	u32 size; /* of that packet */
+	u32 acked;
+	u32 inflight; /* after @acked has been taken off */
+	u8 penalty;
+	bool restore;
+	bool marked;
+	bool current; /* no later SACK has come before it */
+};
+
+/* The profile that the specification gives for a path, with its gains bounded for long RTTs. */
+void mrc_nscc_defaults(struct mrc_nscc_params *params, u32 bdp, u64 base_rtt, u32 mtu,
+		       bool trimming);
+
+void mrc_nscc_sack(struct mrc_nscc *nscc, u64 now, const struct mrc_feedback *feedback);
+void mrc_nscc_trimmed(struct mrc_nscc *nscc, u64 now, u32 size, u32 inflight);
+void mrc_nscc_lost(struct mrc_nscc *nscc, u32 size);
+
+/* The response to a mark, for callers that infer congestion where switches do not mark. */
+void mrc_nscc_decrease(struct mrc_nscc *nscc, u64 now);
+
+/* Sets the window, within its bounds. */
+void mrc_nscc_set_cwnd(struct mrc_nscc *nscc, s64 cwnd);
+
+/* The sender has been idle, so what it delivered lately says nothing about the path. */
+void mrc_nscc_restart(struct mrc_nscc *nscc);
+
+#endif /* MRC_PROTO_NSCC_H */

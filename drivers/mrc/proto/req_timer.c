@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The requester's deadlines:
+ *
+ *   tail    Replies have stopped: probe, so that the answer shows what is lost.
+ *           It follows the RTT, and uses up no retries.
+ *   ACK     A message was SACKed and its transport ACK has not come: probe.
+ *   retry   The QP's own schedule. It starts again with every sign of progress,
+ *           resends the oldest packet, and in the end gives up.
+ *   pause   The peer lacks a receive, or keeps refusing one packet. The three
+ *           above stand still meanwhile.
+ *   health  A bad EV is due for a probe; see health.c.
+ */
+#include <linux/limits.h>
+
+#include "req.h"
+
+#define TIMEOUT_UNIT 1024ULL
+/* Probes get lost too, so the first few follow each other without backing off. */
+#define STEADY_PROBES 4
+#define MAX_BACKOFF 20
+/* Another responder may not ACK a probe, so after this many it gets a duplicate. */
+#define PROBES_BEFORE_NUDGE 2
+/* However short the timeout, a silent peer is given this many round trips. */
+#define MIN_SILENCE_IN_RTTS 4
+
+static u64 timeout(const struct mrc_req *req, unsigned int doublings)
+{
+	return TIMEOUT_UNIT << min_t(unsigned int, req->config.timeout + doublings,
+				     MRC_MAX_TIMEOUT);
+}
+
+static bool retries_used_up(const struct mrc_req *req)
+{
+	return req->config.retry_exp < MRC_RETRY_FOREVER &&
+	       req->timers.retries >= req->config.retry_linear + req->config.retry_exp;
+}
+
+static u64 retry_deadline(const struct mrc_req *req)
+{
+	const struct mrc_timers *timers = &req->timers;
+	u64 wait = timeout(req, timers->retries - min(timers->retries, req->config.retry_linear));
+
+	if (!req->health.local)
+		return timers->retry_start + wait;
+	/* A peer that answers gets the time for a probe and a resend in each step. */
+	if (timers->heard)
+		wait = max(wait, 2 * mrc_rtt_patience(&req->rtt));
+	if (!retries_used_up(req))
+		return timers->retry_start + wait;
+	return max(timers->retry_start + wait,
+		   timers->last_progress + MIN_SILENCE_IN_RTTS * req->rtt.smoothed);
+}
+
+static u64 probe_interval(const struct mrc_req *req)
+{
+	u8 steady = req->rtt.smoothed ? STEADY_PROBES : 0;
+	u8 backoff = req->timers.probes - min(req->timers.probes, steady);
+
+	return mrc_rtt_patience(&req->rtt) << min_t(u8, backoff, MAX_BACKOFF);
+}
+
+static u64 probe_deadline(const struct mrc_req *req)
+{
+	const struct mrc_timers *timers = &req->timers;
+	u64 since = timers->last_send;
+
+	if (!req->health.local)
+		return MRC_NEVER;
+	if (timers->ack_owed)
+		since = timers->ack_owed;
+	else if (req->flight.first == req->flight.next)
+		return MRC_NEVER;
+	/* While replies are still coming in, the rest may be queued behind them. */
+	return max(since + probe_interval(req),
+		   timers->ack_owed ? 0 : timers->last_progress + mrc_rtt_margin(&req->rtt));
+}
+
+u64 mrc_req_deadline(const struct mrc_req *req)
+{
+	u64 health;
+
+	if (req->status != MRC_STATUS_OK)
+		return MRC_NEVER;
+	health = mrc_health_deadline(&req->health, req->rtt.smoothed);
+	if (!req->timers.running)
+		return health;
+	if (req->timers.pause_end)
+		return min(health, req->timers.pause_end);
+	return min3(health, retry_deadline(req), probe_deadline(req));
+}
+
+static void restart_schedule(struct mrc_timers *timers, u64 now)
+{
+	timers->last_progress = max(timers->last_progress, now);
+	timers->retry_start = timers->last_progress;
+	timers->retries = 0;
+	timers->probes = 0;
+	timers->heard = false;
+}
+
+void mrc_req_start_timers(struct mrc_req *req, u64 now)
+{
+	req->timers.running = true;
+	restart_schedule(&req->timers, now);
+	mrc_nscc_restart(&req->cc.nscc);
+}
+
+void mrc_req_note_reply(struct mrc_req *req, u64 now, bool progress)
+{
+	struct mrc_timers *timers = &req->timers;
+
+	if (!progress) {
+		timers->heard = true;
+		return;
+	}
+	restart_schedule(timers, now);
+	timers->probe_due = false;
+	timers->running &= req->messages.acked != req->messages.posted;
+	if (!timers->ack_owed && mrc_req_awaits_ack(req))
+		timers->ack_owed = now;
+}
+
+/* The cumulative ack has moved, so whatever the peer lacked, it has found. */
+void mrc_req_note_advance(struct mrc_req *req)
+{
+	req->timers.pause_end = 0;
+	req->timers.rnr = false;
+	req->timers.rnr_retries = 0;
+}
+
+/* Takes one retry; false if there is none left, and the requester has failed. */
+static bool take_retry(struct mrc_req *req)
+{
+	if (retries_used_up(req)) {
+		mrc_req_abort(req, req->messages.acked, MRC_STATUS_RETRY_EXCEEDED);
+		return false;
+	}
+	req->timers.retries += req->timers.retries < U8_MAX;
+	return true;
+}
+
+/*
+ * A NACK costs a retry only if it holds up the whole QP. The pauses then give
+ * the cause time to pass, and let many senders share less than a packet each.
+ */
+void mrc_req_charge_nack(struct mrc_req *req, u64 now, u32 seq)
+{
+	struct mrc_timers *timers = &req->timers;
+	u64 sent = mrc_flight_slot(&req->flight, seq)->sent;
+	u64 pause;
+
+	if (seq != req->flight.first || timers->last_progress > sent || !take_retry(req))
+		return;
+	timers->retry_start = max(timers->retry_start, now);
+	if (timers->retries < 2 || now <= sent)
+		return;
+	pause = min_t(u64, now - sent, U32_MAX) << min_t(u8, timers->retries - 2, MAX_BACKOFF);
+	timers->pause_end = now + min(pause, timeout(req, 0));
+}
+
+void mrc_req_wait_for_receive(struct mrc_req *req, u64 now, u32 seq)
+{
+	struct mrc_timers *timers = &req->timers;
+	bool limited = req->config.conn.ordered && req->config.rnr_retry < MRC_RNR_FOREVER;
+
+	if (timers->rnr)
+		return;
+	if (limited && timers->rnr_retries++ >= req->config.rnr_retry) {
+		mrc_req_abort(req, mrc_req_message_of(req, seq), MRC_STATUS_RNR_EXCEEDED);
+		return;
+	}
+	if (mrc_flight_is_flying(&req->flight, seq))
+		mrc_req_resend(req, seq, MRC_EVENT_RESEND_RNR);
+	restart_schedule(timers, now);
+	timers->rnr = true;
+	timers->pause_end = now + (req->config.rnr_pause ?: timeout(req, 0));
+}
+
+static void end_pause(struct mrc_req *req, u64 now)
+{
+	struct mrc_timers *timers = &req->timers;
+
+	if (timers->rnr) {
+		restart_schedule(timers, now);
+		timers->nudge_due = true;
+	}
+	timers->rnr = false;
+	timers->pause_end = 0;
+	timers->retry_start = now;
+	timers->last_send = now;
+	if (timers->ack_owed)
+		timers->ack_owed = now;
+}
+
+static bool all_have_arrived(const struct mrc_flight *flight)
+{
+	return flight->oldest == MRC_NO_SLOT && !flight->lost_count;
+}
+
+static void probe(struct mrc_req *req, u64 now)
+{
+	struct mrc_timers *timers = &req->timers;
+
+	if (all_have_arrived(&req->flight) && timers->probes >= PROBES_BEFORE_NUDGE)
+		timers->nudge_due = true;
+	else
+		timers->probe_due = true;
+	timers->probes += timers->probes < U8_MAX;
+	timers->last_send = now;
+	if (timers->ack_owed)
+		timers->ack_owed = now;
+}
+
+/* The next wait starts now and not at the deadline, so that a stall here costs one retry. */
+static void retry(struct mrc_req *req, u64 now)
+{
+	const struct mrc_flight *flight = &req->flight;
+	struct mrc_timers *timers = &req->timers;
+
+	mrc_notify(req->config.conn.observer, MRC_EVENT_RETRY_TIMEOUT, flight->first, 0, 0);
+	if (!take_retry(req))
+		return;
+	timers->retry_start = now;
+
+	if (flight->oldest == MRC_NO_SLOT) {
+		timers->nudge_due = true;
+	} else if (req->rtt.smoothed &&
+		   now < flight->slots[flight->oldest].sent + mrc_rtt_patience(&req->rtt)) {
+		/* The timeout is shorter than the path, and the packet is not even late. */
+		timers->probe_due = true;
+	} else {
+		mrc_req_lose(req, now, mrc_flight_seq(flight, flight->oldest),
+			     MRC_EVENT_RESEND_TIMEOUT);
+		timers->overrun_due = true;
+	}
+}
+
+void mrc_req_expire(struct mrc_req *req, u64 now)
+{
+	if (req->status != MRC_STATUS_OK || !req->timers.running)
+		return;
+	if (req->timers.pause_end) {
+		if (now >= req->timers.pause_end)
+			end_pause(req, now);
+		return;
+	}
+	if (now >= probe_deadline(req))
+		probe(req, now);
+	if (now >= retry_deadline(req))
+		retry(req, now);
+}
