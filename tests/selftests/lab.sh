@@ -27,7 +27,7 @@ full_queue_trims() {
 	read_queues p1l1
 	local whole
 	whole=$(arrivals 'dscp 26 .* frame 41.. ip 41.. udp 4104 valid')
-	assert "queues[trimmed] > 0 && whole > 10 && whole + queues[trimmed] == 40"
+	assert "queues[trimmed] > 0 && $whole > 10 && whole + queues[trimmed] == 40"
 	assert "$(arrivals 'dscp 50 .* frame 256 ip 242 udp 4104 valid') == queues[trimmed]"
 	assert "queues[marked] > 0 && $(arrivals 'ecn 3') == queues[marked]"
 	assert_match "$(tail -n 1 "$scratch/arrivals")" 'dscp 26 ecn 2' # control overtook it

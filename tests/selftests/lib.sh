@@ -46,7 +46,7 @@ check() {
 finish() {
 	echo "1..$cases"
 	rm -r "$scratch"
-	exit $((failures > 0))
+	((failures == 0))
 }
 
 fail() {

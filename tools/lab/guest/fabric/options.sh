@@ -7,6 +7,8 @@ declare -A opt=(
 	[ipv4]='' [bare]='' [trim]='' [queue]=0
 	[rate]=0 [delay]=0 [jitter]=0 [loss]=0 [duplicate]=0 [corrupt]=0
 )
+# The longest txqueuelen that Linux takes.
+max_queue=32767
 
 describe_options() {
 	cat <<-END
@@ -80,7 +82,7 @@ set_fabric_option() {
 	planes | leaves | spines) set_count "$1" "$2" 1 16 ;;
 	hosts) set_count "$1" "$2" 1 64 ;;
 	mtu) set_count "$1" "$2" 1280 65535 ;;
-	queue) set_count "$1" "$2" 1 100000 ;;
+	queue) set_count "$1" "$2" 1 $max_queue ;;
 	ipv4 | bare | trim) opt[$1]=yes ;;
 	*) set_link_option "$@" ;;
 	esac

@@ -49,7 +49,7 @@ set_queue_depth() {
 	local hops=4
 	[ "${opt[fabric]}" = clos ] || hops=1
 	depth=$((opt[rate] * 2 * hops * opt[delay] / 8000000 / opt[mtu] + 2 * hops))
-	depth=$((opt[queue] ? opt[queue] : depth > 16 ? depth : 16))
+	depth=$((opt[queue] ? opt[queue] : depth < 16 ? 16 : depth > max_queue ? max_queue : depth))
 }
 
 # Give a port the link options in opt. Packets that it already holds stay.

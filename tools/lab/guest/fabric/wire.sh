@@ -64,7 +64,7 @@ add_host() {
 	root_batch+="netns set $host $((1000 + $1))"$'\n'
 	root_batch+="link add link mgmt-net name mgmt netns $host type macvlan mode bridge"$'\n'
 	add_ip "$host" "link set dev mgmt addrgenmode none
-		address add 192.168.77.$(($1 + 1))/24 dev mgmt
+		address add 192.168.77.$(($1 + 1))/24 dev mgmt scope link
 		link set dev mgmt up
 		link add name ep mtu ${opt[mtu]} type dummy
 		link set dev ep addrgenmode none
