@@ -19,7 +19,7 @@ from . import BUILD, ROOT, LabError, image, provision
 # Mitigations guard against nothing in an emulator, and cost more there than on any real CPU.
 KERNEL_ARGUMENTS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic nokaslr mitigations=off "
                     "tsc=reliable no_timer_check rcupdate.rcu_expedited=1 cryptomgr.notests "
-                    "log_buf_len=4M dummy.numdummies=0")
+                    "log_buf_len=4M dummy.numdummies=0 kunit.enable=1")
 KERNEL_FAULT = re.compile(
     r"WARNING:|BUG:|Oops|UBSAN:|Call Trace:|Kernel panic|INFO: (task|rcu|trying)|ODEBUG:"
     r"|Out of memory|waiting for \S+ to become free|unreferenced object")

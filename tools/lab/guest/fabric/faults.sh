@@ -104,12 +104,17 @@ do_links() {
 }
 
 do_spines() {
-	local node name packets total
+	local node name packets total leaf='*'
+	if (($#)); then
+		[[ $# = 1 && $1 == h* && " ${nodes[*]} " == *" $1 "* ]] ||
+			die "the fabric has no host '$*'"
+		leaf=$((${1#h} % opt[leaves]))
+	fi
 	for node in "${nodes[@]}"; do
 		[[ $node == p*s* ]] || continue
 		total=0
 		while read -r name _ packets _; do
-			[[ $name != p*: ]] || total=$((total + packets))
+			[[ $name != p*l$leaf: ]] || total=$((total + packets))
 		done <<<"$(in_node "$node" "$state/busybox" cat /proc/net/dev)"
 		echo "$node $total"
 	done

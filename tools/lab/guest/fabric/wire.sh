@@ -220,7 +220,7 @@ tear_down() {
 	for path in /sys/class/infiniband/mrc*; do
 		[ ! -e "$path" ] || echo "link delete ${path##*/}"
 	done >"$state/batch"
-	[ ! -s "$state/batch" ] || rdma -batch "$state/batch"
+	[ ! -s "$state/batch" ] || rdma -b "$state/batch"
 	{
 		[ ! -e /sys/class/net/mgmt-net ] || echo "link delete dev mgmt-net"
 		for path in /run/netns/{h[0-9]*,p[0-9]*[ls][0-9]*}; do
