@@ -6,52 +6,54 @@
 #include "../proto/event.h"
 
 /* X(ID, name). Bytes are counted from the IP header. */
-#define MRC_TRAFFIC_COUNTERS(X)                     \
-	X(TX_PACKETS, tx_packets)                   \
-	X(TX_BYTES, tx_bytes)                       \
-	X(TX_DATA_PACKETS, tx_data_packets)         \
-	X(TX_RESENT, tx_resent)                     \
-	X(TX_ACKS, tx_acks)                         \
-	X(TX_SACKS, tx_sacks)                       \
-	X(TX_NACKS, tx_nacks)                       \
-	X(TX_PROBES, tx_probes)                     \
-	X(TX_ENDPOINT, tx_endpoint)                 \
-	X(RX_PACKETS, rx_packets)                   \
-	X(RX_BYTES, rx_bytes)                       \
-	X(RX_DATA_PACKETS, rx_data_packets)         \
-	X(RX_ACKS, rx_acks)                         \
-	X(RX_SACKS, rx_sacks)                       \
-	X(RX_NACKS, rx_nacks)                       \
-	X(RX_PROBES, rx_probes)                     \
-	X(RX_ENDPOINT, rx_endpoint)                 \
-	X(RX_ECN_MARKED, rx_ecn_marked)             \
-	X(PEER_PLANE_CHANGES, peer_plane_changes)   \
-	X(DOORBELLS, doorbells)                     \
-	X(QP_ERRORS, qp_errors)                     \
+#define MRC_TRAFFIC_COUNTERS(X)                   \
+	X(TX_PACKETS, tx_packets)                 \
+	X(TX_BYTES, tx_bytes)                     \
+	X(TX_DATA_PACKETS, tx_data_packets)       \
+	X(TX_RESENT, tx_resent)                   \
+	X(TX_ACKS, tx_acks)                       \
+	X(TX_SACKS, tx_sacks)                     \
+	X(TX_NACKS, tx_nacks)                     \
+	X(TX_PROBES, tx_probes)                   \
+	X(TX_ENDPOINT, tx_endpoint)               \
+	X(RX_PACKETS, rx_packets)                 \
+	X(RX_BYTES, rx_bytes)                     \
+	X(RX_DATA_PACKETS, rx_data_packets)       \
+	X(RX_ACKS, rx_acks)                       \
+	X(RX_SACKS, rx_sacks)                     \
+	X(RX_NACKS, rx_nacks)                     \
+	X(RX_PROBES, rx_probes)                   \
+	X(RX_ENDPOINT, rx_endpoint)               \
+	X(RX_ECN_MARKED, rx_ecn_marked)           \
+	X(PEER_PLANE_CHANGES, peer_plane_changes) \
+	X(DOORBELLS, doorbells)                   \
+	X(QP_ERRORS, qp_errors)                   \
 	X(CQ_OVERFLOWS, cq_overflows)
 
 /* Packets that never reached the protocol, or never left the host. */
-#define MRC_DROP_COUNTERS(X)                        \
-	X(DROP_TRUNCATED, drop_truncated)           \
-	X(DROP_VERSION, drop_version)               \
-	X(DROP_LENGTH, drop_length)                 \
-	X(DROP_ICRC, drop_icrc)                     \
-	X(DROP_PKEY, drop_pkey)                     \
-	X(DROP_UNKNOWN_QP, drop_unknown_qp)         \
-	X(DROP_QP_STATE, drop_qp_state)             \
-	X(DROP_SOURCE, drop_source)                 \
-	X(DROP_ENDPOINT_OP, drop_endpoint_op)       \
-	X(DROP_RATE_LIMIT, drop_rate_limit)         \
-	X(DROP_NO_MEMORY, drop_no_memory)           \
-	X(DROP_NO_ROUTE, drop_no_route)             \
-	X(DROP_MTU, drop_mtu)                       \
+#define MRC_DROP_COUNTERS(X)                  \
+	X(DROP_TRUNCATED, drop_truncated)     \
+	X(DROP_VERSION, drop_version)         \
+	X(DROP_LENGTH, drop_length)           \
+	X(DROP_ICRC, drop_icrc)               \
+	X(DROP_PKEY, drop_pkey)               \
+	X(DROP_UNKNOWN_QP, drop_unknown_qp)   \
+	X(DROP_QP_STATE, drop_qp_state)       \
+	X(DROP_SOURCE, drop_source)           \
+	X(DROP_ENDPOINT_OP, drop_endpoint_op) \
+	X(DROP_RATE_LIMIT, drop_rate_limit)   \
+	X(DROP_NO_MEMORY, drop_no_memory)     \
+	X(DROP_NO_ROUTE, drop_no_route)       \
+	X(DROP_MTU, drop_mtu)                 \
 	X(DROP_TX_QUEUE, drop_tx_queue)
 
 /* The protocol's events come first, so that an event's id is its counter's. */
 #define MRC_COUNTERS(X) MRC_EVENTS(X) MRC_DROP_COUNTERS(X) MRC_TRAFFIC_COUNTERS(X)
 
 #define MRC_COUNTER_ID(id, name) MRC_CNT_##id,
-enum mrc_counter { MRC_COUNTERS(MRC_COUNTER_ID) MRC_CNT_COUNT };
+enum mrc_counter {
+	MRC_COUNTERS(MRC_COUNTER_ID) MRC_CNT_COUNT
+};
 
 extern const char *const mrc_counter_names[MRC_CNT_COUNT];
 

@@ -5,7 +5,11 @@
 #include "device.h"
 #include "ring.h"
 
-enum arming { UNARMED, ARMED_SOLICITED, ARMED_ALL };
+enum arming {
+	UNARMED,
+	ARMED_SOLICITED,
+	ARMED_ALL
+};
 
 /**
  * struct mrc_cq - a completion queue

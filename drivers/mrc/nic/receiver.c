@@ -250,8 +250,8 @@ static void take_request(struct mrc_qp *qp, const struct mrc_arrival *arrival,
 		*placement(skb) = (struct placement){
 			.iova = pkt->write.va,
 			.rkey = pkt->write.rkey,
-			.offset = mrc_frame_bth_offset(&arrival->frame) +
-				  mrc_wire_header_length(pkt),
+			.offset =
+				mrc_frame_bth_offset(&arrival->frame) + mrc_wire_header_length(pkt),
 			.length = pkt->write.payload_length,
 		};
 		may_hold = qp->attr.ordered && pkt->psn != mrc_rsp_expected_psn(rsp) &&

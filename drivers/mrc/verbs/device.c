@@ -141,7 +141,8 @@ static int create_device(const char *name, struct net_device *netdev)
 	strscpy(ibdev->node_desc, "MRC software NIC");
 	addrconf_addr_eui48((u8 *)&ibdev->node_guid, netdev->dev_addr);
 
-	err = ib_device_set_netdev(ibdev, netdev, MRC_PORT) ?: ib_register_device(ibdev, name, NULL);
+	err = ib_device_set_netdev(ibdev, netdev, MRC_PORT) ?:
+							      ib_register_device(ibdev, name, NULL);
 	if (!err)
 		return 0;
 

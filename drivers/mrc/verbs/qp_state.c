@@ -6,12 +6,11 @@
 #include "verbs.h"
 
 /* RC requires these; MRC calls them unsupported; programs both pass and omit them. */
-#define OPTIONAL_ATTRS                                                              \
+#define OPTIONAL_ATTRS                                                             \
 	(IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MIN_RNR_TIMER | \
 	 IB_QP_MAX_QP_RD_ATOMIC | IB_QP_MAX_DEST_RD_ATOMIC)
 
-#define RESPONDER_ATTRS \
-	(MRC_MODIFY_QP_MPR_DEST | MRC_MODIFY_QP_MAX_WIMM_DEST | MRC_MODIFY_QP_CAPS)
+#define RESPONDER_ATTRS (MRC_MODIFY_QP_MPR_DEST | MRC_MODIFY_QP_MAX_WIMM_DEST | MRC_MODIFY_QP_CAPS)
 #define REQUESTER_ATTRS \
 	(MRC_MODIFY_QP_MPR | MRC_MODIFY_QP_MAX_WIMM | MRC_MODIFY_QP_TIMEOUT | MRC_MODIFY_QP_RETRY)
 

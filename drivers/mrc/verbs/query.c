@@ -66,7 +66,8 @@ int mrc_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 	mrc_nic_query_port(to_mdev(ibdev)->nic, &info);
 	*attr = (struct ib_port_attr){
 		.state = info.active ? IB_PORT_ACTIVE : IB_PORT_DOWN,
-		.phys_state = info.active ? IB_PORT_PHYS_STATE_LINK_UP : IB_PORT_PHYS_STATE_DISABLED,
+		.phys_state =
+			info.active ? IB_PORT_PHYS_STATE_LINK_UP : IB_PORT_PHYS_STATE_DISABLED,
 		.max_mtu = IB_MTU_4096,
 		.active_mtu = ib_mtu_int_to_enum(info.pmtu),
 		.gid_tbl_len = GID_TABLE_LENGTH,

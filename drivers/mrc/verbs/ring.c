@@ -12,8 +12,8 @@ static int charge(struct mrc_ib_ring *ring)
 {
 	s64 pages = ring->size >> PAGE_SHIFT;
 
-	if (atomic64_add_return(pages, &current->mm->pinned_vm) >
-		    rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT &&
+	if (atomic64_add_return(pages, &current->mm->pinned_vm) > rlimit(RLIMIT_MEMLOCK) >>
+		    PAGE_SHIFT &&
 	    !capable(CAP_IPC_LOCK)) {
 		atomic64_sub(pages, &current->mm->pinned_vm);
 		return -ENOMEM;

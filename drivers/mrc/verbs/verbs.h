@@ -96,10 +96,10 @@ static inline struct mrc_ib_qp *to_mqp(struct ib_qp *ibqp)
 }
 
 /* Uverbs carries only an errno, so the reason goes to dynamic debug. */
-#define mrc_refuse(ibdev, err, fmt, ...)                    \
-	({                                                  \
+#define mrc_refuse(ibdev, err, fmt, ...)                   \
+	({                                                 \
 		ibdev_dbg(ibdev, fmt "\n", ##__VA_ARGS__); \
-		(err);                                      \
+		(err);                                     \
 	})
 
 /* device.c */

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+#include <linux/module.h>
+
+#include "admin/admin.h"
+#include "verbs/verbs.h"
+
+static int __init mrc_init(void)
+{
+	int err;
+
+	err = mrc_nic_module_init();
+	if (err)
+		return err;
+
+	err = mrc_admin_init();
+	if (err)
+		goto err_nic;
+
+	err = mrc_verbs_register();
+	if (err)
+		goto err_admin;
+	return 0;
+
+err_admin:
+	mrc_admin_exit();
+err_nic:
+	mrc_nic_module_exit();
+	return err;
+}
+
+static void __exit mrc_exit(void)
+{
+	mrc_verbs_unregister();
+	mrc_admin_exit();
+	mrc_nic_module_exit();
+}
+
+module_init(mrc_init);
+module_exit(mrc_exit);
+
+MODULE_DESCRIPTION("OCP Multipath Reliable Connection over a software NIC");
+MODULE_LICENSE("Dual BSD/GPL");
