@@ -52,7 +52,7 @@ struct mrc_arrival {
  * @speed: the sum over usable planes, in Mb/s
  * @udp_port: the destination port of all packets
  * @addresses: of struct mrc_address; written under @address_lock
- * @address_lock: ib_core changes GIDs without the RTNL
+ * @address_lock: see @addresses
  * @loopback: packets on their way from the port to itself
  * @loopback_work: delivers them, since the sender holds its QP's lock
  */
@@ -66,7 +66,7 @@ struct mrc_port {
 	u32 speed;
 	u16 udp_port;
 	struct list_head addresses;
-	struct mutex address_lock;
+	struct mutex address_lock; /* ib_core changes GIDs without the RTNL */
 	struct sk_buff_head loopback;
 	struct work_struct loopback_work;
 };

@@ -184,7 +184,8 @@ static int transmit(struct mrc_plane *plane, struct dst_entry *dst, struct sk_bu
 		goto drop;
 	dst_release(dst);
 
-	if (net_xmit_eval(neigh_output(neigh, skb, skip_cache)))
+	err = neigh_output(neigh, skb, skip_cache);
+	if (net_xmit_eval(err))
 		return -ENOBUFS;
 	this_cpu_inc(plane->stats->tx_packets);
 	this_cpu_add(plane->stats->tx_bytes, length);

@@ -7,7 +7,7 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-#define COUNTER_NAME(id, name) [MRC_CNT_##id] = #name,
+#define COUNTER_NAME(id, name) #name,
 #define EVENT_CASE(id, name) case MRC_EVENT_##id:
 
 const char *const mrc_counter_names[MRC_CNT_COUNT] = { MRC_COUNTERS(COUNTER_NAME) };

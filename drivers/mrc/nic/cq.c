@@ -13,7 +13,7 @@ enum arming {
 
 /**
  * struct mrc_cq - a completion queue
- * @lock: for the members below; it makes arming and completing exclude each other
+ * @lock: makes arming and completing exclude each other
  * @produced: entries written so far
  * @arming: which completions are to be notified
  * @overflowed: an entry was lost, so no later one is written
@@ -23,7 +23,7 @@ enum arming {
  * @owner: their argument
  */
 struct mrc_cq {
-	spinlock_t lock;
+	spinlock_t lock; /* the next three, and the ring's entries */
 	u32 produced;
 	enum arming arming;
 	bool overflowed;

@@ -37,10 +37,10 @@ struct mrc_counters {
  * @next_qpn: numbers are handed out in a cycle, so none returns soon
  * @qp_count: against MRC_MAX_QPS
  * @held_bytes: memory of the early packets that its RC QPs keep
- * @region_lock: for changes to @regions, and for @region_count
+ * @region_lock: for writers
  * @region_count: against MRC_MAX_REGIONS
  * @regions: by key, read under RCU
- * @peer_lock: for changes to @peers
+ * @peer_lock: for writers
  * @peers: by address, read under RCU
  * @strangers: limits the answers to hosts that have no QP here
  * @link: in the list of NICs, for as long as the netdev exists
@@ -61,11 +61,11 @@ struct mrc_nic {
 	atomic_t qp_count;
 	atomic_long_t held_bytes;
 
-	struct mutex region_lock;
+	struct mutex region_lock; /* the next two */
 	u32 region_count;
 	DECLARE_HASHTABLE(regions, MRC_REGION_HASH_BITS);
 
-	struct mutex peer_lock;
+	struct mutex peer_lock; /* the table, and each peer's users */
 	DECLARE_HASHTABLE(peers, MRC_PEER_HASH_BITS);
 	struct ratelimit_state strangers;
 

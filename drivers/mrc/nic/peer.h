@@ -13,7 +13,7 @@
  * @flow: for endpoint operations
  * @route: the next hops
  * @planes: the peer's working planes, for QPs to read without a lock
- * @lock: for @status and @closed
+ * @lock: taken only for endpoint operations
  * @status: the exchange of port status updates
  * @closed: the last QP has gone
  * @timer: repeats updates; idle while all is well
@@ -25,7 +25,7 @@ struct mrc_peer {
 	struct mrc_flow flow;
 	struct mrc_route route;
 	u32 planes;
-	spinlock_t lock;
+	spinlock_t lock; /* the next two */
 	struct mrc_port_status status;
 	bool closed;
 	struct timer_list timer;

@@ -32,7 +32,7 @@ struct mrc_sq {
 
 /**
  * struct mrc_sender - drives a QP's requester
- * @lock: for all members but @timer
+ * @lock: held while sending, so that packets leave in order
  * @req: NULL unless running
  * @sq: the work requests
  * @planes: what @req was last told of this end
@@ -41,7 +41,7 @@ struct mrc_sq {
  * @timer: queues the QP's work
  */
 struct mrc_sender {
-	spinlock_t lock;
+	spinlock_t lock; /* all but the timer */
 	struct mrc_req *req;
 	struct mrc_sq sq;
 	u32 planes;
@@ -52,7 +52,7 @@ struct mrc_sender {
 
 /**
  * struct mrc_receiver - drives a QP's responder
- * @lock: for all members but @writable
+ * @lock: held while placing
  * @rsp: NULL unless running
  * @rq: the receives
  * @planes: what @rsp was last told
@@ -61,7 +61,7 @@ struct mrc_sender {
  * @writable: the QP's access flags allow remote writes
  */
 struct mrc_receiver {
-	spinlock_t lock;
+	spinlock_t lock; /* all but writable */
 	struct mrc_rsp *rsp;
 	struct mrc_work_queue rq;
 	u32 planes;

@@ -20,16 +20,16 @@ struct mrc_ib_mr {
 static void **list_pages(struct ib_umem *umem)
 {
 	struct sg_page_iter iter;
-	void **pages, **next;
+	size_t count = 0;
+	void **pages;
 
 	pages = kvmalloc_array(ib_umem_num_pages(umem), sizeof(*pages),
 			       GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!pages)
 		return NULL;
 
-	next = pages;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
-		*next++ = page_address(sg_page_iter_page(&iter));
+		pages[count++] = page_address(sg_page_iter_page(&iter));
 	return pages;
 }
 

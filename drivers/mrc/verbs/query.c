@@ -104,7 +104,7 @@ int mrc_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
 	return 0;
 }
 
-#define STAT_DESC(id, counter) [MRC_CNT_##id] = { .name = #counter },
+#define STAT_DESC(id, counter) { .name = #counter },
 
 struct rdma_hw_stats *mrc_alloc_hw_stats(struct ib_device *ibdev, u32 port)
 {

@@ -11,7 +11,7 @@
 #define MRC_PORT 1
 #define MRC_MAX_PDS 65536
 #define MRC_MAX_CQS 32768
-#define MRC_MAX_CQE (1 << 20)
+#define MRC_MAX_CQE 1048576
 #define MRC_MAX_WR 16384
 #define MRC_MAX_SGE 32
 #define MRC_MAX_INLINE 1024
@@ -74,7 +74,7 @@ struct mrc_ib_qp {
 	struct mrc_ib_ring *rq;
 	struct ib_qp_cap cap;
 	bool signal_all;
-	struct mutex lock;
+	struct mutex lock; /* the members below */
 	struct ib_qp_attr attr;
 	struct in6_addr local;
 	struct mrc_modify_qp_cmd mrc_attr;
