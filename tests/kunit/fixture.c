@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+#include <kunit/resource.h>
+#include <linux/module.h>
+
+#include "fixture.h"
+
+#define FRAGMENT_SIZE 13
+
+static void free_counters(void *nic)
+{
+	free_percpu(((struct mrc_nic *)nic)->counters);
+}
+
+struct mrc_nic *test_nic(struct kunit *test)
+{
+	struct mrc_nic *nic = kunit_kzalloc(test, sizeof(*nic), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, nic);
+	nic->counters = alloc_percpu(struct mrc_counters);
+	KUNIT_ASSERT_TRUE(test, nic->counters);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_counters, nic), 0);
+
+	mutex_init(&nic->region_lock);
+	nic->name = "test";
+	nic->port.udp_port = TEST_UDP_PORT;
+	nic->dscp[MRC_CLASS_TRIMMABLE] = 26;
+	nic->dscp[MRC_CLASS_RETRANSMIT] = 27;
+	nic->dscp[MRC_CLASS_CONTROL] = 48;
+	nic->dscp[MRC_CLASS_TRIMMED] = 49;
+	nic->dscp[MRC_CLASS_TRIMMED_LASTHOP] = 50;
+	return nic;
+}
+
+static void free_skb(void *skb)
+{
+	consume_skb(skb);
+}
+
+struct sk_buff *test_own_skb(struct kunit *test, struct sk_buff *skb)
+{
+	KUNIT_ASSERT_NOT_NULL(test, skb);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_skb, skb), 0);
+	return skb;
+}
+
+struct sk_buff *test_skb_from_hex(struct kunit *test, const char *const *rows)
+{
+	struct sk_buff *skb = test_own_skb(test, alloc_skb(ETH_DATA_LEN, GFP_KERNEL));
+	const char *hex;
+
+	for (; *rows; rows++)
+		for (hex = *rows; *hex; hex = skip_spaces(hex + 2))
+			KUNIT_ASSERT_EQ(test, hex2bin(skb_put(skb, 1), hex, 1), 0);
+	return skb;
+}
+
+struct sk_buff *test_fragment(struct kunit *test, const struct sk_buff *skb, unsigned int head)
+{
+	struct sk_buff *copy = test_own_skb(test, alloc_skb(head, GFP_KERNEL));
+	unsigned int size = max_t(unsigned int, FRAGMENT_SIZE, skb->len / (MAX_SKB_FRAGS - 1) + 1);
+	int index = 0;
+
+	skb_put_data(copy, skb->data, head);
+	while (copy->len < skb->len) {
+		unsigned int length = min(size, skb->len - copy->len);
+		struct page *page = alloc_page(GFP_KERNEL);
+
+		KUNIT_ASSERT_NOT_NULL(test, page);
+		memcpy(page_address(page), skb->data + copy->len, length);
+		skb_add_rx_frag(copy, index++, page, 0, length, PAGE_SIZE);
+	}
+	return copy;
+}
+
+bool test_receive(struct mrc_nic *nic, struct sk_buff *skb, struct mrc_frame *frame,
+		  struct mrc_packet *pkt)
+{
+	/* No larger than promised, so that KASAN catches a read past the end. */
+	unsigned int size = min_t(unsigned int, skb->len, MRC_MAX_FRAME_HEADERS);
+	u8 *headers = kmalloc(size, GFP_KERNEL | __GFP_NOFAIL);
+	struct mrc_arrival arrival = { .skb = skb };
+	bool accepted;
+
+	skb_copy_bits(skb, 0, headers, size);
+	accepted = mrc_frame_parse(&arrival.frame, headers, skb->len);
+	if (accepted) {
+		arrival.bth = headers + mrc_frame_bth_offset(&arrival.frame);
+		accepted = mrc_packet_parse(nic, &arrival, pkt);
+	}
+	*frame = arrival.frame;
+	kfree(headers);
+	return accepted;
+}
+
+MODULE_IMPORT_NS(EXPORTED_FOR_KUNIT_TESTING);
+MODULE_DESCRIPTION("KUnit tests for mrc");
+MODULE_LICENSE("Dual BSD/GPL");

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the suites share. Everything returned here lasts until the test ends. */
+#ifndef MRC_KUNIT_FIXTURE_H
+#define MRC_KUNIT_FIXTURE_H
+
+#include <kunit/test.h>
+
+#include "nic/packet.h"
+
+#define TEST_UDP_PORT 4791
+
+/* As much of a NIC as packets, regions and CQs need, with no netdev. */
+struct mrc_nic *test_nic(struct kunit *test);
+
+struct sk_buff *test_own_skb(struct kunit *test, struct sk_buff *skb);
+/* @rows ends with NULL. */
+struct sk_buff *test_skb_from_hex(struct kunit *test, const char *const *rows);
+
+/* A copy of @skb with @head bytes in the linear part, and the rest in small fragments. */
+struct sk_buff *test_fragment(struct kunit *test, const struct sk_buff *skb, unsigned int head);
+
+/* Parses and decodes as the receive path does. False if it is not MRC, or is dropped. */
+bool test_receive(struct mrc_nic *nic, struct sk_buff *skb, struct mrc_frame *frame,
+		  struct mrc_packet *pkt);
+
+#endif /* MRC_KUNIT_FIXTURE_H */
