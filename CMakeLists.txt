@@ -52,6 +52,7 @@ endfunction()
 # Products.
 add_subdirectory(providers/mrc/netlink)
 add_subdirectory(tools/mrcctl)
+add_subdirectory(tools/mrcperf)
 add_subdirectory(providers/mrc)
 
 if(MRC_BUILD_TESTS)

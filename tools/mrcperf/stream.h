@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+// A stream of verified messages of one size, from client to server.
+//
+// Each is one WriteIMM into a ring of slots. Credits go back over TCP, so that
+// the fabric under test carries the stream and its acknowledgements alone.
+#pragma once
+
+#include "connection.h"
+#include "report.h"
+
+namespace mrcperf {
+
+struct Session {
+	const Options &options;
+	Control &control;
+	Connection &connection;
+	Report &report;
+};
+
+uint32_t stream_depth(const Options &options, uint64_t size);
+uint64_t stream_buffer_bytes(uint64_t size, uint32_t depth);
+
+void send_stream(const Session &session, const Offer &target, const Begin &stream);
+void receive_stream(const Session &session, const Begin &stream);
+
+} // namespace mrcperf
