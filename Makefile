@@ -20,17 +20,18 @@ export PYTHONDONTWRITEBYTECODE := 1
 # Several labs may start at once, and two ninjas in one folder corrupt it.
 locked := flock build/.lock
 ninja := $(locked) ninja -C build -j $(shell nproc)
-all_of = $(patsubst %/CMakeLists.txt,%/all,$(wildcard $(addsuffix /CMakeLists.txt,$1)))
+guest_tests := $(patsubst %/CMakeLists.txt,%/all,$(wildcard tests/selftests/*/CMakeLists.txt))
 
-.PHONY: all module user guest guest-tests deps demo test lint bench sim install uninstall clean help
+.PHONY: all module user guest guest-tests mrc-sim
+.PHONY: deps demo test lint bench sim install uninstall clean help
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
 
 module:
 	@scripts/build-modules $(KDIR) drivers/mrc >/dev/null
 
-user: $(if $(wildcard CMakeLists.txt),build/build.ninja)
-	@$(if $^,$(ninja))
+user: build/build.ninja
+	@$(ninja)
 
 build/build.ninja:
 	@mkdir -p build
@@ -38,15 +39,18 @@ build/build.ninja:
 		-DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
 
 # What tools/lab/mrc-lab needs. It finds the modules through build/lab/KERNEL.
-guest: $(if $(wildcard CMakeLists.txt),build/build.ninja)
+guest: build/build.ninja
 	@kernel=$$(tools/lab/provision $(KERNEL)) && mkdir -p build/lab && \
 		tree=$$(scripts/build-modules --strict $$kernel/build drivers/mrc tools/lab/qdisc \
 			$(if $(filter debug,$(KERNEL)),tests/kunit)) && \
 		ln -sfn "$$tree" build/lab/$(KERNEL)
-	@$(if $^,$(ninja) $(call all_of,providers/mrc tools/*))
+	@$(ninja) mrc mrcctl mrcperf
 
 guest-tests: guest
-	@$(if $(call all_of,tests/selftests/*),$(ninja) $(call all_of,tests/selftests/*))
+	@$(if $(guest_tests),$(ninja) $(guest_tests))
+
+mrc-sim: build/build.ninja
+	@$(ninja) mrc-sim
 
 deps: ## install the Debian packages that are missing
 	@scripts/install-deps
@@ -63,8 +67,7 @@ lint: deps ## linters and type checkers; ARGS=FILE checks some files
 bench: deps ## speed beside rxe, and the fault experiments; ARGS=PART runs some
 	@tools/lab/bench $(ARGS)
 
-sim: deps build/build.ninja ## the simulator's long run
-	@$(ninja) tests/sim/all
+sim: deps mrc-sim ## the simulator's long run
 	@tests/sim/run $(ARGS)
 
 install: all ## install under DESTDIR and PREFIX

@@ -155,7 +155,6 @@ add_devices() {
 	for ((n = 0; n < opt[hosts]; n++)); do
 		add_script "h$n" "rdma link add mrc$n type mrc netdev ep"
 		for ((plane = 1; plane <= opt[planes]; plane++)); do
-			! type -P mrcctl >/dev/null ||
 			add_script "h$n" "mrcctl plane add mrc$n $plane netdev p$plane"
 		done
 	done
@@ -232,7 +231,6 @@ tear_down() {
 
 do_wire() {
 	parse_fabric_options "$@"
-	[ -d /sys/module/mrc ] || opt[bare]=yes
 	tear_down
 	if [ "${opt[fabric]}" = none ]; then
 		opt[hosts]=0 opt[planes]=0
