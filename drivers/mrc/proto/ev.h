@@ -25,11 +25,13 @@ enum mrc_ev_state {
 
 struct mrc_ev {
 	u16 position; /* in the plane's order, or MRC_NO_EV */
-	u8 state;
+	u8 state : 2;
 	/* The rest belongs to health.c. */
+	u8 awaits_answer : 1;
+	u8 first_probe : 1;
+	u8 answers_needed : 4;
 	u8 suspicion;
-	u8 answers_needed;
-	bool awaits_answer;
+	u32 probe_time;
 };
 
 struct mrc_ev_plane {

@@ -16,6 +16,11 @@
 #define SUSPICION_PER_LOSS 64
 #define SUSPECT (SUSPICION_PER_LOSS * 5 / 2)
 
+/* A retirement takes one off the acquittals, and an answer to its first probe adds two. */
+#define LENIENT 3
+#define MAX_ACQUITTALS 8
+
+#define PROBE_TIME_SHIFT 10
 #define ANSWERS_AFTER_SILENCE 3
 #define ANSWERS_FOR_SUSPECT 8
 
@@ -24,7 +29,7 @@
 
 /* The slow round sends a probe for so many data packets, or after a time if they are few. */
 #define SLOW_PACKETS 256
-#define SLOW_RTTS 16
+#define SLOW_PATIENCES 8
 #define SLOW_MIN_INTERVAL (10 * NSEC_PER_MSEC)
 /* With no data at all the time doubles, and the round stops after this many probes. */
 #define SLOW_IDLE_PROBES 8
@@ -84,6 +89,7 @@ void mrc_health_init(struct mrc_health *health, const struct mrc_connection *con
 {
 	mrc_ev_init(&health->table, conn, ev_count);
 	health->peer = MRC_ALL_PLANES;
+	health->budget = MRC_PROBE_BUDGET;
 }
 
 void mrc_health_set_local(struct mrc_health *health, u64 now, u32 planes)
@@ -127,16 +133,21 @@ void mrc_health_delivered(struct mrc_health *health, u16 id, u64 sent)
 	}
 }
 
-static void retire(struct mrc_health *health, u64 now, u16 id, enum mrc_event_id why)
+static void accuse(struct mrc_health *health, u64 now, u16 id, enum mrc_event_id why)
 {
 	struct mrc_ev *ev = mrc_ev_find(&health->table, id);
 
 	if (!ev || ev->state > MRC_EV_SKIP)
 		return;
+	ev->suspicion = min_t(u32, ev->suspicion + SUSPICION_PER_LOSS, U8_MAX);
+	if (why == MRC_EVENT_EV_BAD_LOSS && health->acquittals >= LENIENT &&
+	    ev->suspicion < 2 * SUSPICION_PER_LOSS)
+		return;
+
 	start_slow_round(health, now);
 	mrc_ev_set_state(&health->table, id, MRC_EV_ASSUMED_BAD, why);
-	ev->suspicion = min_t(u32, ev->suspicion + SUSPICION_PER_LOSS, U8_MAX);
 	ev->awaits_answer = false;
+	ev->first_probe = false;
 
 	if (ev->suspicion >= SUSPECT) {
 		ev->answers_needed = ANSWERS_FOR_SUSPECT;
@@ -144,6 +155,8 @@ static void retire(struct mrc_health *health, u64 now, u16 id, enum mrc_event_id
 		ev->answers_needed = ANSWERS_AFTER_SILENCE;
 	} else {
 		ev->answers_needed = 1;
+		ev->first_probe = true;
+		health->acquittals -= !!health->acquittals;
 		probe_urgently(health, id);
 	}
 }
@@ -168,7 +181,7 @@ bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum 
 	if (!(health->table.usable & BIT(mrc_ev_plane(id))))
 		return false;
 	health->loss_rate += (MRC_LOSS_RATE_ONE - health->loss_rate) / LOSS_RATE_PACKETS;
-	retire(health, now, id, why);
+	accuse(health, now, id, why);
 	blame_plane(health, now, id, sent);
 	return true;
 }
@@ -187,7 +200,7 @@ void mrc_health_echoed(struct mrc_health *health, u64 now, u16 id, enum mrc_mark
 	if (mark == MRC_MARK_SKIP_ONCE)
 		skip_once(health, id, MRC_EVENT_EV_SKIP_ECN);
 	else if (mark == MRC_MARK_ALWAYS_SKIP)
-		retire(health, now, id, MRC_EVENT_EV_BAD_PEER);
+		accuse(health, now, id, MRC_EVENT_EV_BAD_PEER);
 }
 
 void mrc_health_trimmed(struct mrc_health *health, u16 id)
@@ -206,26 +219,19 @@ void mrc_health_missed_reply(struct mrc_health *health, u16 id)
 	probe_urgently(health, id);
 }
 
-u64 mrc_health_deadline(const struct mrc_health *health, u64 rtt)
+u64 mrc_health_deadline(const struct mrc_health *health, u64 patience)
 {
-	u64 interval = max_t(u64, SLOW_RTTS * rtt, SLOW_MIN_INTERVAL);
+	u64 interval = max_t(u64, SLOW_PATIENCES * patience, SLOW_MIN_INTERVAL);
 
 	if (!has_patients(health) || health->slow_idle >= SLOW_IDLE_PROBES)
 		return MRC_NEVER;
 	return health->slow_time + (interval << health->slow_idle);
 }
 
-static bool slow_probe_is_due(struct mrc_health *health, u64 now, u64 rtt)
+static bool take_slow_turn(struct mrc_health *health, u64 now, u64 patience)
 {
-	if (!has_patients(health)) {
-		health->slow_credit = 0;
-		return false;
-	}
-	if (health->slow_credit) {
-		health->slow_credit--;
-		return true;
-	}
-	if (health->slow_packets < SLOW_PACKETS && now < mrc_health_deadline(health, rtt))
+	if (!has_patients(health) ||
+	    (health->slow_packets < SLOW_PACKETS && now < mrc_health_deadline(health, patience)))
 		return false;
 	health->slow_time = now;
 	health->slow_packets = 0;
@@ -260,36 +266,59 @@ static u16 next_urgent_probe(struct mrc_health *health)
 	return id;
 }
 
-static bool start_probe(struct mrc_health *health, u16 id, bool *new_return)
+static bool start_probe(struct mrc_health *health, u64 now, u64 patience, u16 id)
 {
 	struct mrc_ev *ev = mrc_ev_find(&health->table, id);
-	u32 plane;
+	u32 time = now >> PROBE_TIME_SHIFT;
 
-	if (!ev || ev->state == MRC_EV_DENIED)
+	if (!ev || ev->state == MRC_EV_DENIED || !(health->local & BIT(mrc_ev_plane(id))))
 		return false;
-	plane = BIT(mrc_ev_plane(id));
-	if (!(health->local & plane))
-		return false;
-
-	if (ev->awaits_answer)
+	if (ev->awaits_answer) {
+		if (time - ev->probe_time <= patience >> PROBE_TIME_SHIFT)
+			return false;
+		ev->first_probe = false;
 		ev->answers_needed =
 			ev->suspicion >= SUSPECT ? ANSWERS_FOR_SUSPECT : ANSWERS_AFTER_SILENCE;
+	}
 	ev->awaits_answer = true;
-	/* No data flows on a plane that is avoided, so nothing else would mend its way back. */
-	*new_return = (health->unheard | avoided_planes(health)) & plane;
-	health->unheard &= ~plane;
+	ev->probe_time = time;
 	return true;
 }
 
-u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 rtt, bool *new_return)
+static u16 choose_probe(struct mrc_health *health, u64 now, u64 patience)
 {
-	while (health->urgent_count || slow_probe_is_due(health, now, rtt)) {
-		u16 id = health->urgent_count ? next_urgent_probe(health) : next_slow_probe(health);
+	u16 id;
 
-		if (start_probe(health, id, new_return))
+	while (health->budget >= MRC_PROBE_COST && (health->urgent_count || health->slow_credit)) {
+		if (health->urgent_count) {
+			id = next_urgent_probe(health);
+		} else {
+			id = next_slow_probe(health);
+			health->slow_credit--;
+		}
+		if (start_probe(health, now, patience, id)) {
+			health->budget -= MRC_PROBE_COST;
 			return id;
+		}
 	}
-	return MRC_NO_EV;
+	if (!take_slow_turn(health, now, patience))
+		return MRC_NO_EV;
+	id = next_slow_probe(health);
+	return start_probe(health, now, patience, id) ? id : MRC_NO_EV;
+}
+
+u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 patience, bool *new_return)
+{
+	u16 id = choose_probe(health, now, patience);
+
+	if (id != MRC_NO_EV) {
+		u32 plane = BIT(mrc_ev_plane(id));
+
+		/* A plane that is avoided carries no data that would mend its way back. */
+		*new_return = (health->unheard | avoided_planes(health)) & plane;
+		health->unheard &= ~plane;
+	}
+	return id;
 }
 
 static void plane_answered(struct mrc_health *health, u64 now, u8 plane)
@@ -316,9 +345,11 @@ void mrc_health_answered(struct mrc_health *health, u64 now, u16 id, enum mrc_ma
 	if (ev->state != MRC_EV_ASSUMED_BAD)
 		return;
 
+	if (ev->first_probe)
+		health->acquittals = min(health->acquittals + 2, MAX_ACQUITTALS);
 	if (ev->answers_needed > 1) {
-		/* One repair mends many EVs, so each that wakes up sends for two more. */
-		if (ev->answers_needed == ANSWERS_AFTER_SILENCE && ev->suspicion < SUSPECT)
+		/* One repair mends many EVs, so each answer from one sends for two more. */
+		if (ev->suspicion < SUSPECT)
 			health->slow_credit = min(health->slow_credit + 2, MRC_URGENT_PROBES);
 		ev->answers_needed--;
 		probe_urgently(health, id);

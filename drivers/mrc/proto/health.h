@@ -6,7 +6,8 @@
  * It is probed at once, and if the loss was chance the answer brings it back
  * within a round trip. An EV that misses a probe, or loses packets much more
  * often than the others do, must answer several in a row, and waits for them
- * in a slow round that costs a small share of the traffic.
+ * in a slow round that costs a small share of the traffic. Once several losses
+ * have proved to be chance, it takes two in a row to retire an EV.
  */
 #ifndef MRC_PROTO_HEALTH_H
 #define MRC_PROTO_HEALTH_H
@@ -14,6 +15,9 @@
 #include "ev.h"
 
 #define MRC_URGENT_PROBES 32
+/* Probes outside the slow round's pace cost this many data packets, of which so many are saved. */
+#define MRC_PROBE_COST 16
+#define MRC_PROBE_BUDGET (128 * MRC_PROBE_COST)
 /* The unit of mrc_health.loss_rate. */
 #define MRC_LOSS_RATE_ONE 65536
 
@@ -32,6 +36,8 @@ struct mrc_plane_health {
  * @silent: planes on which everything gets lost
  * @unheard: planes whose requests arrive and whose replies do not
  * @loss_rate: the recent share of packets lost, over all paths
+ * @acquittals: how far losses by chance have lately outnumbered the others
+ * @budget: data packets that have not been spent on probes
  * @urgent: ring of the ids that are to be probed at once
  * @urgent_head: its first entry
  * @urgent_count: its length
@@ -51,6 +57,8 @@ struct mrc_health {
 	u32 silent;
 	u32 unheard;
 	u32 loss_rate;
+	u8 acquittals;
+	u16 budget;
 
 	u16 urgent[MRC_URGENT_PROBES];
 	u8 urgent_head;
@@ -71,6 +79,7 @@ void mrc_health_set_peer(struct mrc_health *health, u64 now, u32 planes);
 
 static inline void mrc_health_sent(struct mrc_health *health)
 {
+	health->budget += health->budget < MRC_PROBE_BUDGET;
 	health->slow_packets++;
 	health->slow_idle = 0;
 }
@@ -89,12 +98,12 @@ void mrc_health_missed_reply(struct mrc_health *health, u16 id);
 
 /*
  * The EV to probe now, or MRC_NO_EV. @new_return says whether to ask the
- * responder for another return path.
+ * responder for another return path. A probe is overdue after @patience.
  */
-u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 rtt, bool *new_return);
+u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 patience, bool *new_return);
 void mrc_health_answered(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark);
 
 /* When the next probe is due, or MRC_NEVER. */
-u64 mrc_health_deadline(const struct mrc_health *health, u64 rtt);
+u64 mrc_health_deadline(const struct mrc_health *health, u64 patience);
 
 #endif /* MRC_PROTO_HEALTH_H */

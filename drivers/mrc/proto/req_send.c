@@ -269,7 +269,7 @@ static bool send_tail_probe(struct mrc_req *req, u64 now, struct mrc_packet *pkt
 static bool send_health_probe(struct mrc_req *req, u64 now, struct mrc_packet *pkt)
 {
 	bool new_return;
-	u16 ev = mrc_health_next_probe(&req->health, now, req->rtt.smoothed, &new_return);
+	u16 ev = mrc_health_next_probe(&req->health, now, mrc_rtt_patience(&req->rtt), &new_return);
 
 	if (ev == MRC_NO_EV)
 		return false;

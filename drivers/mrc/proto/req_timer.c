@@ -82,7 +82,7 @@ u64 mrc_req_deadline(const struct mrc_req *req)
 
 	if (req->status != MRC_STATUS_OK)
 		return MRC_NEVER;
-	health = mrc_health_deadline(&req->health, req->rtt.smoothed);
+	health = mrc_health_deadline(&req->health, mrc_rtt_patience(&req->rtt));
 	if (!req->timers.running)
 		return health;
 	if (req->timers.pause_end)
