@@ -153,7 +153,7 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 		.max_wimm = settings->max_wimm_dest,
 		.mpr = settings->mpr_dest,
 		.trim_nack = true,
-		.service_time = true,
+		.service_time = !(settings->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
 	};
 	struct mrc_peer *peer;
 	void *storage;
