@@ -9,7 +9,7 @@ static int __init mrc_init(void)
 {
 	int err;
 
-	err = mrc_nic_module_init();
+	err = mrc_nic_module_init(&mrc_admin_listener);
 	if (err)
 		return err;
 

@@ -40,10 +40,10 @@ static void encodes(struct kunit *test)
 	}
 	if (vector->srv6) {
 		struct in6_addr usids = address("fc00:0:101:201:102:2::");
-		struct mrc_srv6_path path = { usids, usids, .has_srh = vector->srh };
+		struct in6_addr path[] = { usids, usids };
 
-		KUNIT_ASSERT_EQ(test, skb_cow_head(skb, MRC_MAX_SRV6_LEN), 0);
-		mrc_frame_encapsulate(skb, &path);
+		mrc_frame_encapsulate(skb, &saddr, (u8 *)path,
+				      vector->srh ? sizeof(path) : sizeof(usids));
 	}
 
 	KUNIT_ASSERT_EQ(test, skb->len, expected->len);

@@ -3,7 +3,7 @@
 #ifndef MRC_ADMIN_FAMILY_H
 #define MRC_ADMIN_FAMILY_H
 
-#include "../nic/nic.h"
+#include "../nic/control.h"
 #include "netlink_gen.h"
 
 /* The attribute that names the device, in every attribute set. */

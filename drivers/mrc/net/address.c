@@ -44,3 +44,27 @@ bool mrc_port_has_address(const struct mrc_port *port, const struct in6_addr *ad
 			return true;
 	return false;
 }
+
+static int kind_of(const struct in6_addr *addr)
+{
+	return ipv6_addr_type(addr) & (IPV6_ADDR_MAPPED | IPV6_ADDR_LINKLOCAL);
+}
+
+/* @dest itself if it is the port's, or else the oldest address of its family and scope. */
+bool mrc_port_choose_address(const struct mrc_port *port, const struct in6_addr *dest,
+			     struct in6_addr *source)
+{
+	const struct mrc_address *address;
+	bool found = false;
+
+	guard(rcu)();
+	list_for_each_entry_rcu(address, &port->addresses, link) {
+		if (kind_of(&address->addr) != kind_of(dest))
+			continue;
+		*source = address->addr;
+		found = true;
+		if (ipv6_addr_equal(source, dest))
+			break;
+	}
+	return found;
+}

@@ -51,25 +51,27 @@ void mrc_frame_build(const struct mrc_frame *frame, void *ip)
 	};
 }
 
-void mrc_frame_encapsulate(struct sk_buff *skb, const struct mrc_srv6_path *path)
+void mrc_frame_encapsulate(struct sk_buff *skb, const struct in6_addr *source, const u8 *path,
+			   unsigned int bytes)
 {
 	struct ipv6hdr outer = *ipv6_hdr(skb);
 
 	outer.nexthdr = IPPROTO_IPV6;
-	if (path->has_srh) {
+	outer.saddr = *source;
+	memcpy(&outer.daddr, path, sizeof(outer.daddr));
+	if (bytes > sizeof(outer.daddr)) {
 		struct ipv6_sr_hdr *srh = skb_push(skb, MRC_SRH_LEN);
 
 		*srh = (struct ipv6_sr_hdr){
 			.nexthdr = IPPROTO_IPV6,
 			.hdrlen = MRC_SRH_LEN / 8 - 1,
 			.type = IPV6_SRCRT_TYPE_4,
-			.segments_left = path->segments_left,
 		};
-		srh->segments[0] = path->segment;
+		memcpy(srh->segments, path + sizeof(outer.daddr), sizeof(srh->segments[0]));
+		srh->segments_left = !ipv6_addr_equal(srh->segments, &outer.daddr);
 		outer.nexthdr = IPPROTO_ROUTING;
 	}
 	outer.payload_len = htons(skb->len);
-	outer.daddr = path->daddr;
 
 	memcpy(skb_push(skb, sizeof(outer)), &outer, sizeof(outer));
 	skb_reset_network_header(skb);

@@ -40,14 +40,6 @@ struct mrc_frame {
 	u8 tos;
 };
 
-/* An SRv6 path: a uSID container, and perhaps a second one in an SRH. */
-struct mrc_srv6_path {
-	struct in6_addr daddr;
-	struct in6_addr segment;
-	bool has_srh;
-	u8 segments_left;
-};
-
 static inline bool mrc_frame_is_ipv4(const struct mrc_frame *frame)
 {
 	return ipv6_addr_v4mapped(&frame->daddr);
@@ -63,8 +55,16 @@ static inline unsigned int mrc_frame_bth_offset(const struct mrc_frame *frame)
 /* Writes the IP and UDP headers. */
 void mrc_frame_build(const struct mrc_frame *frame, void *ip);
 
-/* Wraps the IPv6 packet in @skb, which has MRC_MAX_SRV6_LEN bytes of headroom. */
-void mrc_frame_encapsulate(struct sk_buff *skb, const struct mrc_srv6_path *path);
+/**
+ * mrc_frame_encapsulate() - put an IPv6 packet on an SRv6 path
+ * @skb: the packet, with MRC_MAX_SRV6_LEN bytes of headroom
+ * @source: of the outer header
+ * @path: one uSID container, or a second one for an SRH. If the two are the
+ *	same, the second is only a copy for captures, and no segment is left.
+ * @bytes: of @path
+ */
+void mrc_frame_encapsulate(struct sk_buff *skb, const struct in6_addr *source, const u8 *path,
+			   unsigned int bytes);
 
 /**
  * mrc_frame_parse() - read the headers of what may be an MRC packet

@@ -56,7 +56,7 @@ static u32 link_speed(struct net_device *netdev)
 /* Derives the port's state from that of its planes' netdevs. */
 void mrc_port_refresh(struct mrc_port *port)
 {
-	u32 configured = 0, usable = 0, mtu = ETH_MAX_MTU, speed = 0;
+	u32 configured = 0, usable = 0, denied = 0, mtu = ETH_MAX_MTU, speed = 0;
 	u8 number;
 
 	ASSERT_RTNL();
@@ -69,12 +69,15 @@ void mrc_port_refresh(struct mrc_port *port)
 		configured |= BIT(number);
 		mtu = min(mtu, plane->netdev->mtu);
 		plane->speed = 0;
-		if (netif_running(plane->netdev) && netif_carrier_ok(plane->netdev)) {
+		if (plane->denied) {
+			denied |= BIT(number);
+		} else if (netif_running(plane->netdev) && netif_carrier_ok(plane->netdev)) {
 			usable |= BIT(number);
 			plane->speed = link_speed(plane->netdev);
 			speed += plane->speed;
 		}
 	}
+	port->denied = denied;
 	WRITE_ONCE(port->configured, configured);
 	WRITE_ONCE(port->usable, usable);
 	WRITE_ONCE(port->mtu, mtu);

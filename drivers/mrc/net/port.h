@@ -31,6 +31,7 @@ struct mrc_plane {
 	struct mrc_plane_stats __percpu *stats;
 	u32 speed;
 	u8 number;
+	bool denied;
 };
 
 /* A packet for this port. The headers at @bth may be a copy. */
@@ -47,7 +48,8 @@ struct mrc_arrival {
  * @netdev: holds the addresses; NULL once it has gone
  * @planes: by number
  * @configured: mask of the planes that exist
- * @usable: mask of those that are up and have carrier
+ * @usable: mask of those that are up, have carrier and are not denied
+ * @denied: mask of those that the administrator has taken out of use
  * @mtu: the smallest of any plane
  * @speed: the sum over usable planes, in Mb/s
  * @udp_port: the destination port of all packets
@@ -62,6 +64,7 @@ struct mrc_port {
 	struct mrc_plane __rcu *planes[MRC_MAX_PLANES + 1];
 	u32 configured;
 	u32 usable;
+	u32 denied;
 	u32 mtu;
 	u32 speed;
 	u16 udp_port;
@@ -86,6 +89,8 @@ void mrc_port_refresh(struct mrc_port *port);
 struct mrc_address *mrc_port_add_address(struct mrc_port *port, const struct in6_addr *addr);
 void mrc_port_del_address(struct mrc_port *port, struct mrc_address *address);
 bool mrc_port_has_address(const struct mrc_port *port, const struct in6_addr *addr);
+bool mrc_port_choose_address(const struct mrc_port *port, const struct in6_addr *dest,
+			     struct in6_addr *source);
 
 /* ingress.c */
 int mrc_ingress_attach(struct mrc_plane *plane);

@@ -104,11 +104,15 @@ static struct dst_entry *get_dst(struct mrc_route *route, const struct mrc_plane
 {
 	struct dst_cache *cache = &route->cache[plane->number - 1];
 	struct dst_entry *dst = dst_cache_get(cache);
+	struct in6_addr daddr;
 
 	if (likely(dst))
 		return dst;
 
-	dst = in_scope(route, plane) ? lookup(plane, &route->daddr) : NULL;
+	daddr = route->daddr;
+	if (route->redirect)
+		route->redirect(route, plane->number, &daddr);
+	dst = in_scope(route, plane) ? lookup(plane, &daddr) : NULL;
 	if (!dst)
 		set_bit(plane->number, &route->missing);
 	else if (ipv6_addr_v4mapped(&route->daddr))
@@ -208,10 +212,14 @@ int mrc_route_send(struct mrc_route *route, u8 number, struct sk_buff *skb)
 	return transmit(plane, plane ? get_dst(route, plane) : NULL, skb);
 }
 
-int mrc_port_send(struct mrc_port *port, u8 number, const struct in6_addr *daddr,
-		  struct sk_buff *skb)
+int mrc_port_send(struct mrc_port *port, u8 number, struct sk_buff *skb)
 {
 	struct mrc_plane *plane = mrc_port_plane(port, number);
+	struct in6_addr daddr;
 
-	return transmit(plane, plane ? lookup(plane, daddr) : NULL, skb);
+	if (skb->protocol == htons(ETH_P_IP))
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &daddr);
+	else
+		daddr = ipv6_hdr(skb)->daddr;
+	return transmit(plane, plane ? lookup(plane, &daddr) : NULL, skb);
 }

@@ -15,6 +15,7 @@
  * @port: the sender
  * @saddr: its address
  * @daddr: the destination
+ * @redirect: if set, may replace the address that is looked up for a plane
  * @missing: mask of the planes on which the last lookup found no route
  * @recheck: when to look at those again, in jiffies
  * @loopback: the destination is the port itself
@@ -24,6 +25,7 @@ struct mrc_route {
 	struct mrc_port *port;
 	struct in6_addr saddr;
 	struct in6_addr daddr;
+	void (*redirect)(struct mrc_route *route, u8 number, struct in6_addr *daddr);
 	unsigned long missing;
 	unsigned long recheck;
 	bool loopback;
@@ -47,7 +49,6 @@ u32 mrc_route_planes(struct mrc_route *route);
  * second is for a destination that has no struct mrc_route.
  */
 int mrc_route_send(struct mrc_route *route, u8 number, struct sk_buff *skb);
-int mrc_port_send(struct mrc_port *port, u8 number, const struct in6_addr *daddr,
-		  struct sk_buff *skb);
+int mrc_port_send(struct mrc_port *port, u8 number, struct sk_buff *skb);
 
 #endif /* MRC_NET_ROUTE_H */

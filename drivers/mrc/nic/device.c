@@ -4,7 +4,7 @@
 #include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
 
-#include "device.h"
+#include "profile.h"
 
 #define DEFAULT_UDP_PORT 4791
 #define ANSWERS_TO_STRANGERS_PER_SECOND 10000
@@ -14,6 +14,8 @@ static const u8 default_dscp[MRC_CLASS_COUNT] = {
 	[MRC_CLASS_NO_TRIM] = 0,  [MRC_CLASS_TRIMMABLE] = 26,	    [MRC_CLASS_RETRANSMIT] = 27,
 	[MRC_CLASS_TRIMMED] = 49, [MRC_CLASS_TRIMMED_LASTHOP] = 50, [MRC_CLASS_CONTROL] = 48,
 };
+
+const struct mrc_nic_listener *mrc_listener;
 
 static LIST_HEAD(nics);
 static u32 last_index;
@@ -64,9 +66,11 @@ static void free_nic(struct mrc_nic *nic)
 {
 	mrc_port_cleanup(&nic->port);
 	WARN_ON(!xa_empty(&nic->qps) || nic->region_count || atomic_long_read(&nic->held_bytes));
+	mrc_profiles_clear(nic);
+	kvfree(nic->probes);
 	xa_destroy(&nic->qps);
 	mutex_destroy(&nic->region_lock);
-	mutex_destroy(&nic->peer_lock);
+	mutex_destroy(&nic->config_lock);
 	free_percpu(nic->counters);
 	kvfree(nic);
 }
@@ -86,7 +90,11 @@ struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
 	xa_init_flags(&nic->qps, XA_FLAGS_ALLOC);
 	nic->next_qpn = get_random_u32() & MRC_PSN_MASK;
 	mutex_init(&nic->region_lock);
-	mutex_init(&nic->peer_lock);
+	mutex_init(&nic->config_lock);
+	INIT_LIST_HEAD(&nic->formats);
+	INIT_LIST_HEAD(&nic->ev_profiles);
+	INIT_LIST_HEAD(&nic->cc_profiles);
+	INIT_LIST_HEAD(&nic->policies);
 	ratelimit_state_init(&nic->strangers, HZ, ANSWERS_TO_STRANGERS_PER_SECOND);
 	ratelimit_set_flags(&nic->strangers, RATELIMIT_MSG_ON_RELEASE);
 	nic->name = name;
@@ -137,9 +145,8 @@ void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address)
 		mrc_port_del_address(&nic->port, address);
 }
 
-static bool visible(const struct mrc_nic *nic, const struct net *net)
+bool mrc_nic_visible_from(const struct mrc_nic *nic, const struct net *net)
 {
-	ASSERT_RTNL();
 	return READ_ONCE(nic->published) && nic->ops->visible_from(nic->owner, net);
 }
 
@@ -148,7 +155,7 @@ struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index)
 	struct mrc_nic *nic;
 
 	list_for_each_entry(nic, &nics, link)
-		if (nic->index >= index && visible(nic, net))
+		if (nic->index >= index && mrc_nic_visible_from(nic, net))
 			return nic;
 	return NULL;
 }
@@ -158,7 +165,7 @@ struct mrc_nic *mrc_nic_find(const struct net *net, const char *name)
 	struct mrc_nic *nic;
 
 	list_for_each_entry(nic, &nics, link)
-		if (visible(nic, net) && !strcmp(nic->name, name))
+		if (mrc_nic_visible_from(nic, net) && !strcmp(nic->name, name))
 			return nic;
 	return NULL;
 }
@@ -201,8 +208,9 @@ static struct notifier_block netdev_notifier = {
 	.notifier_call = netdev_event,
 };
 
-int mrc_nic_module_init(void)
+int mrc_nic_module_init(const struct mrc_nic_listener *listener)
 {
+	mrc_listener = listener;
 	return register_netdevice_notifier(&netdev_notifier);
 }
 

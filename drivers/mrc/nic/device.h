@@ -7,9 +7,9 @@
  *
  * Locks, outermost first. No two on one line are held together.
  *   RTNL                              the list of NICs, planes, settings
- *   nic->peer_lock, nic->region_lock, port->address_lock
+ *   nic->config_lock, nic->region_lock, port->address_lock
  *   sender->lock, receiver->lock, peer->lock
- *   cq->lock
+ *   cq->lock, probes->lock
  */
 #ifndef MRC_NIC_DEVICE_H
 #define MRC_NIC_DEVICE_H
@@ -19,10 +19,13 @@
 #include <linux/xarray.h>
 
 #include "../net/port.h"
-#include "nic.h"
+#include "control.h"
 
 #define MRC_REGION_HASH_BITS 12
 #define MRC_PEER_HASH_BITS 8
+#define MRC_MAX_DSCP 63
+
+extern const struct mrc_nic_listener *mrc_listener;
 
 struct mrc_counters {
 	u64 value[MRC_CNT_COUNT];
@@ -32,6 +35,8 @@ struct mrc_counters {
  * struct mrc_nic - one device
  * @port: its planes and addresses
  * @dscp: by enum mrc_class
+ * @interop: enum mrc_interop
+ * @overhead: the most that any policy adds to a packet
  * @counters: summed when read
  * @qps: by number, read under RCU
  * @next_qpn: numbers are handed out in a cycle, so none returns soon
@@ -40,8 +45,14 @@ struct mrc_counters {
  * @region_lock: for writers
  * @region_count: against MRC_MAX_REGIONS
  * @regions: by key, read under RCU
- * @peer_lock: for writers
+ * @config_lock: for writers
  * @peers: by address, read under RCU
+ * @formats: see profile.h
+ * @ev_profiles: likewise
+ * @cc_profiles: likewise
+ * @policies: read under RCU
+ * @last_policy: the serial number of the newest
+ * @probes: those that await an answer; NULL before the first
  * @strangers: limits the answers to hosts that have no QP here
  * @link: in the list of NICs, for as long as the netdev exists
  * @net: the netdev's namespace, for comparison only
@@ -54,6 +65,8 @@ struct mrc_counters {
 struct mrc_nic {
 	struct mrc_port port;
 	u8 dscp[MRC_CLASS_COUNT];
+	u32 interop;
+	u32 overhead;
 	struct mrc_counters __percpu *counters;
 
 	struct xarray qps;
@@ -65,8 +78,14 @@ struct mrc_nic {
 	u32 region_count;
 	DECLARE_HASHTABLE(regions, MRC_REGION_HASH_BITS);
 
-	struct mutex peer_lock; /* the table, and each peer's users */
+	struct mutex config_lock; /* peers, profiles and policies */
 	DECLARE_HASHTABLE(peers, MRC_PEER_HASH_BITS);
+	struct list_head formats;
+	struct list_head ev_profiles;
+	struct list_head cc_profiles;
+	struct list_head policies;
+	u32 last_policy;
+	struct mrc_probes *probes;
 	struct ratelimit_state strangers;
 
 	struct list_head link;
@@ -95,6 +114,7 @@ void mrc_report_drop(struct mrc_nic *nic, enum mrc_counter reason, const struct 
 void mrc_report_event(struct mrc_nic *nic, u32 qpn, const struct mrc_event *event);
 
 /* planes.c */
+u16 mrc_nic_pmtu(const struct mrc_nic *nic, unsigned int overhead);
 void mrc_nic_remove_planes(struct mrc_nic *nic);
 void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigned long event);
 

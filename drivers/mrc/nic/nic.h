@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The software NIC, as verbs/ and admin/ see it.
+ * The software NIC as verbs/ sees it; control.h has the administrator's part.
  *
- * They program it as they would a card: they hand it rings, page lists and
- * settings, ring its doorbells, and hear back through callbacks. Every function
+ * Its user programs it as it would a card: hands it rings, page lists and
+ * settings, rings its doorbells, and hears back through callbacks. Every function
  * here may sleep unless it says otherwise. Callbacks of CQs and QPs come in
  * atomic context.
  */
 #ifndef MRC_NIC_H
 #define MRC_NIC_H
 
-#include <linux/in6.h>
 #include <linux/netdevice.h>
+#include <net/ipv6.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/mrc-abi.h>
 
@@ -30,10 +30,10 @@ struct mrc_region;
 /* Devices */
 
 /**
- * struct mrc_nic_ops - what a NIC asks of its owner, under the RTNL
+ * struct mrc_nic_ops - what a NIC asks of its owner; the first two under the RTNL
  * @port_changed: the first plane became usable, or the last one failed
  * @netdev_gone: the NIC has lost its netdev and planes, and is to be destroyed
- * @visible_from: whether users in a namespace may see the device
+ * @visible_from: whether users in a namespace may see the device; must not sleep
  */
 struct mrc_nic_ops {
 	void (*port_changed)(void *owner, bool active);
@@ -52,9 +52,6 @@ struct mrc_port_info {
 	u16 pmtu;
 	bool active;
 };
-
-int mrc_nic_module_init(void);
-void mrc_nic_module_exit(void);
 
 /* @name is kept by reference. @netdev becomes plane 1 unless it is a dummy. */
 struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
@@ -75,42 +72,13 @@ struct mrc_address *mrc_nic_add_address(struct mrc_nic *nic, const struct in6_ad
 					const struct net_device *netdev);
 void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address);
 
-/* Administration. The caller holds the RTNL, which keeps a NIC that it found alive. */
-
-struct mrc_plane_info {
-	struct net_device *netdev;
-	u64 tx_packets;
-	u64 tx_bytes;
-	u64 rx_packets;
-	u64 rx_bytes;
-	u32 speed; /* Mb/s, or 0 if the netdev does not say */
-	bool usable;
-};
-
-/* What has to match the peers and the switches. */
-struct mrc_wire_settings {
-	u16 udp_port;
-	u8 dscp[MRC_CLASS_COUNT];
-};
-
-/* The NIC with the lowest index not below @index that @net may see, or NULL. */
-struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index);
-struct mrc_nic *mrc_nic_find(const struct net *net, const char *name);
-
-u32 mrc_nic_index(const struct mrc_nic *nic);
-const char *mrc_nic_name(const struct mrc_nic *nic);
-/* The netdev that holds its addresses; the NIC works in that one's namespace. */
-struct net_device *mrc_nic_netdev(const struct mrc_nic *nic);
-
-int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, struct net_device *netdev,
-		      struct netlink_ext_ack *extack);
-int mrc_nic_del_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *extack);
-/* False if there is no such plane. */
-bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_info *info);
-
-void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire);
-int mrc_nic_set_wire(struct mrc_nic *nic, const struct mrc_wire_settings *wire,
-		     struct netlink_ext_ack *extack);
+/* Whether a peer could have @addr. */
+static inline bool mrc_address_is_host(const struct in6_addr *addr)
+{
+	if (ipv6_addr_v4mapped(addr))
+		return addr->s6_addr32[3] && !ipv4_is_multicast(addr->s6_addr32[3]);
+	return !ipv6_addr_any(addr) && !ipv6_addr_is_multicast(addr);
+}
 
 /* Memory */
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 #include <kunit/visibility.h>
+#include <linux/bitrev.h>
 #include <linux/pkt_sched.h>
 #include <net/inet_ecn.h>
 
@@ -8,15 +9,57 @@
 #include "packet.h"
 
 #define DSCP_SHIFT 2
+#define HEADROOM (NET_SKB_PAD + MRC_MAX_SRV6_LEN)
+
+static u64 reverse_bits(u64 bits)
+{
+	return (u64)bitrev32(lower_32_bits(bits)) << 32 | bitrev32(upper_32_bits(bits));
+}
+
+/* The protocol knows one reading of MRC; this turns a packet into another. */
+static void apply_interop(struct mrc_packet *pkt, u32 interop)
+{
+	unsigned int turn = interop & MRC_INTEROP_PORT_HIGH ? 16 : 0;
+	bool sender_first = interop & MRC_INTEROP_SENDER_FIRST;
+
+	if (pkt->opcode == MRC_OP_SACK) {
+		pkt->sack.entropy = rol32(pkt->sack.entropy, turn);
+		if (sender_first)
+			swap(pkt->sack.spdcid, pkt->sack.dpdcid);
+		if (interop & MRC_INTEROP_BITMAP_MSB_FIRST)
+			pkt->sack.bitmap = reverse_bits(pkt->sack.bitmap);
+	} else if (pkt->opcode == MRC_OP_NACK) {
+		pkt->nack.entropy = rol32(pkt->nack.entropy, turn);
+		if (sender_first)
+			swap(pkt->nack.spdcid, pkt->nack.dpdcid);
+	} else if (mrc_opcode_is_write(pkt->opcode) && (interop & MRC_INTEROP_MSN_FROM_ZERO)) {
+		pkt->write.msn--;
+		pkt->write.rqmsn--;
+	}
+}
+
+static unsigned int encode(const struct mrc_nic *nic, const struct mrc_packet *pkt, u8 *bth)
+{
+	u32 interop = READ_ONCE(nic->interop);
+	struct mrc_packet other;
+
+	if (likely(!interop))
+		return mrc_wire_encode(pkt, bth);
+	other = *pkt;
+	apply_interop(&other, interop);
+	return mrc_wire_encode(&other, bth);
+}
 
 static u8 outgoing_tos(const struct mrc_flow *flow, const struct mrc_packet *pkt)
 {
 	u8 dscp = READ_ONCE(flow->nic->dscp[pkt->path.traffic_class]);
 
+	if (flow->dscp && pkt->path.traffic_class != MRC_CLASS_CONTROL)
+		dscp = flow->dscp;
 	/* Only what draws a SACK can have a congestion mark reported. */
 	if (!mrc_opcode_is_write(pkt->opcode) && pkt->opcode != MRC_OP_PROBE)
 		return dscp << DSCP_SHIFT;
-	return (flow->dscp ?: dscp) << DSCP_SHIFT | INET_ECN_ECT_0;
+	return dscp << DSCP_SHIFT | INET_ECN_ECT_0;
 }
 
 struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_packet *pkt)
@@ -34,12 +77,12 @@ struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_p
 	unsigned int bth_offset = mrc_frame_bth_offset(&frame);
 	struct sk_buff *skb;
 
-	skb = alloc_skb(NET_SKB_PAD + bth_offset + frame.length, GFP_ATOMIC | __GFP_NOWARN);
+	skb = alloc_skb(HEADROOM + bth_offset + frame.length, GFP_ATOMIC | __GFP_NOWARN);
 	if (unlikely(!skb)) {
 		mrc_report_drop(flow->nic, MRC_CNT_DROP_NO_MEMORY, pkt);
 		return NULL;
 	}
-	skb_reserve(skb, NET_SKB_PAD);
+	skb_reserve(skb, HEADROOM);
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, bth_offset - MRC_UDP_LEN);
 	skb->protocol = mrc_frame_is_ipv4(&frame) ? htons(ETH_P_IP) : htons(ETH_P_IPV6);
@@ -47,7 +90,7 @@ struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_p
 		skb->priority = TC_PRIO_CONTROL;
 
 	mrc_frame_build(&frame, skb_put(skb, bth_offset));
-	skb_put(skb, mrc_wire_encode(pkt, skb_tail_pointer(skb)));
+	skb_put(skb, encode(flow->nic, pkt, skb_tail_pointer(skb)));
 	return skb;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_packet_begin);
@@ -60,18 +103,39 @@ void mrc_packet_seal(struct sk_buff *skb)
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_packet_seal);
 
-void mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
+static void encapsulate(const struct mrc_flow *flow, const struct mrc_path *ev, struct sk_buff *skb)
+{
+	const struct mrc_policy *policy = flow->policy;
+	const struct in6_addr *source = flow->saddr;
+	unsigned int bytes = flow->path_bytes;
+	u8 path[MRC_EV_BYTES];
+
+	if (bytes)
+		memcpy(path, flow->path, bytes);
+	else
+		bytes = mrc_policy_path(policy, flow->daddr, ev->plane, ev->entropy, path);
+	if (!bytes)
+		return;
+
+	if (policy && !ipv6_addr_any(&policy->attr.source))
+		source = &policy->attr.source;
+	mrc_frame_encapsulate(skb, source, path, bytes);
+}
+
+int mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
 		       struct sk_buff *skb)
 {
 	struct mrc_nic *nic = flow->nic;
 	int err;
 
 	mrc_packet_seal(skb);
+	if (flow->policy || flow->path_bytes)
+		encapsulate(flow, &pkt->path, skb);
 	mrc_count_packet(nic, pkt, skb->len, true);
 	if (flow->route)
 		err = mrc_route_send(flow->route, pkt->path.plane, skb);
 	else
-		err = mrc_port_send(&nic->port, pkt->path.plane, flow->daddr, skb);
+		err = mrc_port_send(&nic->port, pkt->path.plane, skb);
 
 	if (err == -ENETUNREACH)
 		mrc_report_drop(nic, MRC_CNT_DROP_NO_ROUTE, pkt);
@@ -79,14 +143,14 @@ void mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt
 		mrc_report_drop(nic, MRC_CNT_DROP_MTU, pkt);
 	else if (err)
 		mrc_report_drop(nic, MRC_CNT_DROP_TX_QUEUE, pkt);
+	return err;
 }
 
-void mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt)
+int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt)
 {
 	struct sk_buff *skb = mrc_packet_begin(flow, pkt);
 
-	if (skb)
-		mrc_packet_finish(flow, pkt, skb);
+	return skb ? mrc_packet_finish(flow, pkt, skb) : -ENOBUFS;
 }
 
 static enum mrc_class incoming_class(const struct mrc_nic *nic, u8 tos)
@@ -127,6 +191,10 @@ bool mrc_packet_parse(struct mrc_nic *nic, const struct mrc_arrival *arrival,
 		mrc_report_drop(nic, MRC_CNT_DROP_ICRC, pkt);
 		return false;
 	}
+
+	/* The protocol takes echoes either way round, and ignores the other switches' fields. */
+	if (pkt->opcode == MRC_OP_SACK && (READ_ONCE(nic->interop) & MRC_INTEROP_BITMAP_MSB_FIRST))
+		pkt->sack.bitmap = reverse_bits(pkt->sack.bitmap);
 	return true;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_packet_parse);

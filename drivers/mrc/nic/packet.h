@@ -4,7 +4,7 @@
 #define MRC_NIC_PACKET_H
 
 #include "../net/route.h"
-#include "device.h"
+#include "profile.h"
 
 /**
  * struct mrc_flow - what all packets of a conversation share
@@ -12,13 +12,19 @@
  * @route: to the other end, or NULL to look it up for each packet
  * @saddr: the sender's address
  * @daddr: the other end's
- * @dscp: for data, or 0 for the device's
+ * @policy: says whether and how to encapsulate
+ * @path: an SRv6 path to take whatever the policy says
+ * @path_bytes: its length, or 0
+ * @dscp: for all but the control class, or 0 for the device's
  */
 struct mrc_flow {
 	struct mrc_nic *nic;
 	struct mrc_route *route;
 	const struct in6_addr *saddr;
 	const struct in6_addr *daddr;
+	struct mrc_policy *policy;
+	const u8 *path;
+	u8 path_bytes;
 	u8 dscp;
 };
 
@@ -29,11 +35,11 @@ struct mrc_flow {
 struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_packet *pkt);
 /* Appends the pad and the ICRC. */
 void mrc_packet_seal(struct sk_buff *skb);
-/* Seals, sends and consumes @skb. */
-void mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
-		       struct sk_buff *skb);
+/* Seals, encapsulates, sends and consumes @skb. Returns what mrc_route_send() does. */
+int mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
+		      struct sk_buff *skb);
 /* All of that, for a packet without payload. */
-void mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt);
+int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt);
 
 /* Decodes a packet and checks its ICRC; false, and counted, if it is to be dropped. */
 bool mrc_packet_parse(struct mrc_nic *nic, const struct mrc_arrival *arrival,

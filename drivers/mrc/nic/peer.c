@@ -3,16 +3,34 @@
 #include "peer.h"
 
 static struct mrc_peer *find(struct mrc_nic *nic, const struct in6_addr *local,
-			     const struct in6_addr *remote)
+			     const struct in6_addr *remote, const struct mrc_policy *policy)
 {
 	struct mrc_peer *peer;
 
-	hash_for_each_possible_rcu(nic->peers, peer, link, ipv6_addr_hash(remote),
-				   lockdep_is_held(&nic->peer_lock))
+	hash_for_each_possible(nic->peers, peer, link, ipv6_addr_hash(remote))
 		if (ipv6_addr_equal(&peer->route.daddr, remote) &&
-		    ipv6_addr_equal(&peer->route.saddr, local))
+		    ipv6_addr_equal(&peer->route.saddr, local) && peer->flow.policy == policy)
 			return peer;
 	return NULL;
+}
+
+/* With a profile, only its EVs are known to lead anywhere. One of those stays as it is. */
+static void send_on_profile(const struct mrc_flow *flow, struct mrc_packet *pkt)
+{
+	const struct mrc_paths *paths = mrc_policy_paths(flow->policy);
+	struct mrc_path *path = &pkt->path;
+
+	if (paths && !mrc_paths_find(paths, path->plane, path->entropy)) {
+		const struct mrc_ev_choice *choice =
+			mrc_ev_set_choose(&paths->set, path->plane, get_random_u32());
+
+		if (!choice) {
+			mrc_report_drop(flow->nic, MRC_CNT_DROP_NO_ROUTE, pkt);
+			return;
+		}
+		path->entropy = choice->entropy;
+	}
+	mrc_packet_send(flow, pkt);
 }
 
 static void send_updates(struct mrc_peer *peer)
@@ -27,7 +45,7 @@ static void send_updates(struct mrc_peer *peer)
 
 	guard(rcu)();
 	while (mrc_port_status_next(&peer->status, now, &pkt))
-		mrc_packet_send(&peer->flow, &pkt);
+		send_on_profile(&peer->flow, &pkt);
 
 	deadline = mrc_port_status_deadline(&peer->status);
 	if (deadline != MRC_NEVER)
@@ -43,8 +61,20 @@ static void peer_timer(struct timer_list *timer)
 	spin_unlock(&peer->lock);
 }
 
+/* A plane has one next hop, so any of its SRv6 paths will do to find it. */
+static void redirect(struct mrc_route *route, u8 number, struct in6_addr *daddr)
+{
+	const struct mrc_policy *policy = container_of(route, struct mrc_peer, route)->flow.policy;
+	const struct mrc_ev_choice *choice;
+	u8 path[MRC_EV_BYTES];
+
+	choice = mrc_ev_set_choose(&mrc_policy_paths(policy)->set, number, 0);
+	if (choice && mrc_policy_path(policy, &route->daddr, number, choice->entropy, path))
+		memcpy(daddr, path, sizeof(*daddr));
+}
+
 static struct mrc_peer *create(struct mrc_nic *nic, const struct in6_addr *local,
-			       const struct in6_addr *remote)
+			       const struct in6_addr *remote, struct mrc_policy *policy)
 {
 	struct mrc_peer *peer = kzalloc(sizeof(*peer), GFP_KERNEL_ACCOUNT);
 
@@ -57,7 +87,12 @@ static struct mrc_peer *create(struct mrc_nic *nic, const struct in6_addr *local
 		.route = &peer->route,
 		.saddr = &peer->route.saddr,
 		.daddr = &peer->route.daddr,
+		.policy = policy,
 	};
+	if (policy)
+		policy->users++;
+	if (mrc_policy_overhead(policy))
+		peer->route.redirect = redirect;
 	spin_lock_init(&peer->lock);
 	timer_setup(&peer->timer, peer_timer, 0);
 	mrc_port_status_init(&peer->status, get_random_u64(), ktime_get_ns(),
@@ -74,10 +109,14 @@ static struct mrc_peer *create(struct mrc_nic *nic, const struct in6_addr *local
 struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct in6_addr *local,
 			      const struct in6_addr *remote)
 {
+	struct mrc_policy *policy = NULL;
 	struct mrc_peer *peer;
 
-	guard(mutex)(&nic->peer_lock);
-	peer = find(nic, local, remote) ?: create(nic, local, remote);
+	guard(mutex)(&nic->config_lock);
+	/* Packets to the device itself never reach the fabric. */
+	if (!mrc_port_has_address(&nic->port, remote))
+		policy = mrc_policy_lookup(nic, remote);
+	peer = find(nic, local, remote, policy) ?: create(nic, local, remote, policy);
 	if (peer)
 		peer->users++;
 	return peer;
@@ -85,7 +124,7 @@ struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct in6_addr *local,
 
 void mrc_peer_put(struct mrc_peer *peer)
 {
-	guard(mutex)(&peer->flow.nic->peer_lock);
+	guard(mutex)(&peer->flow.nic->config_lock);
 	if (--peer->users)
 		return;
 
@@ -97,6 +136,7 @@ void mrc_peer_put(struct mrc_peer *peer)
 
 	timer_shutdown_sync(&peer->timer);
 	mrc_route_cleanup(&peer->route);
+	mrc_policy_put(peer->flow.nic, peer->flow.policy);
 	kfree_rcu(peer, rcu);
 }
 
@@ -105,7 +145,7 @@ void mrc_peers_announce_planes(struct mrc_nic *nic)
 	struct mrc_peer *peer;
 	unsigned int bucket;
 
-	guard(mutex)(&nic->peer_lock);
+	guard(mutex)(&nic->config_lock);
 	hash_for_each(nic->peers, bucket, peer, link) {
 		spin_lock_bh(&peer->lock);
 		mrc_port_status_set(&peer->status, ktime_get_ns(), nic->port.configured,
@@ -120,7 +160,7 @@ void mrc_peers_forget_plane(struct mrc_nic *nic, u8 number)
 	struct mrc_peer *peer;
 	unsigned int bucket;
 
-	guard(mutex)(&nic->peer_lock);
+	guard(mutex)(&nic->config_lock);
 	hash_for_each(nic->peers, bucket, peer, link)
 		mrc_route_forget_plane(&peer->route, number);
 }
@@ -139,29 +179,51 @@ static void take_status(struct mrc_peer *peer, const struct mrc_packet *pkt, u64
 static void answer(struct mrc_nic *nic, const struct mrc_frame *frame,
 		   const struct mrc_packet *request, u64 arrival)
 {
-	struct mrc_flow flow = { .nic = nic, .saddr = &frame->daddr, .daddr = &frame->saddr };
+	struct mrc_flow flow = {
+		.nic = nic,
+		.saddr = &frame->daddr,
+		.daddr = &frame->saddr,
+		.policy = mrc_policy_lookup(nic, &frame->saddr),
+	};
 	struct mrc_packet response;
 
 	if (mrc_endpoint_answer(request, ktime_get_ns() - arrival, &response))
-		mrc_packet_send(&flow, &response);
+		send_on_profile(&flow, &response);
 	else
 		mrc_report_drop(nic, MRC_CNT_DROP_ENDPOINT_OP, request);
+}
+
+/* Returns false if the sender is a stranger. */
+static bool tell_peers(struct mrc_nic *nic, const struct mrc_frame *frame,
+		       const struct mrc_packet *pkt, u64 arrival)
+{
+	struct mrc_peer *peer;
+	bool known = false;
+
+	hash_for_each_possible_rcu(nic->peers, peer, link, ipv6_addr_hash(&frame->saddr)) {
+		if (!mrc_peer_sent(peer, frame))
+			continue;
+		known = true;
+		if (pkt->endpoint.op == MRC_ENDPOINT_PORT_STATUS)
+			take_status(peer, pkt, arrival);
+	}
+	return known;
 }
 
 void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 			  const struct mrc_packet *pkt, u64 arrival)
 {
-	struct mrc_peer *peer = find(nic, &frame->daddr, &frame->saddr);
+	bool looped = mrc_port_has_address(&nic->port, &frame->saddr);
+	bool request = pkt->opcode == MRC_OP_ENDPOINT_REQUEST && !looped;
+	bool known;
 
-	if (peer && pkt->endpoint.op == MRC_ENDPOINT_PORT_STATUS)
-		take_status(peer, pkt, arrival);
+	if (!request && pkt->endpoint.op == MRC_ENDPOINT_EV_PROBE)
+		known = mrc_probe_receive(nic, frame, pkt, arrival);
+	else
+		known = tell_peers(nic, frame, pkt, arrival);
 
-	if (pkt->opcode == MRC_OP_ENDPOINT_RESPONSE) {
-		if (!peer)
-			mrc_report_drop(nic, MRC_CNT_DROP_SOURCE, pkt);
-	} else if (peer || __ratelimit(&nic->strangers)) {
+	if (request && (known || __ratelimit(&nic->strangers)))
 		answer(nic, frame, pkt, arrival);
-	} else {
-		mrc_report_drop(nic, MRC_CNT_DROP_RATE_LIMIT, pkt);
-	}
+	else if (!known)
+		mrc_report_drop(nic, request ? MRC_CNT_DROP_RATE_LIMIT : MRC_CNT_DROP_SOURCE, pkt);
 }

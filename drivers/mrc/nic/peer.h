@@ -9,15 +9,15 @@
 #include "packet.h"
 
 /**
- * struct mrc_peer - what all QPs between two addresses share
- * @flow: for endpoint operations
+ * struct mrc_peer - what all QPs between two addresses share, if they have the same policy
+ * @flow: for endpoint operations; it holds the policy
  * @route: the next hops
  * @planes: the peer's working planes, for QPs to read without a lock
  * @lock: taken only for endpoint operations
  * @status: the exchange of port status updates
  * @closed: the last QP has gone
  * @timer: repeats updates; idle while all is well
- * @users: QPs; under nic->peer_lock
+ * @users: QPs; under nic->config_lock
  * @link: in nic->peers
  * @rcu: for freeing
  */
@@ -49,5 +49,9 @@ void mrc_peers_forget_plane(struct mrc_nic *nic, u8 number);
 
 void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 			  const struct mrc_packet *pkt, u64 arrival);
+
+/* probe.c */
+bool mrc_probe_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
+		       const struct mrc_packet *pkt, u64 arrival);
 
 #endif /* MRC_NIC_PEER_H */

@@ -7,14 +7,35 @@
 
 #define MAX_PMTU 4096
 #define MIN_PMTU 256
-#define MAX_DSCP 63
+#define KNOWN_INTEROP (MRC_INTEROP_CHECK_CONTROL_PKEY * 2 - 1)
 
-static void planes_changed(struct mrc_nic *nic, u32 was_usable)
+/* A plane's state as listeners and peers know it. */
+struct plane_masks {
+	u32 configured;
+	u32 usable;
+	u32 denied;
+};
+
+static struct plane_masks masks_of(const struct mrc_nic *nic)
 {
+	return (struct plane_masks){ nic->port.configured, nic->port.usable, nic->port.denied };
+}
+
+static void plane_changed(struct mrc_nic *nic, u8 number, struct plane_masks before)
+{
+	struct plane_masks after;
+
 	mrc_port_refresh(&nic->port);
+	after = masks_of(nic);
+	if (!memcmp(&before, &after, sizeof(before)))
+		return;
+
+	if (before.configured != after.configured)
+		mrc_ev_profiles_refresh(nic);
 	mrc_peers_announce_planes(nic);
-	if (!was_usable != !nic->port.usable)
-		nic->ops->port_changed(nic->owner, nic->port.usable);
+	mrc_listener->plane_changed(nic, number);
+	if (!before.usable != !after.usable)
+		nic->ops->port_changed(nic->owner, after.usable);
 }
 
 int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, struct net_device *netdev,
@@ -23,29 +44,47 @@ int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, struct net_device *netdev,
 	int err = mrc_port_add_plane(&nic->port, number, netdev, extack);
 
 	if (!err)
-		planes_changed(nic, nic->port.usable);
+		plane_changed(nic, number, masks_of(nic));
 	return err;
 }
 
 static void remove_plane(struct mrc_nic *nic, struct mrc_plane *plane)
 {
-	u32 was_usable = nic->port.usable;
+	struct plane_masks before = masks_of(nic);
 	u8 number = plane->number;
 
 	mrc_port_del_plane(&nic->port, plane);
 	mrc_peers_forget_plane(nic, number);
-	planes_changed(nic, was_usable);
+	plane_changed(nic, number, before);
+}
+
+static struct mrc_plane *named_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *extack)
+{
+	struct mrc_plane *plane = mrc_port_plane(&nic->port, number);
+
+	if (!plane)
+		NL_SET_ERR_MSG_FMT(extack, "the device has no plane %u", number);
+	return plane;
 }
 
 int mrc_nic_del_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *extack)
 {
-	struct mrc_plane *plane = mrc_port_plane(&nic->port, number);
+	struct mrc_plane *plane = named_plane(nic, number, extack);
 
-	if (!plane) {
-		NL_SET_ERR_MSG_FMT(extack, "the device has no plane %u", number);
+	if (!plane)
 		return -ENOENT;
-	}
 	remove_plane(nic, plane);
+	return 0;
+}
+
+int mrc_nic_deny_plane(struct mrc_nic *nic, u8 number, bool denied, struct netlink_ext_ack *extack)
+{
+	struct mrc_plane *plane = named_plane(nic, number, extack);
+
+	if (!plane)
+		return -ENOENT;
+	plane->denied = denied;
+	plane_changed(nic, number, masks_of(nic));
 	return 0;
 }
 
@@ -73,7 +112,7 @@ void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigne
 	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
 	case NETDEV_CHANGEMTU:
-		planes_changed(nic, nic->port.usable);
+		plane_changed(nic, plane->number, masks_of(nic));
 		break;
 	}
 }
@@ -90,6 +129,7 @@ bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_
 		.netdev = plane->netdev,
 		.speed = plane->speed,
 		.usable = nic->port.usable & BIT(number),
+		.denied = plane->denied,
 	};
 	for_each_possible_cpu(cpu) {
 		const struct mrc_plane_stats *stats = per_cpu_ptr(plane->stats, cpu);
@@ -102,12 +142,15 @@ bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_
 	return true;
 }
 
-static u16 pmtu_within(u32 mtu)
+/* The largest payload that fits every plane with @overhead bytes of encapsulation, or 0. */
+u16 mrc_nic_pmtu(const struct mrc_nic *nic, unsigned int overhead)
 {
+	u32 mtu = READ_ONCE(nic->port.mtu);
 	u16 pmtu;
 
+	overhead += MRC_MAX_IP_UDP_LEN + MRC_MAX_WRITE_HEADERS + MRC_ICRC_LEN;
 	for (pmtu = MAX_PMTU; pmtu >= MIN_PMTU; pmtu /= 2)
-		if (MRC_MAX_IP_UDP_LEN + MRC_MAX_WRITE_HEADERS + pmtu + MRC_ICRC_LEN <= mtu)
+		if (pmtu + overhead <= mtu)
 			return pmtu;
 	return 0;
 }
@@ -115,7 +158,7 @@ static u16 pmtu_within(u32 mtu)
 void mrc_nic_query_port(const struct mrc_nic *nic, struct mrc_port_info *info)
 {
 	info->speed = READ_ONCE(nic->port.speed);
-	info->pmtu = pmtu_within(READ_ONCE(nic->port.mtu));
+	info->pmtu = mrc_nic_pmtu(nic, READ_ONCE(nic->overhead));
 	info->active = READ_ONCE(nic->port.usable);
 }
 
@@ -123,6 +166,7 @@ void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire)
 {
 	ASSERT_RTNL();
 
+	wire->interop = nic->interop;
 	wire->udp_port = nic->port.udp_port;
 	memcpy(wire->dscp, nic->dscp, sizeof(wire->dscp));
 }
@@ -131,6 +175,10 @@ static int check_wire(const struct mrc_wire_settings *wire, struct netlink_ext_a
 {
 	unsigned int i;
 
+	if (wire->interop & ~KNOWN_INTEROP) {
+		NL_SET_ERR_MSG(extack, "unknown interoperability switch");
+		return -EINVAL;
+	}
 	if (!wire->udp_port) {
 		NL_SET_ERR_MSG(extack, "the UDP port cannot be 0");
 		return -EINVAL;
@@ -138,8 +186,8 @@ static int check_wire(const struct mrc_wire_settings *wire, struct netlink_ext_a
 	for (i = 0; i < MRC_CLASS_COUNT; i++) {
 		u8 dscp = wire->dscp[i];
 
-		if (dscp > MAX_DSCP) {
-			NL_SET_ERR_MSG_FMT(extack, "a DSCP is at most %u", MAX_DSCP);
+		if (dscp > MRC_MAX_DSCP) {
+			NL_SET_ERR_MSG_FMT(extack, "a DSCP is at most %u", MRC_MAX_DSCP);
 			return -ERANGE;
 		}
 		if (i != MRC_CLASS_TRIMMED && i != MRC_CLASS_TRIMMED_LASTHOP &&
@@ -167,5 +215,7 @@ int mrc_nic_set_wire(struct mrc_nic *nic, const struct mrc_wire_settings *wire,
 	WRITE_ONCE(nic->port.udp_port, wire->udp_port);
 	for (i = 0; i < MRC_CLASS_COUNT; i++)
 		WRITE_ONCE(nic->dscp[i], wire->dscp[i]);
+	if ((xchg(&nic->interop, wire->interop) ^ wire->interop) & MRC_INTEROP_PORT_HIGH)
+		mrc_ev_profiles_refresh(nic);
 	return 0;
 }

@@ -33,6 +33,7 @@ static void observe(struct mrc_observer *observer, const struct mrc_event *event
 	struct mrc_qp *qp = container_of(observer, struct mrc_qp, observer);
 
 	mrc_report_event(qp->nic, qp->number, event);
+	mrc_qp_announce(qp, event);
 }
 
 struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr)
@@ -127,15 +128,13 @@ static bool reachable(struct mrc_peer *peer)
 static int check_path(struct mrc_nic *nic, struct mrc_peer *peer,
 		      const struct mrc_qp_settings *settings)
 {
-	struct mrc_port_info port;
-
 	if (!mrc_port_has_address(&nic->port, &settings->local))
 		return -EADDRNOTAVAIL;
 	if (!reachable(peer))
 		return -ENETUNREACH;
 
-	mrc_nic_query_port(nic, &port);
-	if (settings->pmtu > port.pmtu && !peer->route.loopback)
+	if (settings->pmtu > mrc_nic_pmtu(nic, mrc_policy_overhead(peer->flow.policy)) &&
+	    !peer->route.loopback)
 		return -EMSGSIZE;
 
 	/* The peer would take every packet for a trimmed one. */
@@ -183,6 +182,15 @@ err_put_peer:
 	return err;
 }
 
+/* The most EVs that the QP's profile can ever have, or 0 for the default. */
+static u16 ev_count(struct mrc_qp *qp)
+{
+	const struct mrc_policy *policy = qp->flow.policy;
+
+	guard(mutex)(&qp->nic->config_lock);
+	return policy && policy->ev ? policy->ev->attr.count : 0;
+}
+
 int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
 {
 	struct mrc_req_config config = {
@@ -190,6 +198,7 @@ int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 		.rnr_pause = settings->rnr_pause,
 		.first_psn = settings->sq_psn,
 		.max_messages = qp->attr.sq.mask + 1,
+		.ev_count = ev_count(qp),
 		.max_wimm = settings->max_wimm,
 		.mpr = settings->mpr,
 		.timeout = settings->timeout,

@@ -37,6 +37,11 @@ struct mrc_sq {
  * @sq: the work requests
  * @planes: what @req was last told of this end
  * @peer_planes: and of the other
+ * @paths: the EVs that @req has; NULL with the default profile
+ * @cc_serial: the version of the CC profile that it has, or 0
+ * @packets: WRITEs sent
+ * @bytes: their payload
+ * @resent: those of them that were repeats
  * @wakeup: when @timer is known to fire, or MRC_NEVER
  * @timer: queues the QP's work
  */
@@ -46,6 +51,11 @@ struct mrc_sender {
 	struct mrc_sq sq;
 	u32 planes;
 	u32 peer_planes;
+	struct mrc_paths *paths;
+	u64 cc_serial;
+	u64 packets;
+	u64 bytes;
+	u64 resent;
 	u64 wakeup;
 	struct hrtimer timer;
 };
@@ -56,6 +66,9 @@ struct mrc_sender {
  * @rsp: NULL unless running
  * @rq: the receives
  * @planes: what @rsp was last told
+ * @paths: the EVs that it has for replies; NULL with the default profile
+ * @packets: WRITEs placed
+ * @bytes: their payload
  * @held_bytes: memory of the early packets that @rsp keeps
  * @pressure: what @rsp was last told
  * @writable: the QP's access flags allow remote writes
@@ -65,6 +78,9 @@ struct mrc_receiver {
 	struct mrc_rsp *rsp;
 	struct mrc_work_queue rq;
 	u32 planes;
+	struct mrc_paths *paths;
+	u64 packets;
+	u64 bytes;
 	u32 held_bytes;
 	u8 pressure;
 	bool writable;
@@ -105,6 +121,15 @@ static inline void mrc_qp_schedule(struct mrc_qp *qp)
 	queue_work(system_bh_wq, &qp->work);
 }
 
+/* The planes that reach the peer and have an EV to use. */
+static inline u32 mrc_qp_planes(struct mrc_qp *qp, const struct mrc_paths *paths)
+{
+	return mrc_route_planes(&qp->peer->route) & (paths ? paths->planes : U32_MAX);
+}
+
+/* inspect.c */
+void mrc_qp_announce(struct mrc_qp *qp, const struct mrc_event *event);
+
 /* qp.c. For the first two, hold the lock of either half. */
 bool mrc_qp_fail(struct mrc_qp *qp);
 void mrc_qp_fail_with_event(struct mrc_qp *qp, enum ib_event_type event);
@@ -119,7 +144,7 @@ void mrc_sq_flush(struct mrc_qp *qp);
 
 /* sender.c */
 void mrc_sender_init(struct mrc_qp *qp);
-void mrc_sender_start(struct mrc_qp *qp, void *storage, struct mrc_req_config *config);
+void mrc_sender_start(struct mrc_qp *qp, void *storage, const struct mrc_req_config *config);
 void mrc_sender_stop(struct mrc_qp *qp);
 void mrc_sender_reset(struct mrc_qp *qp);
 void mrc_sender_run(struct mrc_qp *qp, bool timers);

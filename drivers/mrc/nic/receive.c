@@ -5,11 +5,13 @@
 
 #define PKEY_FULL_MEMBER 0x8000
 
-/* MRC leaves the P_Key of its own control packets open, so only RC's packets are checked. */
-static bool pkey_valid(const struct mrc_packet *pkt)
+/* MRC leaves the P_Key of its own control packets open, so by default only RC's are checked. */
+static bool pkey_valid(const struct mrc_nic *nic, const struct mrc_packet *pkt)
 {
-	return (pkt->pkey | PKEY_FULL_MEMBER) == MRC_DEFAULT_PKEY ||
-	       (!mrc_opcode_is_write(pkt->opcode) && pkt->opcode != MRC_OP_ACK);
+	if (likely((pkt->pkey | PKEY_FULL_MEMBER) == MRC_DEFAULT_PKEY))
+		return true;
+	return !mrc_opcode_is_write(pkt->opcode) && pkt->opcode != MRC_OP_ACK &&
+	       !(READ_ONCE(nic->interop) & MRC_INTEROP_CHECK_CONTROL_PKEY);
 }
 
 static bool is_endpoint_operation(const struct mrc_packet *pkt)
@@ -22,7 +24,7 @@ static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt)
 {
 	struct mrc_qp *qp;
 
-	if (!pkey_valid(pkt)) {
+	if (!pkey_valid(nic, pkt)) {
 		mrc_report_drop(nic, MRC_CNT_DROP_PKEY, pkt);
 		return NULL;
 	}

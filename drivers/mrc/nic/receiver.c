@@ -69,6 +69,9 @@ static enum mrc_task_result place(struct mrc_qp *qp, struct sk_buff *skb)
 	/* As in RC, an empty write names no memory. */
 	if (span.length && !mrc_region_write(qp->nic, &span, skb, where->offset))
 		return MRC_TASK_ACCESS_DENIED;
+
+	qp->receiver.packets++;
+	qp->receiver.bytes += span.length;
 	return MRC_TASK_DONE;
 }
 
@@ -217,9 +220,16 @@ static u8 hold_pressure(const struct mrc_qp *qp)
 static void update_conditions(struct mrc_qp *qp)
 {
 	struct mrc_receiver *receiver = &qp->receiver;
-	u32 planes = mrc_route_planes(&qp->peer->route);
+	struct mrc_paths *paths = mrc_paths_newer(qp->flow.policy, receiver->paths);
 	u8 pressure = hold_pressure(qp);
+	u32 planes;
 
+	if (unlikely(paths)) {
+		swap(paths, receiver->paths);
+		mrc_rsp_set_evs(receiver->rsp, &receiver->paths->set);
+		mrc_paths_put(paths);
+	}
+	planes = mrc_qp_planes(qp, receiver->paths);
 	if (unlikely(planes != receiver->planes)) {
 		receiver->planes = planes;
 		mrc_rsp_set_planes(receiver->rsp, planes);
@@ -301,6 +311,8 @@ void mrc_receiver_start(struct mrc_qp *qp, void *storage, const struct mrc_rsp_c
 	receiver->rsp = mrc_rsp_init(storage, config);
 	receiver->planes = U32_MAX;
 	receiver->pressure = 0;
+	receiver->packets = 0;
+	receiver->bytes = 0;
 	spin_unlock_bh(&receiver->lock);
 }
 
@@ -312,6 +324,8 @@ void mrc_receiver_stop(struct mrc_qp *qp)
 	discard_held(qp);
 	rsp = qp->receiver.rsp;
 	qp->receiver.rsp = NULL;
+	mrc_paths_put(qp->receiver.paths);
+	qp->receiver.paths = NULL;
 	spin_unlock_bh(&qp->receiver.lock);
 	kvfree(rsp);
 }

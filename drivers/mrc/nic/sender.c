@@ -44,11 +44,28 @@ static void flush(struct mrc_qp *qp)
 	mrc_sq_flush(qp);
 }
 
-/* Planes change without a word to the QPs, of which there may be thousands. */
+static void update_profiles(struct mrc_qp *qp, const struct mrc_policy *policy)
+{
+	struct mrc_sender *sender = &qp->sender;
+	struct mrc_paths *paths = mrc_paths_newer(policy, sender->paths);
+	const struct mrc_cc_version *cc = policy->cc ? rcu_dereference(policy->cc->version) : NULL;
+
+	if (unlikely(paths)) {
+		swap(paths, sender->paths);
+		mrc_req_set_evs(sender->req, &sender->paths->set);
+		mrc_paths_put(paths);
+	}
+	if (unlikely(cc && cc->serial != sender->cc_serial)) {
+		sender->cc_serial = cc->serial;
+		mrc_req_set_cc(sender->req, &cc->profile);
+	}
+}
+
+/* Planes and profiles change without a word to the QPs, of which there may be thousands. */
 static void update_planes(struct mrc_qp *qp, u64 now)
 {
 	struct mrc_sender *sender = &qp->sender;
-	u32 planes = mrc_route_planes(&qp->peer->route);
+	u32 planes = mrc_qp_planes(qp, sender->paths);
 	u32 peer_planes = READ_ONCE(qp->peer->planes);
 
 	if (unlikely(planes != sender->planes)) {
@@ -77,6 +94,9 @@ static void send_one(struct mrc_qp *qp, const struct mrc_packet *pkt,
 			mrc_req_abort(qp->sender.req, source->message, MRC_STATUS_LOCAL_ERROR);
 			return;
 		}
+		qp->sender.packets++;
+		qp->sender.bytes += length;
+		qp->sender.resent += pkt->retransmit;
 	}
 	mrc_packet_finish(&qp->flow, pkt, skb);
 }
@@ -137,6 +157,8 @@ static void pass(struct mrc_qp *qp, bool timers)
 	lockdep_assert_held(&sender->lock);
 
 	mrc_wq_mute(&sender->sq.wq);
+	if (qp->flow.policy)
+		update_profiles(qp, qp->flow.policy);
 	update_planes(qp, now);
 	if (timers && now >= sender->wakeup) {
 		sender->wakeup = MRC_NEVER;
@@ -200,15 +222,19 @@ void mrc_sender_init(struct mrc_qp *qp)
 	sender->timer.function = timer_fired;
 }
 
-void mrc_sender_start(struct mrc_qp *qp, void *storage, struct mrc_req_config *config)
+void mrc_sender_start(struct mrc_qp *qp, void *storage, const struct mrc_req_config *config)
 {
 	struct mrc_sender *sender = &qp->sender;
 
 	rcu_read_lock();
 	spin_lock_bh(&sender->lock);
-	config->planes = mrc_route_planes(&qp->peer->route);
-	sender->planes = config->planes;
+	/* The first pass tells the requester of its profiles and planes. */
+	sender->planes = 0;
 	sender->peer_planes = 0;
+	sender->cc_serial = 0;
+	sender->packets = 0;
+	sender->bytes = 0;
+	sender->resent = 0;
 	sender->wakeup = MRC_NEVER;
 	sender->req = mrc_req_init(storage, config, ktime_get_ns());
 	if (!mrc_qp_failed(qp))
@@ -224,6 +250,8 @@ void mrc_sender_stop(struct mrc_qp *qp)
 	spin_lock_bh(&qp->sender.lock);
 	req = qp->sender.req;
 	qp->sender.req = NULL;
+	mrc_paths_put(qp->sender.paths);
+	qp->sender.paths = NULL;
 	spin_unlock_bh(&qp->sender.lock);
 
 	hrtimer_cancel(&qp->sender.timer);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The QP state machine, and the translation of its attributes for the NIC. */
 
-#include <net/ipv6.h>
-
 #include "verbs.h"
 
 /* RC requires these; MRC calls them unsupported; programs both pass and omit them. */
@@ -65,8 +63,7 @@ static int check_address(struct ib_device *ibdev, const struct rdma_ah_attr *ah)
 	if (ipv6_addr_v4mapped(local) != ipv6_addr_v4mapped(remote))
 		return mrc_refuse(ibdev, -EINVAL, "%pI6c and %pI6c are of different families",
 				  local, remote);
-	if (ipv6_addr_any(remote) || ipv6_addr_is_multicast(remote) ||
-	    (ipv6_addr_v4mapped(remote) && ipv4_is_multicast(remote->s6_addr32[3])))
+	if (!mrc_address_is_host(remote))
 		return mrc_refuse(ibdev, -EINVAL, "%pI6c is not a host's address", remote);
 	return 0;
 }

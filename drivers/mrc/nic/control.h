@@ -1,0 +1,350 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The software NIC as its administrator sees it; nic.h has the rest.
+ *
+ * The caller holds the RTNL, which keeps a NIC that it has found alive. A call
+ * that fails changes nothing, and says why in @extack. "_from" functions find
+ * the first object at or after a key, and return false if there is none.
+ */
+#ifndef MRC_NIC_CONTROL_H
+#define MRC_NIC_CONTROL_H
+
+#include "../proto/expand.h"
+#include "../proto/profile.h"
+#include "nic.h"
+
+/* Of each kind. Id 0 is the built-in default, which cannot be listed or changed. */
+#define MRC_MAX_PROFILES 256
+#define MRC_MAX_PROFILE_EVS 4096
+#define MRC_MAX_POLICIES 4096
+/* A probe is forgotten once so many more have been sent. */
+#define MRC_MAX_PROBES 8192
+
+/* Devices and planes */
+
+struct mrc_plane_info {
+	struct net_device *netdev;
+	u64 tx_packets;
+	u64 tx_bytes;
+	u64 rx_packets;
+	u64 rx_bytes;
+	u32 speed; /* Mb/s, or 0 if the netdev does not say */
+	bool usable; /* up, and not denied */
+	bool denied;
+};
+
+/* The other reading of each point on which MRC 1.0 is unclear. */
+enum mrc_interop {
+	/* In echoes and Structured EVs, the UDP source port is the high half. */
+	MRC_INTEROP_PORT_HIGH = BIT(0),
+	/* A SACK's or NACK's spdcid is its own sender's QPN. */
+	MRC_INTEROP_SENDER_FIRST = BIT(1),
+	/* The top bit of a SACK's bitmap stands for its base. */
+	MRC_INTEROP_BITMAP_MSB_FIRST = BIT(2),
+	/* The first MSN and RQMSN are 0. */
+	MRC_INTEROP_MSN_FROM_ZERO = BIT(3),
+	/* The P_Key of SACKs, NACKs and probes is checked too. */
+	MRC_INTEROP_CHECK_CONTROL_PKEY = BIT(4),
+};
+
+/* What has to match the peers and the switches. */
+struct mrc_wire_settings {
+	u32 interop;
+	u16 udp_port;
+	u8 dscp[MRC_CLASS_COUNT];
+};
+
+/* The NIC with the lowest index not below @index that @net may see, or NULL. */
+struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index);
+struct mrc_nic *mrc_nic_find(const struct net *net, const char *name);
+
+/* These three may be called from a listener too. */
+u32 mrc_nic_index(const struct mrc_nic *nic);
+const char *mrc_nic_name(const struct mrc_nic *nic);
+bool mrc_nic_visible_from(const struct mrc_nic *nic, const struct net *net);
+
+/* The netdev that holds its addresses; the NIC works in that one's namespace. */
+struct net_device *mrc_nic_netdev(const struct mrc_nic *nic);
+
+int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, struct net_device *netdev,
+		      struct netlink_ext_ack *extack);
+int mrc_nic_del_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *extack);
+/* A denied plane counts as down, here and to peers. It still receives, and takes probes. */
+int mrc_nic_deny_plane(struct mrc_nic *nic, u8 number, bool denied, struct netlink_ext_ack *extack);
+/* False if there is no such plane. */
+bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_info *info);
+
+void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire);
+int mrc_nic_set_wire(struct mrc_nic *nic, const struct mrc_wire_settings *wire,
+		     struct netlink_ext_ack *extack);
+
+/*
+ * Profiles
+ *
+ * Setting one creates it or replaces it whole. Only an online profile can be
+ * used, and one that is in use (@users, an output) can neither go offline nor be
+ * deleted. QPs take up a change to an online profile with their next packet.
+ */
+
+enum mrc_ev_format_mode {
+	/* At most 16 bits: the UDP source port. */
+	MRC_FORMAT_UDP,
+	/* Up to 16 bits fill the source port. Up to 32 take the flow label too, and need IPv6. */
+	MRC_FORMAT_STEV,
+	/* Up to 128 bits fill the outer destination. Up to 256 take an SRH too. */
+	MRC_FORMAT_SRV6,
+};
+
+/* While online, it cannot be changed. Its users are the online EV profiles. */
+struct mrc_format_attr {
+	u64 id;
+	enum mrc_ev_format_mode mode;
+	struct mrc_ev_slots slots;
+	bool online;
+	u32 users;
+};
+
+int mrc_nic_set_format(struct mrc_nic *nic, const struct mrc_format_attr *attr,
+		       struct netlink_ext_ack *extack);
+int mrc_nic_del_format(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *extack);
+bool mrc_nic_format_from(struct mrc_nic *nic, u64 id, struct mrc_format_attr *attr);
+
+enum mrc_ev_mode {
+	/* Source ports and flow labels for ECMP. It has no format and no fields. */
+	MRC_EV_MODE_AUTO,
+	MRC_EV_MODE_EXPLICIT,
+	MRC_EV_MODE_GENERATED,
+};
+
+enum mrc_ev_events {
+	MRC_EV_EVENTS_GOOD = BIT(0),
+	MRC_EV_EVENTS_BAD = BIT(1),
+};
+
+/**
+ * struct mrc_ev_profile_attr - a set of EVs
+ * @id: the administrator's choice
+ * @format: must exist, and be online for the profile to be
+ * @seed: picks automatic and generated EVs, where there are more than @count
+ * @mode: how the EVs come about
+ * @count: explicit EVs; or the most to make, shared evenly by the device's planes.
+ *	They are made anew when planes are added or deleted.
+ * @min_active: see struct mrc_ev_set
+ * @events: enum mrc_ev_events, the changes that listeners hear of
+ * @fields: how a compact EV expands
+ * @online: while it stays so, @format, @mode and @count cannot change
+ * @size: an output: the EVs that it has now
+ * @users: policies, those that only QPs still hold included
+ */
+struct mrc_ev_profile_attr {
+	u64 id;
+	u64 format;
+	u64 seed;
+	enum mrc_ev_mode mode;
+	u32 count;
+	u32 min_active;
+	u32 events;
+	struct mrc_ev_fields fields;
+	bool online;
+	u32 size;
+	u32 users;
+};
+
+/* A compact EV. Plane 0 marks an empty place, which only an offline profile may have. */
+struct mrc_ev_value {
+	u8 bytes[MRC_EV_BYTES];
+	u8 plane;
+	bool denied;
+};
+
+/**
+ * struct mrc_ev_info - one EV of a profile
+ * @value: its compact form
+ * @expanded: like the members below, only for an online profile
+ * @expanded_bytes: how much of that the format uses; 0 if the profile is offline
+ * @entropy: its flow label and source port, as QPs, events and probes name it
+ * @bad_qps: how many QPs take it for bad
+ */
+struct mrc_ev_info {
+	struct mrc_ev_value value;
+	u8 expanded[MRC_EV_BYTES];
+	u8 expanded_bytes;
+	u32 entropy;
+	u32 bad_qps;
+};
+
+/*
+ * @evs has @attr->count entries, and is for explicit profiles only. With NULL,
+ * one of the same count keeps its EVs, and any other gets empty places. EVs that
+ * are made anew stay denied if they were.
+ */
+int mrc_nic_set_ev_profile(struct mrc_nic *nic, const struct mrc_ev_profile_attr *attr,
+			   const struct mrc_ev_value *evs, struct netlink_ext_ack *extack);
+int mrc_nic_del_ev_profile(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *extack);
+bool mrc_nic_ev_profile_from(struct mrc_nic *nic, u64 id, struct mrc_ev_profile_attr *attr);
+
+/* Denies or allows every copy of each of @evs, as its @denied says. */
+int mrc_nic_deny_evs(struct mrc_nic *nic, u64 id, const struct mrc_ev_value *evs, u32 count,
+		     struct netlink_ext_ack *extack);
+/* Up to @count EVs from number @first. Returns how many, or -ENOENT. It visits every QP. */
+int mrc_nic_list_evs(struct mrc_nic *nic, u64 id, u32 first, struct mrc_ev_info *evs, u32 count);
+
+/* While it stays online, its algorithm cannot change. */
+struct mrc_cc_attr {
+	u64 id;
+	struct mrc_cc_profile profile;
+	bool online;
+	u32 users;
+};
+
+int mrc_nic_set_cc(struct mrc_nic *nic, const struct mrc_cc_attr *attr,
+		   struct netlink_ext_ack *extack);
+int mrc_nic_del_cc(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *extack);
+bool mrc_nic_cc_from(struct mrc_nic *nic, u64 id, struct mrc_cc_attr *attr);
+
+/* Policies, which users know as routes */
+
+/**
+ * struct mrc_policy_attr - how to reach a prefix; the longest that matches applies
+ * @prefix: IPv4 is mapped, and matches IPv4 only; IPv6 matches IPv6 only
+ * @prefix_length: of the IPv6 form
+ * @ev_profile: or 0
+ * @cc_profile: or 0
+ * @has_template: encapsulate by @tmpl. It needs a profile that fills the source port only.
+ * @tmpl: gives the SRv6 path from the plane, the EV and the peer's address
+ * @source: of the outer header, or :: for the endpoint's own address
+ *
+ * A QP keeps the policy that it found when it went to RTR. An SRH whose segment
+ * equals the outer destination is sent as a copy, with no segment left.
+ */
+struct mrc_policy_attr {
+	struct in6_addr prefix;
+	u8 prefix_length;
+	u64 ev_profile;
+	u64 cc_profile;
+	bool has_template;
+	struct mrc_template tmpl;
+	struct in6_addr source;
+};
+
+int mrc_nic_set_policy(struct mrc_nic *nic, const struct mrc_policy_attr *attr,
+		       struct netlink_ext_ack *extack);
+int mrc_nic_del_policy(struct mrc_nic *nic, const struct in6_addr *prefix, u8 prefix_length,
+		       struct netlink_ext_ack *extack);
+/* In the order of creation. Sets *@serial to that of the policy found. */
+bool mrc_nic_policy_from(struct mrc_nic *nic, u32 *serial, struct mrc_policy_attr *attr);
+/* The policy that a new QP to @peer would get. */
+bool mrc_nic_policy_for(struct mrc_nic *nic, const struct in6_addr *peer,
+			struct mrc_policy_attr *attr);
+/*
+ * The SRv6 path that such a QP would take for an EV. Returns how many of the
+ * MRC_EV_BYTES at @path it fills: 16, 32 with an SRH, or 0 without SRv6.
+ */
+unsigned int mrc_nic_srv6_path(struct mrc_nic *nic, const struct in6_addr *peer, u8 plane,
+			       u32 entropy, u8 *path);
+
+/* QPs */
+
+/* The connection is valid if @receiving, and @req if @sending. Bytes are payload. */
+struct mrc_qp_info {
+	u32 qpn;
+	bool ordered;
+	bool receiving;
+	bool sending;
+	bool failed;
+
+	struct in6_addr local;
+	struct in6_addr remote;
+	u32 remote_qpn;
+	u64 ev_profile;
+	u64 cc_profile;
+
+	struct mrc_req_info req;
+	u64 tx_packets;
+	u64 tx_bytes;
+	u64 tx_resent;
+	u64 rx_packets;
+	u64 rx_bytes;
+};
+
+bool mrc_nic_qp_from(struct mrc_nic *nic, u32 qpn, struct mrc_qp_info *info);
+/* The keys are the ids in @info. */
+bool mrc_nic_qp_ev_from(struct mrc_nic *nic, u32 qpn, u32 id, struct mrc_req_ev *info);
+
+/* Probes and events */
+
+/**
+ * struct mrc_probe_attr - one EV probe
+ * @cookie: comes back with the answer
+ * @source: one of the device's addresses, or :: to let it choose
+ * @dest: any MRC device. With an SRv6 path that leads back, this one: then the
+ *	probe's own arrival is its answer.
+ * @entropy: flow label and source port
+ * @plane: may be denied
+ * @dscp: or 0 for that of data that is not trimmed
+ * @path_bytes: of @path, 16 or 32; or 0 to go by the policy for @dest
+ * @path: an SRv6 destination, and the segment of an SRH
+ */
+struct mrc_probe_attr {
+	u64 cookie;
+	struct in6_addr source;
+	struct in6_addr dest;
+	u32 entropy;
+	u8 plane;
+	u8 dscp;
+	u8 path_bytes;
+	u8 path[MRC_EV_BYTES];
+};
+
+/* Does not wait. An answer, if any comes, goes to the listener. */
+int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
+		       struct netlink_ext_ack *extack);
+
+struct mrc_probe_answer {
+	u64 cookie;
+	u64 rtt; /* in nanoseconds, less @service_time */
+	u64 service_time; /* as the peer reported it */
+	u8 plane; /* of arrival */
+};
+
+/**
+ * struct mrc_ev_event - a QP has taken an EV, or a whole plane, out of use or back
+ * @profile: its EV profile
+ * @value: the EV; NULL with the default profile and for a whole plane
+ * @peer: the QP's
+ * @reason: the counter that went up
+ * @qpn: the QP
+ * @entropy: see struct mrc_ev_info
+ * @plane: the EV's
+ * @whole_plane: no single EV is meant
+ * @good: it is back
+ */
+struct mrc_ev_event {
+	u64 profile;
+	const struct mrc_ev_value *value;
+	const struct in6_addr *peer;
+	enum mrc_counter reason;
+	u32 qpn;
+	u32 entropy;
+	u8 plane;
+	bool whole_plane;
+	bool good;
+};
+
+/**
+ * struct mrc_nic_listener - hears from all NICs
+ * @ev_changed: on the data path, under RCU, and as often as packets are lost
+ * @probe_answered: on the data path, under RCU
+ * @plane_changed: under the RTNL: added, deleted, denied, allowed, up or down
+ */
+struct mrc_nic_listener {
+	void (*ev_changed)(const struct mrc_nic *nic, const struct mrc_ev_event *event);
+	void (*probe_answered)(const struct mrc_nic *nic, const struct mrc_probe_answer *answer);
+	void (*plane_changed)(const struct mrc_nic *nic, u8 number);
+};
+
+/* Without the RTNL; before the first NIC is made and after the last has gone. */
+int mrc_nic_module_init(const struct mrc_nic_listener *listener);
+void mrc_nic_module_exit(void);
+
+#endif /* MRC_NIC_CONTROL_H */

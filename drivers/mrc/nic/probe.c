@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* EV probes that an administrator sends. Whoever asks keeps the time and counts the losses. */
+
+#include <linux/rtnetlink.h>
+
+#include "peer.h"
+
+struct outstanding {
+	struct in6_addr dest;
+	u64 cookie;
+	u64 sent; /* 0 once answered */
+	u16 id;
+};
+
+/* Made at a NIC's first probe, and kept for as long as the NIC. */
+struct mrc_probes {
+	spinlock_t lock; /* the rest */
+	u16 next_id;
+	struct outstanding slots[MRC_MAX_PROBES];
+};
+
+static struct mrc_probes *get_probes(struct mrc_nic *nic)
+{
+	struct mrc_probes *probes = nic->probes;
+
+	ASSERT_RTNL();
+
+	if (probes)
+		return probes;
+	probes = kvzalloc(sizeof(*probes), GFP_KERNEL_ACCOUNT);
+	if (!probes)
+		return NULL;
+	spin_lock_init(&probes->lock);
+	probes->next_id = get_random_u16();
+	/* Pairs with mrc_probe_receive(). */
+	smp_store_release(&nic->probes, probes);
+	return probes;
+}
+
+static u16 remember(struct mrc_probes *probes, const struct mrc_probe_attr *attr)
+{
+	u16 id;
+
+	spin_lock(&probes->lock);
+	id = probes->next_id++;
+	probes->slots[id % MRC_MAX_PROBES] =
+		(struct outstanding){ attr->dest, attr->cookie, ktime_get_ns(), id };
+	spin_unlock(&probes->lock);
+	return id;
+}
+
+static const char *fault_of(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
+			    struct in6_addr *source)
+{
+	bool ipv4 = ipv6_addr_v4mapped(&attr->dest);
+
+	if (!mrc_port_plane(&nic->port, attr->plane))
+		return "the device has no such plane";
+	if (!mrc_address_is_host(&attr->dest))
+		return "the destination is not a host's address";
+	if (attr->path_bytes && (ipv4 || (attr->path_bytes != sizeof(struct in6_addr) &&
+					  attr->path_bytes != MRC_EV_BYTES)))
+		return "an SRv6 path has 16 or 32 bytes, and leads to an IPv6 address";
+	if (attr->dscp > MRC_MAX_DSCP)
+		return "a DSCP is at most 63";
+
+	*source = attr->source;
+	if (ipv6_addr_any(source) && !mrc_port_choose_address(&nic->port, &attr->dest, source))
+		return "the device has no address of the destination's family and scope";
+	if (!mrc_port_has_address(&nic->port, source) || ipv6_addr_v4mapped(source) != ipv4)
+		return "the source is not the device's, or not of the destination's family";
+	return NULL;
+}
+
+int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
+		       struct netlink_ext_ack *extack)
+{
+	struct mrc_path path = { .entropy = attr->entropy, .plane = attr->plane };
+	struct in6_addr source;
+	struct mrc_flow flow = {
+		.nic = nic,
+		.saddr = &source,
+		.daddr = &attr->dest,
+		.dscp = attr->dscp,
+		.path = attr->path,
+		.path_bytes = attr->path_bytes,
+	};
+	const char *fault = fault_of(nic, attr, &source);
+	struct mrc_probes *probes;
+	struct mrc_packet pkt;
+	int err;
+
+	if (fault) {
+		NL_SET_ERR_MSG_FMT(extack, "%s", fault);
+		return -EINVAL;
+	}
+	probes = get_probes(nic);
+	if (!probes)
+		return -ENOMEM;
+
+	rcu_read_lock();
+	local_bh_disable();
+	flow.policy = mrc_policy_lookup(nic, &attr->dest);
+	mrc_endpoint_probe(&path, remember(probes, attr), &pkt);
+	err = mrc_packet_send(&flow, &pkt);
+	local_bh_enable();
+	rcu_read_unlock();
+
+	/* A full queue is a loss like any other on the way. */
+	if (err != -ENETUNREACH)
+		return 0;
+	NL_SET_ERR_MSG_FMT(extack, "plane %u has no route for the probe", attr->plane);
+	return err;
+}
+
+/* Takes a response, or a request that has looped back. False if no probe waits for it. */
+bool mrc_probe_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
+		       const struct mrc_packet *pkt, u64 arrival)
+{
+	/* Pairs with get_probes(). */
+	struct mrc_probes *probes = smp_load_acquire(&nic->probes);
+	struct mrc_probe_answer answer = { .plane = pkt->path.plane };
+	struct outstanding *slot;
+	bool awaited;
+
+	if (!probes)
+		return false;
+
+	slot = &probes->slots[(u16)pkt->psn % MRC_MAX_PROBES];
+	spin_lock(&probes->lock);
+	awaited = slot->sent && slot->sent <= arrival && slot->id == (u16)pkt->psn &&
+		  ipv6_addr_equal(&slot->dest, &frame->saddr);
+	if (awaited) {
+		answer.cookie = slot->cookie;
+		answer.rtt = arrival - slot->sent;
+		slot->sent = 0;
+	}
+	spin_unlock(&probes->lock);
+	if (!awaited)
+		return false;
+
+	/* Our probes bear no timestamp, so that field of the response is the peer's delay. */
+	answer.service_time = (u64)pkt->endpoint.timestamp << MRC_TICK_SHIFT;
+	if (answer.service_time >= answer.rtt)
+		answer.service_time = 0;
+	answer.rtt -= answer.service_time;
+	mrc_listener->probe_answered(nic, &answer);
+	return true;
+}
