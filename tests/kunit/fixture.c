@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 #include <kunit/resource.h>
+#include <linux/inet.h>
 #include <linux/module.h>
 
 #include "fixture.h"
@@ -30,6 +31,14 @@ struct mrc_nic *test_nic(struct kunit *test)
 	nic->dscp[MRC_CLASS_TRIMMED] = 49;
 	nic->dscp[MRC_CLASS_TRIMMED_LASTHOP] = 50;
 	return nic;
+}
+
+struct in6_addr test_address(const char *text)
+{
+	struct in6_addr addr = {};
+
+	in6_pton(text, -1, addr.s6_addr, -1, NULL);
+	return addr;
 }
 
 static void free_skb(void *skb)

@@ -12,6 +12,8 @@
 /* As much of a NIC as packets, regions and CQs need, with no netdev. */
 struct mrc_nic *test_nic(struct kunit *test);
 
+struct in6_addr test_address(const char *text);
+
 struct sk_buff *test_own_skb(struct kunit *test, struct sk_buff *skb);
 /* @rows ends with NULL. */
 struct sk_buff *test_skb_from_hex(struct kunit *test, const char *const *rows);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What the receive path makes of packets that were changed on their way. */
 
+#include <linux/unaligned.h>
 #include <net/inet_ecn.h>
 
 #include "fixture.h"
@@ -154,6 +155,39 @@ static void other_traffic_is_not_taken(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, mrc_frame_parse(&t.frame, ip, t.skb->len));
 }
 
+/* The four bytes at @offset after the BTH, when a vector is sent under @interop. */
+static u32 word_sent(struct kunit *test, enum vector_id id, u32 interop, unsigned int offset)
+{
+	struct in6_addr addr = test_address("2001:db8::1");
+	struct mrc_flow flow = { .nic = test_nic(test), .saddr = &addr, .daddr = &addr };
+	struct sk_buff *skb;
+
+	flow.nic->interop = interop;
+	skb = test_own_skb(test, mrc_packet_begin(&flow, &vectors[id].pkt));
+	return get_unaligned_be32(skb->data + MRC_MAX_IP_UDP_LEN + MRC_BTH_LEN + offset);
+}
+
+static void interop_switches_change_their_fields(struct kunit *test)
+{
+	struct packet_test t = load(test, &vectors[VECTOR_SACK]);
+
+	KUNIT_EXPECT_EQ(test, word_sent(test, VECTOR_SACK, MRC_INTEROP_PORT_HIGH, 4), 0xc0031233);
+	KUNIT_EXPECT_EQ(test, word_sent(test, VECTOR_TRIM_NACK, MRC_INTEROP_PORT_HIGH, 4),
+			0xc0021232);
+	KUNIT_EXPECT_EQ(test, word_sent(test, VECTOR_SACK, MRC_INTEROP_SENDER_FIRST, 8),
+			0x02220111);
+	KUNIT_EXPECT_EQ(test, word_sent(test, VECTOR_TRIM_NACK, MRC_INTEROP_SENDER_FIRST, 8),
+			0x02220111);
+	KUNIT_EXPECT_EQ(test, word_sent(test, VECTOR_SACK, MRC_INTEROP_BITMAP_MSB_FIRST, 20),
+			0xa0000000);
+	KUNIT_EXPECT_EQ(test, word_sent(test, VECTOR_WRITE_IMM, MRC_INTEROP_MSN_FROM_ZERO, 0),
+			0x00000001);
+
+	t.nic->interop = MRC_INTEROP_BITMAP_MSB_FIRST;
+	KUNIT_ASSERT_TRUE(test, receive(&t));
+	KUNIT_EXPECT_EQ(test, t.pkt.sack.bitmap, 0xa000000000000000);
+}
+
 KUNIT_ARRAY_PARAM_DESC(vector, vectors, name);
 
 static struct kunit_case cases[] = {
@@ -165,6 +199,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(ipv4_passes_a_marking_router),
 	KUNIT_CASE(srv6_marks_and_trims_are_read_outside),
 	KUNIT_CASE(other_traffic_is_not_taken),
+	KUNIT_CASE(interop_switches_change_their_fields),
 	{},
 };
 

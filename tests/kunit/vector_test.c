@@ -1,24 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Every vector encodes to its bytes and decodes to its fields. */
 
-#include <linux/inet.h>
-
 #include "fixture.h"
 #include "vectors.h"
-
-static struct in6_addr address(const char *text)
-{
-	struct in6_addr addr = {};
-
-	in6_pton(text, -1, addr.s6_addr, -1, NULL);
-	return addr;
-}
 
 static struct in6_addr host(const struct vector *vector, bool sender)
 {
 	if (sender != vector->reply)
-		return address(vector->ipv4 ? "::ffff:192.0.2.1" : "2001:db8::1");
-	return address(vector->ipv4 ? "::ffff:192.0.2.2" : "2001:db8::2");
+		return test_address(vector->ipv4 ? "::ffff:192.0.2.1" : "2001:db8::1");
+	return test_address(vector->ipv4 ? "::ffff:192.0.2.2" : "2001:db8::2");
 }
 
 static void encodes(struct kunit *test)
@@ -39,7 +29,7 @@ static void encodes(struct kunit *test)
 		mrc_packet_seal(skb);
 	}
 	if (vector->srv6) {
-		struct in6_addr usids = address("fc00:0:101:201:102:2::");
+		struct in6_addr usids = test_address("fc00:0:101:201:102:2::");
 		struct in6_addr path[] = { usids, usids };
 
 		mrc_frame_encapsulate(skb, &saddr, (u8 *)path,

@@ -70,7 +70,6 @@ static void free_nic(struct mrc_nic *nic)
 	kvfree(nic->probes);
 	xa_destroy(&nic->qps);
 	mutex_destroy(&nic->region_lock);
-	mutex_destroy(&nic->config_lock);
 	free_percpu(nic->counters);
 	kvfree(nic);
 }
@@ -90,11 +89,7 @@ struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
 	xa_init_flags(&nic->qps, XA_FLAGS_ALLOC);
 	nic->next_qpn = get_random_u32() & MRC_PSN_MASK;
 	mutex_init(&nic->region_lock);
-	mutex_init(&nic->config_lock);
-	INIT_LIST_HEAD(&nic->formats);
-	INIT_LIST_HEAD(&nic->ev_profiles);
-	INIT_LIST_HEAD(&nic->cc_profiles);
-	INIT_LIST_HEAD(&nic->policies);
+	mrc_profiles_init(nic);
 	ratelimit_state_init(&nic->strangers, HZ, ANSWERS_TO_STRANGERS_PER_SECOND);
 	ratelimit_set_flags(&nic->strangers, RATELIMIT_MSG_ON_RELEASE);
 	nic->name = name;

@@ -4,6 +4,8 @@
  * profile's place in one step that cannot fail.
  */
 
+#include <kunit/visibility.h>
+
 #include "profile.h"
 
 #define PORT_BASE 0xc000
@@ -82,7 +84,8 @@ static int check_explicit(const struct mrc_ev_profile *draft, struct netlink_ext
 			return -EINVAL;
 		}
 		if (!mrc_ev_fits(&draft->format->slots, &draft->attr.fields, ev->bytes)) {
-			NL_SET_ERR_MSG_FMT(extack, "EV number %u has more bits than are used", i + 1);
+			NL_SET_ERR_MSG_FMT(extack, "EV number %u has more bits than are used",
+					   i + 1);
 			return -EINVAL;
 		}
 		if (ev->plane && ++counts[ev->plane] > MRC_MAX_EVS_PER_PLANE) {
@@ -249,6 +252,7 @@ int mrc_nic_set_ev_profile(struct mrc_nic *nic, const struct mrc_ev_profile_attr
 		mrc_profile_insert(&nic->ev_profiles, &profile->base, attr->id);
 	return err;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_set_ev_profile);
 
 /* After a change to the planes or the wire. Short of memory, a profile stays as it was. */
 void mrc_ev_profiles_refresh(struct mrc_nic *nic)
@@ -320,3 +324,4 @@ int mrc_nic_deny_evs(struct mrc_nic *nic, u64 id, const struct mrc_ev_value *evs
 	kvfree(draft.evs);
 	return err;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_deny_evs);

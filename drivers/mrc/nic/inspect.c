@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What administrators see of running QPs. */
 
+#include <kunit/visibility.h>
+
 #include "qp.h"
 
 /* Call under RCU. */
@@ -152,6 +154,7 @@ int mrc_nic_list_evs(struct mrc_nic *nic, u64 id, u32 first, struct mrc_ev_info 
 		add_paths(nic, paths, profile->attr.size, first, evs, count);
 	return count;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_list_evs);
 
 /* Tells the listener when the requester, whose lock is held, gives up or takes back a path. */
 void mrc_qp_announce(struct mrc_qp *qp, const struct mrc_event *event)

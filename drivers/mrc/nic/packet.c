@@ -123,7 +123,7 @@ static void encapsulate(const struct mrc_flow *flow, const struct mrc_path *ev, 
 }
 
 int mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
-		       struct sk_buff *skb)
+		      struct sk_buff *skb)
 {
 	struct mrc_nic *nic = flow->nic;
 	int err;

@@ -80,9 +80,9 @@ struct mrc_paths *mrc_paths_create(const struct mrc_ev_profile *profile, bool po
 			      &profile->attr.fields, ev->bytes, entry->expanded);
 
 		choices[at].denied = ev->denied;
-		choices[at].entropy = paths->srv6 ?
-					      srv6_name(ev->plane, index) :
-					      entropy_of(profile, paths, entry->expanded, port_high);
+		choices[at].entropy =
+			paths->srv6 ? srv6_name(ev->plane, index) :
+				      entropy_of(profile, paths, entry->expanded, port_high);
 		if (!ev->denied)
 			paths->planes |= BIT(ev->plane);
 	}
@@ -123,5 +123,6 @@ const struct mrc_path_entry *mrc_paths_srv6(const struct mrc_paths *paths, u8 pl
 
 	if (!count)
 		return NULL;
-	return &paths->entries[paths->set.first[plane - 1] + entropy % MRC_MAX_EVS_PER_PLANE % count];
+	return &paths->entries[paths->set.first[plane - 1] +
+			       entropy % MRC_MAX_EVS_PER_PLANE % count];
 }

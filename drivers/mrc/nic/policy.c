@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Which profiles and SRv6 template serve each destination prefix. */
 
+#include <kunit/visibility.h>
 #include <linux/rculist.h>
 
 #include "profile.h"
@@ -90,6 +91,7 @@ unsigned int mrc_nic_srv6_path(struct mrc_nic *nic, const struct in6_addr *peer,
 	guard(rcu)();
 	return mrc_policy_path(mrc_policy_lookup(nic, peer), peer, plane, entropy, path);
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_srv6_path);
 
 static struct mrc_policy *find(struct mrc_nic *nic, const struct in6_addr *prefix, u8 length)
 {
@@ -208,6 +210,7 @@ int mrc_nic_set_policy(struct mrc_nic *nic, const struct mrc_policy_attr *attr,
 	update_overhead(nic);
 	return 0;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_set_policy);
 
 static void unlist(struct mrc_nic *nic, struct mrc_policy *policy)
 {
@@ -266,3 +269,4 @@ bool mrc_nic_policy_for(struct mrc_nic *nic, const struct in6_addr *peer,
 		*attr = policy->attr;
 	return policy;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_policy_for);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The rules that all profiles follow, and the two simple kinds: EV formats and CC. */
 
+#include <kunit/visibility.h>
 #include <linux/sizes.h>
 
 #include "profile.h"
@@ -138,6 +139,7 @@ int mrc_nic_set_format(struct mrc_nic *nic, const struct mrc_format_attr *attr,
 	format->slots = attr->slots;
 	return 0;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_set_format);
 
 int mrc_nic_del_format(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *extack)
 {
@@ -266,6 +268,16 @@ bool mrc_nic_cc_from(struct mrc_nic *nic, u64 id, struct mrc_cc_attr *attr)
 	return cc;
 }
 
+void mrc_profiles_init(struct mrc_nic *nic)
+{
+	mutex_init(&nic->config_lock);
+	INIT_LIST_HEAD(&nic->formats);
+	INIT_LIST_HEAD(&nic->ev_profiles);
+	INIT_LIST_HEAD(&nic->cc_profiles);
+	INIT_LIST_HEAD(&nic->policies);
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_profiles_init);
+
 static void clear(struct mrc_nic *nic, struct list_head *list,
 		  int (*del)(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *extack))
 {
@@ -282,4 +294,6 @@ void mrc_profiles_clear(struct mrc_nic *nic)
 	clear(nic, &nic->cc_profiles, mrc_nic_del_cc);
 	clear(nic, &nic->ev_profiles, mrc_nic_del_ev_profile);
 	clear(nic, &nic->formats, mrc_nic_del_format);
+	mutex_destroy(&nic->config_lock);
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_profiles_clear);

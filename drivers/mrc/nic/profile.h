@@ -109,6 +109,7 @@ int mrc_profile_check_set(struct list_head *list, u64 id, bool online,
 void mrc_profile_insert(struct list_head *list, struct mrc_profile *profile, u64 id);
 struct mrc_profile *mrc_profile_remove(struct list_head *list, u64 id,
 				       struct netlink_ext_ack *extack);
+void mrc_profiles_init(struct mrc_nic *nic);
 void mrc_profiles_clear(struct mrc_nic *nic);
 
 /* ev_profile.c */
