@@ -5,14 +5,15 @@
 set(host_abis 34 57 59 64 65)
 set(MRC_VERBS_CONFIG_DIR /etc/libibverbs.d CACHE PATH "Where libibverbs reads .driver files")
 
-add_library(mrc_host OBJECT host.c)
-target_link_libraries(mrc_host PUBLIC PkgConfig::IBVERBS ${CMAKE_DL_LIBS})
+# What lies beneath the verbs, apart so that tests can use it too.
+add_library(mrc_base STATIC command.c host.c)
+target_include_directories(mrc_base PUBLIC . include)
+target_link_libraries(mrc_base PUBLIC mrc_uapi PkgConfig::IBVERBS ${CMAKE_DL_LIBS})
 
-add_library(mrc SHARED
-	command.c cq.c device.c memory.c poll.c post.c provider.c qp.c qp_attr.c ring.c)
+add_library(mrc SHARED cq.c device.c memory.c poll.c post.c provider.c qp.c qp_attr.c ring.c)
 target_include_directories(mrc PUBLIC include)
 target_compile_options(mrc PRIVATE -fno-semantic-interposition)
-target_link_libraries(mrc PUBLIC PkgConfig::IBVERBS PRIVATE mrc_host mrc_uapi Threads::Threads)
+target_link_libraries(mrc PUBLIC PkgConfig::IBVERBS PRIVATE mrc_base Threads::Threads)
 # libibverbs has no way to forget a provider, hence nodelete.
 target_link_options(mrc PRIVATE
 	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libmrc.map LINKER:-z,defs,-z,nodelete)
@@ -42,9 +43,8 @@ endforeach()
 
 if(MRC_BUILD_TESTS)
 	mrc_add_test(provider native tests/host_test.cpp tests/layout_checks.cpp)
-	target_include_directories(provider PRIVATE . include)
 	target_compile_definitions(provider PRIVATE IBVERBS_VERSION="${IBVERBS_VERSION}")
-	target_link_libraries(provider PRIVATE mrc_host mrc_uapi GTest::gtest_main)
+	target_link_libraries(provider PRIVATE mrc_base GTest::gtest_main)
 	set_target_properties(provider PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 	add_dependencies(provider mrc)
 endif()

@@ -53,13 +53,13 @@ struct mrcv_qp {
 /* Takes a struct ibv_cq or a struct ibv_cq_ex. */
 static inline struct mrcv_cq *to_mrcv_cq(void *cq)
 {
-	return cq;
+	return (struct mrcv_cq *)cq;
 }
 
 /* Takes a struct ibv_qp or a struct ibv_qp_ex. */
 static inline struct mrcv_qp *to_mrcv_qp(void *qp)
 {
-	return qp;
+	return (struct mrcv_qp *)qp;
 }
 
 /* How a verb that returns an object fails. */

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Runs the tests in a lab guest, and reports in TAP.
+#include <gtest/gtest.h>
+
+#include <sstream>
+
+namespace {
+
+class TapListener : public testing::EmptyTestEventListener {
+	void OnTestIterationStart(const testing::UnitTest &all, int) override
+	{
+		printf("1..%d\n", all.test_to_run_count());
+		number_ = 0;
+	}
+
+	void OnTestPartResult(const testing::TestPartResult &part) override
+	{
+		std::istringstream message(part.message());
+
+		if (part.file_name())
+			printf("# %s:%d:\n", part.file_name(), part.line_number());
+		for (std::string line; std::getline(message, line);)
+			printf("#   %s\n", line.c_str());
+	}
+
+	void OnTestEnd(const testing::TestInfo &test) override
+	{
+		const long seconds = test.result()->elapsed_time() / 1000;
+
+		printf("%s %d - %s.%s\n", test.result()->Passed() ? "ok" : "not ok", ++number_,
+		       test.test_suite_name(), test.name());
+		if (seconds >= 2)
+			printf("#   took %ld s\n", seconds);
+	}
+
+	int number_ = 0;
+};
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+	setvbuf(stdout, nullptr, _IOLBF, 0);
+	testing::InitGoogleTest(&argc, argv);
+	if (!getenv("MRC_GID_1") && !GTEST_FLAG_GET(list_tests)) {
+		printf("Bail out! Run this in the lab: tools/lab/mrc-lab run -- %s\n", argv[0]);
+		return 1;
+	}
+	unsetenv("MRC_QP_TYPE");
+
+	auto &listeners = testing::UnitTest::GetInstance()->listeners();
+	delete listeners.Release(listeners.default_result_printer());
+	listeners.Append(new TapListener);
+	return RUN_ALL_TESTS();
+}

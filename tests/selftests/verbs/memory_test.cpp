@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Memory regions.
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "fixture.h"
+
+namespace {
+
+using Memory = Connected;
+ON_BOTH_QP_TYPES(Memory);
+using Registration = TwoHosts;
+
+void expect_exact_copy(Endpoint &a, Endpoint &b, size_t size, const Region &at_a,
+		       const Region &at_b)
+{
+	Buffer from(a.host, size, at_a), to(b.host, size, at_b);
+
+	EXPECT_EQ(a.run({ .from = { from.fill().whole() }, .to = to.at() }), IBV_WC_SUCCESS);
+	EXPECT_TRUE(to.holds_only(from.bytes()));
+}
+
+TEST_P(Memory, AnyAlignmentIsExact)
+{
+	for (const size_t offset : { 1UL, 2047UL, page - 1 })
+		for (const size_t size : { 1UL, 2UL, 3 * page + 1 }) {
+			SCOPED_TRACE(testing::Message() << size << " bytes at " << offset);
+			expect_exact_copy(a, b, size, { .misalignment = page - offset },
+					  { .misalignment = offset });
+		}
+}
+
+TEST_P(Memory, AnyIovaIsExact)
+{
+	// The last ends on the highest address that there is.
+	for (const uint64_t iova : { 0UL, 0xfffff123UL, 1UL << 63 | 7, -3 * page }) {
+		const Region region = { .misalignment = iova % page, .iova = iova };
+
+		SCOPED_TRACE(iova);
+		expect_exact_copy(a, b, 3 * page, region, region);
+	}
+}
+
+TEST_P(Memory, HugePagesAreExact)
+{
+	const std::string pool = "/proc/sys/vm/nr_hugepages";
+	const uint64_t before = read_number(pool);
+	// Each region straddles two huge pages.
+	const Region region = { .misalignment = (2 << 20) - 5 * page - 11, .huge = true };
+
+	write_number(pool, before + 4);
+	EXPECT_NO_THROW(expect_exact_copy(a, b, 10 * page, region, region));
+	write_number(pool, before);
+}
+
+TEST_P(Memory, HabitualAccessFlagsAreAcceptedAndASourceNeedsNone)
+{
+	const int all = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+			IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_RELAXED_ORDERING;
+	Buffer from(h0, page), to(h1, page, { .access = all });
+	const auto mr =
+		own(ibv_reg_mr(h0.pd.get(), from.fill().bytes().data(), page, 0), ibv_dereg_mr);
+
+	EXPECT_EQ(a.run({ .from = { { from.whole().addr, page, mr->lkey } }, .to = to.at() }),
+		  IBV_WC_SUCCESS);
+	EXPECT_TRUE(to.holds_only(from.bytes()));
+}
+
+TEST_F(Registration, BadRegionsAreRefused)
+{
+	const Buffer buffer(h0, 2 * page);
+	uint8_t *start = buffer.bytes().data();
+	const auto refuse = [&](void *address, size_t length, uint64_t iova, int access) {
+		return refusal(ibv_reg_mr_iova2(h0.pd.get(), address, length, iova, access),
+			       ibv_dereg_mr);
+	};
+
+	EXPECT_EQ(refuse(start, 0, 0, 0), EINVAL);
+	EXPECT_EQ(refuse(start, 2 * page, -page, 0), EINVAL);
+	EXPECT_EQ(refuse(start, page, 1, 0), EINVAL);
+	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_REMOTE_WRITE), EINVAL);
+	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_ON_DEMAND), EOPNOTSUPP);
+	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_MW_BIND), EOPNOTSUPP);
+	EXPECT_EQ(refuse(nullptr, page, 0, 0), EFAULT);
+	mprotect(start - page, page, PROT_READ);
+	EXPECT_EQ(refuse(start - page, page, 0, IBV_ACCESS_LOCAL_WRITE), EFAULT);
+}
+
+TEST_F(Registration, APdInUseCannotBeFreed)
+{
+	auto pd = own(ibv_alloc_pd(h0.context.get()), ibv_dealloc_pd);
+	const Buffer buffer(h0, page, { .pd = pd.get() });
+
+	EXPECT_EQ(ibv_dealloc_pd(pd.get()), EBUSY);
+}
+
+TEST_F(Registration, AKeyIsNotSoonReused)
+{
+	std::set<uint32_t> keys;
+
+	for (int i = 0; i < 20; i++)
+		EXPECT_TRUE(keys.insert(Buffer(h0, 1).at().rkey).second);
+}
+
+void use_locked_memory_as_nobody(ibv_qp_type type)
+{
+	constexpr size_t limit = 1 << 20;
+	const rlimit memlock = { limit, limit };
+
+	must(setrlimit(RLIMIT_MEMLOCK, &memlock) || setuid(65534) ? errno : 0);
+	const Host h0 = Host::open(0), h1 = Host::open(1);
+	Endpoint a(h0, type), b(h1, type);
+	std::vector<uint8_t> memory(limit);
+	const auto refuse = [&](size_t size) {
+		return refusal(ibv_reg_mr(h0.pd.get(), memory.data(), size, 0), ibv_dereg_mr);
+	};
+
+	connect(a, b);
+	expect_transfer(a, b);
+	EXPECT_EQ(refuse(limit), ENOMEM);
+	EXPECT_EQ(refusal(ibv_create_cq(h0.context.get(), limit / 32, nullptr, nullptr, 0),
+			  ibv_destroy_cq),
+		  ENOMEM);
+	// Refused or released, a charge is returned.
+	for (int i = 0; i < 3; i++)
+		EXPECT_EQ(refuse(limit * 3 / 4), 0);
+}
+
+TEST_P(Memory, APlainUserTransfersWithinTheLockedMemoryLimit)
+{
+	EXPECT_EQ(Child([&] { use_locked_memory_as_nobody(type); }).join(), 0);
+}
+
+TEST_P(Memory, TheParentKeepsItsPagesAcrossForks)
+{
+	Child lingering([] { pause(); });
+
+	// These stores would move the parent to copies of pages that the child shared.
+	source.fill();
+	target.clear();
+	EXPECT_EQ(a.run({ .from = { source.whole() }, .to = target.at() }), IBV_WC_SUCCESS);
+	EXPECT_TRUE(target.holds_only(source.bytes()));
+
+	EXPECT_TRUE(WIFSIGNALED(lingering.kill()));
+	EXPECT_EQ(Child([] { execl("/bin/true", "true", nullptr); }).join(), 0);
+	EXPECT_EQ(a.run({ .from = { source.fill().whole() }, .to = target.at() }), IBV_WC_SUCCESS);
+	EXPECT_TRUE(target.holds_only(source.bytes()));
+}
+
+// Fills a's queue with writes, calls @disturb while they flow, and returns the error that follows.
+ibv_wc_status stream_until_error(Endpoint &a, const Write &write,
+				 const std::function<void()> &disturb)
+{
+	must(a.try_post(std::vector<Write>(a.granted.max_send_wr, write)));
+	expect_completion(a.wait_send(), 0);
+	disturb();
+	a.post(write);
+	// Writes ahead of the culprit that are still in flight are flushed.
+	for (;;)
+		if (const ibv_wc_status status = a.wait_send().status;
+		    status != IBV_WC_SUCCESS && status != IBV_WC_WR_FLUSH_ERR)
+			return status;
+}
+
+TEST_P(Memory, NothingLandsOnceATargetIsDeregistered)
+{
+	const Write write = { .from = { source.sge(0, 8 * mtu) }, .to = target.at() };
+
+	const ibv_wc_status status = stream_until_error(a, write, [&] {
+		target.deregister();
+		target.clear();
+	});
+	EXPECT_EQ(status, IBV_WC_REM_ACCESS_ERR);
+	expect_qp_event(b, IBV_EVENT_QP_ACCESS_ERR);
+	EXPECT_TRUE(target.is_blank());
+}
+
+TEST_P(Memory, NothingIsReadOnceASourceIsDeregistered)
+{
+	const Write write = { .from = { source.sge(0, 8 * mtu) }, .to = target.at() };
+	const std::vector<uint8_t> original(source.bytes().begin(),
+					    source.bytes().begin() + 8 * mtu);
+
+	const ibv_wc_status status = stream_until_error(a, write, [&] {
+		source.deregister();
+		source.clear();
+	});
+	EXPECT_EQ(status, IBV_WC_LOC_PROT_ERR);
+	EXPECT_TRUE(target.holds_only(original));
+}
+
+} // namespace

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Goes beneath the provider: a process that spoils its rings or commands harms only itself.
+#include <random>
+
+#include "fixture.h"
+
+extern "C" {
+#include "provider.h"
+}
+
+namespace {
+
+class Rings : public Connected {
+protected:
+	void expect_others_unharmed()
+	{
+		Endpoint c(h0, type), d(h1, type);
+
+		connect(c, d);
+		expect_transfer(c, d);
+	}
+
+	void submit(const mrc_send_wqe &wqe)
+	{
+		*static_cast<mrc_send_wqe *>(mrcv_ring_slot(&sq)) = wqe;
+		sq.next++;
+		mrcv_ring_produce(&sq);
+		must(mrcv_doorbell(a.qp.get()));
+	}
+
+	void reconnect(uint32_t psn)
+	{
+		for (Endpoint *end : { &a, &b }) {
+			end->move_to(IBV_QPS_RESET);
+			while (poll_one(end->qp->send_cq))
+				;
+			while (end->host.has_event())
+				end->host.wait_event();
+		}
+		connect(a, b, { .psn = psn });
+	}
+
+	int modify_with(void *payload, size_t size)
+	{
+		ib_uverbs_modify_qp request = {};
+		mrcv_command command = {};
+
+		request.qp_handle = a.qp->handle;
+		command.number = IB_USER_VERBS_CMD_MODIFY_QP;
+		command.in = { &request, sizeof(request) };
+		command.driver_in = { payload, size };
+		return mrcv_execute(h0.context.get(), command);
+	}
+
+	mrcv_ring &sq = to_mrcv_qp(a.qp.get())->sq;
+};
+ON_BOTH_QP_TYPES(Rings);
+
+TEST_P(Rings, AMalformedEntryFailsWithItsOwnCompletion)
+{
+	mrc_send_wqe entries[5] = {};
+	uint32_t psn = 0;
+
+	entries[0].opcode = MRC_WQE_WRITE_IMM + 1;
+	entries[1].flags = 0x80;
+	entries[2].reserved = 1;
+	entries[3].count = a.granted.max_send_sge + 1;
+	entries[4].flags = MRC_WQE_INLINE;
+	entries[4].count = a.granted.max_inline_data + 1;
+	for (mrc_send_wqe &wqe : entries) {
+		wqe.wr_id = &wqe - entries;
+		submit(wqe);
+		expect_completion(a.wait_send(), wqe.wr_id, IBV_WC_LOC_QP_OP_ERR);
+		reconnect(psn += 10000);
+	}
+	expect_transfer(a, b);
+}
+
+TEST_P(Rings, ASendIndexBeyondTheDepthIsFatalToItsQp)
+{
+	sq.control->producer = sq.info.depth + 1;
+	must(mrcv_doorbell(a.qp.get()));
+	expect_qp_event(a, IBV_EVENT_QP_FATAL);
+	EXPECT_FALSE(poll_one(a.qp->send_cq));
+	expect_others_unharmed();
+}
+
+TEST_P(Rings, AReceiveIndexBeyondTheDepthIsFatalToItsQp)
+{
+	to_mrcv_qp(b.qp.get())->rq.control->producer = 1U << 31;
+	EXPECT_EQ(a.run({ .imm = 0 }), IBV_WC_REM_OP_ERR);
+	expect_qp_event(b, IBV_EVENT_QP_FATAL);
+	EXPECT_FALSE(poll_one(b.qp->recv_cq));
+	expect_others_unharmed();
+}
+
+TEST_P(Rings, ACqIndexAheadOfTheKernelsCountsAsOverflow)
+{
+	to_mrcv_cq(a.qp->send_cq)->ring.control->consumer = 5;
+	a.post({});
+	EXPECT_EQ(h0.wait_event().event_type, IBV_EVENT_CQ_ERR);
+	expect_qp_event(a, IBV_EVENT_QP_FATAL);
+	expect_others_unharmed();
+}
+
+TEST_P(Rings, TheKernelNeverReadsBackItsOwnIndex)
+{
+	expect_transfer(a, b);
+	sq.control->consumer = 0xdeadbeef;
+	expect_transfer(a, b);
+	EXPECT_EQ(sq.control->consumer, 2U);
+}
+
+TEST_P(Rings, AnEntryChangedAfterItWasReadHasNoEffect)
+{
+	auto *wqe = static_cast<mrc_send_wqe *>(mrcv_ring_slot(&sq));
+	const Growth dropped(h1, "drop_qp_state");
+
+	a.move_to(IBV_QPS_RESET);
+	b.move_to(IBV_QPS_RESET);
+	a.advance(IBV_QPS_RTS, b, { .timeout = 0 });
+	a.post(small_write(7));
+	dropped.wait();
+	memset(wqe, 0xff, sq.info.slot_size);
+	b.advance(IBV_QPS_RTR, a);
+	expect_completion(a.wait_send(), 7);
+	EXPECT_TRUE(target.holds_only(source.bytes(0, 8)));
+}
+
+TEST_P(Rings, RandomEntriesEndInAnErrorAndWriteNothing)
+{
+	std::mt19937 random(1);
+
+	for (uint32_t round = 1; round <= by_kernel(40, 6); round++) {
+		auto *wqe = static_cast<mrc_send_wqe *>(mrcv_ring_slot(&sq));
+
+		std::generate_n(sq.first_slot, sq.info.slots * sq.info.slot_size, std::ref(random));
+		// Every other entry gets past the first checks, to its scatter list.
+		if (round % 2) {
+			wqe->opcode = wqe->flags = wqe->reserved = 0;
+			wqe->count = 1 + random() % a.granted.max_send_sge;
+		}
+		sq.control->producer = 1 + random() % sq.info.depth;
+		must(mrcv_doorbell(a.qp.get()));
+		ASSERT_NE(a.wait_send().status, IBV_WC_SUCCESS) << round;
+		reconnect(round * 10000);
+	}
+	EXPECT_TRUE(target.is_blank());
+	expect_transfer(a, b);
+}
+
+TEST_P(Rings, ADoorbellWithNothingPostedIsHarmless)
+{
+	ibv_qp unknown = *a.qp;
+
+	unknown.handle = 1 << 20;
+	EXPECT_EQ(mrcv_doorbell(&unknown), ENOENT);
+	EXPECT_EQ(mrcv_doorbell(a.qp.get()), 0);
+	expect_transfer(a, b);
+}
+
+TEST_P(Rings, APayloadMayBeShorterOrLongerButNotUnknown)
+{
+	struct {
+		mrc_modify_qp_cmd known;
+		uint64_t later;
+	} payload = {};
+
+	EXPECT_EQ(modify_with(nullptr, 0), 0);
+	EXPECT_EQ(modify_with(&payload, 4), 0);
+	EXPECT_EQ(modify_with(&payload, sizeof(payload)), 0);
+	payload.later = 1;
+	EXPECT_EQ(modify_with(&payload, sizeof(payload)), EOPNOTSUPP);
+	payload.known.reserved[6] = 1;
+	EXPECT_EQ(modify_with(&payload, sizeof(payload.known)), EOPNOTSUPP);
+	payload.known.comp_mask = 1U << 31;
+	EXPECT_EQ(modify_with(&payload, 4), EOPNOTSUPP);
+}
+
+} // namespace
