@@ -104,6 +104,7 @@ int mrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_ud
 	mrc_qp_set_defaults(qp);
 	ibqp->qp_num = mrc_qp_number(qp->qp);
 	init->cap = qp->cap;
+	mrc_qp_show_to_restrack(ibqp);
 	return 0;
 
 err_destroy_rq:

@@ -239,6 +239,7 @@ int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 		return err;
 
 	guard(mutex)(&qp->lock);
+	mrc_qp_restore_type(ibqp);
 	from = current_state(qp);
 	to = mask & IB_QP_STATE ? attr->qp_state : from;
 
@@ -285,6 +286,7 @@ int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
 
 	guard(mutex)(&qp->lock);
+	mrc_qp_restore_type(ibqp);
 	*attr = qp->attr;
 	attr->qp_state = current_state(qp);
 	attr->cur_qp_state = attr->qp_state;

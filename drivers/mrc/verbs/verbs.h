@@ -95,6 +95,22 @@ static inline struct mrc_ib_qp *to_mqp(struct ib_qp *ibqp)
 	return container_of(ibqp, struct mrc_ib_qp, ibqp);
 }
 
+/*
+ * ib_core hides a QP from "rdma resource" if its type is IB_QPT_DRIVER just after
+ * creation. But for a QP of type RC it resolves one next hop at RTR, and fails
+ * where there is none but the planes'. So a QP is RC until it is first queried or
+ * modified, both of which come before anything else that reads the type.
+ */
+static inline void mrc_qp_show_to_restrack(struct ib_qp *ibqp)
+{
+	ibqp->qp_type = IB_QPT_RC;
+}
+
+static inline void mrc_qp_restore_type(struct ib_qp *ibqp)
+{
+	WRITE_ONCE(ibqp->qp_type, IB_QPT_DRIVER);
+}
+
 /* Uverbs carries only an errno, so the reason goes to dynamic debug. */
 #define mrc_refuse(ibdev, err, fmt, ...)                   \
 	({                                                 \
