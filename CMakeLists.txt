@@ -58,4 +58,5 @@ add_subdirectory(providers/mrc)
 if(MRC_BUILD_TESTS)
 	# Test programs.
 	add_subdirectory(tests/selftests/verbs)
+	add_subdirectory(tests/selftests/wire)
 endif()

@@ -1,0 +1,136 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: stock-only own-fabric
+"""Captures transfers between two real devices at both hosts, and audits every packet.
+
+Only switches are impaired, so a host's capture has all that it sent, in that order.
+"""
+import contextlib
+import random
+import socket
+from ipaddress import ip_address
+
+import codec as c
+import tap
+from audit import Audit, Message
+from host import IOVA, Host, State, Status
+from network import frames_missed, inside, mrc_packet_of, packet_socket, shell
+from tap import same, wait_until
+
+PMTU = 1024
+MEMORY_SIZE = 512 << 10
+FIRST_PSN = c.PSN_SPACE - 20
+ODD_SIZES = (0, 1, 2, 3, PMTU - 1, PMTU, PMTU + 1, 2 * PMTU, 5 * PMTU + 2)
+
+suite = tap.Suite()
+last_audited = []
+
+
+def fabric(*commands):
+    shell("\n".join(f"mrc-fabric {command}" for command in commands))
+
+
+def lab_setting(name):
+    with open("/run/mrc-lab/env") as file:
+        return dict(word.split("=", 1) for word in file.read().split() if "=" in word)[name]
+
+
+def captured(port):
+    """Yields each MRC packet, and whether it was leaving."""
+    same(frames_missed(port), 0, "the number of frames that the capture missed")
+    with contextlib.suppress(BlockingIOError):
+        while True:
+            frame, (_, _, direction, *_) = port.recvfrom(8192, socket.MSG_DONTWAIT)
+            if raw := mrc_packet_of(frame):
+                yield c.Datagram(raw), direction == socket.PACKET_OUTGOING
+
+
+class Transfer(contextlib.ExitStack):
+    """A QP from host 0 to host 1."""
+
+    def __init__(self, **settings):
+        super().__init__()
+        self.hosts, self.ports, self.messages, self.used = [], [], [], 0
+        for number in (0, 1):
+            with inside(f"h{number}"):
+                self.ports.append(self.enter_context(packet_socket()))
+                self.hosts.append(Host(f"mrc{number}", MEMORY_SIZE))
+            self.callback(self.hosts[-1].close)
+            self.hosts[-1].create_qp(pmtu=PMTU, timeout=16, retry_exp=25, **settings)
+        for own, other in (0, 1), (1, 0):
+            self.hosts[own].connect(int(lab_setting(f"MRC_GID_{own}")),
+                                    ip_address(lab_setting(f"MRC_ADDR_{other}")),
+                                    self.hosts[other].qpn, FIRST_PSN)
+        self.requester, self.responder = self.hosts
+        self.requester.memory[:] = random.Random(0).randbytes(MEMORY_SIZE)
+        self.responder.post_receives(32)
+
+    def post(self, *sizes):
+        """Every other message has an immediate."""
+        for size in sizes:
+            imm = 0xC0DE0000 + len(self.messages) if len(self.messages) % 2 else None
+            data = self.requester.memory[self.used:self.used + size]
+            self.messages.append(Message(IOVA + self.used, data, imm))
+            self.requester.post_write(self.used, size, IOVA + self.used,
+                                      self.responder.keys["good"], imm)
+            self.used += size
+
+    def finish(self):
+        immediates = [message.imm for message in self.messages if message.imm is not None]
+        self.requester.expect(State.RTS, [Status.SUCCESS] * len(self.messages))
+        self.responder.expect(State.RTS, [Status.SUCCESS] * len(immediates))
+        same([done.imm for done in self.responder.completions], immediates)
+        assert self.responder.memory[:] == \
+            self.requester.memory[:self.used].ljust(MEMORY_SIZE, b"\0"), "the data differs"
+
+    def audit(self, *must_show):
+        self.finish()
+        # Or their probes and port status updates would go on filling the captures.
+        for host in self.hosts:
+            host.close()
+        audit = Audit(self.messages, PMTU, FIRST_PSN, self.responder.keys["good"],
+                      self.requester.qpn, self.responder.qpn)
+        for host, port in zip(("requester", "responder"), self.ports):
+            for packet, leaving in captured(port):
+                last_audited[:] = [packet]
+                (audit.leaving if leaving else audit.arriving)(host, packet)
+        print("#", ", ".join(f"{count} {what}" for what, count in audit.seen.items() if count))
+        same(audit.seen["writes"], len(audit.expected), "the number of first transmissions")
+        for what in ("ACKs", "resends", "exact bitmaps with holes", *must_show):
+            assert audit.seen[what], f"the capture has no {what}"
+
+
+@suite.each(("IPv6, MRC QP", "", False), ("IPv4, RC QP", "--ipv4", True))
+def lossy(_, name, family, rc):
+    """{0}: every packet is right through loss, reordering, silence and a plane's failure"""
+    impair = "degrade all --loss 15 --duplicate 5 --delay 2ms --jitter 2ms"
+    fabric(f"wire --leaves 1 --spines 1 {family}", impair)
+    with Transfer(rc=rc) as transfer:
+        transfer.post(*ODD_SIZES, 100 * PMTU + 7)
+        transfer.finish()
+
+        # With nothing answered the requester has to probe.
+        fabric("blackhole all")
+        probes = transfer.requester.counter("tx_probes")
+        transfer.post(3 * PMTU)
+        wait_until(lambda: transfer.requester.counter("tx_probes") > probes, "a probe")
+        fabric(impair, "cut h1-p2l0")
+        wait_until(lambda: transfer.requester.counter("peer_plane_changes"), "a port status update")
+        wait_until(lambda: transfer.responder.counter("rx_endpoint"), "its response")
+        transfer.post(20 * PMTU)
+        transfer.audit("probes", "port status updates", "endpoint responses")
+
+
+@suite.each(("IPv6, trimming by a spine", "", "p1s0", "trim NACKs"),
+            ("IPv4, trimming by the last switch", "--ipv4", "p1l1", "last-hop trim NACKs"))
+def trimming(_, name, family, switch, nacks):
+    """{0}: every packet is right through trims and ECN marks"""
+    fabric(f"wire --planes 1 --spines 1 --rate 10gbit --queue 2 --trim {family}",
+           f"degrade {switch} --rate 500kbit")
+    with Transfer() as transfer:
+        transfer.post(40 * PMTU + 1, 20 * PMTU)
+        transfer.audit(nacks, "ECN echoes")
+
+
+tap.require_lab()
+tap.run([suite], None, lambda: map(repr, last_audited))

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// usage: verbs_puppet DEVICE FD
+//
+// One QP that a script works. FD is a file that becomes its memory, at address 0x7f0000000000.
+// Each line of input is "COMMAND KEY=VALUE...", and is answered by a line of JSON.
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <iostream>
+#include <map>
+#include <sstream>
+#include <string>
+#include <system_error>
+
+#include <fmt/core.h>
+#include <infiniband/mrcdv.h>
+
+#include "mrcnl.h"
+
+namespace {
+
+constexpr uint64_t iova = 0x7f0000000000;
+constexpr unsigned queue_depth = 64;
+constexpr unsigned remote_write = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
+
+using Arguments = std::map<std::string, std::string>;
+
+uint64_t number(const Arguments &args, const std::string &key)
+{
+	if (!args.contains(key))
+		throw std::runtime_error(key + " is missing");
+	return std::stoull(args.at(key));
+}
+
+void check(int error, const char *what)
+{
+	if (error)
+		throw std::system_error(error < 0 ? errno : error, std::generic_category(), what);
+}
+
+template <typename T>
+T *check(T *object, const char *what)
+{
+	check(object ? 0 : -1, what);
+	return object;
+}
+
+ibv_context *open_device(const std::string &name)
+{
+	ibv_device **list = check(ibv_get_device_list(nullptr), "list devices");
+
+	for (ibv_device **device = list; *device; device++)
+		if (name == ibv_get_device_name(*device))
+			return check(ibv_open_device(*device), "open the device");
+	throw std::runtime_error("no device " + name);
+}
+
+ibv_gid parse_gid(const std::string &text)
+{
+	ibv_gid gid;
+
+	if (inet_pton(AF_INET6, text.c_str(), gid.raw) != 1)
+		throw std::runtime_error("not a GID: " + text);
+	return gid;
+}
+
+// What it makes lasts until the next "create", or until the process ends.
+class Puppet {
+public:
+	Puppet(const std::string &device, int fd);
+
+	std::string keys(const Arguments &args);
+	std::string create(const Arguments &args);
+	std::string to_rtr(const Arguments &args);
+	std::string to_rts(const Arguments &args);
+	std::string to_state(const Arguments &args);
+	std::string write(const Arguments &args);
+	std::string receive(const Arguments &args);
+	std::string poll(const Arguments &args);
+	std::string counters(const Arguments &args);
+
+private:
+	ibv_mr *register_memory(ibv_pd *pd, unsigned access);
+	std::string take_completions();
+	std::string take_events();
+
+	ibv_context *context_;
+	ibv_pd *pd_;
+	size_t size_;
+	void *memory_;
+	mrcnl *netlink_ = nullptr;
+	ibv_cq *cq_ = nullptr;
+	ibv_qp *qp_ = nullptr;
+};
+
+Puppet::Puppet(const std::string &device, int fd)
+	: context_(open_device(device)), pd_(check(ibv_alloc_pd(context_), "allocate a PD")),
+	  size_(lseek(fd, 0, SEEK_END)),
+	  memory_(mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0))
+{
+	check(memory_ == MAP_FAILED ? -1 : 0, "map the memory");
+	check(fcntl(context_->async_fd, F_SETFL, O_NONBLOCK), "set O_NONBLOCK");
+	check(-mrcnl_open(&netlink_), "open netlink");
+}
+
+ibv_mr *Puppet::register_memory(ibv_pd *pd, unsigned access)
+{
+	return check(ibv_reg_mr_iova2(pd, memory_, size_, iova, access), "register the memory");
+}
+
+// One key that lets a peer write, and three that must not.
+std::string Puppet::keys(const Arguments &)
+{
+	ibv_pd *other_pd = check(ibv_alloc_pd(context_), "allocate a PD");
+	ibv_mr *stale = register_memory(pd_, remote_write);
+	uint32_t stale_key = stale->rkey;
+
+	check(ibv_dereg_mr(stale), "deregister the memory");
+	return fmt::format(R"("good": {}, "local": {}, "foreign": {}, "stale": {})",
+			   register_memory(pd_, remote_write)->rkey,
+			   register_memory(pd_, IBV_ACCESS_LOCAL_WRITE)->rkey,
+			   register_memory(other_pd, remote_write)->rkey, stale_key);
+}
+
+std::string Puppet::create(const Arguments &args)
+{
+	ibv_qp_init_attr init = {};
+	ibv_qp_attr attr = {};
+
+	if (qp_) {
+		check(ibv_destroy_qp(qp_), "destroy the QP");
+		check(ibv_destroy_cq(cq_), "destroy the CQ");
+	}
+	cq_ = check(ibv_create_cq(context_, number(args, "cq_depth"), nullptr, nullptr, 0),
+		    "create a CQ");
+	init.send_cq = init.recv_cq = cq_;
+	init.cap = { queue_depth, queue_depth, 1, 1, 0 };
+	init.qp_type = number(args, "rc") ? IBV_QPT_RC : IBV_QPT_MRC;
+	init.sq_sig_all = 1;
+	qp_ = check(ibv_create_qp(pd_, &init), "create a QP");
+
+	attr.qp_state = IBV_QPS_INIT;
+	attr.port_num = 1;
+	attr.qp_access_flags = number(args, "writable") ? IBV_ACCESS_REMOTE_WRITE : 0;
+	check(ibv_modify_qp(qp_, &attr,
+			    IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS),
+	      "move to INIT");
+	return fmt::format(R"("qpn": {}, "cq_depth": {})", qp_->qp_num, cq_->cqe);
+}
+
+std::string Puppet::to_rtr(const Arguments &args)
+{
+	mrcdv_qp_attr mrc = {};
+	ibv_qp_attr attr = {};
+
+	attr.qp_state = IBV_QPS_RTR;
+	attr.path_mtu = static_cast<ibv_mtu>(__builtin_ctz(number(args, "pmtu") / 128));
+	attr.dest_qp_num = number(args, "peer_qpn");
+	attr.rq_psn = number(args, "psn");
+	attr.min_rnr_timer = 1;
+	attr.ah_attr.is_global = 1;
+	attr.ah_attr.port_num = 1;
+	attr.ah_attr.grh.hop_limit = 64;
+	attr.ah_attr.grh.sgid_index = number(args, "gid_index");
+	attr.ah_attr.grh.dgid = parse_gid(args.at("peer_gid"));
+	mrc.comp_mask = MRCDV_QP_MPR_DEST | MRCDV_QP_MAX_WIMM_DEST | MRCDV_QP_CAPS;
+	mrc.mpr_dest = number(args, "mpr");
+	mrc.max_wimm_dest = number(args, "max_wimm");
+	mrc.caps = (number(args, "dynamic_mpr") ? MRCDV_QP_CAP_DYNAMIC_MPR : 0) |
+		   (number(args, "trim_nack") ? 0 : MRCDV_QP_CAP_PEER_NO_TRIM_NACK) |
+		   (number(args, "service_time") ? 0 : MRCDV_QP_CAP_PEER_NO_SERVICE_TIME);
+	check(mrcdv_modify_qp(qp_, &attr,
+			      IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+				      IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
+				      IBV_QP_MIN_RNR_TIMER,
+			      &mrc),
+	      "move to RTR");
+	return {};
+}
+
+std::string Puppet::to_rts(const Arguments &args)
+{
+	mrcdv_qp_attr mrc = {};
+	ibv_qp_attr attr = {};
+
+	attr.qp_state = IBV_QPS_RTS;
+	attr.sq_psn = number(args, "psn");
+	attr.rnr_retry = number(args, "rnr_retry");
+	mrc.comp_mask = MRCDV_QP_MPR | MRCDV_QP_MAX_WIMM | MRCDV_QP_TIMEOUT | MRCDV_QP_RETRY;
+	mrc.mpr = number(args, "mpr");
+	mrc.max_wimm = number(args, "max_wimm");
+	mrc.timeout = number(args, "timeout");
+	mrc.retry_linear = number(args, "retry_linear");
+	mrc.retry_exp = number(args, "retry_exp");
+	check(mrcdv_modify_qp(qp_, &attr,
+			      IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
+				      IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC,
+			      &mrc),
+	      "move to RTS");
+	return {};
+}
+
+std::string Puppet::to_state(const Arguments &args)
+{
+	ibv_qp_attr attr = {};
+
+	attr.qp_state = static_cast<ibv_qp_state>(number(args, "state"));
+	check(ibv_modify_qp(qp_, &attr, IBV_QP_STATE), "change the state");
+	return {};
+}
+
+std::string Puppet::write(const Arguments &args)
+{
+	ibv_sge sge = { number(args, "source"), static_cast<uint32_t>(number(args, "length")),
+			static_cast<uint32_t>(number(args, "lkey")) };
+	ibv_send_wr wr = {}, *bad;
+
+	wr.wr_id = number(args, "id");
+	wr.sg_list = &sge;
+	wr.num_sge = sge.length ? 1 : 0;
+	wr.opcode = args.contains("imm") ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
+	wr.imm_data = args.contains("imm") ? htonl(number(args, "imm")) : 0;
+	wr.send_flags = number(args, "solicited") ? IBV_SEND_SOLICITED : 0;
+	wr.wr.rdma = { number(args, "va"), static_cast<uint32_t>(number(args, "rkey")) };
+	check(ibv_post_send(qp_, &wr, &bad), "post a write");
+	return {};
+}
+
+std::string Puppet::receive(const Arguments &args)
+{
+	ibv_recv_wr wr = {}, *bad;
+
+	for (; wr.wr_id < number(args, "count"); wr.wr_id++)
+		check(ibv_post_recv(qp_, &wr, &bad), "post a receive");
+	return {};
+}
+
+std::string Puppet::take_completions()
+{
+	std::string list;
+	ibv_wc wc = {};
+
+	while (ibv_poll_cq(cq_, 1, &wc) == 1)
+		list += fmt::format("{}[{}, {}, {}, {}]", list.empty() ? "" : ", ", wc.wr_id,
+				    static_cast<int>(wc.status), wc.byte_len, ntohl(wc.imm_data));
+	return list;
+}
+
+std::string Puppet::take_events()
+{
+	ibv_async_event event;
+	std::string list;
+
+	while (!ibv_get_async_event(context_, &event)) {
+		list += fmt::format("{}{}", list.empty() ? "" : ", ",
+				    static_cast<int>(event.event_type));
+		ibv_ack_async_event(&event);
+	}
+	return list;
+}
+
+std::string Puppet::poll(const Arguments &)
+{
+	std::string completions = take_completions(), events = take_events();
+	ibv_qp_init_attr init;
+	ibv_qp_attr attr;
+
+	check(ibv_query_qp(qp_, &attr, IBV_QP_STATE, &init), "query the QP");
+	return fmt::format(R"("completions": [{}], "events": [{}], "state": {})", completions,
+			   events, static_cast<int>(attr.qp_state));
+}
+
+// By netlink, since sysfs may give the values of a few milliseconds ago.
+std::string Puppet::counters(const Arguments &)
+{
+	mrcnl_counter *list;
+	int count = mrcnl_list_counters(netlink_, ibv_get_device_name(context_->device), &list);
+	std::string members;
+
+	check(count < 0 ? -count : 0, "read the counters");
+	for (int i = 0; i < count; i++)
+		members += fmt::format(R"({}"{}": {})", i ? ", " : "", list[i].name, list[i].value);
+	std::free(list);
+	return members;
+}
+
+std::string obey(Puppet &puppet, const std::string &line)
+{
+	static const std::map<std::string, std::string (Puppet::*)(const Arguments &)> commands = {
+		{ "keys", &Puppet::keys },	   { "create", &Puppet::create },
+		{ "rtr", &Puppet::to_rtr },	   { "rts", &Puppet::to_rts },
+		{ "state", &Puppet::to_state },	   { "write", &Puppet::write },
+		{ "receive", &Puppet::receive },   { "poll", &Puppet::poll },
+		{ "counters", &Puppet::counters },
+	};
+	std::istringstream words(line);
+	std::string command, word;
+	Arguments args;
+
+	words >> command;
+	while (words >> word)
+		args[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+	if (!commands.contains(command))
+		throw std::runtime_error("no command " + command);
+	return (puppet.*commands.at(command))(args);
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+try {
+	if (argc != 3)
+		throw std::runtime_error("usage: verbs_puppet DEVICE FD");
+
+	Puppet puppet(argv[1], std::stoi(argv[2]));
+
+	for (std::string line; std::getline(std::cin, line);)
+		std::cout << '{' << obey(puppet, line) << '}' << std::endl;
+	return 0;
+} catch (const std::exception &error) {
+	std::cerr << "verbs_puppet: " << error.what() << '\n';
+	return 1;
+}

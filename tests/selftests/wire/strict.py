@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""What must hold for every packet that the driver sends, whatever came before it."""
+from types import SimpleNamespace
+
+import codec as c
+from tap import has, same
+
+# The driver's defaults.
+DSCP = SimpleNamespace(no_trim=0, trimmable=26, retransmit=27, control=48, trimmed=49,
+                       trimmed_lasthop=50)
+TRIM_REASONS = {DSCP.trimmed: c.TRIMMED, DSCP.trimmed_lasthop: c.TRIMMED_LASTHOP}
+NACK_REASONS = (c.TRIMMED, c.TRIMMED_LASTHOP, c.NO_BITMAP, c.NO_PKT_BUFFER, c.NO_RESOURCE,
+                c.PSN_OOR_WINDOW, c.UNEXP_EVENT)
+
+
+def check_envelope(packet):
+    ip = packet.ip
+    if ip.version == 4:
+        has(ip, words=5, length=len(packet.inner), fragmenting=0x4000)
+        same(c.ip_checksum(packet.inner[:ip.size]), 0, "the IPv4 checksum's remainder")
+    else:
+        has(ip, version=6, length=packet.size)
+        same(ip.label >> 16, 0, "the top of the flow label")
+    has(packet.udp, dport=c.UDP_PORT, checksum=0)
+    has(packet.bth, tver=0, migreq=0, pkey=0xFFFF)
+    for header in packet.headers:
+        for name, value in header.fields.items():
+            if name.startswith("reserved") or name in ("vendor", "cc_fl"):
+                same(value, 0, f"{type(header).__name__}.{name}")
+
+    trim_nack = packet.neth and packet.neth.reason in TRIM_REASONS.values()
+    if not trim_nack and not packet.cut:
+        has(packet.udp, length=packet.size)
+    if not packet.cut:
+        same(packet.icrc, c.icrc(packet.inner[:-c.ICRC_SIZE]), "the ICRC")
+
+
+def check_class(packet, trimmable):
+    """As it leaves a host, before any switch has marked or trimmed it."""
+    if packet.opcode in c.WRITES and packet.bth.rtx:
+        # Where trims are not NACKed, only the class that is never trimmed is safe.
+        has(packet.ip, ecn=c.ECT0)
+        assert packet.ip.dscp in (DSCP.retransmit, *[DSCP.no_trim] * (not trimmable))
+    elif packet.opcode in c.WRITES or packet.opcode == c.PROBE:
+        has(packet.ip, ecn=c.ECT0, dscp=DSCP.trimmable if trimmable else DSCP.no_trim)
+    elif not packet.erth or packet.erth.op != c.EV_PROBE:
+        has(packet.ip, ecn=c.NOT_ECT, dscp=DSCP.control)
+
+
+def check_write(packet, pmtu):
+    if packet.tseth:
+        has(packet.tseth, ftype=1)
+    if packet.opcode not in (c.LAST_IMM, c.ONLY_IMM):
+        has(packet.bth, se=0)
+    if packet.bth.rtx:
+        has(packet.bth, ar=1)
+    if packet.cut:
+        return
+    size, dmalen = len(packet.payload), packet.reth.dmalen
+    same(packet.padding, bytes(-size % 4), "the padding")
+    if packet.opcode in (c.ONLY, c.ONLY_IMM):
+        assert size == dmalen <= pmtu
+    else:
+        assert dmalen > pmtu
+        same(size, pmtu if packet.opcode < c.LAST else (dmalen - 1) % pmtu + 1, "the length")
+
+
+def check_control(packet):
+    has(packet.bth, se=0, pad=0, ts=0)
+    same(packet.payload, b"", "a control packet's payload")
+    # The driver's probes use these two bits to ask for an ACK and for another return path.
+    if not packet.peth:
+        has(packet.bth, ar=0)
+    if packet.opcode not in (c.SACK, c.NACK, c.PROBE):
+        has(packet.bth, rtx=0)
+    if header := packet.peth or packet.erth:
+        assert header.ftype == 1 or header.ftype == header.tsr == header.timestamp == 0
+
+    if packet.seth:
+        has(packet.seth, cc_type=0, spdcid=packet.bth.dqp & 0xFFFF)
+        same(packet.psn, 0 if packet.seth.pr else packet.seth.cack_psn, "a SACK's PSN")
+        assert packet.seth.m in (0, c.SKIP_ONCE) and packet.seth.sack_offset >= 0
+    elif packet.neth:
+        has(packet.neth, cc_type=2, nack_psn=packet.psn, spdcid=packet.bth.dqp & 0xFFFF)
+        assert packet.neth.reason in NACK_REASONS
+    elif packet.aeth:
+        assert packet.aeth.syndrome in (c.ACKED, c.NAK_INVALID, c.NAK_ACCESS, c.NAK_OPERATION)
+    elif packet.peth:
+        has(packet.bth, psn=0)
+        has(packet.peth, dpdcid=packet.bth.dqp & 0xFFFF)
+    else:
+        has(packet.bth, dqp=c.ENDPOINT_QPN)
+        assert packet.psn < 0x10000 and (packet.erth or packet.eeth).op <= c.EV_PROBE
+        if packet.erth:
+            # Planes are numbered from 1 to 16.
+            allowed = 0x1FFFE if packet.erth.op == c.PORT_STATUS else 0
+            same(packet.erth.ports & ~allowed, 0, "the mask of impossible ports")
+
+
+def check(packet, pmtu):
+    check_envelope(packet)
+    if packet.opcode in c.WRITES:
+        check_write(packet, pmtu)
+    else:
+        check_control(packet)
