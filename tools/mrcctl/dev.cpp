@@ -39,7 +39,7 @@ Numbers set_bits(uint32_t mask)
 
 Record describe(const mrcnl_dev &dev)
 {
-	Record record = { Line{ { "dev", dev.name },
+	Record record = { Line{ { "dev", dev.dev },
 				{ "netdev", dev.netdev },
 				{ "state", link_state_name(dev.state) },
 				{ "mtu", dev.mtu },

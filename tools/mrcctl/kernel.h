@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <vector>
 
 #include "mrcnl.h"
@@ -24,6 +26,7 @@ public:
 		return check(function(handle(), args...));
 	}
 
+	// Sorted by device name, with mrc2 before mrc10. The kernel goes by age.
 	template <typename Item>
 	std::vector<Item> list(int (*function)(mrcnl *, const char *, Item **), const char *dev)
 	{
@@ -32,6 +35,9 @@ public:
 		std::vector<Item> result(items, items + count);
 
 		std::free(items);
+		std::stable_sort(result.begin(), result.end(), [](const Item &a, const Item &b) {
+			return strverscmp(a.dev, b.dev) < 0;
+		});
 		return result;
 	}
 

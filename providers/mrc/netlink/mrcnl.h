@@ -22,7 +22,7 @@ extern "C" {
 struct mrcnl;
 
 struct mrcnl_dev {
-	char name[MRCNL_NAME_SIZE];
+	char dev[MRCNL_NAME_SIZE];
 	char netdev[MRCNL_NAME_SIZE];
 	uint32_t state;
 	uint32_t mtu;

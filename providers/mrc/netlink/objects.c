@@ -21,7 +21,7 @@ struct field {
 #define PLACE(type, member) offsetof(struct type, member), sizeof(((struct type *)0)->member)
 
 static const struct field dev_fields[] = {
-	{ MRC_A_DEV_NAME, STRING, PLACE(mrcnl_dev, name) },
+	{ MRC_A_DEV_NAME, STRING, PLACE(mrcnl_dev, dev) },
 	{ MRC_A_DEV_NETDEV, STRING, PLACE(mrcnl_dev, netdev) },
 	{ MRC_A_DEV_STATE, NUMBER, PLACE(mrcnl_dev, state) },
 	{ MRC_A_DEV_MTU, NUMBER, PLACE(mrcnl_dev, mtu) },
