@@ -1,5 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-add_executable(mrcctl arguments.cpp dev.cpp kernel.cpp main.cpp output.cpp plane.cpp stats.cpp)
+# What the commands share. Native tests link it too.
+add_library(mrcctl_base STATIC
+	arguments.cpp
+	kernel.cpp
+	output.cpp
+)
+target_include_directories(mrcctl_base PUBLIC .)
+target_link_libraries(mrcctl_base PUBLIC mrcnl fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(mrcctl
+	dev.cpp
+	main.cpp
+	plane.cpp
+	stats.cpp
+)
 target_compile_definitions(mrcctl PRIVATE MRC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mrcctl PRIVATE mrcnl fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(mrcctl PRIVATE mrcctl_base)
 install(TARGETS mrcctl)

@@ -52,6 +52,11 @@ const char *Arguments::word(std::string_view what)
 	return first;
 }
 
+const char *Arguments::value(std::string_view what)
+{
+	return word(fmt::format("the value of {}", what));
+}
+
 const char *Arguments::name(std::string_view what)
 {
 	if (peek().size() >= MRCNL_NAME_SIZE)

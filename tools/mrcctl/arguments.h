@@ -29,6 +29,8 @@ public:
 	void expect_end() const;
 
 	const char *word(std::string_view what);
+	// The word after the keyword `what`.
+	const char *value(std::string_view what);
 	// The name of a device or netdev.
 	const char *name(std::string_view what);
 	// Takes "[DEV]", which must be last. Returns nullptr for every device.

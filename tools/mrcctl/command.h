@@ -2,6 +2,8 @@
 // The tables that both dispatch and help are made from. Each object has its own file.
 #pragma once
 
+#include <set>
+
 #include "arguments.h"
 #include "kernel.h"
 #include "output.h"
@@ -12,10 +14,16 @@ struct Context {
 	Arguments args;
 	Format format;
 	Kernel kernel;
+	// Those that the verb's syntax lists as "[--name]", and that were given.
+	std::set<std::string_view> options;
+	// For a command that has printed its findings, and they are bad.
+	int exit_status = EXIT_SUCCESS;
 };
 
 struct Verb {
+	// "" for the only verb of an object that is a command in itself.
 	const char *name;
+	// Completion offers the lower-case words of this, and devices for DEV.
 	const char *syntax;
 	const char *help;
 	void (*run)(Context &context);

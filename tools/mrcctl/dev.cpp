@@ -27,16 +27,6 @@ constexpr Setting settings[] = {
 
 constexpr size_t settings_per_line = 4;
 
-Numbers set_bits(uint32_t mask)
-{
-	Numbers bits;
-
-	for (unsigned bit = 0; mask; bit++, mask >>= 1)
-		if (mask & 1)
-			bits.push_back(bit);
-	return bits;
-}
-
 Record describe(const mrcnl_dev &dev)
 {
 	Record record = { Line{ { "dev", dev.dev },

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 #include "mrcnl.h"
@@ -32,18 +34,62 @@ public:
 	{
 		Item *items = nullptr;
 		int count = call(function, dev, &items);
-		std::vector<Item> result(items, items + count);
+		std::vector<Item> result = take(items, count);
 
-		std::free(items);
 		std::stable_sort(result.begin(), result.end(), [](const Item &a, const Item &b) {
 			return strverscmp(a.dev, b.dev) < 0;
 		});
 		return result;
 	}
 
-private:
+	// The EVs of a profile or of a QP.
+	template <typename Item, typename Key>
+	std::vector<Item> list(int (*function)(mrcnl *, const char *, Key, Item **),
+			       const char *dev, std::type_identity_t<Key> key)
+	{
+		Item *items = nullptr;
+		int count = call(function, dev, key, &items);
+
+		return take(items, count);
+	}
+
+	template <typename Item, typename Key>
+	Item get(int (*function)(mrcnl *, const char *, Key, Item *), const char *dev,
+		 std::type_identity_t<Key> key)
+	{
+		Item item{};
+
+		call(function, dev, key, &item);
+		return item;
+	}
+
+	// Like get(), but it is no error if the device has no such thing.
+	template <typename Item, typename Key>
+	std::optional<Item> find(int (*function)(mrcnl *, const char *, Key, Item *),
+				 const char *dev, std::type_identity_t<Key> key)
+	{
+		Item item{};
+		int result = function(handle(), dev, key, &item);
+
+		if (result == -ENOENT)
+			return std::nullopt;
+		check(result);
+		return item;
+	}
+
+	// For a call whose errors need telling apart.
 	mrcnl *handle();
 	int check(int result) const;
+
+private:
+	template <typename Item>
+	static std::vector<Item> take(Item *items, int count)
+	{
+		std::vector<Item> result(items, items + count);
+
+		std::free(items);
+		return result;
+	}
 
 	mrcnl *handle_ = nullptr;
 };

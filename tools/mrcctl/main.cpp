@@ -13,7 +13,13 @@ namespace {
 
 constexpr int exit_usage = 2;
 
-const Object *const objects[] = { &dev_object, &plane_object, &stats_object };
+// clang-format off
+const Object *const objects[] = {
+	&dev_object,
+	&plane_object,
+	&stats_object,
+};
+// clang-format on
 
 void print_help()
 {
@@ -35,7 +41,8 @@ void print_help(const Object &object, std::span<const Verb> verbs)
 
 		for (char c : std::string_view(verb.help))
 			help += c == '\n' ? "\n    " : std::string(1, c);
-		fmt::print("mrcctl {} {} {}\n    {}\n", object.name, verb.name, verb.syntax, help);
+		fmt::print("mrcctl {}{}{} {}\n    {}\n", object.name, *verb.name ? " " : "",
+			   verb.name, verb.syntax, help);
 	}
 }
 
@@ -59,7 +66,7 @@ const Verb &find_verb(const Object &object, std::string_view name)
 class Invocation {
 public:
 	void parse(std::span<char *const> argv);
-	void run();
+	int run();
 
 	// The command as typed, and as far as it was understood.
 	std::string command() const;
@@ -70,6 +77,7 @@ private:
 	void dispatch(Context &context);
 
 	std::vector<char *> words_;
+	std::set<std::string_view> verb_options_;
 	Format format_;
 	bool help_ = false;
 	bool version_ = false;
@@ -85,6 +93,8 @@ void Invocation::parse_option(std::string_view option)
 		version_ = true;
 	else if (option == "-h" || option == "--help")
 		help_ = true;
+	else if (option.starts_with("--"))
+		verb_options_.insert(option);
 	else
 		throw UsageError(fmt::format("unknown option \"{}\"", option));
 }
@@ -133,17 +143,22 @@ void Invocation::dispatch(Context &context)
 	if (help_ && args.empty())
 		return print_help(object, object.verbs);
 
-	const Verb &verb = args.empty() ? object.verbs[0] : find_verb(object, args.word("VERB"));
+	bool implied = args.empty() || !*object.verbs[0].name;
+	const Verb &verb = implied ? object.verbs[0] : find_verb(object, args.word("VERB"));
 
-	understood += fmt::format(" {}", verb.name);
+	if (*verb.name)
+		understood += fmt::format(" {}", verb.name);
 	if (help_ || args.accept("help"))
 		return print_help(object, { &verb, 1 });
+	for (std::string_view option : verb_options_)
+		if (!std::strstr(verb.syntax, fmt::format("[{}]", option).c_str()))
+			throw UsageError(fmt::format("unknown option \"{}\"", option));
 	verb.run(context);
 }
 
-void Invocation::run()
+int Invocation::run()
 {
-	Context context = { Arguments(words_), format_, {} };
+	Context context = { Arguments(words_), format_, {}, verb_options_ };
 
 	if (version_)
 		fmt::print("mrcctl {}\n", MRC_VERSION);
@@ -151,6 +166,7 @@ void Invocation::run()
 		dispatch(context);
 	if (std::fflush(stdout))
 		throw std::system_error(errno, std::generic_category(), "cannot write the output");
+	return context.exit_status;
 }
 
 } // namespace
@@ -162,8 +178,7 @@ int main(int argc, char **argv)
 
 	try {
 		invocation.parse({ argv + 1, argv + argc });
-		invocation.run();
-		return EXIT_SUCCESS;
+		return invocation.run();
 	} catch (const mrcctl::UsageError &error) {
 		fmt::print(stderr, "mrcctl: {}\nTry \"{} help\".\n", error.what(),
 			   invocation.understood);

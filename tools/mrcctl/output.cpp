@@ -2,6 +2,8 @@
 #include "output.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <system_error>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -13,7 +15,14 @@ using Json = nlohmann::ordered_json;
 
 constexpr const char *indent = "    ";
 
+Json to_json(const Record &record);
+
 struct ToJson {
+	Json operator()(const Quantity &quantity) const
+	{
+		return std::visit(*this, quantity.number);
+	}
+
 	Json operator()(const Table &table) const
 	{
 		Json object = Json::object();
@@ -23,22 +32,42 @@ struct ToJson {
 		return object;
 	}
 
+	Json operator()(const Rows &rows) const
+	{
+		Json array = Json::array();
+
+		for (const Line &line : rows.lines)
+			array.push_back(to_json({ line }));
+		return array;
+	}
+
 	Json operator()(const auto &value) const
 	{
 		return value;
 	}
 };
 
-struct ToText {
-	const std::string &key;
+std::string line_text(const Line &line);
 
-	std::string operator()(const Numbers &numbers) const
+struct ToText {
+	std::string operator()(bool on) const
+	{
+		return on ? "on" : "off";
+	}
+
+	std::string operator()(const Quantity &quantity) const
+	{
+		return quantity.text;
+	}
+
+	template <typename Item>
+	std::string operator()(const std::vector<Item> &items) const
 	{
 		std::string list;
 
-		for (uint64_t number : numbers)
-			list += fmt::format("{}{}", list.empty() ? "" : ",", number);
-		return (*this)(list.empty() ? "none" : list);
+		for (const Item &item : items)
+			list += fmt::format("{}{}", list.empty() ? "" : ",", item);
+		return list.empty() ? "none" : list;
 	}
 
 	std::string operator()(const Table &table) const
@@ -56,11 +85,37 @@ struct ToText {
 		return text;
 	}
 
+	std::string operator()(const Rows &rows) const
+	{
+		std::string text;
+
+		for (const Line &line : rows.lines) {
+			if (!text.empty())
+				text += fmt::format("\n{}", indent);
+			text += line_text(line);
+		}
+		return text;
+	}
+
 	std::string operator()(const auto &value) const
 	{
-		return fmt::format("{} {}", key, value);
+		return fmt::format("{}", value);
 	}
 };
+
+std::string line_text(const Line &line)
+{
+	std::string text;
+
+	for (const auto &[key, value] : line) {
+		if (!text.empty())
+			text += ' ';
+		if (!std::holds_alternative<Table>(value) && !std::holds_alternative<Rows>(value))
+			text += key + ' ';
+		text += to_text(value);
+	}
+	return text;
+}
 
 Json to_json(const Record &record)
 {
@@ -80,14 +135,18 @@ Json to_json(const Record &record)
 void print_text(const Record &record)
 {
 	for (const Line &line : record) {
-		const char *gap = &line == &record.front() ? "" : indent;
+		std::string text = line_text(line);
 
-		for (const Field &field : line) {
-			fmt::print("{}{}", gap, std::visit(ToText{ field.key }, field.value));
-			gap = " ";
-		}
-		fmt::print("\n");
+		if (!text.empty())
+			fmt::print("{}{}\n", &line == &record.front() ? "" : indent, text);
 	}
+}
+
+void print_json(const Json &json, Format format)
+{
+	// A netdev's name need not be UTF-8.
+	fmt::print("{}\n",
+		   json.dump(format.pretty ? 4 : -1, ' ', false, Json::error_handler_t::replace));
 }
 
 } // namespace
@@ -104,9 +163,32 @@ void print(const std::vector<Record> &records, Format format)
 
 	for (const Record &record : records)
 		array.push_back(to_json(record));
-	// A netdev's name need not be UTF-8.
-	fmt::print("{}\n",
-		   array.dump(format.pretty ? 4 : -1, ' ', false, Json::error_handler_t::replace));
+	print_json(array, format);
+}
+
+void print_now(const Record &record, Format format)
+{
+	if (format.json)
+		print_json(to_json(record), format);
+	else
+		print_text(record);
+	if (std::fflush(stdout))
+		throw std::system_error(errno, std::generic_category(), "cannot write the output");
+}
+
+Numbers set_bits(uint32_t mask)
+{
+	Numbers bits;
+
+	for (unsigned bit = 0; mask; bit++, mask >>= 1)
+		if (mask & 1)
+			bits.push_back(bit);
+	return bits;
+}
+
+std::string to_text(const Value &value)
+{
+	return std::visit(ToText{}, value);
 }
 
 } // namespace mrcctl

@@ -11,11 +11,56 @@ doc: |
   needs CAP_NET_ADMIN over the namespace of the device's netdev, and one that is
   refused changes nothing. Attribute 1 of every message names the device.
 
+  A set creates its object if need be, and changes only the attributes given.
+  Times are in nanoseconds, ratios have 16 fractional bits, and IPv4 addresses
+  are mapped into IPv6.
+
 definitions:
   -
     name: link-state
     type: enum
     entries: [ down, up ]
+  -
+    name: profile-state
+    doc: Only what is online can be used, and what is in use cannot go offline.
+    type: enum
+    entries: [ offline, online ]
+  -
+    name: format-mode
+    doc: Where an expanded EV goes, which is up to 16, 32 or 256 bits.
+    type: enum
+    entries: [ udp, stev, srv6 ]
+  -
+    name: profile-mode
+    type: enum
+    entries: [ auto, explicit, generated ]
+  -
+    name: ev-event-mask
+    type: flags
+    entries: [ good, bad ]
+  -
+    name: path-state
+    doc: What a QP thinks of an EV.
+    type: enum
+    entries: [ good, skip, bad, denied ]
+  -
+    name: cc-kind
+    doc: NSCC with measured parameters, NSCC with those given, or no window.
+    type: enum
+    entries: [ adaptive, nscc, none ]
+  -
+    name: patch-from
+    doc: The plane's number, the UDP source port, or the peer's address.
+    type: enum
+    entries: [ plane, ev, peer ]
+  -
+    name: qp-kind
+    type: enum
+    entries: [ mrc, rc ]
+  -
+    name: qp-phase
+    type: enum
+    entries: [ init, rtr, rts, error ]
 
 attribute-sets:
   -
@@ -90,6 +135,31 @@ attribute-sets:
         doc: DSCP of acknowledgements and endpoint operations.
         type: u32
         checks: *dscp
+      -
+        name: port-high
+        doc: In echoes and Structured EVs, the UDP source port is the high half.
+        type: u32
+        checks: &boolean { max: 1 }
+      -
+        name: sender-first
+        doc: A SACK's or NACK's spdcid is its own sender's QPN.
+        type: u32
+        checks: *boolean
+      -
+        name: bitmap-msb-first
+        doc: The top bit of a SACK's bitmap stands for its base.
+        type: u32
+        checks: *boolean
+      -
+        name: msn-from-zero
+        doc: The first MSN and RQMSN are 0.
+        type: u32
+        checks: *boolean
+      -
+        name: check-control-pkey
+        doc: The P_Key of SACKs, NACKs and probes is checked too.
+        type: u32
+        checks: *boolean
   -
     name: plane
     attributes:
@@ -148,6 +218,11 @@ attribute-sets:
         name: rx-bytes
         doc: Their size, from the IP header on.
         type: u64
+      -
+        name: denied
+        doc: A denied plane counts as down. It still receives, and takes probes.
+        type: u32
+        checks: *boolean
   -
     name: counter
     attributes:
@@ -176,6 +251,568 @@ attribute-sets:
         type: nest
         nested-attributes: counter
         multi-attr: true
+  -
+    name: format
+    attributes:
+      -
+        name: dev
+        doc: Name of the RDMA device.
+        type: string
+        checks: { max-len: 63 }
+      -
+        name: id
+        doc: The administrator's choice. 0 is the built-in default, which is not listed.
+        type: uint
+      -
+        name: state
+        doc: A new one is online unless this says otherwise.
+        type: u32
+        enum: profile-state
+      -
+        name: mode
+        type: u32
+        enum: format-mode
+      -
+        name: slots
+        doc: The width in bits of each part of an expanded EV, a byte each; at most 16.
+        type: binary
+        display-hint: hex
+      -
+        name: users
+        doc: The online EV profiles that have this format.
+        type: u32
+  -
+    name: field
+    attributes:
+      -
+        name: width
+        doc: In bits.
+        type: u32
+        checks: { max: 32 }
+      -
+        name: init
+        doc: The constant part.
+        type: u32
+      -
+        name: mask
+        doc: The positions that are filled from the compact EV.
+        type: u32
+      -
+        name: min
+        doc: The least number that a generated EV puts there.
+        type: u32
+      -
+        name: max
+        doc: The greatest. With both 0, any that fits.
+        type: u32
+  -
+    name: fields
+    attributes:
+      -
+        name: field
+        doc: One for each slot from the first; at most 16.
+        type: nest
+        nested-attributes: field
+        multi-attr: true
+  -
+    name: ev
+    attributes:
+      -
+        name: plane
+        doc: 0 marks an empty place, which only an offline profile may have.
+        type: u32
+        checks: { max: 16 }
+      -
+        name: value
+        doc: The compact form, from the top bit of the first byte. Zeros fill it to 32 bytes.
+        type: binary
+        display-hint: hex
+      -
+        name: denied
+        type: flag
+  -
+    name: profile
+    attributes:
+      -
+        name: dev
+        doc: Name of the RDMA device.
+        type: string
+        checks: { max-len: 63 }
+      -
+        name: id
+        doc: The administrator's choice. 0 is the built-in default, which is not listed.
+        type: uint
+      -
+        name: state
+        doc: A new one is online unless this says otherwise.
+        type: u32
+        enum: profile-state
+      -
+        name: mode
+        type: u32
+        enum: profile-mode
+      -
+        name: format
+        doc: 0 for an automatic profile.
+        type: uint
+      -
+        name: count
+        doc: Explicit EVs, or the most to make, shared evenly by the planes; at most 4096.
+        type: u32
+      -
+        name: min-active
+        doc: No EV is taken for bad while only this many are left.
+        type: u32
+      -
+        name: seed
+        doc: Picks automatic and generated EVs.
+        type: uint
+      -
+        name: events
+        doc: The changes that raise ev-ntf. Both, in a new profile.
+        type: u32
+        enum: ev-event-mask
+      -
+        name: fields
+        doc: How a compact EV expands. With no field, it is its own expansion.
+        type: nest
+        nested-attributes: fields
+      -
+        name: ev
+        doc: The EVs of an explicit profile, or those that a request is about.
+        type: nest
+        nested-attributes: ev
+        multi-attr: true
+      -
+        name: new-ev
+        doc: What takes the place of each ev, in the same order.
+        type: nest
+        nested-attributes: ev
+        multi-attr: true
+      -
+        name: all-copies
+        doc: Replace every match and not only the first.
+        type: flag
+      -
+        name: size
+        doc: The EVs that it has now.
+        type: u32
+      -
+        name: users
+        doc: The routes that name it, with those that only QPs still hold.
+        type: u32
+  -
+    name: ev-info
+    attributes:
+      -
+        name: dev
+        doc: Name of the RDMA device.
+        type: string
+        checks: { max-len: 63 }
+      -
+        name: profile
+        type: uint
+      -
+        name: ev
+        type: nest
+        nested-attributes: ev
+      -
+        name: expanded
+        doc: Only for an online profile, like those that follow.
+        type: binary
+        display-hint: hex
+      -
+        name: entropy
+        doc: The flow label in the high half and the UDP source port in the low.
+        type: u32
+      -
+        name: bad-qps
+        doc: How many QPs take it for bad.
+        type: u32
+  -
+    name: cc
+    attributes:
+      -
+        name: dev
+        doc: Name of the RDMA device.
+        type: string
+        checks: { max-len: 63 }
+      -
+        name: id
+        doc: The administrator's choice. 0 is the built-in default, which is not listed.
+        type: uint
+      -
+        name: state
+        doc: A new one is online unless this says otherwise.
+        type: u32
+        enum: profile-state
+      -
+        name: algorithm
+        type: u32
+        enum: cc-kind
+      -
+        name: base-rtt
+        doc: NSCC needs this and max-cwnd, and derives the parameters that are 0.
+        type: uint
+      -
+        name: max-cwnd
+        doc: The greatest window, in bytes.
+        type: u32
+      -
+        name: target-delay
+        doc: Queueing delay to aim for.
+        type: uint
+      -
+        name: qa-threshold
+        doc: Queueing delay that calls for quick adapt.
+        type: uint
+      -
+        name: adjust-period
+        doc: Growth is applied at least this often.
+        type: uint
+      -
+        name: adjust-bytes
+        doc: And whenever this much has been acknowledged.
+        type: u32
+      -
+        name: fi
+        doc: Bytes of growth per round trip when there is delay and no mark.
+        type: u32
+      -
+        name: eta
+        doc: Bytes of growth per period in any case.
+        type: u32
+      -
+        name: fi-scale
+        doc: Ratio of growth to bytes acknowledged, in fast increase.
+        type: u32
+      -
+        name: gamma
+        doc: Ratio that weighs the excess delay in a decrease.
+        type: u32
+      -
+        name: max-md-jump
+        doc: Ratio; the least factor that one decrease may apply.
+        type: u32
+      -
+        name: qa-gate
+        doc: Quick adapt needs less than max-cwnd >> qa-gate delivered in a period.
+        type: u32
+        checks: { max: 31 }
+      -
+        name: disable-qa
+        doc: No quick adapt.
+        type: u32
+        checks: *boolean
+      -
+        name: users
+        doc: As for an EV profile.
+        type: u32
+  -
+    name: patch
+    attributes:
+      -
+        name: from
+        doc: Is read as one big-endian number.
+        type: u32
+        enum: patch-from
+      -
+        name: shift
+        doc: How many of its low bits to pass over.
+        type: u32
+        checks: { max: 127 }
+      -
+        name: width
+        doc: How many to take then.
+        type: u32
+        checks: { max: 32 }
+      -
+        name: offset
+        doc: Where the first goes, in bits from the start of the template.
+        type: u32
+        checks: { max: 255 }
+      -
+        name: add
+        doc: Is added first, modulo 2 to the power of width.
+        type: s32
+  -
+    name: patches
+    attributes:
+      -
+        name: patch
+        doc: At most 16.
+        type: nest
+        nested-attributes: patch
+        multi-attr: true
+  -
+    name: route
+    attributes:
+      -
+        name: dev
+        doc: Name of the RDMA device.
+        type: string
+        checks: { max-len: 63 }
+      -
+        name: prefix
+        doc: IPv4 matches IPv4 only, and IPv6 IPv6 only.
+        type: binary
+        display-hint: ipv6
+        checks: { exact-len: 16 }
+      -
+        name: prefix-length
+        doc: Of the IPv6 form.
+        type: u32
+        checks: { max: 128 }
+      -
+        name: profile
+        doc: The EV profile, or 0.
+        type: uint
+      -
+        name: cc
+        doc: The CC profile, or 0.
+        type: uint
+      -
+        name: template
+        doc: |
+          An SRv6 destination, and perhaps the segment of an SRH. 16 or 32 bytes; or none,
+          for no template.
+        type: binary
+        display-hint: hex
+      -
+        name: patches
+        doc: Numbers that are written over parts of the template.
+        type: nest
+        nested-attributes: patches
+      -
+        name: source
+        doc: Of the outer header, or zeros for the endpoint's own address.
+        type: binary
+        display-hint: ipv6
+        checks: { exact-len: 16 }
+      -
+        name: peer
+        doc: An address to find the route for.
+        type: binary
+        display-hint: ipv6
+        checks: { exact-len: 16 }
+  -
+    name: qp
+    attributes:
+      -
+        name: dev
+        doc: Name of the RDMA device.
+        type: string
+        checks: { max-len: 63 }
+      -
+        name: qpn
+        type: u32
+      -
+        name: type
+        type: u32
+        enum: qp-kind
+      -
+        name: state
+        type: u32
+        enum: qp-phase
+      -
+        name: local
+        doc: From RTR on, like those up to rx-bytes.
+        type: binary
+        display-hint: ipv6
+        checks: { exact-len: 16 }
+      -
+        name: remote
+        type: binary
+        display-hint: ipv6
+        checks: { exact-len: 16 }
+      -
+        name: remote-qpn
+        type: u32
+      -
+        name: profile
+        type: uint
+      -
+        name: cc
+        type: uint
+      -
+        name: rx-packets
+        type: uint
+      -
+        name: rx-bytes
+        doc: Of payload.
+        type: uint
+      -
+        name: tx-packets
+        doc: From RTS on, like the rest.
+        type: uint
+      -
+        name: tx-bytes
+        doc: Of payload.
+        type: uint
+      -
+        name: tx-resent
+        doc: Packets.
+        type: uint
+      -
+        name: rtt
+        doc: Smoothed; 0 until it is measured.
+        type: uint
+      -
+        name: base-rtt
+        type: uint
+      -
+        name: cwnd
+        doc: In bytes.
+        type: u32
+      -
+        name: inflight
+        doc: In bytes.
+        type: u32
+      -
+        name: mpr
+        doc: The peer's window, in blocks of 128 PSNs.
+        type: u32
+      -
+        name: active-evs
+        type: u32
+      -
+        name: bad-evs
+        type: u32
+      -
+        name: planes
+        doc: Bit N is set if plane N carries its data now.
+        type: u32
+  -
+    name: qp-ev
+    attributes:
+      -
+        name: dev
+        doc: Name of the RDMA device.
+        type: string
+        checks: { max-len: 63 }
+      -
+        name: qpn
+        type: u32
+      -
+        name: plane
+        type: u32
+      -
+        name: index
+        doc: Its place among the plane's EVs.
+        type: u32
+      -
+        name: entropy
+        doc: The flow label in the high half and the UDP source port in the low.
+        type: u32
+      -
+        name: state
+        type: u32
+        enum: path-state
+      -
+        name: active
+        doc: It takes turns, and is not a waiting spare.
+        type: u32
+        checks: *boolean
+  -
+    name: probe
+    attributes:
+      -
+        name: dev
+        doc: Name of the RDMA device.
+        type: string
+        checks: { max-len: 63 }
+      -
+        name: cookie
+        doc: Comes back with the answer. All listeners hear all answers, so choose at random.
+        type: uint
+      -
+        name: source
+        doc: One of the device's addresses. By default it chooses.
+        type: binary
+        display-hint: ipv6
+        checks: { exact-len: 16 }
+      -
+        name: peer
+        doc: Any MRC device; or this one, with an SRv6 path that leads back.
+        type: binary
+        display-hint: ipv6
+        checks: { exact-len: 16 }
+      -
+        name: plane
+        doc: To leave by, even if denied. In an answer, that of arrival.
+        type: u32
+        checks: { min: 1, max: 16 }
+      -
+        name: entropy
+        doc: The flow label in the high half and the UDP source port in the low.
+        type: u32
+      -
+        name: dscp
+        doc: By default, that of data that is not trimmed.
+        type: u32
+        checks: *dscp
+      -
+        name: path
+        doc: As a route's template. By default the route for the peer decides.
+        type: binary
+        display-hint: hex
+      -
+        name: rtt
+        doc: Less the service time.
+        type: uint
+      -
+        name: service-time
+        doc: As the peer reported it.
+        type: uint
+  -
+    name: ev-event
+    attributes:
+      -
+        name: dev
+        doc: Name of the RDMA device.
+        type: string
+        checks: { max-len: 63 }
+      -
+        name: qpn
+        type: u32
+      -
+        name: peer
+        type: binary
+        display-hint: ipv6
+        checks: { exact-len: 16 }
+      -
+        name: profile
+        type: uint
+      -
+        name: plane
+        type: u32
+      -
+        name: state
+        doc: Good or bad.
+        type: u32
+        enum: path-state
+      -
+        name: reason
+        doc: The counter that went up.
+        type: string
+      -
+        name: whole-plane
+        doc: No single EV is meant.
+        type: u32
+        checks: *boolean
+      -
+        name: entropy
+        doc: The flow label in the high half and the UDP source port in the low.
+        type: u32
+      -
+        name: value
+        doc: The compact form; not with the default profile or for a whole plane.
+        type: binary
+        display-hint: hex
+      -
+        name: dropped
+        doc: How many of the device's events the rate limit has dropped since the last.
+        type: u32
 
 operations:
   list:
@@ -204,6 +841,11 @@ operations:
             - dscp-trimmed
             - dscp-trimmed-lasthop
             - dscp-control
+            - port-high
+            - sender-first
+            - bitmap-msb-first
+            - msn-from-zero
+            - check-control-pkey
       dump:
         request:
           attributes: [ name ]
@@ -225,6 +867,11 @@ operations:
             - dscp-trimmed
             - dscp-trimmed-lasthop
             - dscp-control
+            - port-high
+            - sender-first
+            - bitmap-msb-first
+            - msn-from-zero
+            - check-control-pkey
     -
       name: plane-get
       doc: Get a plane, or dump those of one device or of all.
@@ -247,6 +894,7 @@ operations:
             - tx-bytes
             - rx-packets
             - rx-bytes
+            - denied
       dump:
         request:
           attributes: [ dev ]
@@ -285,3 +933,334 @@ operations:
         request:
           attributes: [ dev ]
         reply: *stats-reply
+    -
+      name: plane-set
+      doc: Deny a plane, or allow it again.
+      attribute-set: plane
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, number, denied ]
+    -
+      name: format-get
+      doc: Get an EV format, or dump them.
+      attribute-set: format
+      do:
+        pre: mrc-nl-pre-read
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id ]
+        reply: &format-reply
+          attributes: [ dev, id, state, mode, slots, users ]
+      dump:
+        request:
+          attributes: [ dev ]
+        reply: *format-reply
+    -
+      name: format-set
+      doc: Create or change an EV format. While it stays online, it cannot change.
+      attribute-set: format
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id, state, mode, slots ]
+    -
+      name: format-del
+      doc: Delete an EV format that is not in use.
+      attribute-set: format
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id ]
+    -
+      name: profile-get
+      doc: Get an EV profile without its EVs, or dump them.
+      attribute-set: profile
+      do:
+        pre: mrc-nl-pre-read
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id ]
+        reply: &profile-reply
+          attributes:
+            - dev
+            - id
+            - state
+            - mode
+            - format
+            - count
+            - min-active
+            - seed
+            - events
+            - fields
+            - size
+            - users
+      dump:
+        request:
+          attributes: [ dev ]
+        reply: *profile-reply
+    -
+      name: profile-set
+      doc: |
+        Create or change an EV profile. While it stays online, its mode, format and count
+        cannot change. A list of EVs replaces the old one and gives the count.
+      attribute-set: profile
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id, state, mode, format, count, min-active, seed, events, fields, ev ]
+    -
+      name: profile-del
+      doc: Delete an EV profile that is not in use.
+      attribute-set: profile
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id ]
+    -
+      name: ev-get
+      doc: Dump the EVs of a profile in their order, as they were at one moment.
+      attribute-set: ev-info
+      dump:
+        pre: mrc-nl-ev-get-start
+        post: mrc-nl-ev-get-done
+        request:
+          attributes: [ dev, profile ]
+        reply:
+          attributes: [ dev, profile, ev, expanded, entropy, bad-qps ]
+    -
+      name: ev-set
+      doc: Deny or allow every copy of each ev, as its flag says.
+      attribute-set: profile
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id, ev ]
+    -
+      name: ev-replace
+      doc: Replace EVs of an explicit profile, one after the other.
+      attribute-set: profile
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id, ev, new-ev, all-copies ]
+    -
+      name: cc-get
+      doc: Get a CC profile, or dump them.
+      attribute-set: cc
+      do:
+        pre: mrc-nl-pre-read
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id ]
+        reply: &cc-reply
+          attributes:
+            - dev
+            - id
+            - state
+            - algorithm
+            - base-rtt
+            - max-cwnd
+            - target-delay
+            - qa-threshold
+            - adjust-period
+            - adjust-bytes
+            - fi
+            - eta
+            - fi-scale
+            - gamma
+            - max-md-jump
+            - qa-gate
+            - disable-qa
+            - users
+      dump:
+        request:
+          attributes: [ dev ]
+        reply: *cc-reply
+    -
+      name: cc-set
+      doc: Create or change a CC profile. While it stays online, its algorithm cannot change.
+      attribute-set: cc
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes:
+            - dev
+            - id
+            - state
+            - algorithm
+            - base-rtt
+            - max-cwnd
+            - target-delay
+            - qa-threshold
+            - adjust-period
+            - adjust-bytes
+            - fi
+            - eta
+            - fi-scale
+            - gamma
+            - max-md-jump
+            - qa-gate
+            - disable-qa
+    -
+      name: cc-del
+      doc: Delete a CC profile that is not in use.
+      attribute-set: cc
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, id ]
+    -
+      name: route-get
+      doc: Get the route that a new QP to a peer would take, or dump all in order of age.
+      attribute-set: route
+      do:
+        pre: mrc-nl-pre-read
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, peer ]
+        reply: &route-reply
+          attributes: [ dev, prefix, prefix-length, profile, cc, template, patches, source ]
+      dump:
+        request:
+          attributes: [ dev ]
+        reply: *route-reply
+    -
+      name: route-set
+      doc: Create or change the route for a prefix. QPs keep the one that they found at RTR.
+      attribute-set: route
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, prefix, prefix-length, profile, cc, template, patches, source ]
+    -
+      name: route-del
+      doc: Delete the route for a prefix.
+      attribute-set: route
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, prefix, prefix-length ]
+    -
+      name: path-get
+      doc: Get the SRv6 path that a new QP would take for an EV. It is empty without SRv6.
+      attribute-set: probe
+      do:
+        pre: mrc-nl-pre-read
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, peer, plane, entropy ]
+        reply:
+          attributes: [ dev, path ]
+    -
+      name: qp-get
+      doc: Get a QP, or dump them.
+      attribute-set: qp
+      do:
+        pre: mrc-nl-pre-read
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, qpn ]
+        reply: &qp-reply
+          attributes:
+            - dev
+            - qpn
+            - type
+            - state
+            - local
+            - remote
+            - remote-qpn
+            - profile
+            - cc
+            - rx-packets
+            - rx-bytes
+            - tx-packets
+            - tx-bytes
+            - tx-resent
+            - rtt
+            - base-rtt
+            - cwnd
+            - inflight
+            - mpr
+            - active-evs
+            - bad-evs
+            - planes
+      dump:
+        request:
+          attributes: [ dev ]
+        reply: *qp-reply
+    -
+      name: qp-ev-get
+      doc: Dump the EVs of a QP. It has none before RTS.
+      attribute-set: qp-ev
+      dump:
+        request:
+          attributes: [ dev, qpn ]
+        reply:
+          attributes: [ dev, qpn, plane, index, entropy, state, active ]
+    -
+      name: probe
+      doc: |
+        Send an EV probe, and do not wait. An answer comes as probe-ntf, unless 8192 more
+        probes have been sent by then.
+      attribute-set: probe
+      do:
+        pre: mrc-nl-pre-change
+        post: mrc-nl-post
+        request:
+          attributes: [ dev, cookie, source, peer, plane, entropy, dscp, path ]
+    -
+      name: probe-ntf
+      doc: A probe has been answered.
+      attribute-set: probe
+      mcgrp: probes
+      event:
+        attributes: [ dev, cookie, plane, rtt, service-time ]
+    -
+      name: ev-ntf
+      doc: A QP has taken an EV, or a whole plane, out of use or back. Rate-limited.
+      attribute-set: ev-event
+      mcgrp: events
+      event:
+        attributes:
+          - dev
+          - qpn
+          - peer
+          - profile
+          - plane
+          - state
+          - reason
+          - whole-plane
+          - entropy
+          - value
+          - dropped
+    -
+      name: plane-ntf
+      doc: A plane has been added, denied or allowed, or has gone up or down.
+      notify: plane-get
+      mcgrp: events
+    -
+      name: plane-del-ntf
+      doc: A plane has been deleted.
+      attribute-set: plane
+      mcgrp: events
+      event:
+        attributes: [ dev, number ]
+
+mcast-groups:
+  list:
+    -
+      name: events
+    -
+      name: probes

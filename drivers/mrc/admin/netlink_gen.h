@@ -11,6 +11,13 @@
 
 #include <linux/mrc_netlink.h>
 
+/* Common nested types */
+extern const struct nla_policy mrc_ev_nl_policy[MRC_A_EV_DENIED + 1];
+extern const struct nla_policy mrc_field_nl_policy[MRC_A_FIELD_MAX + 1];
+extern const struct nla_policy mrc_fields_nl_policy[MRC_A_FIELDS_FIELD + 1];
+extern const struct nla_policy mrc_patch_nl_policy[MRC_A_PATCH_ADD + 1];
+extern const struct nla_policy mrc_patches_nl_policy[MRC_A_PATCHES_PATCH + 1];
+
 int mrc_nl_pre_read(const struct genl_split_ops *ops, struct sk_buff *skb,
 		    struct genl_info *info);
 int mrc_nl_pre_change(const struct genl_split_ops *ops, struct sk_buff *skb,
@@ -19,6 +26,8 @@ void
 mrc_nl_post(const struct genl_split_ops *ops, struct sk_buff *skb,
 	    struct genl_info *info);
 int mrc_nl_stats_get_start(struct netlink_callback *cb);
+int mrc_nl_ev_get_start(struct netlink_callback *cb);
+int mrc_nl_ev_get_done(struct netlink_callback *cb);
 
 int mrc_nl_dev_get_doit(struct sk_buff *skb, struct genl_info *info);
 int mrc_nl_dev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
@@ -29,6 +38,36 @@ int mrc_nl_plane_add_doit(struct sk_buff *skb, struct genl_info *info);
 int mrc_nl_plane_del_doit(struct sk_buff *skb, struct genl_info *info);
 int mrc_nl_stats_get_doit(struct sk_buff *skb, struct genl_info *info);
 int mrc_nl_stats_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int mrc_nl_plane_set_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_format_get_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_format_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int mrc_nl_format_set_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_format_del_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_profile_get_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_profile_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int mrc_nl_profile_set_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_profile_del_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_ev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int mrc_nl_ev_set_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_ev_replace_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_cc_get_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_cc_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int mrc_nl_cc_set_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_cc_del_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_route_get_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_route_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int mrc_nl_route_set_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_route_del_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_path_get_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_qp_get_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_qp_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int mrc_nl_qp_ev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int mrc_nl_probe_doit(struct sk_buff *skb, struct genl_info *info);
+
+enum {
+	MRC_NLGRP_EVENTS,
+	MRC_NLGRP_PROBES,
+};
 
 extern struct genl_family mrc_nl_family;
 

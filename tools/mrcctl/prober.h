@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+#include <chrono>
+#include <span>
+
+#include "kernel.h"
+
+namespace mrcctl {
+
+// What became of the probes of one path. Times are in nanoseconds.
+struct ProbeResult {
+	uint32_t sent = 0;
+	uint32_t received = 0;
+	uint64_t min_rtt = 0;
+	uint64_t max_rtt = 0;
+	uint64_t total_rtt = 0;
+	// The plane had no route for some, which count as sent and lost.
+	bool unroutable = false;
+};
+
+struct ProbePlan {
+	// Each round probes every path once.
+	uint32_t rounds = 3;
+	// The least time from the start of one round to that of the next.
+	std::chrono::nanoseconds interval{};
+	// An answer that takes longer is a loss.
+	std::chrono::nanoseconds timeout = std::chrono::seconds(1);
+};
+
+// Returns a result for each of `paths`, whose cookies do not matter, as soon as all is answered
+// or overdue. Probes are paced, so that the peer's rate limit drops none. After
+// catch_interrupts(), a signal ends it early, and probes still on their way count as not sent.
+// It takes all of `kernel`'s events, so listen to others with another.
+std::vector<ProbeResult> probe_paths(Kernel &kernel, const char *dev,
+				     std::span<const mrcnl_probe> paths, const ProbePlan &plan);
+
+} // namespace mrcctl
