@@ -3,6 +3,10 @@
 #ifndef MRC_ADMIN_H
 #define MRC_ADMIN_H
 
+#include "../nic/control.h"
+
+extern const struct mrc_nic_listener mrc_admin_listener;
+
 int mrc_admin_init(void);
 void mrc_admin_exit(void);
 

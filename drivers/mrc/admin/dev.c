@@ -12,6 +12,17 @@ static const u16 dscp_attrs[MRC_CLASS_COUNT] = {
 	[MRC_CLASS_CONTROL] = MRC_A_DEV_DSCP_CONTROL,
 };
 
+static const struct {
+	u16 attr;
+	u32 bit;
+} switches[] = {
+	{ MRC_A_DEV_PORT_HIGH, MRC_INTEROP_PORT_HIGH },
+	{ MRC_A_DEV_SENDER_FIRST, MRC_INTEROP_SENDER_FIRST },
+	{ MRC_A_DEV_BITMAP_MSB_FIRST, MRC_INTEROP_BITMAP_MSB_FIRST },
+	{ MRC_A_DEV_MSN_FROM_ZERO, MRC_INTEROP_MSN_FROM_ZERO },
+	{ MRC_A_DEV_CHECK_CONTROL_PKEY, MRC_INTEROP_CHECK_CONTROL_PKEY },
+};
+
 static u32 plane_mask(const struct mrc_nic *nic)
 {
 	struct mrc_plane_info plane;
@@ -33,17 +44,24 @@ static int fill_wire(struct sk_buff *skb, const struct mrc_nic *nic)
 	for (i = 0; i < MRC_CLASS_COUNT; i++)
 		if (nla_put_u32(skb, dscp_attrs[i], wire.dscp[i]))
 			return -EMSGSIZE;
+	for (i = 0; i < ARRAY_SIZE(switches); i++)
+		if (nla_put_u32(skb, switches[i].attr, !!(wire.interop & switches[i].bit)))
+			return -EMSGSIZE;
 	return nla_put_u32(skb, MRC_A_DEV_UDP_PORT, wire.udp_port);
 }
 
-static int fill_dev(struct sk_buff *skb, const struct mrc_nic *nic, u32 id)
+static int fill_dev(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
+		    u64 *key)
 {
 	const struct net_device *netdev = mrc_nic_netdev(nic);
 	struct mrc_port_info port;
 
+	if (*key)
+		return -ENOENT;
+
 	mrc_nic_query_port(nic, &port);
 	if (nla_put_string(skb, MRC_A_DEV_NETDEV, netdev->name) ||
-	    nla_put_u32(skb, MRC_A_DEV_IFINDEX, netdev->ifindex) ||
+	    mrc_nl_put_ifindex(skb, MRC_A_DEV_IFINDEX, info, netdev) ||
 	    nla_put_u32(skb, MRC_A_DEV_STATE,
 			port.active ? MRC_LINK_STATE_UP : MRC_LINK_STATE_DOWN) ||
 	    nla_put_u32(skb, MRC_A_DEV_MTU, port.pmtu) ||
@@ -79,5 +97,11 @@ int mrc_nl_dev_set_doit(struct sk_buff *skb, struct genl_info *info)
 	for (i = 0; i < MRC_CLASS_COUNT; i++)
 		if (info->attrs[dscp_attrs[i]])
 			wire.dscp[i] = nla_get_u32(info->attrs[dscp_attrs[i]]);
+	for (i = 0; i < ARRAY_SIZE(switches); i++) {
+		if (mrc_nl_number(info->attrs[switches[i].attr], wire.interop & switches[i].bit))
+			wire.interop |= switches[i].bit;
+		else
+			wire.interop &= ~switches[i].bit;
+	}
 	return mrc_nic_set_wire(nic, &wire, info->extack);
 }

@@ -12,33 +12,37 @@ static_assert(MRC_A_STATS_DEV == MRC_NL_ATTR_DEV);
 
 /* The next message of a dump. Indexes are not reused, so devices may come and go meanwhile. */
 struct dump_cursor {
+	u64 key;
 	u32 index;
-	u32 id;
+	bool finished;
 };
 
-static struct mrc_nic *find_nic(const struct genl_info *info, struct netlink_ext_ack *extack)
+struct mrc_nic *mrc_nl_find_nic(const struct genl_info *info, struct netlink_ext_ack *extack)
 {
 	const struct nlattr *name = info->attrs[MRC_NL_ATTR_DEV];
-	struct mrc_nic *nic = mrc_nic_find(genl_info_net(info), nla_data(name));
+	struct mrc_nic *nic;
 
-	if (!nic)
-		NL_SET_ERR_MSG_ATTR(extack, name, "no such MRC device");
-	return nic;
+	if (mrc_nl_missing(info, extack, MRC_NL_ATTR_DEV, "device"))
+		return ERR_PTR(-EINVAL);
+
+	nic = mrc_nic_find(genl_info_net(info), nla_data(name));
+	if (nic)
+		return nic;
+	NL_SET_ERR_MSG_ATTR(extack, name, "no such MRC device");
+	return ERR_PTR(-ENODEV);
 }
 
 static int lock_nic(struct genl_info *info)
 {
-	if (GENL_REQ_ATTR_CHECK(info, MRC_NL_ATTR_DEV)) {
-		GENL_SET_ERR_MSG(info, "the request names no device");
-		return -EINVAL;
-	}
+	struct mrc_nic *nic;
 
 	rtnl_lock();
-	info->user_ptr[0] = find_nic(info, info->extack);
-	if (!mrc_nl_nic(info)) {
+	nic = mrc_nl_find_nic(info, info->extack);
+	if (IS_ERR(nic)) {
 		rtnl_unlock();
-		return -ENODEV;
+		return PTR_ERR(nic);
 	}
+	info->user_ptr[0] = nic;
 	return 0;
 }
 
@@ -70,26 +74,31 @@ void mrc_nl_post(const struct genl_split_ops *ops, struct sk_buff *skb, struct g
 	rtnl_unlock();
 }
 
-static int put_name(struct sk_buff *skb, const struct mrc_nic *nic)
-{
-	char name[IB_DEVICE_NAME_MAX];
-
-	/* A rename does not take the RTNL, so the length could change under nla_put_string(). */
-	strscpy(name, mrc_nic_name(nic), sizeof(name));
-	return nla_put_string(skb, MRC_NL_ATTR_DEV, name);
-}
-
-static int put_message(struct sk_buff *skb, const struct genl_info *info, int flags,
-		       const struct mrc_nl_object *object, const struct mrc_nic *nic, u32 id)
+void *mrc_nl_start(struct sk_buff *skb, const struct genl_info *info, int flags, const char *dev)
 {
 	void *header = genlmsg_put(skb, info->snd_portid, info->snd_seq, &mrc_nl_family, flags,
 				   info->genlhdr->cmd);
+	char name[IB_DEVICE_NAME_MAX];
+
+	/* A rename does not take the RTNL, so the length could change under nla_put_string(). */
+	strscpy(name, dev, sizeof(name));
+	if (header && nla_put_string(skb, MRC_NL_ATTR_DEV, name)) {
+		genlmsg_cancel(skb, header);
+		return NULL;
+	}
+	return header;
+}
+
+static int put_message(struct sk_buff *skb, const struct genl_info *info, int flags,
+		       const struct mrc_nl_object *object, struct mrc_nic *nic, u64 *key)
+{
+	void *header = mrc_nl_start(skb, info, flags, mrc_nic_name(nic));
 	int err;
 
 	if (!header)
 		return -EMSGSIZE;
 
-	err = put_name(skb, nic) ?: object->fill(skb, nic, id);
+	err = object->fill(skb, info, nic, key);
 	if (err)
 		genlmsg_cancel(skb, header);
 	else
@@ -104,24 +113,48 @@ size_t mrc_nl_message_size(const struct mrc_nl_object *object)
 	return nla_total_size(IB_DEVICE_NAME_MAX) + object->size();
 }
 
-int mrc_nl_reply(struct genl_info *info, const struct mrc_nl_object *object, u32 id)
+struct sk_buff *mrc_nl_build(const struct genl_info *info, const struct mrc_nl_object *object,
+			     struct mrc_nic *nic, u64 key)
 {
 	struct sk_buff *skb = genlmsg_new(mrc_nl_message_size(object), GFP_KERNEL);
+	u64 found = key;
 	int err;
 
 	if (!skb)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 
-	err = put_message(skb, info, 0, object, mrc_nl_nic(info), id);
-	if (err) {
-		nlmsg_free(skb);
-		return err;
-	}
-	return genlmsg_reply(skb, info);
+	err = put_message(skb, info, 0, object, nic, &found);
+	if (!err && found == key)
+		return skb;
+	nlmsg_free(skb);
+	return ERR_PTR(err ?: -ENOENT);
+}
+
+int mrc_nl_reply(struct genl_info *info, const struct mrc_nl_object *object, u64 key)
+{
+	struct sk_buff *skb = mrc_nl_build(info, object, mrc_nl_nic(info), key);
+
+	return IS_ERR(skb) ? PTR_ERR(skb) : genlmsg_reply(skb, info);
+}
+
+int mrc_nl_reply_by(struct genl_info *info, const struct mrc_nl_object *object, int type)
+{
+	u64 key;
+	int err;
+
+	if (mrc_nl_missing(info, info->extack, type, object->name))
+		return -EINVAL;
+
+	key = nla_get_uint(info->attrs[type]);
+	err = mrc_nl_reply(info, object, key);
+	if (err == -ENOENT)
+		NL_SET_ERR_MSG_ATTR_FMT(info->extack, info->attrs[type],
+					"the device has no %s %llu", object->name, key);
+	return err;
 }
 
 static int dump_nic(struct sk_buff *skb, struct netlink_callback *cb,
-		    const struct mrc_nl_object *object, const struct mrc_nic *nic)
+		    const struct mrc_nl_object *object, struct mrc_nic *nic)
 {
 	struct dump_cursor *cursor = (struct dump_cursor *)cb->ctx;
 	int err;
@@ -131,10 +164,11 @@ static int dump_nic(struct sk_buff *skb, struct netlink_callback *cb,
 	if (cursor->index != mrc_nic_index(nic))
 		*cursor = (struct dump_cursor){ .index = mrc_nic_index(nic) };
 
-	for (; cursor->id <= object->last_id; cursor->id++) {
-		err = put_message(skb, genl_info_dump(cb), NLM_F_MULTI, object, nic, cursor->id);
+	while (!cursor->finished) {
+		err = put_message(skb, genl_info_dump(cb), NLM_F_MULTI, object, nic, &cursor->key);
 		if (err && err != -ENOENT)
 			return err;
+		cursor->finished = err || cursor->key++ == U64_MAX;
 	}
 	return 0;
 }
@@ -144,7 +178,7 @@ static int dump_all(struct sk_buff *skb, struct netlink_callback *cb,
 {
 	const struct dump_cursor *cursor = (struct dump_cursor *)cb->ctx;
 	const struct net *net = genl_info_net(genl_info_dump(cb));
-	const struct mrc_nic *nic;
+	struct mrc_nic *nic;
 	int err;
 
 	for (nic = mrc_nic_from_index(net, cursor->index); nic;
@@ -156,18 +190,18 @@ static int dump_all(struct sk_buff *skb, struct netlink_callback *cb,
 	return 0;
 }
 
-/* On -EMSGSIZE netlink sends what there is, and calls again. */
+/* On -EMSGSIZE netlink sends what there is and calls again, so the RTNL is soon let go. */
 int mrc_nl_dump(struct sk_buff *skb, struct netlink_callback *cb,
 		const struct mrc_nl_object *object)
 {
 	const struct genl_info *info = genl_info_dump(cb);
-	const struct mrc_nic *nic;
+	struct mrc_nic *nic;
 	int err;
 
 	rtnl_lock();
 	if (info->attrs[MRC_NL_ATTR_DEV]) {
-		nic = find_nic(info, cb->extack);
-		err = nic ? dump_nic(skb, cb, object, nic) : -ENODEV;
+		nic = mrc_nl_find_nic(info, cb->extack);
+		err = IS_ERR(nic) ? PTR_ERR(nic) : dump_nic(skb, cb, object, nic);
 	} else {
 		err = dump_all(skb, cb, object);
 	}

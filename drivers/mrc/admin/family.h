@@ -4,6 +4,7 @@
 #define MRC_ADMIN_FAMILY_H
 
 #include "../nic/control.h"
+#include "attr.h"
 #include "netlink_gen.h"
 
 /* The attribute that names the device, in every attribute set. */
@@ -11,15 +12,22 @@
 
 /**
  * struct mrc_nl_object - a kind of thing that a device has, with a message for each
- * @last_id: their ids run from 0 to this, with gaps
+ * @name: for refusals
  * @size: returns the most that @fill adds; NULL if a default message has room
- * @fill: adds the attributes of one; -ENOENT if there is none with this id
+ * @fill: adds the attributes of the first one whose key is not below *@key, and
+ *	stores its key there; -ENOENT if there is none
  */
 struct mrc_nl_object {
-	u32 last_id;
+	const char *name;
 	size_t (*size)(void);
-	int (*fill)(struct sk_buff *skb, const struct mrc_nic *nic, u32 id);
+	int (*fill)(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
+		    u64 *key);
 };
+
+/* For enums of the family that stand for those of the NIC, value for value. */
+#define MRC_NL_SAME(ours, theirs) static_assert((int)(ours) == (int)(theirs))
+
+extern const struct mrc_nl_object mrc_nl_plane_object;
 
 /* The device that a request other than a dump names. */
 static inline struct mrc_nic *mrc_nl_nic(const struct genl_info *info)
@@ -27,8 +35,19 @@ static inline struct mrc_nic *mrc_nl_nic(const struct genl_info *info)
 	return info->user_ptr[0];
 }
 
+/* For dumps. Returns an error pointer if the request names none that it may see. */
+struct mrc_nic *mrc_nl_find_nic(const struct genl_info *info, struct netlink_ext_ack *extack);
+
+/* Starts a message about the device called @dev. Returns its header, or NULL. */
+void *mrc_nl_start(struct sk_buff *skb, const struct genl_info *info, int flags, const char *dev);
+
 size_t mrc_nl_message_size(const struct mrc_nl_object *object);
-int mrc_nl_reply(struct genl_info *info, const struct mrc_nl_object *object, u32 id);
+/* The message of the object with exactly this key, or an error pointer. */
+struct sk_buff *mrc_nl_build(const struct genl_info *info, const struct mrc_nl_object *object,
+			     struct mrc_nic *nic, u64 key);
+int mrc_nl_reply(struct genl_info *info, const struct mrc_nl_object *object, u64 key);
+/* Takes the key from the attribute @type. */
+int mrc_nl_reply_by(struct genl_info *info, const struct mrc_nl_object *object, int type);
 int mrc_nl_dump(struct sk_buff *skb, struct netlink_callback *cb,
 		const struct mrc_nl_object *object);
 

@@ -78,7 +78,7 @@ attribute-sets:
         type: string
       -
         name: ifindex
-        doc: Index of that netdev, in its own namespace.
+        doc: Index of that netdev; only for a request from its namespace.
         type: u32
       -
         name: state
@@ -187,7 +187,7 @@ attribute-sets:
           max-len: 127
       -
         name: ifindex
-        doc: Index of that netdev.
+        doc: Index of that netdev; only for a request from its namespace.
         type: u32
       -
         name: state
@@ -298,11 +298,11 @@ attribute-sets:
         doc: The positions that are filled from the compact EV.
         type: u32
       -
-        name: min
+        name: min-val
         doc: The least number that a generated EV puts there.
         type: u32
       -
-        name: max
+        name: max-val
         doc: The greatest. With both 0, any that fits.
         type: u32
   -

@@ -23,12 +23,12 @@ const struct nla_policy mrc_ev_nl_policy[MRC_A_EV_DENIED + 1] = {
 	[MRC_A_EV_DENIED] = { .type = NLA_FLAG, },
 };
 
-const struct nla_policy mrc_field_nl_policy[MRC_A_FIELD_MAX + 1] = {
+const struct nla_policy mrc_field_nl_policy[MRC_A_FIELD_MAX_VAL + 1] = {
 	[MRC_A_FIELD_WIDTH] = NLA_POLICY_MAX(NLA_U32, 32),
 	[MRC_A_FIELD_INIT] = { .type = NLA_U32, },
 	[MRC_A_FIELD_MASK] = { .type = NLA_U32, },
-	[MRC_A_FIELD_MIN] = { .type = NLA_U32, },
-	[MRC_A_FIELD_MAX] = { .type = NLA_U32, },
+	[MRC_A_FIELD_MIN_VAL] = { .type = NLA_U32, },
+	[MRC_A_FIELD_MAX_VAL] = { .type = NLA_U32, },
 };
 
 const struct nla_policy mrc_fields_nl_policy[MRC_A_FIELDS_FIELD + 1] = {

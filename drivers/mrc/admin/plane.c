@@ -3,20 +3,26 @@
 
 #include "family.h"
 
-static int fill_plane(struct sk_buff *skb, const struct mrc_nic *nic, u32 number)
+static int fill_plane(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
+		      u64 *key)
 {
 	struct mrc_plane_info plane;
+	u64 number = max(*key, 1);
 
-	if (!number || !mrc_nic_query_plane(nic, number, &plane))
+	while (number <= MRC_MAX_PLANES && !mrc_nic_query_plane(nic, number, &plane))
+		number++;
+	if (number > MRC_MAX_PLANES)
 		return -ENOENT;
+	*key = number;
 
 	if (nla_put_u32(skb, MRC_A_PLANE_NUMBER, number) ||
 	    nla_put_string(skb, MRC_A_PLANE_NETDEV, plane.netdev->name) ||
-	    nla_put_u32(skb, MRC_A_PLANE_IFINDEX, plane.netdev->ifindex) ||
+	    mrc_nl_put_ifindex(skb, MRC_A_PLANE_IFINDEX, info, plane.netdev) ||
 	    nla_put_u32(skb, MRC_A_PLANE_STATE,
 			plane.usable ? MRC_LINK_STATE_UP : MRC_LINK_STATE_DOWN) ||
 	    nla_put_u32(skb, MRC_A_PLANE_MTU, plane.netdev->mtu) ||
 	    nla_put_u32(skb, MRC_A_PLANE_SPEED, plane.speed) ||
+	    nla_put_u32(skb, MRC_A_PLANE_DENIED, plane.denied) ||
 	    nla_put_u64_64bit(skb, MRC_A_PLANE_TX_PACKETS, plane.tx_packets, MRC_A_PLANE_PAD) ||
 	    nla_put_u64_64bit(skb, MRC_A_PLANE_TX_BYTES, plane.tx_bytes, MRC_A_PLANE_PAD) ||
 	    nla_put_u64_64bit(skb, MRC_A_PLANE_RX_PACKETS, plane.rx_packets, MRC_A_PLANE_PAD) ||
@@ -25,39 +31,27 @@ static int fill_plane(struct sk_buff *skb, const struct mrc_nic *nic, u32 number
 	return 0;
 }
 
-static const struct mrc_nl_object plane_object = {
-	.last_id = MRC_MAX_PLANES,
+const struct mrc_nl_object mrc_nl_plane_object = {
+	.name = "plane",
 	.fill = fill_plane,
 };
 
 /* Returns the plane's number, or an error. */
 static int plane_number(struct genl_info *info)
 {
-	if (GENL_REQ_ATTR_CHECK(info, MRC_A_PLANE_NUMBER)) {
-		GENL_SET_ERR_MSG(info, "the request names no plane");
+	if (mrc_nl_missing(info, info->extack, MRC_A_PLANE_NUMBER, "plane"))
 		return -EINVAL;
-	}
 	return nla_get_u32(info->attrs[MRC_A_PLANE_NUMBER]);
 }
 
 int mrc_nl_plane_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	int number = plane_number(info);
-	int err;
-
-	if (number < 0)
-		return number;
-
-	err = mrc_nl_reply(info, &plane_object, number);
-	if (err == -ENOENT)
-		NL_SET_ERR_MSG_ATTR_FMT(info->extack, info->attrs[MRC_A_PLANE_NUMBER],
-					"the device has no plane %d", number);
-	return err;
+	return mrc_nl_reply_by(info, &mrc_nl_plane_object, MRC_A_PLANE_NUMBER);
 }
 
 int mrc_nl_plane_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return mrc_nl_dump(skb, cb, &plane_object);
+	return mrc_nl_dump(skb, cb, &mrc_nl_plane_object);
 }
 
 int mrc_nl_plane_add_doit(struct sk_buff *skb, struct genl_info *info)
@@ -69,10 +63,8 @@ int mrc_nl_plane_add_doit(struct sk_buff *skb, struct genl_info *info)
 
 	if (number < 0)
 		return number;
-	if (GENL_REQ_ATTR_CHECK(info, MRC_A_PLANE_NETDEV)) {
-		GENL_SET_ERR_MSG(info, "the request names no netdev");
+	if (mrc_nl_missing(info, info->extack, MRC_A_PLANE_NETDEV, "netdev"))
 		return -EINVAL;
-	}
 
 	netdev = __dev_get_by_name(dev_net(mrc_nic_netdev(nic)), nla_data(name));
 	if (!netdev) {
@@ -89,4 +81,16 @@ int mrc_nl_plane_del_doit(struct sk_buff *skb, struct genl_info *info)
 	if (number < 0)
 		return number;
 	return mrc_nic_del_plane(mrc_nl_nic(info), number, info->extack);
+}
+
+int mrc_nl_plane_set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	int number = plane_number(info);
+
+	if (number < 0)
+		return number;
+	if (mrc_nl_missing(info, info->extack, MRC_A_PLANE_DENIED, "setting"))
+		return -EINVAL;
+	return mrc_nic_deny_plane(mrc_nl_nic(info), number,
+				  nla_get_u32(info->attrs[MRC_A_PLANE_DENIED]), info->extack);
 }

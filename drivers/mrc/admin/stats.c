@@ -14,9 +14,13 @@ static size_t stats_size(void)
 	return size;
 }
 
-static int fill_stats(struct sk_buff *skb, const struct mrc_nic *nic, u32 id)
+static int fill_stats(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
+		      u64 *key)
 {
 	unsigned int i;
+
+	if (*key)
+		return -ENOENT;
 
 	for (i = 0; i < MRC_CNT_COUNT; i++) {
 		struct nlattr *nest = nla_nest_start(skb, MRC_A_STATS_COUNTER);

@@ -36,6 +36,7 @@ struct mrcnl;
 struct mrcnl_dev {
 	char dev[MRCNL_NAME_SIZE];
 	char netdev[MRCNL_NAME_SIZE];
+	uint32_t ifindex; /* 0 outside the device's namespace */
 	uint32_t state;
 	uint32_t mtu;
 	uint32_t speed;
@@ -57,6 +58,7 @@ struct mrcnl_dev {
 struct mrcnl_plane {
 	char dev[MRCNL_NAME_SIZE];
 	char netdev[MRCNL_NAME_SIZE];
+	uint32_t ifindex; /* 0 outside the device's namespace */
 	uint32_t number;
 	uint32_t state;
 	uint32_t mtu;

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Routes, which the NIC knows as policies. */
+
+#include "family.h"
+
+MRC_NL_SAME(MRC_PATCH_FROM_PLANE, MRC_PATCH_PLANE);
+MRC_NL_SAME(MRC_PATCH_FROM_EV, MRC_PATCH_EV);
+MRC_NL_SAME(MRC_PATCH_FROM_PEER, MRC_PATCH_PEER);
+
+static int fill_template(struct sk_buff *skb, const struct mrc_template *tmpl)
+{
+	int length = tmpl->has_srh ? MRC_EV_BYTES : sizeof(struct in6_addr);
+	const struct mrc_patch *patch;
+	struct nlattr *list;
+
+	if (nla_put(skb, MRC_A_ROUTE_TEMPLATE, length, tmpl->bytes))
+		return -EMSGSIZE;
+	list = nla_nest_start(skb, MRC_A_ROUTE_PATCHES);
+	if (!list)
+		return -EMSGSIZE;
+
+	for (patch = tmpl->patches; patch < tmpl->patches + tmpl->patch_count; patch++) {
+		struct nlattr *nest = nla_nest_start(skb, MRC_A_PATCHES_PATCH);
+
+		if (!nest || nla_put_u32(skb, MRC_A_PATCH_FROM, patch->source) ||
+		    nla_put_u32(skb, MRC_A_PATCH_SHIFT, patch->shift) ||
+		    nla_put_u32(skb, MRC_A_PATCH_WIDTH, patch->width) ||
+		    nla_put_u32(skb, MRC_A_PATCH_OFFSET, patch->offset) ||
+		    nla_put_s32(skb, MRC_A_PATCH_ADD, patch->add))
+			return -EMSGSIZE;
+		nla_nest_end(skb, nest);
+	}
+	nla_nest_end(skb, list);
+	return 0;
+}
+
+static int fill_policy(struct sk_buff *skb, const struct mrc_policy_attr *policy)
+{
+	if (nla_put_in6_addr(skb, MRC_A_ROUTE_PREFIX, &policy->prefix) ||
+	    nla_put_u32(skb, MRC_A_ROUTE_PREFIX_LENGTH, policy->prefix_length) ||
+	    nla_put_uint(skb, MRC_A_ROUTE_PROFILE, policy->ev_profile) ||
+	    nla_put_uint(skb, MRC_A_ROUTE_CC, policy->cc_profile) ||
+	    nla_put_in6_addr(skb, MRC_A_ROUTE_SOURCE, &policy->source))
+		return -EMSGSIZE;
+	return policy->has_template ? fill_template(skb, &policy->tmpl) : 0;
+}
+
+static int fill_route(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
+		      u64 *key)
+{
+	struct mrc_policy_attr policy;
+	u32 serial = *key;
+
+	if (*key > U32_MAX || !mrc_nic_policy_from(nic, &serial, &policy))
+		return -ENOENT;
+	*key = serial;
+	return fill_policy(skb, &policy);
+}
+
+static const struct mrc_nl_object route_object = {
+	.fill = fill_route,
+};
+
+static int fill_match(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
+		      u64 *key)
+{
+	struct in6_addr peer = nla_get_in6_addr(info->attrs[MRC_A_ROUTE_PEER]);
+	struct mrc_policy_attr policy;
+
+	if (mrc_nic_policy_for(nic, &peer, &policy))
+		return fill_policy(skb, &policy);
+	NL_SET_ERR_MSG_ATTR(info->extack, info->attrs[MRC_A_ROUTE_PEER],
+			    "no route matches, so the default profiles apply");
+	return -ENOENT;
+}
+
+static const struct mrc_nl_object match_object = {
+	.fill = fill_match,
+};
+
+int mrc_nl_route_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	if (mrc_nl_missing(info, info->extack, MRC_A_ROUTE_PEER, "peer"))
+		return -EINVAL;
+	return mrc_nl_reply(info, &match_object, 0);
+}
+
+int mrc_nl_route_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return mrc_nl_dump(skb, cb, &route_object);
+}
+
+static int get_prefix(struct genl_info *info, struct in6_addr *prefix, u8 *length)
+{
+	if (mrc_nl_missing(info, info->extack, MRC_A_ROUTE_PREFIX, "prefix") ||
+	    mrc_nl_missing(info, info->extack, MRC_A_ROUTE_PREFIX_LENGTH, "prefix length"))
+		return -EINVAL;
+
+	*prefix = nla_get_in6_addr(info->attrs[MRC_A_ROUTE_PREFIX]);
+	*length = nla_get_u32(info->attrs[MRC_A_ROUTE_PREFIX_LENGTH]);
+	return 0;
+}
+
+static int get_patches(const struct nlattr *list, struct mrc_template *tmpl,
+		       struct netlink_ext_ack *extack)
+{
+	struct nlattr *attrs[MRC_A_PATCH_MAX + 1];
+	const struct nlattr *nest;
+	int left, err;
+
+	tmpl->patch_count = 0;
+	nla_for_each_nested_type(nest, MRC_A_PATCHES_PATCH, list, left) {
+		if (tmpl->patch_count == MRC_MAX_PATCHES) {
+			NL_SET_ERR_MSG_ATTR_FMT(extack, nest, "a template has at most %u patches",
+						MRC_MAX_PATCHES);
+			return -E2BIG;
+		}
+		err = nla_parse_nested(attrs, MRC_A_PATCH_MAX, nest, mrc_patch_nl_policy, extack);
+		if (err)
+			return err;
+
+		tmpl->patches[tmpl->patch_count++] = (struct mrc_patch){
+			.source = mrc_nl_number(attrs[MRC_A_PATCH_FROM], MRC_PATCH_PLANE),
+			.shift = mrc_nl_number(attrs[MRC_A_PATCH_SHIFT], 0),
+			.width = mrc_nl_number(attrs[MRC_A_PATCH_WIDTH], 0),
+			.offset = mrc_nl_number(attrs[MRC_A_PATCH_OFFSET], 0),
+			.add = attrs[MRC_A_PATCH_ADD] ? nla_get_s32(attrs[MRC_A_PATCH_ADD]) : 0,
+		};
+	}
+	return 0;
+}
+
+/* The patches go when their template does. */
+static int update_template(struct genl_info *info, struct mrc_policy_attr *policy)
+{
+	const struct nlattr *patches = info->attrs[MRC_A_ROUTE_PATCHES];
+	const struct nlattr *path = info->attrs[MRC_A_ROUTE_TEMPLATE];
+
+	if (path) {
+		int length = mrc_nl_get_path(path, policy->tmpl.bytes, info->extack);
+
+		if (length < 0)
+			return length;
+		policy->has_template = length;
+		policy->tmpl.has_srh = length == MRC_EV_BYTES;
+		if (!length)
+			policy->tmpl.patch_count = 0;
+	}
+
+	if (!patches)
+		return 0;
+	if (nla_len(patches) && !policy->has_template) {
+		NL_SET_ERR_MSG_ATTR(info->extack, patches, "patches need a template");
+		return -EINVAL;
+	}
+	return get_patches(patches, &policy->tmpl, info->extack);
+}
+
+int mrc_nl_route_set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct mrc_nic *nic = mrc_nl_nic(info);
+	struct mrc_policy_attr policy;
+	struct in6_addr prefix;
+	u8 length;
+	int err;
+
+	err = get_prefix(info, &prefix, &length);
+	if (err)
+		return err;
+	if (!mrc_nic_policy_at(nic, &prefix, length, &policy))
+		policy = (struct mrc_policy_attr){ .prefix = prefix, .prefix_length = length };
+
+	policy.ev_profile = mrc_nl_number(info->attrs[MRC_A_ROUTE_PROFILE], policy.ev_profile);
+	policy.cc_profile = mrc_nl_number(info->attrs[MRC_A_ROUTE_CC], policy.cc_profile);
+	mrc_nl_get_address(info->attrs[MRC_A_ROUTE_SOURCE], &policy.source);
+	return update_template(info, &policy) ?: mrc_nic_set_policy(nic, &policy, info->extack);
+}
+
+int mrc_nl_route_del_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct in6_addr prefix;
+	u8 length;
+
+	return get_prefix(info, &prefix, &length) ?:
+		       mrc_nic_del_policy(mrc_nl_nic(info), &prefix, length, info->extack);
+}
