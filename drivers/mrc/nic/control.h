@@ -19,6 +19,7 @@
 #define MRC_MAX_POLICIES 4096
 /* A probe is forgotten once so many more have been sent. */
 #define MRC_MAX_PROBES 8192
+#define MRC_EV_EVENTS_PER_SECOND 1000
 
 /* Devices and planes */
 
@@ -233,6 +234,8 @@ int mrc_nic_del_policy(struct mrc_nic *nic, const struct in6_addr *prefix, u8 pr
 		       struct netlink_ext_ack *extack);
 /* In the order of creation. Sets *@serial to that of the policy found. */
 bool mrc_nic_policy_from(struct mrc_nic *nic, u32 *serial, struct mrc_policy_attr *attr);
+bool mrc_nic_policy_at(struct mrc_nic *nic, const struct in6_addr *prefix, u8 prefix_length,
+		       struct mrc_policy_attr *attr);
 /* The policy that a new QP to @peer would get. */
 bool mrc_nic_policy_for(struct mrc_nic *nic, const struct in6_addr *peer,
 			struct mrc_policy_attr *attr);
@@ -313,6 +316,7 @@ struct mrc_probe_answer {
  * @value: the EV; NULL with the default profile and for a whole plane
  * @peer: the QP's
  * @reason: the counter that went up
+ * @dropped: events that the rate limit has held back since the last one
  * @qpn: the QP
  * @entropy: see struct mrc_ev_info
  * @plane: the EV's
@@ -324,6 +328,7 @@ struct mrc_ev_event {
 	const struct mrc_ev_value *value;
 	const struct in6_addr *peer;
 	enum mrc_counter reason;
+	u32 dropped;
 	u32 qpn;
 	u32 entropy;
 	u8 plane;
@@ -333,7 +338,7 @@ struct mrc_ev_event {
 
 /**
  * struct mrc_nic_listener - hears from all NICs
- * @ev_changed: on the data path, under RCU, and as often as packets are lost
+ * @ev_changed: on the data path, under RCU, at most MRC_EV_EVENTS_PER_SECOND times
  * @probe_answered: on the data path, under RCU
  * @plane_changed: under the RTNL: added, deleted, denied, allowed, up or down
  */

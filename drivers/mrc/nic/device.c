@@ -7,7 +7,6 @@
 #include "profile.h"
 
 #define DEFAULT_UDP_PORT 4791
-#define ANSWERS_TO_STRANGERS_PER_SECOND 10000
 
 /* MRC names its traffic classes and leaves their numbers open. */
 static const u8 default_dscp[MRC_CLASS_COUNT] = {
@@ -90,8 +89,6 @@ struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
 	nic->next_qpn = get_random_u32() & MRC_PSN_MASK;
 	mutex_init(&nic->region_lock);
 	mrc_profiles_init(nic);
-	ratelimit_state_init(&nic->strangers, HZ, ANSWERS_TO_STRANGERS_PER_SECOND);
-	ratelimit_set_flags(&nic->strangers, RATELIMIT_MSG_ON_RELEASE);
 	nic->name = name;
 	nic->ops = ops;
 	nic->owner = owner;

@@ -15,7 +15,6 @@
 #define MRC_NIC_DEVICE_H
 
 #include <linux/hashtable.h>
-#include <linux/ratelimit.h>
 #include <linux/xarray.h>
 
 #include "../net/port.h"
@@ -26,6 +25,21 @@
 #define MRC_MAX_DSCP 63
 
 extern const struct mrc_nic_listener *mrc_listener;
+
+/* A rate limit for the data path: it takes no lock, and so refuses nothing under the limit. */
+struct mrc_quota {
+	unsigned long second; /* of the last use */
+	atomic_t used;
+};
+
+static inline bool mrc_quota_take(struct mrc_quota *quota, int per_second)
+{
+	unsigned long second = jiffies / HZ;
+
+	if (READ_ONCE(quota->second) != second && xchg(&quota->second, second) != second)
+		atomic_set(&quota->used, 0);
+	return atomic_add_unless(&quota->used, 1, per_second);
+}
 
 struct mrc_counters {
 	u64 value[MRC_CNT_COUNT];
@@ -54,6 +68,8 @@ struct mrc_counters {
  * @last_policy: the serial number of the newest
  * @probes: those that await an answer; NULL before the first
  * @strangers: limits the answers to hosts that have no QP here
+ * @ev_events: limits what the listener hears
+ * @ev_events_dropped: since it last heard
  * @link: in the list of NICs, for as long as the netdev exists
  * @net: the netdev's namespace, for comparison only
  * @index: unique, and in the order of the list
@@ -86,7 +102,9 @@ struct mrc_nic {
 	struct list_head policies;
 	u32 last_policy;
 	struct mrc_probes *probes;
-	struct ratelimit_state strangers;
+	struct mrc_quota strangers;
+	struct mrc_quota ev_events;
+	atomic_t ev_events_dropped;
 
 	struct list_head link;
 	const struct net *net;

@@ -196,5 +196,11 @@ void mrc_qp_announce(struct mrc_qp *qp, const struct mrc_event *event)
 		entry = news.whole_plane ? NULL : mrc_paths_find(paths, news.plane, news.entropy);
 		news.value = entry ? &entry->value : NULL;
 	}
+
+	if (!mrc_quota_take(&qp->nic->ev_events, MRC_EV_EVENTS_PER_SECOND)) {
+		atomic_inc(&qp->nic->ev_events_dropped);
+		return;
+	}
+	news.dropped = atomic_xchg(&qp->nic->ev_events_dropped, 0);
 	mrc_listener->ev_changed(qp->nic, &news);
 }

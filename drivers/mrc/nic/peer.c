@@ -2,6 +2,8 @@
 
 #include "peer.h"
 
+#define ANSWERS_TO_STRANGERS_PER_SECOND 10000
+
 static struct mrc_peer *find(struct mrc_nic *nic, const struct in6_addr *local,
 			     const struct in6_addr *remote, const struct mrc_policy *policy)
 {
@@ -222,7 +224,7 @@ void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 	else
 		known = tell_peers(nic, frame, pkt, arrival);
 
-	if (request && (known || __ratelimit(&nic->strangers)))
+	if (request && (known || mrc_quota_take(&nic->strangers, ANSWERS_TO_STRANGERS_PER_SECOND)))
 		answer(nic, frame, pkt, arrival);
 	else if (!known)
 		mrc_report_drop(nic, request ? MRC_CNT_DROP_RATE_LIMIT : MRC_CNT_DROP_SOURCE, pkt);

@@ -258,6 +258,18 @@ bool mrc_nic_policy_from(struct mrc_nic *nic, u32 *serial, struct mrc_policy_att
 	return false;
 }
 
+bool mrc_nic_policy_at(struct mrc_nic *nic, const struct in6_addr *prefix, u8 prefix_length,
+		       struct mrc_policy_attr *attr)
+{
+	const struct mrc_policy *policy;
+
+	guard(mutex)(&nic->config_lock);
+	policy = find(nic, prefix, prefix_length);
+	if (policy)
+		*attr = policy->attr;
+	return policy;
+}
+
 bool mrc_nic_policy_for(struct mrc_nic *nic, const struct in6_addr *peer,
 			struct mrc_policy_attr *attr)
 {
