@@ -2,8 +2,12 @@
 # What the commands share. Native tests link it too.
 add_library(mrcctl_base STATIC
 	arguments.cpp
+	interrupt.cpp
 	kernel.cpp
 	output.cpp
+	prober.cpp
+	settings.cpp
+	text.cpp
 )
 target_include_directories(mrcctl_base PUBLIC .)
 target_link_libraries(mrcctl_base PUBLIC mrcnl fmt::fmt PRIVATE nlohmann_json::nlohmann_json)

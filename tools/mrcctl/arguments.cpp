@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "arguments.h"
 
-#include <charconv>
-
 #include <fmt/core.h>
 
-#include "mrcnl.h"
+#include "text.h"
 
 namespace mrcctl {
 
@@ -75,17 +73,7 @@ const char *Arguments::device_filter()
 
 uint32_t Arguments::number(std::string_view what, uint32_t min, uint32_t max)
 {
-	std::string_view text = word(fmt::format("the value of {}", what));
-	bool hex = text.starts_with("0x") || text.starts_with("0X");
-	const char *last = text.data() + text.size();
-	uint32_t value = 0;
-	auto [end, error] =
-		std::from_chars(text.data() + (hex ? 2 : 0), last, value, hex ? 16 : 10);
-
-	if (error != std::errc() || end != last || value < min || value > max)
-		throw UsageError(fmt::format("{} must be a number from {} to {}, not \"{}\"", what,
-					     min, max, text));
-	return value;
+	return parse_number(what, value(what), min, max);
 }
 
 } // namespace mrcctl

@@ -2,114 +2,58 @@
 /* Devices, planes and counters: between their attributes and their structures. */
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "request.h"
+#include "codec.h"
 
-/* Where an attribute goes. A table of these ends with an empty one. */
-struct field {
-	int attr;
-	enum {
-		NUMBER,
-		STRING
-	} kind;
-	size_t offset;
-	size_t size;
-};
-
-#define PLACE(type, member) offsetof(struct type, member), sizeof(((struct type *)0)->member)
-
-static const struct field dev_fields[] = {
+static const struct member dev_members[] = {
 	{ MRC_A_DEV_NAME, STRING, PLACE(mrcnl_dev, dev) },
 	{ MRC_A_DEV_NETDEV, STRING, PLACE(mrcnl_dev, netdev) },
-	{ MRC_A_DEV_STATE, NUMBER, PLACE(mrcnl_dev, state) },
-	{ MRC_A_DEV_MTU, NUMBER, PLACE(mrcnl_dev, mtu) },
-	{ MRC_A_DEV_SPEED, NUMBER, PLACE(mrcnl_dev, speed) },
-	{ MRC_A_DEV_PLANES, NUMBER, PLACE(mrcnl_dev, planes) },
-	{ MRC_A_DEV_UDP_PORT, NUMBER, PLACE(mrcnl_dev, udp_port) },
-	{ MRC_A_DEV_DSCP_NO_TRIM, NUMBER, PLACE(mrcnl_dev, dscp_no_trim) },
-	{ MRC_A_DEV_DSCP_TRIMMABLE, NUMBER, PLACE(mrcnl_dev, dscp_trimmable) },
-	{ MRC_A_DEV_DSCP_RETRANSMIT, NUMBER, PLACE(mrcnl_dev, dscp_retransmit) },
-	{ MRC_A_DEV_DSCP_TRIMMED, NUMBER, PLACE(mrcnl_dev, dscp_trimmed) },
-	{ MRC_A_DEV_DSCP_TRIMMED_LASTHOP, NUMBER, PLACE(mrcnl_dev, dscp_trimmed_lasthop) },
-	{ MRC_A_DEV_DSCP_CONTROL, NUMBER, PLACE(mrcnl_dev, dscp_control) },
+	{ MRC_A_DEV_IFINDEX, FIXED, PLACE(mrcnl_dev, ifindex) },
+	{ MRC_A_DEV_STATE, FIXED, PLACE(mrcnl_dev, state) },
+	{ MRC_A_DEV_MTU, FIXED, PLACE(mrcnl_dev, mtu) },
+	{ MRC_A_DEV_SPEED, FIXED, PLACE(mrcnl_dev, speed) },
+	{ MRC_A_DEV_PLANES, FIXED, PLACE(mrcnl_dev, planes) },
+	{ MRC_A_DEV_UDP_PORT, FIXED, PLACE(mrcnl_dev, udp_port) },
+	{ MRC_A_DEV_DSCP_NO_TRIM, FIXED, PLACE(mrcnl_dev, dscp_no_trim) },
+	{ MRC_A_DEV_DSCP_TRIMMABLE, FIXED, PLACE(mrcnl_dev, dscp_trimmable) },
+	{ MRC_A_DEV_DSCP_RETRANSMIT, FIXED, PLACE(mrcnl_dev, dscp_retransmit) },
+	{ MRC_A_DEV_DSCP_TRIMMED, FIXED, PLACE(mrcnl_dev, dscp_trimmed) },
+	{ MRC_A_DEV_DSCP_TRIMMED_LASTHOP, FIXED, PLACE(mrcnl_dev, dscp_trimmed_lasthop) },
+	{ MRC_A_DEV_DSCP_CONTROL, FIXED, PLACE(mrcnl_dev, dscp_control) },
+	{ MRC_A_DEV_PORT_HIGH, FIXED, PLACE(mrcnl_dev, port_high) },
+	{ MRC_A_DEV_SENDER_FIRST, FIXED, PLACE(mrcnl_dev, sender_first) },
+	{ MRC_A_DEV_BITMAP_MSB_FIRST, FIXED, PLACE(mrcnl_dev, bitmap_msb_first) },
+	{ MRC_A_DEV_MSN_FROM_ZERO, FIXED, PLACE(mrcnl_dev, msn_from_zero) },
+	{ MRC_A_DEV_CHECK_CONTROL_PKEY, FIXED, PLACE(mrcnl_dev, check_control_pkey) },
 	{ 0 },
 };
 
-static const struct field plane_fields[] = {
+const struct member mrcnl_plane_members[] = {
 	{ MRC_A_PLANE_DEV, STRING, PLACE(mrcnl_plane, dev) },
 	{ MRC_A_PLANE_NETDEV, STRING, PLACE(mrcnl_plane, netdev) },
-	{ MRC_A_PLANE_NUMBER, NUMBER, PLACE(mrcnl_plane, number) },
-	{ MRC_A_PLANE_STATE, NUMBER, PLACE(mrcnl_plane, state) },
-	{ MRC_A_PLANE_MTU, NUMBER, PLACE(mrcnl_plane, mtu) },
-	{ MRC_A_PLANE_SPEED, NUMBER, PLACE(mrcnl_plane, speed) },
-	{ MRC_A_PLANE_TX_PACKETS, NUMBER, PLACE(mrcnl_plane, tx_packets) },
-	{ MRC_A_PLANE_TX_BYTES, NUMBER, PLACE(mrcnl_plane, tx_bytes) },
-	{ MRC_A_PLANE_RX_PACKETS, NUMBER, PLACE(mrcnl_plane, rx_packets) },
-	{ MRC_A_PLANE_RX_BYTES, NUMBER, PLACE(mrcnl_plane, rx_bytes) },
+	{ MRC_A_PLANE_IFINDEX, FIXED, PLACE(mrcnl_plane, ifindex) },
+	{ MRC_A_PLANE_NUMBER, FIXED, PLACE(mrcnl_plane, number) },
+	{ MRC_A_PLANE_STATE, FIXED, PLACE(mrcnl_plane, state) },
+	{ MRC_A_PLANE_MTU, FIXED, PLACE(mrcnl_plane, mtu) },
+	{ MRC_A_PLANE_SPEED, FIXED, PLACE(mrcnl_plane, speed) },
+	{ MRC_A_PLANE_DENIED, FIXED, PLACE(mrcnl_plane, denied) },
+	{ MRC_A_PLANE_TX_PACKETS, FIXED, PLACE(mrcnl_plane, tx_packets) },
+	{ MRC_A_PLANE_TX_BYTES, FIXED, PLACE(mrcnl_plane, tx_bytes) },
+	{ MRC_A_PLANE_RX_PACKETS, FIXED, PLACE(mrcnl_plane, rx_packets) },
+	{ MRC_A_PLANE_RX_BYTES, FIXED, PLACE(mrcnl_plane, rx_bytes) },
 	{ 0 },
 };
 
-static const struct field stats_fields[] = {
+static const struct member stats_members[] = {
 	{ MRC_A_STATS_DEV, STRING, PLACE(mrcnl_counter, dev) },
 	{ 0 },
 };
 
-static const struct field counter_fields[] = {
+static const struct member counter_members[] = {
 	{ MRC_A_COUNTER_NAME, STRING, PLACE(mrcnl_counter, name) },
-	{ MRC_A_COUNTER_VALUE, NUMBER, PLACE(mrcnl_counter, value) },
+	{ MRC_A_COUNTER_VALUE, FIXED, PLACE(mrcnl_counter, value) },
 	{ 0 },
 };
-
-/* An array that grows as a dump comes in. */
-struct list {
-	const struct field *fields;
-	size_t item_size;
-	char *items;
-	size_t count;
-	size_t capacity;
-};
-
-/* Unknown attributes are skipped and missing ones stay zero, so any kernel version will do. */
-static int decode(const struct field *field, const struct nlattr *attrs, int length, char *item)
-{
-	for (; field->attr; field++) {
-		const struct nlattr *attr = nla_find(attrs, length, field->attr);
-
-		if (!attr)
-			continue;
-		if (field->kind == STRING)
-			nla_strlcpy(item + field->offset, attr, field->size);
-		else if ((size_t)nla_len(attr) == field->size)
-			memcpy(item + field->offset, nla_data(attr), field->size);
-		else
-			return -EBADMSG;
-	}
-	return 0;
-}
-
-static char *append(struct list *list)
-{
-	if (list->count == list->capacity) {
-		size_t capacity = list->capacity ? 2 * list->capacity : 16;
-		char *items = reallocarray(list->items, capacity, list->item_size);
-
-		if (!items)
-			return NULL;
-		list->items = items;
-		list->capacity = capacity;
-	}
-	return memset(list->items + list->count++ * list->item_size, 0, list->item_size);
-}
-
-static int read_item(const struct nlattr *attrs, int length, void *arg)
-{
-	struct list *list = arg;
-	char *item = append(list);
-
-	return item ? decode(list->fields, attrs, length, item) : -ENOMEM;
-}
 
 static int read_counters(const struct nlattr *attrs, int length, void *arg)
 {
@@ -123,55 +67,33 @@ static int read_counters(const struct nlattr *attrs, int length, void *arg)
 
 		if (nla_type(attr) != MRC_A_STATS_COUNTER)
 			continue;
-		item = append(list);
+		item = mrcnl_append(list);
 		if (!item)
 			return -ENOMEM;
-		err = decode(stats_fields, attrs, length, item);
+		err = mrcnl_decode(stats_members, attrs, length, item);
 		if (!err)
-			err = decode(list->fields, nla_data(attr), nla_len(attr), item);
+			err = mrcnl_decode(list->members, nla_data(attr), nla_len(attr), item);
 	}
-	return err;
-}
-
-static int dump(struct mrcnl *nl, uint8_t command, const char *dev, mrcnl_reader *reader,
-		struct list *list)
-{
-	int err;
-
-	mrcnl_begin(nl, command, NLM_F_DUMP, dev);
-	err = mrcnl_finish(nl, reader, list);
-	if (!err)
-		return (int)list->count;
-	free(list->items);
-	list->items = NULL;
 	return err;
 }
 
 int mrcnl_list_devs(struct mrcnl *nl, const char *dev, struct mrcnl_dev **devs)
 {
-	struct list list = { .fields = dev_fields, .item_size = sizeof(**devs) };
-	int count = dump(nl, MRC_CMD_DEV_GET, dev, read_item, &list);
-
-	*devs = (struct mrcnl_dev *)list.items;
-	return count;
+	return mrcnl_dump(nl, MRC_CMD_DEV_GET, dev, dev_members, sizeof(**devs), devs);
 }
 
 int mrcnl_list_planes(struct mrcnl *nl, const char *dev, struct mrcnl_plane **planes)
 {
-	struct list list = { .fields = plane_fields, .item_size = sizeof(**planes) };
-	int count = dump(nl, MRC_CMD_PLANE_GET, dev, read_item, &list);
-
-	*planes = (struct mrcnl_plane *)list.items;
-	return count;
+	return mrcnl_dump(nl, MRC_CMD_PLANE_GET, dev, mrcnl_plane_members, sizeof(**planes),
+			  planes);
 }
 
 int mrcnl_list_counters(struct mrcnl *nl, const char *dev, struct mrcnl_counter **counters)
 {
-	struct list list = { .fields = counter_fields, .item_size = sizeof(**counters) };
-	int count = dump(nl, MRC_CMD_STATS_GET, dev, read_counters, &list);
+	struct list list = { .members = counter_members, .item_size = sizeof(**counters) };
 
-	*counters = (struct mrcnl_counter *)list.items;
-	return count;
+	mrcnl_begin(nl, MRC_CMD_STATS_GET, NLM_F_DUMP, dev);
+	return mrcnl_collect(nl, read_counters, &list, counters);
 }
 
 int mrcnl_set_dev(struct mrcnl *nl, const char *dev, const struct mrcnl_setting *settings,
@@ -195,5 +117,13 @@ int mrcnl_del_plane(struct mrcnl *nl, const char *dev, uint32_t number)
 {
 	mrcnl_begin(nl, MRC_CMD_PLANE_DEL, 0, dev);
 	mrcnl_put_u32(nl, MRC_A_PLANE_NUMBER, number);
+	return mrcnl_finish(nl, NULL, NULL);
+}
+
+int mrcnl_deny_plane(struct mrcnl *nl, const char *dev, uint32_t number, bool denied)
+{
+	mrcnl_begin(nl, MRC_CMD_PLANE_SET, 0, dev);
+	mrcnl_put_u32(nl, MRC_A_PLANE_NUMBER, number);
+	mrcnl_put_u32(nl, MRC_A_PLANE_DENIED, denied);
 	return mrcnl_finish(nl, NULL, NULL);
 }

@@ -12,21 +12,12 @@
 
 #include "request.h"
 
-#define ATTR_DEV 1
 #define MODULE_PREFIX "mrc: "
-
-struct mrcnl {
-	struct nl_sock *sock;
-	int family;
-
-	/* The exchange in progress. */
-	struct nl_msg *request;
-	int error;
-	char reason[256];
-};
+/* A request must fit the send buffer, and the default is too small for the longest. */
+#define SEND_BUFFER_BYTES (1 << 20)
 
 /* libnl has its own error numbers, and leaves errno alone after a system call. */
-static int errno_of(int nl_error)
+int mrcnl_errno_of(int nl_error)
 {
 	switch (-nl_error) {
 	case NLE_NOMEM:
@@ -40,21 +31,22 @@ static int errno_of(int nl_error)
 
 static int connect_family(struct mrcnl *nl)
 {
-	const int on = 1;
+	const int on = 1, bytes = SEND_BUFFER_BYTES;
 	int err, fd;
 
 	errno = 0;
 	err = genl_connect(nl->sock);
 	if (err)
-		return errno_of(err);
+		return mrcnl_errno_of(err);
 	nl->family = genl_ctrl_resolve(nl->sock, MRC_FAMILY_NAME);
 	if (nl->family < 0)
-		return errno_of(nl->family);
+		return mrcnl_errno_of(nl->family);
 
 	nl_socket_enable_msg_peek(nl->sock);
 	fd = nl_socket_get_fd(nl->sock);
 	if (setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on)) ||
-	    setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on)))
+	    setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on)) ||
+	    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof(bytes)))
 		return -errno;
 	return 0;
 }
@@ -78,8 +70,10 @@ int mrcnl_open(struct mrcnl **result)
 
 void mrcnl_close(struct mrcnl *nl)
 {
-	if (nl)
-		nl_socket_free(nl->sock);
+	if (!nl)
+		return;
+	nl_socket_free(nl->events);
+	nl_socket_free(nl->sock);
 	free(nl);
 }
 
@@ -97,19 +91,51 @@ void mrcnl_begin(struct mrcnl *nl, uint8_t command, int flags, const char *dev)
 					 flags, command, MRC_FAMILY_VERSION))
 		nl->error = -ENOMEM;
 	if (dev)
-		mrcnl_put_string(nl, ATTR_DEV, dev);
+		mrcnl_put_string(nl, MRCNL_ATTR_DEV, dev);
+}
+
+void mrcnl_fail(struct mrcnl *nl, int error)
+{
+	if (!nl->error)
+		nl->error = error;
+}
+
+void mrcnl_make_room(struct mrcnl *nl, size_t bytes)
+{
+	if (!nl->error && bytes &&
+	    nlmsg_expand(nl->request, nlmsg_get_max_size(nl->request) + bytes))
+		nl->error = -ENOMEM;
+}
+
+void mrcnl_put(struct mrcnl *nl, int attr, const void *data, size_t size)
+{
+	if (!nl->error && nla_put(nl->request, attr, (int)size, data))
+		nl->error = -EMSGSIZE;
 }
 
 void mrcnl_put_u32(struct mrcnl *nl, int attr, uint32_t value)
 {
-	if (!nl->error && nla_put_u32(nl->request, attr, value))
-		nl->error = -EMSGSIZE;
+	mrcnl_put(nl, attr, &value, sizeof(value));
 }
 
 void mrcnl_put_string(struct mrcnl *nl, int attr, const char *value)
 {
-	if (!nl->error && nla_put_string(nl->request, attr, value))
-		nl->error = -EMSGSIZE;
+	mrcnl_put(nl, attr, value, strlen(value) + 1);
+}
+
+struct nlattr *mrcnl_start_nest(struct mrcnl *nl, int attr)
+{
+	struct nlattr *nest = nl->error ? NULL : nlmsg_tail(nlmsg_hdr(nl->request));
+
+	mrcnl_put(nl, attr | NLA_F_NESTED, NULL, 0);
+	return nest;
+}
+
+/* nla_nest_end() would take an empty nest out, and that is how a list is cleared. */
+void mrcnl_end_nest(struct mrcnl *nl, struct nlattr *nest)
+{
+	if (!nl->error)
+		nest->nla_len = (char *)nlmsg_tail(nlmsg_hdr(nl->request)) - (char *)nest;
 }
 
 /* An ACK and the end of a dump both hold an error, and an extack at @offset. */
@@ -170,7 +196,7 @@ static void read_answer(struct mrcnl *nl, mrcnl_reader *reader, void *arg)
 		int length = nl_recv(nl->sock, &sender, &buffer, NULL);
 
 		if (length <= 0) {
-			nl->error = errno_of(length);
+			nl->error = mrcnl_errno_of(length);
 			return;
 		}
 		for (header = (struct nlmsghdr *)buffer;
@@ -189,7 +215,7 @@ int mrcnl_finish(struct mrcnl *nl, mrcnl_reader *reader, void *arg)
 		errno = 0;
 		sent = nl_send_auto(nl->sock, nl->request);
 		if (sent < 0)
-			nl->error = errno_of(sent);
+			nl->error = mrcnl_errno_of(sent);
 		else
 			read_answer(nl, reader, arg);
 	}

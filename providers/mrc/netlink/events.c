@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The multicast groups. They have a socket of their own, so that a flood loses no answer. */
+
+#include <errno.h>
+#include <string.h>
+
+#include <netlink/genl/ctrl.h>
+#include <netlink/genl/genl.h>
+
+#include "codec.h"
+
+/* Room for the answers to as many probes as a device remembers. */
+#define QUEUE_BYTES (4 << 20)
+#define MAX_EVENT_BYTES 4096
+
+static const struct member answer_members[] = {
+	{ MRC_A_PROBE_DEV, STRING, PLACE(mrcnl_answer, dev) },
+	{ MRC_A_PROBE_COOKIE, WIDE, PLACE(mrcnl_answer, cookie) },
+	{ MRC_A_PROBE_PLANE, FIXED, PLACE(mrcnl_answer, plane) },
+	{ MRC_A_PROBE_RTT, WIDE, PLACE(mrcnl_answer, rtt) },
+	{ MRC_A_PROBE_SERVICE_TIME, WIDE, PLACE(mrcnl_answer, service_time) },
+	{ 0 },
+};
+
+static const struct member ev_event_members[] = {
+	{ MRC_A_EV_EVENT_DEV, STRING, PLACE(mrcnl_ev_event, dev) },
+	{ MRC_A_EV_EVENT_QPN, FIXED, PLACE(mrcnl_ev_event, qpn) },
+	{ MRC_A_EV_EVENT_PEER, FIXED, PLACE(mrcnl_ev_event, peer) },
+	{ MRC_A_EV_EVENT_PROFILE, WIDE, PLACE(mrcnl_ev_event, profile) },
+	{ MRC_A_EV_EVENT_PLANE, FIXED, PLACE(mrcnl_ev_event, plane) },
+	{ MRC_A_EV_EVENT_STATE, FIXED, PLACE(mrcnl_ev_event, state) },
+	{ MRC_A_EV_EVENT_REASON, STRING, PLACE(mrcnl_ev_event, reason) },
+	{ MRC_A_EV_EVENT_WHOLE_PLANE, FIXED, PLACE(mrcnl_ev_event, whole_plane) },
+	{ MRC_A_EV_EVENT_ENTROPY, FIXED, PLACE(mrcnl_ev_event, entropy) },
+	{ MRC_A_EV_EVENT_VALUE, BYTES, PLACE(mrcnl_ev_event, value) },
+	{ MRC_A_EV_EVENT_DROPPED, FIXED, PLACE(mrcnl_ev_event, dropped) },
+	{ 0 },
+};
+
+static int open_events(struct mrcnl *nl)
+{
+	struct nl_sock *sock = nl_socket_alloc();
+	const int bytes = QUEUE_BYTES;
+	int err, fd;
+
+	if (!sock)
+		return -ENOMEM;
+	err = genl_connect(sock);
+	if (err) {
+		err = mrcnl_errno_of(err);
+		nl_socket_free(sock);
+		return err;
+	}
+
+	/* Without privilege the system's limit applies, and a smaller queue still works. */
+	fd = nl_socket_get_fd(sock);
+	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &bytes, sizeof(bytes)))
+		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &bytes, sizeof(bytes));
+	nl->events = sock;
+	return 0;
+}
+
+static int join(struct mrcnl *nl, const char *group)
+{
+	int id, err;
+
+	errno = 0;
+	id = genl_ctrl_resolve_grp(nl->sock, MRC_FAMILY_NAME, group);
+	if (id < 0)
+		return mrcnl_errno_of(id);
+	err = nl->events ? 0 : open_events(nl);
+	if (err)
+		return err;
+	err = nl_socket_add_membership(nl->events, id);
+	return err ? mrcnl_errno_of(err) : nl_socket_get_fd(nl->events);
+}
+
+/* Keeps mrcnl_reason() true for a call that makes no request. */
+static int conclude(struct mrcnl *nl, int result)
+{
+	nl->error = result < 0 ? result : 0;
+	nl->reason[0] = '\0';
+	return result;
+}
+
+int mrcnl_subscribe(struct mrcnl *nl, const char *group)
+{
+	return conclude(nl, join(nl, group));
+}
+
+/* Returns 0 for a message that this version does not know. */
+static int decode_event(const struct nlmsghdr *header, struct mrcnl_event *event)
+{
+	const struct nlattr *attrs = nlmsg_attrdata(header, GENL_HDRLEN);
+	const struct genlmsghdr *genl = nlmsg_data(header);
+	int length = nlmsg_attrlen(header, GENL_HDRLEN), err;
+
+	memset(event, 0, sizeof(*event));
+	event->command = genl->cmd;
+	switch (genl->cmd) {
+	case MRC_CMD_PROBE_NTF:
+		err = mrcnl_decode(answer_members, attrs, length, &event->answer);
+		break;
+	case MRC_CMD_EV_NTF:
+		err = mrcnl_decode(ev_event_members, attrs, length, &event->ev);
+		break;
+	case MRC_CMD_PLANE_NTF:
+	case MRC_CMD_PLANE_DEL_NTF:
+		err = mrcnl_decode(mrcnl_plane_members, attrs, length, &event->plane);
+		break;
+	default:
+		return 0;
+	}
+	return err ? err : 1;
+}
+
+static int receive(struct mrcnl *nl, struct mrcnl_event *event)
+{
+	union {
+		struct nlmsghdr header;
+		char bytes[MAX_EVENT_BYTES];
+	} message;
+	int result = 0;
+
+	if (!nl->events)
+		return -ENOTCONN;
+
+	while (!result) {
+		struct sockaddr_nl sender = { 0 };
+		socklen_t size = sizeof(sender);
+		ssize_t length = recvfrom(nl_socket_get_fd(nl->events), &message, sizeof(message),
+					  MSG_DONTWAIT, (struct sockaddr *)&sender, &size);
+
+		if (length < 0)
+			return errno == EAGAIN ? 0 : -errno;
+		if (!sender.nl_pid && nlmsg_ok(&message.header, (int)length) &&
+		    message.header.nlmsg_type == nl->family)
+			result = decode_event(&message.header, event);
+	}
+	return result;
+}
+
+int mrcnl_next_event(struct mrcnl *nl, struct mrcnl_event *event)
+{
+	return conclude(nl, receive(nl, event));
+}

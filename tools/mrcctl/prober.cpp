@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "prober.h"
+
+#include <deque>
+#include <random>
+#include <stdexcept>
+
+#include "interrupt.h"
+
+namespace mrcctl {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A device answers 10,000 probes a second from hosts that have no QP on it.
+constexpr auto least_gap = 200us;
+// It forgets a probe after 8,192 more, some of which may be another program's.
+constexpr size_t max_unsettled = 4096;
+
+class Prober {
+public:
+	Prober(Kernel &kernel, const char *dev, std::span<const mrcnl_probe> paths,
+	       const ProbePlan &plan)
+		: kernel_(kernel), dev_(dev), paths_(paths), plan_(plan), results_(paths.size())
+	{
+		std::random_device random;
+
+		first_cookie_ = uint64_t{ random() } << 32 | random();
+	}
+
+	std::vector<ProbeResult> run();
+
+private:
+	struct Pending {
+		Clock::time_point deadline;
+		bool awaited;
+	};
+
+	bool may_send() const;
+	void send();
+	void take_answers();
+	void take(const mrcnl_answer &answer);
+	void settle(Clock::time_point now);
+
+	Kernel &kernel_;
+	const char *dev_;
+	std::span<const mrcnl_probe> paths_;
+	ProbePlan plan_;
+	std::vector<ProbeResult> results_;
+
+	// Probes are numbered from 0. `pending_` has those from `settled_` to `sent_`.
+	uint64_t first_cookie_;
+	uint64_t settled_ = 0;
+	uint64_t sent_ = 0;
+	std::deque<Pending> pending_;
+	Clock::time_point next_send_;
+	Clock::time_point round_start_;
+};
+
+bool Prober::may_send() const
+{
+	return sent_ < plan_.rounds * paths_.size() && pending_.size() < max_unsettled;
+}
+
+void Prober::send()
+{
+	size_t place = sent_ % paths_.size();
+	mrcnl_probe probe = paths_[place];
+	Clock::time_point start = Clock::now();
+
+	probe.cookie = first_cookie_ + sent_++;
+
+	int result = mrcnl_send_probe(kernel_.handle(), dev_, &probe);
+
+	if (result == -ENETUNREACH) {
+		results_[place].unroutable = true;
+		results_[place].sent++;
+	} else {
+		kernel_.check(result);
+	}
+	pending_.push_back({ Clock::now() + plan_.timeout, result == 0 });
+
+	if (place == 0)
+		round_start_ = start;
+	next_send_ = start + least_gap;
+	if (place + 1 == paths_.size())
+		next_send_ = std::max(next_send_, round_start_ + plan_.interval);
+}
+
+void Prober::take(const mrcnl_answer &answer)
+{
+	uint64_t number = answer.cookie - first_cookie_;
+
+	if (number < settled_ || number >= sent_ || !pending_[number - settled_].awaited)
+		return;
+
+	ProbeResult &result = results_[number % paths_.size()];
+
+	pending_[number - settled_].awaited = false;
+	result.sent++;
+	if (std::chrono::nanoseconds(answer.rtt + answer.service_time) > plan_.timeout)
+		return;
+	result.min_rtt = result.received++ ? std::min(result.min_rtt, answer.rtt) : answer.rtt;
+	result.max_rtt = std::max(result.max_rtt, answer.rtt);
+	result.total_rtt += answer.rtt;
+}
+
+void Prober::take_answers()
+{
+	mrcnl_event event;
+
+	while (int result = mrcnl_next_event(kernel_.handle(), &event)) {
+		// What this host dropped must not be blamed on a path.
+		if (result == -ENOBUFS && sent_)
+			throw std::runtime_error("answers came faster than they could be read");
+		if (result != -ENOBUFS && kernel_.check(result) &&
+		    event.command == MRC_CMD_PROBE_NTF)
+			take(event.answer);
+	}
+}
+
+void Prober::settle(Clock::time_point now)
+{
+	for (; !pending_.empty(); pending_.pop_front(), settled_++) {
+		if (!pending_.front().awaited)
+			continue;
+		if (now < pending_.front().deadline)
+			break;
+		results_[settled_ % paths_.size()].sent++;
+	}
+}
+
+std::vector<ProbeResult> Prober::run()
+{
+	int fd = kernel_.call(mrcnl_subscribe, MRC_MCGRP_PROBES);
+
+	for (;;) {
+		// Read first, so that a process that was kept waiting does not see losses.
+		Clock::time_point now = Clock::now();
+
+		take_answers();
+		settle(now);
+		if (interrupted() || (!may_send() && pending_.empty()))
+			return results_;
+
+		Clock::time_point wake = may_send() ? next_send_ : Clock::time_point::max();
+
+		if (wake <= now)
+			send();
+		else
+			wait_until(pending_.empty() ? wake :
+						      std::min(wake, pending_.front().deadline),
+				   fd);
+	}
+}
+
+} // namespace
+
+std::vector<ProbeResult> probe_paths(Kernel &kernel, const char *dev,
+				     std::span<const mrcnl_probe> paths, const ProbePlan &plan)
+{
+	return Prober(kernel, dev, paths, plan).run();
+}
+
+} // namespace mrcctl
