@@ -202,7 +202,7 @@ void mrc_nscc_sack(struct mrc_nscc *nscc, u64 now, const struct mrc_feedback *fe
 	nscc->achieved += feedback->acked;
 	nscc->congested |= feedback->marked;
 	count_ignored(nscc, feedback->acked);
-	if (feedback->current)
+	if (feedback->newest)
 		apply_penalty(nscc, feedback);
 	if (!feedback->rtt)
 		return;
