@@ -49,6 +49,7 @@ static int get_ev(const struct nlattr *nest, struct mrc_ev_value *ev,
 		nla_memcpy(ev->bytes, value, MRC_EV_BYTES);
 	ev->plane = mrc_nl_number(attrs[MRC_A_EV_PLANE], 0);
 	ev->denied = nla_get_flag(attrs[MRC_A_EV_DENIED]);
+	ev->provisional = nla_get_flag(attrs[MRC_A_EV_PROVISIONAL]);
 	return 0;
 }
 
@@ -89,7 +90,8 @@ int mrc_nl_put_ev(struct sk_buff *skb, int type, const struct mrc_ev_value *ev)
 
 	if (!nest || nla_put_u32(skb, MRC_A_EV_PLANE, ev->plane) ||
 	    nla_put(skb, MRC_A_EV_VALUE, sizeof(ev->bytes), ev->bytes) ||
-	    (ev->denied && nla_put_flag(skb, MRC_A_EV_DENIED)))
+	    (ev->denied && nla_put_flag(skb, MRC_A_EV_DENIED)) ||
+	    (ev->provisional && nla_put_flag(skb, MRC_A_EV_PROVISIONAL)))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;

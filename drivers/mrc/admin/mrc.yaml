@@ -223,6 +223,13 @@ attribute-sets:
         doc: A denied plane counts as down. It still receives, and takes probes.
         type: u32
         checks: *boolean
+      -
+        name: provisional
+        doc: |
+          The denial is a program's, such as a fabric monitor's. A request with this
+          neither replaces nor lifts a denial that was made without it.
+        type: u32
+        checks: *boolean
   -
     name: counter
     attributes:
@@ -329,6 +336,10 @@ attribute-sets:
         display-hint: hex
       -
         name: denied
+        type: flag
+      -
+        name: provisional
+        doc: As for a plane.
         type: flag
   -
     name: profile
@@ -895,6 +906,7 @@ operations:
             - rx-packets
             - rx-bytes
             - denied
+            - provisional
       dump:
         request:
           attributes: [ dev ]
@@ -941,7 +953,7 @@ operations:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
         request:
-          attributes: [ dev, number, denied ]
+          attributes: [ dev, number, denied, provisional ]
     -
       name: format-get
       doc: Get an EV format, or dump them.

@@ -17,10 +17,11 @@ static const struct netlink_range_validation mrc_a_dev_udp_port_range = {
 };
 
 /* Common nested types */
-const struct nla_policy mrc_ev_nl_policy[MRC_A_EV_DENIED + 1] = {
+const struct nla_policy mrc_ev_nl_policy[MRC_A_EV_PROVISIONAL + 1] = {
 	[MRC_A_EV_PLANE] = NLA_POLICY_MAX(NLA_U32, 16),
 	[MRC_A_EV_VALUE] = { .type = NLA_BINARY, },
 	[MRC_A_EV_DENIED] = { .type = NLA_FLAG, },
+	[MRC_A_EV_PROVISIONAL] = { .type = NLA_FLAG, },
 };
 
 const struct nla_policy mrc_field_nl_policy[MRC_A_FIELD_MAX_VAL + 1] = {
@@ -109,10 +110,11 @@ static const struct nla_policy mrc_stats_get_dump_nl_policy[MRC_A_STATS_DEV + 1]
 };
 
 /* MRC_CMD_PLANE_SET - do */
-static const struct nla_policy mrc_plane_set_nl_policy[MRC_A_PLANE_DENIED + 1] = {
+static const struct nla_policy mrc_plane_set_nl_policy[MRC_A_PLANE_PROVISIONAL + 1] = {
 	[MRC_A_PLANE_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
 	[MRC_A_PLANE_NUMBER] = NLA_POLICY_RANGE(NLA_U32, 1, 16),
 	[MRC_A_PLANE_DENIED] = NLA_POLICY_MAX(NLA_U32, 1),
+	[MRC_A_PLANE_PROVISIONAL] = NLA_POLICY_MAX(NLA_U32, 1),
 };
 
 /* MRC_CMD_FORMAT_GET - do */
@@ -384,7 +386,7 @@ static const struct genl_split_ops mrc_nl_ops[] = {
 		.doit		= mrc_nl_plane_set_doit,
 		.post_doit	= mrc_nl_post,
 		.policy		= mrc_plane_set_nl_policy,
-		.maxattr	= MRC_A_PLANE_DENIED,
+		.maxattr	= MRC_A_PLANE_PROVISIONAL,
 		.flags		= GENL_CMD_CAP_DO,
 	},
 	{

@@ -12,7 +12,7 @@
 #include <linux/mrc_netlink.h>
 
 /* Common nested types */
-extern const struct nla_policy mrc_ev_nl_policy[MRC_A_EV_DENIED + 1];
+extern const struct nla_policy mrc_ev_nl_policy[MRC_A_EV_PROVISIONAL + 1];
 extern const struct nla_policy mrc_field_nl_policy[MRC_A_FIELD_MAX_VAL + 1];
 extern const struct nla_policy mrc_fields_nl_policy[MRC_A_FIELDS_FIELD + 1];
 extern const struct nla_policy mrc_patch_nl_policy[MRC_A_PATCH_ADD + 1];

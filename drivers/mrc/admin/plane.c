@@ -23,6 +23,7 @@ static int fill_plane(struct sk_buff *skb, const struct genl_info *info, struct 
 	    nla_put_u32(skb, MRC_A_PLANE_MTU, plane.netdev->mtu) ||
 	    nla_put_u32(skb, MRC_A_PLANE_SPEED, plane.speed) ||
 	    nla_put_u32(skb, MRC_A_PLANE_DENIED, plane.denied) ||
+	    nla_put_u32(skb, MRC_A_PLANE_PROVISIONAL, plane.provisional) ||
 	    nla_put_u64_64bit(skb, MRC_A_PLANE_TX_PACKETS, plane.tx_packets, MRC_A_PLANE_PAD) ||
 	    nla_put_u64_64bit(skb, MRC_A_PLANE_TX_BYTES, plane.tx_bytes, MRC_A_PLANE_PAD) ||
 	    nla_put_u64_64bit(skb, MRC_A_PLANE_RX_PACKETS, plane.rx_packets, MRC_A_PLANE_PAD) ||
@@ -91,6 +92,7 @@ int mrc_nl_plane_set_doit(struct sk_buff *skb, struct genl_info *info)
 		return number;
 	if (mrc_nl_missing(info, info->extack, MRC_A_PLANE_DENIED, "setting"))
 		return -EINVAL;
-	return mrc_nic_deny_plane(mrc_nl_nic(info), number,
-				  nla_get_u32(info->attrs[MRC_A_PLANE_DENIED]), info->extack);
+	return mrc_nic_deny_plane(
+		mrc_nl_nic(info), number, nla_get_u32(info->attrs[MRC_A_PLANE_DENIED]),
+		mrc_nl_number(info->attrs[MRC_A_PLANE_PROVISIONAL], 0), info->extack);
 }

@@ -32,6 +32,7 @@ struct mrc_plane {
 	u32 speed;
 	u8 number;
 	bool denied;
+	bool provisional; /* the denial is */
 };
 
 /* A packet for this port. The headers at @bth may be a copy. */

@@ -32,6 +32,7 @@ struct mrc_plane_info {
 	u32 speed; /* Mb/s, or 0 if the netdev does not say */
 	bool usable; /* up, and not denied */
 	bool denied;
+	bool provisional;
 };
 
 /* The other reading of each point on which MRC 1.0 is unclear. */
@@ -70,8 +71,12 @@ struct net_device *mrc_nic_netdev(const struct mrc_nic *nic);
 int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, struct net_device *netdev,
 		      struct netlink_ext_ack *extack);
 int mrc_nic_del_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *extack);
-/* A denied plane counts as down, here and to peers. It still receives, and takes probes. */
-int mrc_nic_deny_plane(struct mrc_nic *nic, u8 number, bool denied, struct netlink_ext_ack *extack);
+/*
+ * A denied plane counts as down, here and to peers. It still receives, and takes probes.
+ * A @provisional request neither replaces nor lifts a denial that is not provisional.
+ */
+int mrc_nic_deny_plane(struct mrc_nic *nic, u8 number, bool denied, bool provisional,
+		       struct netlink_ext_ack *extack);
 /* False if there is no such plane. */
 bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_info *info);
 
@@ -156,6 +161,7 @@ struct mrc_ev_value {
 	u8 bytes[MRC_EV_BYTES];
 	u8 plane;
 	bool denied;
+	bool provisional; /* see mrc_nic_deny_plane() */
 };
 
 /**

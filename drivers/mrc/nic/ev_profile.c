@@ -83,6 +83,11 @@ static int check_explicit(const struct mrc_ev_profile *draft, struct netlink_ext
 					   MRC_MAX_PLANES);
 			return -EINVAL;
 		}
+		if (ev->provisional && !ev->denied) {
+			NL_SET_ERR_MSG_FMT(extack, "EV number %u is provisional, but not denied",
+					   i + 1);
+			return -EINVAL;
+		}
 		if (!mrc_ev_fits(&draft->format->slots, &draft->attr.fields, ev->bytes)) {
 			NL_SET_ERR_MSG_FMT(extack, "EV number %u has more bits than are used",
 					   i + 1);
@@ -97,6 +102,14 @@ static int check_explicit(const struct mrc_ev_profile *draft, struct netlink_ext
 	return 0;
 }
 
+static void set_denial(struct mrc_ev_value *ev, const struct mrc_ev_value *request)
+{
+	if (request->provisional && ev->denied && !ev->provisional)
+		return;
+	ev->denied = request->denied;
+	ev->provisional = request->denied && request->provisional;
+}
+
 /* Returns how many copies there are. */
 static u32 mark(struct mrc_ev_profile *draft, const struct mrc_ev_value *ev)
 {
@@ -105,7 +118,7 @@ static u32 mark(struct mrc_ev_profile *draft, const struct mrc_ev_value *ev)
 	for (i = 0; i < draft->attr.size; i++) {
 		if (draft->evs[i].plane == ev->plane &&
 		    !memcmp(draft->evs[i].bytes, ev->bytes, sizeof(ev->bytes))) {
-			draft->evs[i].denied = ev->denied;
+			set_denial(&draft->evs[i], ev);
 			copies++;
 		}
 	}

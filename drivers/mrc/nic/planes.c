@@ -77,13 +77,17 @@ int mrc_nic_del_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *ex
 	return 0;
 }
 
-int mrc_nic_deny_plane(struct mrc_nic *nic, u8 number, bool denied, struct netlink_ext_ack *extack)
+int mrc_nic_deny_plane(struct mrc_nic *nic, u8 number, bool denied, bool provisional,
+		       struct netlink_ext_ack *extack)
 {
 	struct mrc_plane *plane = named_plane(nic, number, extack);
 
 	if (!plane)
 		return -ENOENT;
+	if (provisional && plane->denied && !plane->provisional)
+		return 0;
 	plane->denied = denied;
+	plane->provisional = denied && provisional;
 	plane_changed(nic, number, masks_of(nic));
 	return 0;
 }
@@ -130,6 +134,7 @@ bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_
 		.speed = plane->speed,
 		.usable = nic->port.usable & BIT(number),
 		.denied = plane->denied,
+		.provisional = plane->provisional,
 	};
 	for_each_possible_cpu(cpu) {
 		const struct mrc_plane_stats *stats = per_cpu_ptr(plane->stats, cpu);

@@ -64,6 +64,7 @@ struct mrcnl_plane {
 	uint32_t mtu;
 	uint32_t speed;
 	uint32_t denied;
+	uint32_t provisional;
 	uint64_t tx_packets;
 	uint64_t tx_bytes;
 	uint64_t rx_packets;
@@ -123,6 +124,7 @@ struct mrcnl_ev {
 	uint8_t value[MRCNL_EV_SIZE];
 	uint32_t plane;
 	bool denied;
+	bool provisional;
 };
 
 struct mrcnl_ev_info {
@@ -302,6 +304,8 @@ int mrcnl_set_dev(struct mrcnl *nl, const char *dev, const struct mrcnl_setting 
 int mrcnl_add_plane(struct mrcnl *nl, const char *dev, uint32_t number, const char *netdev);
 int mrcnl_del_plane(struct mrcnl *nl, const char *dev, uint32_t number);
 int mrcnl_deny_plane(struct mrcnl *nl, const char *dev, uint32_t number, bool denied);
+/* Neither replaces nor lifts a denial that the function above made. */
+int mrcnl_deny_plane_provisionally(struct mrcnl *nl, const char *dev, uint32_t number, bool denied);
 
 /*
  * These create or change the object with the structure's id or prefix. They set

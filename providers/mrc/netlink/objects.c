@@ -37,6 +37,7 @@ const struct member mrcnl_plane_members[] = {
 	{ MRC_A_PLANE_MTU, FIXED, PLACE(mrcnl_plane, mtu) },
 	{ MRC_A_PLANE_SPEED, FIXED, PLACE(mrcnl_plane, speed) },
 	{ MRC_A_PLANE_DENIED, FIXED, PLACE(mrcnl_plane, denied) },
+	{ MRC_A_PLANE_PROVISIONAL, FIXED, PLACE(mrcnl_plane, provisional) },
 	{ MRC_A_PLANE_TX_PACKETS, FIXED, PLACE(mrcnl_plane, tx_packets) },
 	{ MRC_A_PLANE_TX_BYTES, FIXED, PLACE(mrcnl_plane, tx_bytes) },
 	{ MRC_A_PLANE_RX_PACKETS, FIXED, PLACE(mrcnl_plane, rx_packets) },
@@ -120,10 +121,22 @@ int mrcnl_del_plane(struct mrcnl *nl, const char *dev, uint32_t number)
 	return mrcnl_finish(nl, NULL, NULL);
 }
 
-int mrcnl_deny_plane(struct mrcnl *nl, const char *dev, uint32_t number, bool denied)
+static int deny_plane(struct mrcnl *nl, const char *dev, uint32_t number, bool denied,
+		      bool provisional)
 {
 	mrcnl_begin(nl, MRC_CMD_PLANE_SET, 0, dev);
 	mrcnl_put_u32(nl, MRC_A_PLANE_NUMBER, number);
 	mrcnl_put_u32(nl, MRC_A_PLANE_DENIED, denied);
+	mrcnl_put_u32(nl, MRC_A_PLANE_PROVISIONAL, provisional);
 	return mrcnl_finish(nl, NULL, NULL);
+}
+
+int mrcnl_deny_plane(struct mrcnl *nl, const char *dev, uint32_t number, bool denied)
+{
+	return deny_plane(nl, dev, number, denied, false);
+}
+
+int mrcnl_deny_plane_provisionally(struct mrcnl *nl, const char *dev, uint32_t number, bool denied)
+{
+	return deny_plane(nl, dev, number, denied, true);
 }

@@ -59,6 +59,7 @@ static const struct member ev_members[] = {
 	{ MRC_A_EV_PLANE, FIXED, PLACE(mrcnl_ev, plane) },
 	{ MRC_A_EV_VALUE, PADDED, PLACE(mrcnl_ev, value) },
 	{ MRC_A_EV_DENIED, FLAG, PLACE(mrcnl_ev, denied) },
+	{ MRC_A_EV_PROVISIONAL, FLAG, PLACE(mrcnl_ev, provisional) },
 	{ 0 },
 };
 
