@@ -19,5 +19,7 @@ add_executable(mrcctl
 	stats.cpp
 )
 target_compile_definitions(mrcctl PRIVATE MRC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mrcctl PRIVATE mrcctl_base)
+add_subdirectory(config)
+add_subdirectory(map)
+target_link_libraries(mrcctl PRIVATE mrcctl_config mrcctl_map mrcctl_base)
 install(TARGETS mrcctl)

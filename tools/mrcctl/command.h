@@ -36,6 +36,9 @@ struct Object {
 	std::span<const Verb> verbs;
 };
 
+extern const Object apply_object;
+extern const Object map_object;
+extern const Object save_object;
 extern const Object dev_object;
 extern const Object plane_object;
 extern const Object stats_object;

@@ -18,6 +18,9 @@ const Object *const objects[] = {
 	&dev_object,
 	&plane_object,
 	&stats_object,
+	&map_object,
+	&apply_object,
+	&save_object,
 };
 // clang-format on
 

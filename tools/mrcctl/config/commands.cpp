@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// mrcctl apply and mrcctl save.
+#include <fmt/core.h>
+
+#include "command.h"
+#include "document.h"
+#include "file.h"
+#include "interrupt.h"
+#include "plan.h"
+#include "text.h"
+
+namespace mrcctl {
+namespace config {
+namespace {
+
+Profile read_profile(Kernel &kernel, const mrcnl_profile &found)
+{
+	Profile profile = { { found }, {} };
+
+	for (const mrcnl_ev_info &info : kernel.list(mrcnl_list_evs, found.dev, found.id)) {
+		mrcnl_ev ev = as_configured(info.ev);
+
+		if (ev.denied || found.mode == MRC_PROFILE_MODE_EXPLICIT)
+			profile.evs.push_back({ ev });
+	}
+	return profile;
+}
+
+Device read_device(Kernel &kernel, const char *dev)
+{
+	Device device{};
+
+	static_cast<mrcnl_dev &>(device) = kernel.list(mrcnl_list_devs, dev).at(0);
+	for (const mrcnl_plane &plane : kernel.list(mrcnl_list_planes, dev))
+		device.planes[plane.number] = { plane.netdev, plane.denied && !plane.provisional };
+	for (const mrcnl_format &format : kernel.list(mrcnl_list_formats, dev))
+		device.formats[format.id] = { format };
+	for (const mrcnl_profile &profile : kernel.list(mrcnl_list_profiles, dev))
+		device.profiles[profile.id] = read_profile(kernel, profile);
+	for (const mrcnl_cc &cc : kernel.list(mrcnl_list_ccs, dev))
+		device.ccs[cc.id] = { cc };
+	for (const mrcnl_route &route : kernel.list(mrcnl_list_routes, dev))
+		device.routes[prefix_text(route.prefix)] = { route };
+	return device;
+}
+
+// What is to happen to one device.
+struct Change {
+	Device before;
+	std::vector<Step> steps;
+};
+
+Change prepare(Kernel &kernel, const Device &wanted)
+{
+	Change change;
+	std::vector<mrcnl_qp> qps;
+
+	try {
+		change.before = read_device(kernel, wanted.dev);
+		qps = kernel.list(mrcnl_list_qps, wanted.dev);
+	} catch (const std::runtime_error &error) {
+		throw Error(wanted.line, fmt::format("{}: {}", wanted.dev, error.what()));
+	}
+	change.steps = plan(change.before, wanted, qps);
+	return change;
+}
+
+void take(Kernel &kernel, const Step &step)
+{
+	try {
+		step.run(kernel);
+	} catch (const Error &) {
+		throw;
+	} catch (const std::runtime_error &error) {
+		throw Error(step.line, fmt::format("{} {} {}: {}", step.action, step.object,
+						   step.name, error.what()));
+	}
+}
+
+// Does all that it can, and returns what it could not.
+std::string roll_back(Kernel &kernel, const std::vector<Change> &changes)
+{
+	std::string failures;
+	auto attempt = [&](const Device &device, auto work) {
+		try {
+			work();
+		} catch (const std::runtime_error &error) {
+			failures +=
+				fmt::format("\n{}: could not undo: {}", device.dev, error.what());
+		}
+	};
+
+	// Backwards, since a later device may have taken a netdev from an earlier one.
+	for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
+		const Device &before = change->before;
+
+		attempt(before, [&] {
+			for (const Step &step : plan(read_device(kernel, before.dev), before, {}))
+				attempt(before, [&] { take(kernel, step); });
+		});
+	}
+	return failures;
+}
+
+void carry_out(Kernel &kernel, const std::vector<Change> &changes)
+{
+	catch_interrupts();
+	try {
+		for (const Change &change : changes) {
+			for (const Step &step : change.steps) {
+				if (interrupted())
+					throw Error(0, "interrupted");
+				take(kernel, step);
+			}
+		}
+	} catch (const std::exception &error) {
+		std::string failures = roll_back(kernel, changes);
+
+		throw std::runtime_error(error.what() +
+					 (failures.empty() ? "; nothing was changed" : failures));
+	}
+}
+
+void report(const std::vector<Change> &changes, bool dry_run, Format format)
+{
+	std::vector<Record> records;
+
+	for (const Change &change : changes)
+		for (const Step &step : change.steps)
+			records.push_back({ Line{ { "dev", std::string(change.before.dev) },
+						  { "action", step.action },
+						  { "object", step.object },
+						  { "name", step.name } } });
+	print(records, format);
+	if (!format.json && (records.empty() || dry_run))
+		fmt::print("{}\n",
+			   records.empty() ? "nothing to change" : "dry run: nothing was changed");
+}
+
+void apply(Context &context)
+{
+	const char *path = context.args.word("FILE");
+	bool dry_run = context.options.contains("--dry-run");
+
+	context.args.expect_end();
+
+	Config config = parse(read_file(path, max_file_size));
+	std::vector<Change> changes;
+
+	if (context.options.contains("--check")) {
+		fmt::print("{}", context.format.json ? "[]\n" : "the file is valid\n");
+		return;
+	}
+	for (const Device &device : config)
+		changes.push_back(prepare(context.kernel, device));
+	if (!dry_run)
+		carry_out(context.kernel, changes);
+	report(changes, dry_run, context.format);
+}
+
+// The kernel lets an offline profile outlive its format, for one, and then cannot make it anew.
+void warn_if_unusable(const std::string &text)
+{
+	try {
+		parse(text);
+	} catch (const Error &error) {
+		fmt::print(stderr, "mrcctl: warning: apply will refuse this: {}\n", error.what());
+	}
+}
+
+void save(Context &context)
+{
+	Arguments &args = context.args;
+	std::string path = args.empty() || args.peek() == "dev" ? "-" : args.word("FILE");
+	const char *only = args.accept("dev") ? args.name("DEV") : nullptr;
+	Config config;
+
+	args.expect_end();
+	if (context.format.json)
+		throw UsageError("save writes only YAML");
+	for (const mrcnl_dev &dev : context.kernel.list(mrcnl_list_devs, only))
+		config.push_back(read_device(context.kernel, dev.dev));
+	if (config.empty())
+		throw std::runtime_error("there is no MRC device to save");
+
+	std::string text = to_yaml(config);
+
+	warn_if_unusable(text);
+	catch_interrupts();
+	if (path == "-")
+		fmt::print("{}", text);
+	else
+		replace_file(path, text);
+}
+
+constexpr Verb apply_verbs[] = {
+	{ "", "FILE [--dry-run] [--check]",
+	  "Make the devices that FILE names match it, and list the changes. After an error\n"
+	  "nothing has changed. \"-\" is the standard input. --dry-run only lists the changes;\n"
+	  "--check only checks the file, and needs no device.",
+	  apply },
+};
+
+constexpr Verb save_verbs[] = {
+	{ "", "[FILE] [dev DEV]",
+	  "Write all that is set in one device, or in all, in the form that apply reads.\n"
+	  "Without FILE, print it.",
+	  save },
+};
+
+} // namespace
+} // namespace config
+
+const Object apply_object = { "apply", "configure devices from a file", config::apply_verbs };
+const Object save_object = { "save", "write the configuration to a file", config::save_verbs };
+
+} // namespace mrcctl

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+// All that can be set in a device, and the file that holds it: see docs/configuration.md.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "error.h"
+#include "mrcnl.h"
+
+namespace mrcctl::config {
+
+constexpr unsigned version = 1;
+// The kernel's limits, for each kind.
+constexpr size_t max_profiles = 256;
+constexpr size_t max_routes = 4096;
+
+// `line` is where a file gave it, or 0.
+template <typename Item>
+struct Located : Item {
+	int line = 0;
+};
+
+struct Plane {
+	std::string netdev;
+	bool denied = false;
+	int line = 0;
+};
+
+using Ev = Located<mrcnl_ev>;
+using EvFormat = Located<mrcnl_format>;
+using Cc = Located<mrcnl_cc>;
+using Route = Located<mrcnl_route>;
+
+struct Profile : Located<mrcnl_profile> {
+	// All of an explicit profile's EVs; of any other, only those that are denied.
+	std::vector<Ev> evs;
+};
+
+struct Device : Located<mrcnl_dev> {
+	std::map<uint32_t, Plane> planes;
+	std::map<uint64_t, EvFormat> formats;
+	std::map<uint64_t, Profile> profiles;
+	std::map<uint64_t, Cc> ccs;
+	// By prefix_text().
+	std::map<std::string, Route> routes;
+
+	// Null if the profile has none.
+	const EvFormat *format_of(const mrcnl_profile &profile) const;
+};
+
+using Config = std::vector<Device>;
+
+// What a file means by leaving a key out.
+Device default_device();
+EvFormat default_format();
+Profile default_profile();
+Cc default_cc();
+
+// A provisional denial is no part of the configuration.
+mrcnl_ev as_configured(mrcnl_ev ev);
+// Which EV this is, whether denied or not.
+std::string identity(const mrcnl_ev &ev);
+
+// Reads and checks a file's content, with no I/O. It throws nothing but an Error.
+Config parse(std::string_view bytes);
+std::string to_yaml(const Config &config);
+
+} // namespace mrcctl::config

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "writer.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/core.h>
+
+#include "settings.h"
+
+namespace mrcctl::config {
+namespace {
+
+std::string quote_if_needed(const std::string &text)
+{
+	auto is_plain = [](unsigned char c) { return std::isalnum(c) || c == '.' || c == '/'; };
+	std::string quoted = "\"";
+
+	if (!text.empty() && !same_word(text, "null") &&
+	    std::ranges::all_of(text.substr(text.size() > 1 && text[0] == '-'), is_plain))
+		return text;
+	for (unsigned char c : text) {
+		if (c < ' ' || c == '"' || c == '\\')
+			quoted += fmt::format("\\x{:02x}", c);
+		else
+			quoted += static_cast<char>(c);
+	}
+	return quoted + '"';
+}
+
+std::string join(const Lines &parts)
+{
+	std::string text;
+
+	for (const std::string &part : parts)
+		text += (text.empty() ? "" : ", ") + part;
+	return text;
+}
+
+std::string value_text(const Value &value)
+{
+	std::string text = to_text(value);
+	Lines parts;
+
+	for (std::string_view part : split(text, ','))
+		parts.push_back(quote_if_needed(std::string(part)));
+	return parts.size() == 1 ? parts[0] : "[" + join(parts) + "]";
+}
+
+// The settings that differ from `defaults`, and those that a file must give.
+template <typename Item>
+void add_settings(Lines &lines, Settings<Item> settings, const Item &item, const Item &defaults,
+		  std::initializer_list<std::string_view> required)
+{
+	for (const Setting<Item> &setting : settings) {
+		std::string text = value_text(setting.get(item));
+
+		if (text != value_text(setting.get(defaults)) ||
+		    std::ranges::find(required, setting.name) != required.end())
+			lines.push_back(fmt::format("{}: {}", setting.name, text));
+	}
+}
+
+Lines on_one_line(const Lines &pairs)
+{
+	return { "{" + join(pairs) + "}" };
+}
+
+void add_list(Lines &lines, const char *key, const std::vector<Lines> &items)
+{
+	if (!items.empty())
+		lines.push_back(fmt::format("{}:", key));
+	for (const Lines &item : items)
+		for (const std::string &line : item)
+			lines.push_back((&line == &item.front() ? "  - " : "    ") + line);
+}
+
+// A profile's fields, or a route's patches.
+template <typename Part>
+void add_parts(Lines &lines, const char *key, Settings<Part> settings, const auto &parts,
+	       std::initializer_list<std::string_view> required)
+{
+	std::vector<Lines> items;
+
+	for (const Part &part : std::span(parts.items, parts.count)) {
+		Lines pairs;
+
+		add_settings<Part>(pairs, settings, part, {}, required);
+		items.push_back(on_one_line(pairs));
+	}
+	add_list(lines, key, items);
+}
+
+Lines with_evs(const Profile &profile, const Device &device)
+{
+	bool listed = profile.mode == MRC_PROFILE_MODE_EXPLICIT;
+	unsigned bits = ev_bits(profile, device.format_of(profile));
+	Lines lines = lines_of(profile);
+	std::vector<Lines> items;
+
+	for (const Ev &ev : profile.evs) {
+		std::string text = quote_if_needed(ev_text(ev, bits));
+
+		items.push_back(listed && ev.denied ? on_one_line({ "ev: " + text, "denied: on" }) :
+						      Lines{ text });
+	}
+	add_list(lines, listed ? "evs" : "denied", items);
+	return lines;
+}
+
+void add_planes(Lines &lines, const Device &device)
+{
+	std::vector<Lines> items;
+
+	for (const auto &[number, plane] : device.planes) {
+		Lines pairs = { fmt::format("plane: {}", number),
+				"netdev: " + quote_if_needed(plane.netdev) };
+
+		if (plane.denied)
+			pairs.push_back("denied: on");
+		items.push_back(on_one_line(pairs));
+	}
+	if (items.empty())
+		lines.push_back("planes: []");
+	add_list(lines, "planes", items);
+}
+
+std::vector<Lines> each(const auto &objects, auto describe)
+{
+	std::vector<Lines> items;
+
+	for (const auto &[key, object] : objects)
+		items.push_back(describe(object));
+	return items;
+}
+
+Lines device_lines(const Device &device)
+{
+	auto plain = [](const auto &object) { return lines_of(object); };
+	auto profile = [&](const Profile &object) { return with_evs(object, device); };
+	Lines lines = wire_lines(device);
+
+	lines.insert(lines.begin(), "dev: " + quote_if_needed(device.dev));
+	add_planes(lines, device);
+	add_list(lines, "formats", each(device.formats, plain));
+	add_list(lines, "profiles", each(device.profiles, profile));
+	add_list(lines, "cc", each(device.ccs, plain));
+	add_list(lines, "routes", each(device.routes, plain));
+	return lines;
+}
+
+} // namespace
+
+Lines wire_lines(const mrcnl_dev &dev)
+{
+	Lines lines;
+
+	for (const Field &field : describe_settings(dev_settings, dev))
+		lines.push_back(field.key + ": " + value_text(field.value));
+	return lines;
+}
+
+Lines lines_of(const EvFormat &format)
+{
+	Lines pairs = { fmt::format("id: {}", format.id) };
+
+	add_settings<mrcnl_format>(pairs, format_settings, format, default_format(), { "mode" });
+	return on_one_line(pairs);
+}
+
+Lines lines_of(const Profile &profile)
+{
+	Lines lines = { fmt::format("id: {}", profile.id) };
+	Profile defaults = default_profile();
+
+	// Whoever edits the list should not have to keep a count as well.
+	if (profile.mode == MRC_PROFILE_MODE_EXPLICIT)
+		defaults.count = profile.count;
+	add_settings<mrcnl_profile>(lines, profile_settings, profile, defaults, { "mode" });
+	add_parts(lines, "fields", field_settings, profile.fields, { "width" });
+	return lines;
+}
+
+Lines lines_of(const Cc &cc)
+{
+	Lines lines = { fmt::format("id: {}", cc.id) };
+
+	add_settings<mrcnl_cc>(lines, cc_settings, cc, default_cc(), { "algorithm" });
+	return lines;
+}
+
+Lines lines_of(const Route &route)
+{
+	Lines lines = { "prefix: " + quote_if_needed(prefix_text(route.prefix)) };
+
+	add_settings<mrcnl_route>(lines, route_settings, route, {}, {});
+	add_parts(lines, "patches", patch_settings, route.patches, { "from", "width", "offset" });
+	return lines;
+}
+
+std::string to_yaml(const Config &config)
+{
+	Lines lines = { fmt::format("version: {}", version) };
+	std::vector<Lines> devices;
+	std::string text;
+
+	for (const Device &device : config)
+		devices.push_back(device_lines(device));
+	add_list(lines, "devices", devices);
+	for (const std::string &line : lines)
+		text += line + '\n';
+	return text;
+}
+
+} // namespace mrcctl::config
