@@ -88,7 +88,9 @@ refuses() {
 }
 
 bad_input_is_refused() {
-	refuses 'only ecmp' wire --mode srv6
+	refuses 'ecmp or stev or srv6' wire --mode rip
+	refuses 'needs IPv6' wire --mode srv6 --ipv4
+	refuses 'need --mode srv6' wire --srh copy
 	refuses 'from 1 to 16' wire --planes 17
 	refuses 'number and a unit' wire --rate 50
 	refuses 'needs --rate' wire --trim

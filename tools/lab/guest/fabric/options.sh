@@ -3,7 +3,8 @@
 # The options of a fabric. Parsed rates are in bit/s and times in microseconds.
 
 declare -A opt=(
-	[fabric]=clos [planes]=2 [hosts]=2 [leaves]=2 [spines]=2 [mode]=ecmp [mtu]=4200
+	[fabric]=clos [planes]=2 [hosts]=2 [leaves]=2 [spines]=2 [mode]=ecmp [mtu]=0
+	[usid]='' [block]='' [srh]='' [paths]=''
 	[ipv4]='' [bare]='' [trim]='' [queue]=0
 	[rate]=0 [delay]=0 [jitter]=0 [loss]=0 [duplicate]=0 [corrupt]=0
 )
@@ -16,12 +17,18 @@ describe_options() {
 	  --fabric none|pair|clos  pair joins two hosts by one link per plane (clos)
 	  --planes N, --hosts N    hosts go to the leaves in turn (2 and 2)
 	  --leaves N, --spines N   in each plane (2 and 2)
-	  --mode ecmp              how the leaves choose a spine
+	  --mode ecmp|stev|srv6    how a packet finds its spine (ecmp)
 	  --ipv4                   in place of IPv6
-	  --mtu BYTES              of every link (4200)
+	  --mtu BYTES              of every link (4200, and 4264 with SRv6)
 	  --bare                   make no RDMA device
 	  --queue PACKETS          depth of a queue that has a rate (one bandwidth-delay product)
 	  --trim                   a full switch queue trims, in place of dropping
+
+	with --mode srv6:
+	  --usid un|ua             a uSID names a switch, or a link (un)
+	  --block 32|16            bits before the uSIDs: F3216 or F1616 (32)
+	  --srh none|copy|extend   an SRH repeats the path, or holds its end (none)
+	  --paths template|list    the hosts compute their paths, or list them (template)
 
 	link options, for each direction of each link:
 	  --rate RATE              such as 50mbit; brings ECN marking and a priority queue
@@ -59,6 +66,12 @@ set_quantity() {
 	die "--$name takes a number and a unit (${*%=*}), such as $example, not '$value'"
 }
 
+# set_choice NAME VALUE CHOICES
+set_choice() {
+	[[ $2 =~ ^($3)$ ]] || die "--$1 takes ${3//|/ or }, not '$2'"
+	opt[$1]=$2
+}
+
 set_link_option() {
 	case $1 in
 	rate) set_quantity "$1" "$2" 50mbit kbit=1000 mbit=1000000 gbit=1000000000 ;;
@@ -74,11 +87,12 @@ set_link_option() {
 
 set_fabric_option() {
 	case $1 in
-	fabric)
-		[[ $2 =~ ^(none|pair|clos)$ ]] || die "--fabric takes none, pair or clos, not '$2'"
-		opt[fabric]=$2
-		;;
-	mode) [ "$2" = ecmp ] || die "--mode $2 is not supported: the switches know only ecmp" ;;
+	fabric) set_choice "$@" 'none|pair|clos' ;;
+	mode) set_choice "$@" 'ecmp|stev|srv6' ;;
+	usid) set_choice "$@" 'un|ua' ;;
+	block) set_choice "$@" '32|16' ;;
+	srh) set_choice "$@" 'none|copy|extend' ;;
+	paths) set_choice "$@" 'template|list' ;;
 	planes | leaves | spines) set_count "$1" "$2" 1 16 ;;
 	hosts) set_count "$1" "$2" 1 64 ;;
 	mtu) set_count "$1" "$2" 1280 65535 ;;
@@ -111,8 +125,23 @@ parse_options() {
 	((opt[jitter] <= opt[delay])) || die "--jitter needs a --delay that is at least as long"
 }
 
+complete_mode() {
+	[[ ${opt[mode]} = ecmp || ${opt[fabric]} = clos ]] ||
+		die "--mode ${opt[mode]} needs the switches of a clos"
+	if [ "${opt[mode]}" = srv6 ]; then
+		[ -z "${opt[ipv4]}" ] || die "--mode srv6 needs IPv6"
+		: "${opt[usid]:=un}" "${opt[block]:=32}" "${opt[srh]:=none}" "${opt[paths]:=template}"
+		((opt[mtu])) || opt[mtu]=4264
+	else
+		[ -z "${opt[usid]}${opt[block]}${opt[srh]}${opt[paths]}" ] ||
+			die "--usid, --block, --srh and --paths need --mode srv6"
+		((opt[mtu])) || opt[mtu]=4200
+	fi
+}
+
 parse_fabric_options() {
 	parse_options set_fabric_option "$@"
+	complete_mode
 	[[ ${opt[fabric]} != pair || ${opt[hosts]} = 2 ]] || die "a pair has two hosts"
 	[[ -z ${opt[trim]} || ${opt[fabric]} = clos ]] || die "--trim needs the switches of a clos"
 	[[ -z ${opt[trim]} || ${opt[rate]} != 0 ]] || die "--trim needs --rate, or no queue fills"

@@ -73,19 +73,12 @@ add_host() {
 }
 
 add_leaf() {
-	local plane=$1 leaf=p$1l$2 spine next_hops=
+	local plane=$1 leaf=p$1l$2 spine
 	add_node "$leaf"
 	for ((spine = 0; spine < opt[spines]; spine++)); do
 		add_link "$plane" "$leaf/p${plane}s$spine" "p${plane}s$spine/$leaf"
-		next_hops+=" nexthop via $gateway dev p${plane}s$spine onlink"
 	done
-	uplink_routes[$leaf]="route add $prefix$next_hops"
-	add_script "$leaf" "cd /proc/sys/net
-		echo $((plane * 100 + $2 + 1)) >ipv4/fib_multipath_hash_seed
-		echo 0x0037 >ipv4/fib_multipath_hash_fields
-		echo 0x003f >ipv6/fib_multipath_hash_fields
-		echo 3 >ipv4/fib_multipath_hash_policy
-		echo 3 >ipv6/fib_multipath_hash_policy"
+	"${opt[mode]}_leaf" "$@"
 }
 
 # Its sysfs is mounted here, so that reading its counters takes no process.
@@ -96,7 +89,7 @@ add_spine() {
 }
 
 add_clos_plane() {
-	local plane=$1 n spine leaf address
+	local plane=$1 n leaf
 	for ((n = 0; n < opt[spines]; n++)); do
 		add_spine "p${plane}s$n"
 	done
@@ -105,19 +98,17 @@ add_clos_plane() {
 	done
 	for ((n = 0; n < opt[hosts]; n++)); do
 		leaf=p${plane}l$((n % opt[leaves]))
-		set_address "$n"
 		add_link "$plane" "h$n/p$plane" "$leaf/h$n"
-		add_route "$leaf/h$n" "$address"
-		for ((spine = 0; spine < opt[spines]; spine++)); do
-			add_route "p${plane}s$spine/$leaf" "$address"
-		done
+		"${opt[mode]}_host" "$plane" $((n % opt[leaves])) "$n"
 	done
 }
 
 plan_fabric() {
-	local gateway=fe80::1 prefix=fd00:1::/64 plane n port node address
+	# shellcheck disable=SC2034 # for the modes
+	local gateway=fe80::1 prefix block plane n port node
 	local -A uplink_routes=()
-	[ -z "${opt[ipv4]}" ] || gateway=169.254.0.1 prefix=10.1.0.0/24
+	[ -z "${opt[ipv4]}" ] || gateway=169.254.0.1
+	set_prefix
 
 	root_batch=$'link add name mgmt-net up type dummy\n'
 	for ((n = 0; n < opt[hosts]; n++)); do
@@ -158,12 +149,11 @@ create_nodes() {
 }
 
 add_devices() {
-	local n plane
+	local n
 	for ((n = 0; n < opt[hosts]; n++)); do
-		add_script "h$n" "rdma link add mrc$n type mrc netdev ep"
-		for ((plane = 1; plane <= opt[planes]; plane++)); do
-			add_script "h$n" "mrcctl plane add mrc$n $plane netdev p$plane"
-		done
+		print_configuration "$n" >"$state/mrc$n.yaml"
+		add_script "h$n" "rdma link add mrc$n type mrc netdev ep
+			exec mrcctl apply $state/mrc$n.yaml >/dev/null"
 	done
 	run_batches
 }
