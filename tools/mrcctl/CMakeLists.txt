@@ -14,12 +14,22 @@ target_link_libraries(mrcctl_base PUBLIC mrcnl fmt::fmt PRIVATE nlohmann_json::n
 
 add_executable(mrcctl
 	dev.cpp
+	doctor/doctor.cpp
+	doctor/host.cpp
+	doctor/network.cpp
+	doctor/verbs.cpp
 	main.cpp
 	plane.cpp
 	stats.cpp
+	top/draw.cpp
+	top/snapshot.cpp
+	top/top.cpp
 )
 target_compile_definitions(mrcctl PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 add_subdirectory(config)
 add_subdirectory(map)
 target_link_libraries(mrcctl PRIVATE mrcctl_config mrcctl_map mrcctl_base)
+# For the doctor.
+pkg_check_modules(NL REQUIRED IMPORTED_TARGET libnl-3.0)
+target_link_libraries(mrcctl PRIVATE PkgConfig::IBVERBS PkgConfig::NL)
 install(TARGETS mrcctl)

@@ -40,7 +40,9 @@ extern const Object apply_object;
 extern const Object map_object;
 extern const Object save_object;
 extern const Object dev_object;
+extern const Object doctor_object;
 extern const Object plane_object;
 extern const Object stats_object;
+extern const Object top_object;
 
 } // namespace mrcctl

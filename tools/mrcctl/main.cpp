@@ -21,6 +21,8 @@ const Object *const objects[] = {
 	&map_object,
 	&apply_object,
 	&save_object,
+	&top_object,
+	&doctor_object,
 };
 // clang-format on
 

@@ -1,0 +1,141 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: stock-only own-fabric
+# mrcctl top, and mrcctl doctor: each fault is made, found, and mended as the doctor says.
+
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+doctor=(on_host 0 mrcctl doctor mrc0)
+
+# diagnoses STATUS CHECK TEXT COMMAND...: sets $remedy to the advice that goes with the finding.
+diagnoses() {
+	local text status=0 line=$'[^\n]*'
+	text=$("${@:4}") || status=$?
+	assert_match "$text" "status $1 check $2$line
+    found $line$3$line
+    mend ($line)"
+	remedy=${BASH_REMATCH[1]}
+	[ "$1" != fault ] || assert "$status == 1" "the exit status"
+	[ "$1" != warning ] || assert "$status == 0" "the exit status"
+}
+
+# Carries out the advice up to its first comma, with words replaced as the arguments say.
+mend() {
+	local command=${remedy%%,*} pair
+	for pair; do
+		command=${command/${pair%=*}/${pair#*=}}
+	done
+	on_host 0 sh -c "$command"
+}
+
+healthy() {
+	local text
+	text=$("${doctor[@]}" peer "$MRC_ADDR_1")
+	[[ $text != *"status "[^o]* ]] || fail "$text"
+}
+
+finds_nothing_wrong() {
+	local json
+	json=$("${doctor[@]}" -j)
+	assert_match "$(jq -r 'map("\(.check)=\(.status)") | join(" ")' <<<"$json")" \
+		'^module=ok memlock=ok provider=ok gid=ok planes=ok mtu=ok routes=ok rp-filter=ok firewall=ok$'
+	assert_match "$json" "GID index $MRC_GID_0 \($MRC_ADDR_0\)"
+	diagnoses skipped routes "another network namespace" on_host 1 mrcctl doctor mrc0
+}
+
+finds_what_a_user_lacks() {
+	diagnoses fault provider "no provider took it" on_host 0 env -u RDMAV_DRIVERS \
+		unshare --mount sh -c 'mount -t tmpfs none /etc/libibverbs.d && mrcctl doctor mrc0'
+	diagnoses warning memlock "only 64KiB" prlimit --memlock=65536 "${as_nobody[@]}" mrcctl doctor
+	diagnoses fault gid "no address of the peer's family" "${doctor[@]}" peer fd00::1
+}
+
+finds_plane_faults() {
+	mrcctl plane deny mrc0 2
+	diagnoses warning planes "plane 2 \(p2\) is denied" "${doctor[@]}"
+	mend
+	ip -n h0 link set dev p2 mtu 1500
+	diagnoses warning mtu "plane 2 \(p2\), 1500, holds the path MTU down to 1024" "${doctor[@]}"
+	mend
+	healthy
+}
+
+finds_missing_routes() {
+	diagnoses fault routes "plane 1 \(p1\) has no route to 10.9.0.1" "${doctor[@]}" peer 10.9.0.1
+	ip -n h0 route flush dev p2
+	diagnoses fault routes "plane 2 \(p2\) has no route" "${doctor[@]}"
+	diagnoses fault routes "no route to $MRC_ADDR_1" "${doctor[@]}" peer "$MRC_ADDR_1"
+	mend "SWITCH=169.254.0.1 onlink"
+	healthy
+	transfer --size 64K --count 4
+}
+
+finds_filters() {
+	on_host 0 sysctl -q net.ipv4.conf.all.rp_filter=1
+	diagnoses warning rp-filter "strict rp_filter" "${doctor[@]}"
+	mend
+	on_host 0 sysctl -q net.ipv4.conf.p2.arp_ignore=1
+	diagnoses warning rp-filter "arp_ignore .* plane 2" "${doctor[@]}"
+	mend
+	on_host 0 nft 'add table netdev guard
+		add chain netdev guard in { type filter hook ingress device p1 priority 0; policy drop; }'
+	diagnoses warning firewall "chain in of table guard filters plane 1 \(p1\) and drops" \
+		"${doctor[@]}"
+	on_host 0 nft delete table netdev guard
+	healthy
+}
+
+top_shows_bad_evs() {
+	[[ $(mrcctl -j top mrc0 count 1 interval 100ms | jq -r '.planes[0].evs') == *X* ]]
+}
+
+top_shows_traffic_and_health() {
+	local rate='[0-9.]+ [kMG]b/s'
+	start_stream 0 1 --qp mrc
+	wait_until sh -c "mrcctl -j top mrc0 count 1 interval 300ms |
+		jq -e '.qps[0].qp == .ev_qp and all(.planes[], .qps[0]; .tx_bps > 0)'"
+	assert_match "$(mrcctl top mrc0 count 1)" "^mrc0: tx $rate, .*
+ +2 p2 +up +$rate .*#
+.* $MRC_ADDR_1
+
+EVs of QP [0-9]+: .*
+    1 [osX.]+
+    2 [osX.]+$"
+	mrc-fabric blackhole p1s0
+	wait_until top_shows_bad_evs
+	mrc-fabric restore p1s0
+	stop_streams
+}
+
+top_takes_the_terminal_and_gives_it_back() {
+	assert_match "$(timeout $deadline script -qec 'mrcctl top' /dev/null < <(
+		echo -n q
+		exec sleep $deadline 2>&-
+	))" $'\e\\[\\?1049h.*mrc0: .*mrc1: .*\e\\[\\?1049l$'
+}
+
+finds_what_is_not_there() {
+	mrcctl plane delete mrc0 1
+	mrcctl plane delete mrc0 2
+	diagnoses fault planes "no plane" "${doctor[@]}"
+	rdma link delete mrc0
+	rdma link delete mrc1
+	diagnoses fault device "no MRC device" mrcctl doctor
+	rmmod mrc
+	diagnoses fault module "not loaded" mrcctl doctor
+	mend
+	diagnoses fault device "no MRC device" mrcctl doctor
+}
+
+wire --ipv4
+check "top shows throughput by plane and QP, and EVs going bad" top_shows_traffic_and_health
+check "top takes the terminal, and gives it back at q" top_takes_the_terminal_and_gives_it_back
+check "doctor finds nothing wrong in the lab, and names the GID index" finds_nothing_wrong
+check "doctor finds no provider, little memlock, and the wrong family" finds_what_a_user_lacks
+check "doctor finds a denied plane and a small MTU" finds_plane_faults
+check "doctor finds a plane without a route" finds_missing_routes
+check "doctor finds rp_filter, arp_ignore and a firewall" finds_filters
+check "doctor finds no plane, no device and no module" finds_what_is_not_there
+finish

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+// The doctor's checks. Each adds at least one finding, so that a clean result shows too.
+#pragma once
+
+#include <optional>
+
+#include "kernel.h"
+#include "output.h"
+
+namespace mrcctl::doctor {
+
+enum class Status {
+	ok,
+	skipped,
+	warning,
+	fault
+};
+
+struct Finding {
+	std::string check;
+	std::string dev; // empty if it is about the host
+	Status status;
+	std::string text;
+	std::string remedy;
+};
+
+using Findings = std::vector<Finding>;
+
+struct Gid {
+	unsigned int index;
+	in6_addr address;
+};
+
+struct Device {
+	mrcnl_dev dev;
+	std::vector<mrcnl_plane> planes;
+	// Those that a routed peer can use: all but the link-local ones.
+	std::vector<Gid> gids;
+};
+
+// verbs.cpp
+std::vector<Gid> routable_gids(const char *dev);
+void check_memlock(Findings &findings);
+void check_provider(const Device &device, Findings &findings);
+void check_gids(const Device &device, const std::optional<in6_addr> &peer, Findings &findings);
+
+// network.cpp. The last three must run in the device's namespace.
+void check_planes(const Device &device, Findings &findings);
+void check_mtu(const Device &device, Findings &findings);
+void check_routes(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
+		  Findings &findings);
+void check_arp(const Device &device, Findings &findings);
+void check_firewall(const Device &device, Findings &findings);
+
+// Collects one check's findings for a device, and ends with `all_is_well` if there are none.
+class Check {
+public:
+	Check(Findings &findings, const char *name, const char *dev)
+		: findings_(findings), first_(findings.size()), name_(name), dev_(dev)
+	{
+	}
+
+	void add(Status status, std::string text, std::string remedy = "")
+	{
+		findings_.push_back({ name_, dev_, status, std::move(text), std::move(remedy) });
+	}
+
+	void finish(std::string all_is_well)
+	{
+		if (findings_.size() == first_)
+			add(Status::ok, std::move(all_is_well));
+	}
+
+private:
+	Findings &findings_;
+	size_t first_;
+	const char *name_;
+	const char *dev_;
+};
+
+} // namespace mrcctl::doctor

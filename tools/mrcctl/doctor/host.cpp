@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "host.h"
+
+#include <arpa/inet.h>
+
+#include <linux/netfilter.h>
+#include <linux/netfilter/nf_tables.h>
+#include <linux/netfilter/nfnetlink.h>
+#include <linux/rtnetlink.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
+#include <netlink/netlink.h>
+
+#include <cstring>
+#include <fstream>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+
+namespace mrcctl::doctor {
+namespace {
+
+constexpr unsigned int mapped_prefix_length = 96;
+
+using Reader = std::function<void(nlmsghdr *)>;
+
+// Returns 0 or one of libnl's negative codes.
+template <typename Header>
+int dump(int protocol, int type, Header header, Reader reader)
+{
+	std::unique_ptr<nl_sock, decltype(&nl_socket_free)> socket(nl_socket_alloc(),
+								   nl_socket_free);
+	auto deliver = [](nl_msg *message, void *to) {
+		(*static_cast<Reader *>(to))(nlmsg_hdr(message));
+		return static_cast<int>(NL_OK);
+	};
+
+	if (!socket)
+		throw std::bad_alloc();
+	nl_socket_modify_cb(socket.get(), NL_CB_VALID, NL_CB_CUSTOM, deliver, &reader);
+
+	int result = nl_connect(socket.get(), protocol);
+
+	if (result >= 0)
+		result = nl_send_simple(socket.get(), type, NLM_F_DUMP, &header, sizeof(header));
+	return result < 0 ? result : nl_recvmsgs_default(socket.get());
+}
+
+std::vector<unsigned int> interfaces_of(nlattr *const *attrs)
+{
+	if (!attrs[RTA_MULTIPATH])
+		return { attrs[RTA_OIF] ? nla_get_u32(attrs[RTA_OIF]) : 0 };
+
+	std::vector<unsigned int> interfaces;
+	auto *hop = static_cast<rtnexthop *>(nla_data(attrs[RTA_MULTIPATH]));
+
+	for (int left = nla_len(attrs[RTA_MULTIPATH]); left > 0 && RTNH_OK(hop, left);
+	     left -= RTNH_ALIGN(hop->rtnh_len), hop = RTNH_NEXT(hop))
+		interfaces.push_back(hop->rtnh_ifindex);
+	return interfaces;
+}
+
+void read_route(nlmsghdr *message, std::vector<KernelRoute> &routes)
+{
+	const auto *header = static_cast<rtmsg *>(nlmsg_data(message));
+	bool ipv4 = header->rtm_family == AF_INET;
+	KernelRoute route = { {}, header->rtm_dst_len + (ipv4 ? mapped_prefix_length : 0), 0 };
+	nlattr *attrs[RTA_MAX + 1];
+
+	if (header->rtm_type != RTN_UNICAST || (!ipv4 && header->rtm_family != AF_INET6) ||
+	    nlmsg_parse(message, sizeof(*header), attrs, RTA_MAX, nullptr))
+		return;
+
+	if (ipv4)
+		route.prefix.s6_addr32[2] = htonl(0xffff);
+	if (attrs[RTA_DST])
+		nla_memcpy(&route.prefix.s6_addr32[ipv4 ? 3 : 0], attrs[RTA_DST], ipv4 ? 4 : 16);
+	if (IN6_IS_ADDR_LINKLOCAL(&route.prefix))
+		return;
+
+	for (unsigned int ifindex : interfaces_of(attrs)) {
+		route.ifindex = ifindex;
+		routes.push_back(route);
+	}
+}
+
+void read_chain(nlmsghdr *message, std::vector<Chain> &chains)
+{
+	nlattr *attrs[NFTA_CHAIN_MAX + 1], *hook[NFTA_HOOK_MAX + 1];
+
+	if (nlmsg_parse(message, sizeof(nfgenmsg), attrs, NFTA_CHAIN_MAX, nullptr) ||
+	    !attrs[NFTA_CHAIN_TABLE] || !attrs[NFTA_CHAIN_NAME] || !attrs[NFTA_CHAIN_HOOK] ||
+	    nla_parse_nested(hook, NFTA_HOOK_MAX, attrs[NFTA_CHAIN_HOOK], nullptr) ||
+	    !hook[NFTA_HOOK_DEVS])
+		return;
+
+	bool drops =
+		attrs[NFTA_CHAIN_POLICY] && ntohl(nla_get_u32(attrs[NFTA_CHAIN_POLICY])) == NF_DROP;
+	auto *netdev = static_cast<nlattr *>(nla_data(hook[NFTA_HOOK_DEVS]));
+
+	for (int left = nla_len(hook[NFTA_HOOK_DEVS]); nla_ok(netdev, left);
+	     netdev = nla_next(netdev, &left))
+		chains.push_back({ nla_get_string(attrs[NFTA_CHAIN_TABLE]),
+				   nla_get_string(attrs[NFTA_CHAIN_NAME]), nla_get_string(netdev),
+				   drops });
+}
+
+} // namespace
+
+bool KernelRoute::covers(const in6_addr &address) const
+{
+	unsigned int bytes = length / 8, bits = length % 8;
+
+	return IN6_IS_ADDR_V4MAPPED(&prefix) == IN6_IS_ADDR_V4MAPPED(&address) &&
+	       !std::memcmp(&prefix, &address, bytes) &&
+	       (!bits || !((prefix.s6_addr[bytes] ^ address.s6_addr[bytes]) >> (8 - bits)));
+}
+
+std::vector<KernelRoute> kernel_routes()
+{
+	std::vector<KernelRoute> routes;
+	int result = dump(NETLINK_ROUTE, RTM_GETROUTE, rtmsg{},
+			  [&](nlmsghdr *message) { read_route(message, routes); });
+
+	if (result < 0)
+		throw std::runtime_error(std::string("cannot read the routes: ") +
+					 nl_geterror(result));
+	return routes;
+}
+
+std::optional<std::vector<Chain>> netdev_chains()
+{
+	std::vector<Chain> chains;
+	int result = dump(NETLINK_NETFILTER, NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETCHAIN,
+			  nfgenmsg{}, [&](nlmsghdr *message) { read_chain(message, chains); });
+
+	// Any other failure means a kernel without nftables.
+	if (result == -NLE_PERM)
+		return std::nullopt;
+	return chains;
+}
+
+std::string read_line(const std::string &path)
+{
+	std::string line;
+
+	std::getline(std::ifstream(path), line);
+	return line;
+}
+
+} // namespace mrcctl::doctor

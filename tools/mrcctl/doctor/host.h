@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+// What the doctor reads of the host itself, in the caller's network namespace.
+#pragma once
+
+#include <netinet/in.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mrcctl::doctor {
+
+// A route through one netdev. IPv4 prefixes are mapped.
+struct KernelRoute {
+	in6_addr prefix;
+	unsigned int length;
+	unsigned int ifindex;
+
+	bool covers(const in6_addr &address) const;
+};
+
+// The unicast routes of all tables, less those to link-local addresses.
+std::vector<KernelRoute> kernel_routes();
+
+// An nftables chain at a netdev's ingress or egress, the only places where it sees MRC.
+struct Chain {
+	std::string table;
+	std::string name;
+	std::string netdev;
+	bool drops_by_default;
+};
+
+// Nothing if the caller may not read them.
+std::optional<std::vector<Chain>> netdev_chains();
+
+// The first line of a file in /proc or /sys, or "" if it cannot be read.
+std::string read_line(const std::string &path);
+
+} // namespace mrcctl::doctor

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Whether a verbs program could find the device, pin memory and pick an address.
+#include <arpa/inet.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <infiniband/verbs.h>
+
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "checks.h"
+#include "host.h"
+#include "text.h"
+
+namespace mrcctl::doctor {
+namespace {
+
+constexpr rlim_t comfortable_memlock = 256 << 20;
+
+} // namespace
+
+// From sysfs, which works without the provider.
+std::vector<Gid> routable_gids(const char *dev)
+{
+	std::vector<Gid> gids;
+
+	for (Gid gid = {};; gid.index++) {
+		std::string path =
+			fmt::format("/sys/class/infiniband/{}/ports/1/gids/{}", dev, gid.index);
+
+		if (access(path.c_str(), F_OK))
+			return gids;
+		if (inet_pton(AF_INET6, read_line(path).c_str(), &gid.address) == 1 &&
+		    !IN6_IS_ADDR_UNSPECIFIED(&gid.address) && !IN6_IS_ADDR_LINKLOCAL(&gid.address))
+			gids.push_back(gid);
+	}
+}
+
+void check_memlock(Findings &findings)
+{
+	Check check(findings, "memlock", "");
+	rlimit limit = {};
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (geteuid() && limit.rlim_cur < comfortable_memlock)
+		check.add(
+			limit.rlim_cur ? Status::warning : Status::fault,
+			fmt::format("a process of yours can register only {}, queues included",
+				    exact_size(limit.rlim_cur).text),
+			"put \"* - memlock unlimited\" in /etc/security/limits.d/rdma.conf and log in again");
+	check.finish(geteuid() ? "the limit on locked memory is ample" :
+				 "root has no limit; run this as the programs' user too");
+}
+
+void check_provider(const Device &device, Findings &findings)
+{
+	Check check(findings, "provider", device.dev.dev);
+	std::unique_ptr<ibv_device *[], decltype(&ibv_free_device_list)> list(
+		ibv_get_device_list(nullptr), ibv_free_device_list);
+	ibv_device *found = nullptr;
+
+	for (size_t i = 0; list && list[i]; i++)
+		if (!std::strcmp(ibv_get_device_name(list[i]), device.dev.dev))
+			found = list[i];
+
+	if (!found)
+		check.add(Status::fault, "libibverbs does not list the device: no provider took it",
+			  "run \"make install\", or set RDMAV_DRIVERS=/path/to/libmrc");
+	else if (ibv_context *context = ibv_open_device(found))
+		ibv_close_device(context);
+	else
+		check.add(Status::fault,
+			  fmt::format("the device does not open: {}", std::strerror(errno)),
+			  fmt::format("chmod a+rw /dev/infiniband/{}", found->dev_name));
+	check.finish("libibverbs opens the device");
+}
+
+void check_gids(const Device &device, const std::optional<in6_addr> &peer, Findings &findings)
+{
+	Check check(findings, "gid", device.dev.dev);
+	std::string choices;
+
+	for (const Gid &gid : device.gids)
+		if (!peer || IN6_IS_ADDR_V4MAPPED(&*peer) == IN6_IS_ADDR_V4MAPPED(&gid.address))
+			choices += fmt::format("{}{} ({})", choices.empty() ? "" : " or ",
+					       gid.index, address_text(gid.address));
+
+	if (choices.empty())
+		check.add(Status::fault,
+			  device.gids.empty() ? "the device has no address but link-local ones" :
+						"the device has no address of the peer's family",
+			  fmt::format("ip address add ADDRESS dev {}", device.dev.netdev));
+	check.finish(fmt::format("give programs GID index {}", choices));
+}
+
+} // namespace mrcctl::doctor

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Lays a snapshot out for a terminal.
+#include <map>
+
+#include <fmt/core.h>
+
+#include "snapshot.h"
+#include "text.h"
+
+namespace mrcctl::top {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+constexpr size_t bar_width = 20;
+constexpr size_t grid_indent = 6;
+
+std::string rate_text(uint64_t bits_per_second)
+{
+	constexpr const char *units[] = { "b/s", "kb/s", "Mb/s", "Gb/s", "Tb/s" };
+	auto value = static_cast<double>(bits_per_second);
+	size_t unit = 0;
+
+	for (; value >= 1000 && unit + 1 < std::size(units); unit++)
+		value /= 1000;
+	return fmt::format("{:.{}f} {}", value, unit ? 1 : 0, units[unit]);
+}
+
+Lines plane_lines(const Snapshot &snapshot)
+{
+	constexpr std::string_view layout = "{:>5} {:15} {:6} {:>11} {:>11}  {}";
+	Lines lines = { "", fmt::format(layout, "PLANE", "NETDEV", "STATE", "TX", "RX", "SHARE") };
+	Rates total;
+
+	for (const PlaneView &view : snapshot.planes) {
+		total.tx += view.rates.tx;
+		total.rx += view.rates.rx;
+	}
+	lines[0] = fmt::format("{}: tx {}, rx {}, {} QP{}", snapshot.dev, rate_text(total.tx),
+			       rate_text(total.rx), snapshot.qps.size(),
+			       snapshot.qps.size() == 1 ? "" : "s");
+
+	for (const auto &[plane, rates] : snapshot.planes) {
+		uint64_t all = std::max<uint64_t>(total.tx + total.rx, 1);
+
+		lines.push_back(fmt::format(
+			layout, plane.number, plane.netdev,
+			plane.denied ? "denied" : link_state_name(plane.state), rate_text(rates.tx),
+			rate_text(rates.rx),
+			std::string(((rates.tx + rates.rx) * bar_width + all / 2) / all, '#')));
+	}
+	return lines;
+}
+
+Lines qp_lines(const Snapshot &snapshot, size_t room)
+{
+	constexpr std::string_view layout = "{:>8} {:>11} {:>11} {:>8} {:>8} {:>8} {:>4}  {}";
+	Lines lines = { "", fmt::format(layout, "QP", "TX", "RX", "RTT", "WINDOW", "RESENT/S",
+					"BAD", "PEER") };
+
+	for (const auto &[qp, rates, resent] : snapshot.qps) {
+		if (lines.size() >= room)
+			break;
+		lines.push_back(fmt::format(layout, qp.qpn, rate_text(rates.tx),
+					    rate_text(rates.rx),
+					    qp.rtt ? rounded_time(qp.rtt).text : "-",
+					    fmt::format("{}KiB", qp.cwnd / 1024), resent,
+					    qp.bad_evs, address_text(qp.remote)));
+	}
+	return lines;
+}
+
+std::string coloured(std::string_view symbols)
+{
+	static const std::map<char, int> colours = {
+		{ 'o', 32 }, { 's', 33 }, { 'X', 31 }, { 'D', 35 }, { '.', 90 }
+	};
+	std::string text;
+	char last = 0;
+
+	for (char symbol : symbols) {
+		if (symbol != last)
+			text += fmt::format("\033[{}m", colours.at(symbol));
+		text += last = symbol;
+	}
+	return text + "\033[0m";
+}
+
+Lines grid_lines(const Snapshot &snapshot, const Screen &screen)
+{
+	size_t width = std::max(screen.columns, grid_indent + 1) - grid_indent;
+	std::map<uint32_t, std::string> planes;
+	Lines lines;
+
+	if (snapshot.evs.empty())
+		return lines;
+	lines = { "", fmt::format("EVs of QP {}: o good, s skipped, X bad, D denied, . spare",
+				  snapshot.ev_qpn)
+			      .substr(0, screen.columns) };
+
+	for (const mrcnl_qp_ev &ev : snapshot.evs)
+		planes[ev.plane] += ev_symbol(ev);
+	for (const auto &[plane, symbols] : planes) {
+		for (size_t at = 0; at < symbols.size(); at += width) {
+			std::string row = symbols.substr(at, width);
+
+			lines.push_back(fmt::format("{:>5} {}", at ? "" : std::to_string(plane),
+						    screen.colour ? coloured(row) : row));
+		}
+	}
+	return lines;
+}
+
+} // namespace
+
+char ev_symbol(const mrcnl_qp_ev &ev)
+{
+	switch (ev.state) {
+	case MRC_PATH_STATE_SKIP:
+		return 's';
+	case MRC_PATH_STATE_BAD:
+		return 'X';
+	case MRC_PATH_STATE_DENIED:
+		return 'D';
+	default:
+		return ev.active ? 'o' : '.';
+	}
+}
+
+std::vector<std::string> draw(const Snapshot &snapshot, const Screen &screen)
+{
+	Lines lines = plane_lines(snapshot), grid = grid_lines(snapshot, screen);
+	size_t left = screen.rows - std::min(screen.rows, lines.size());
+
+	// The QPs get what the grid leaves, and at least half.
+	for (std::string &line : qp_lines(snapshot, left - std::min(left / 2, grid.size())))
+		lines.push_back(std::move(line));
+	for (std::string &line : lines)
+		line.resize(std::min(line.size(), screen.columns));
+	lines.insert(lines.end(), grid.begin(), grid.end());
+	lines.resize(std::min(lines.size(), screen.rows));
+	return lines;
+}
+
+} // namespace mrcctl::top
