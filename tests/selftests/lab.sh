@@ -53,6 +53,18 @@ delays_add_up() {
 	mrc-fabric restore all
 }
 
+qdiscs() { tc -n h0 qdisc show dev p1 | cut -d ' ' -f 2 | xargs; }
+
+shaping_comes_and_goes() {
+	mrc-fabric degrade h0 --rate 0 --loss 1
+	assert_match "$(qdiscs)" '^netem$'
+	mrc-fabric restore h0
+	mrc-fabric degrade h0 --rate 0
+	assert_match "$(qdiscs)" '^noqueue$'
+	mrc-fabric restore h0
+	assert_match "$(qdiscs)" '^netem tbf labq_drop$'
+}
+
 # fails_and_returns cut|blackhole TARGET
 fails_and_returns() {
 	mrc-fabric "$@"
@@ -96,6 +108,7 @@ for family in "" --ipv4; do
 	check "$name: a host's routes return with its link" routes_return
 done
 check "only trimmable packets are trimmed" only_trimmable_packets_are_trimmed
+check "a port's rate can be lifted and restored" shaping_comes_and_goes
 check "delays add up" delays_add_up
 check "a black-holed link returns" fails_and_returns blackhole p1l0-p1s0
 check "bad input is refused and changes nothing" bad_input_is_refused

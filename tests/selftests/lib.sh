@@ -36,6 +36,8 @@ check() {
 	if ((status)); then
 		failures=$((failures + 1))
 		sed 's/^/# /' "$scratch/output"
+		# A failure must not spread to the cases that follow.
+		[ "$MRC_HOSTS" = 0 ] || mrc-fabric restore all
 		echo -n "not "
 	fi
 	echo "ok $cases - $name"
@@ -63,12 +65,16 @@ assert() { (($1)) || fail "not true: $1${2:+ ($2)}"; }
 # assert_match TEXT REGEX
 assert_match() { [[ $1 =~ $2 ]] || fail "no match for '$2' in:"$'\n'"$1"; }
 
+# sleep(1) without a process, which costs more than the pause under emulation.
+mkfifo "$scratch/silence"
+pause() { read -r -t "$1" <>"$scratch/silence" || true; }
+
 # Poll a command until it succeeds.
 wait_until() {
 	local end=$((SECONDS + deadline))
 	until "$@"; do
 		((SECONDS < end)) || fail "gave up waiting for: $*" || return
-		sleep 0.1
+		pause 0.05
 	done
 }
 
@@ -90,8 +96,10 @@ wire() {
 	. /run/mrc-lab/env
 }
 
-# Read every counter of every device: now[mrc0.tx_packets] is its value, and
-# grown[mrc0.tx_packets] its growth since mark_counters.
+ensure_fabric() { [ "$MRC_FABRIC" = "$*" ] || wire "$@"; }
+
+# Read the counters that match a pattern, or all, of every device:
+# now[mrc0.tx_packets] is a value, and grown[mrc0.tx_packets] its growth since mark_counters.
 declare -A now=() marked=() grown=()
 read_counters() {
 	local folder file device value
@@ -112,7 +120,8 @@ mark_counters() {
 	local key
 	read_counters "$@"
 	for key in "${!now[@]}"; do
-		marked[$key]=${now[$key]}
+		# shellcheck disable=SC2053 # a pattern
+		[[ ${key#*.} != ${1:-*} ]] || marked[$key]=${now[$key]}
 	done
 }
 
@@ -138,3 +147,85 @@ read_table() {
 # shellcheck disable=SC2034 # for the tests
 declare -A queues=()
 read_queues() { read_table queues mrc-fabric queues "$@"; }
+
+# start_transfer FROM TO CLIENT_OPTION...
+# Start a verified transfer between two hosts, in the background.
+transfer_pids=()
+transfer_clients=()
+start_transfer() {
+	local from=$1 to=$2 port=$((19000 + ${#transfer_clients[@]}))
+	local from_gid=MRC_GID_$from to_gid=MRC_GID_$to server=MRC_MGMT_$to
+	local limit=(timeout --foreground --signal KILL $((deadline * 2)))
+	shift 2
+	"${limit[@]}" ip netns exec "h$to" mrcperf server -d "mrc$to" -x "${!to_gid}" -p $port -q &
+	transfer_pids+=("$!")
+	"${limit[@]}" ip netns exec "h$from" mrcperf client "${!server}" -d "mrc$from" \
+		-x "${!from_gid}" -p $port -q "$@" &
+	transfer_pids+=("$!")
+	transfer_clients+=("$!")
+}
+
+# Fails unless both ends of every transfer found every byte and completion right.
+wait_for_transfers() {
+	local pid status=0
+	for pid in "${transfer_pids[@]}"; do
+		wait "$pid" || status=$?
+	done
+	transfer_pids=() transfer_clients=()
+	return $status
+}
+
+transfer() {
+	start_transfer 0 1 "$@"
+	wait_for_transfers
+}
+
+# start_stream FROM TO CLIENT_OPTION...: a transfer that runs until stop_streams.
+start_stream() {
+	mark_counters rx_data_packets
+	start_transfer "$@" --size 256K --depth 4 --seconds $((deadline * 2))
+	wait_until has_grown "mrc$2.rx_data_packets" 64
+}
+
+stop_streams() {
+	kill "${transfer_clients[@]}"
+	wait_for_transfers
+}
+
+# delivers HOST PACKETS: wait until this many more packets have arrived.
+delivers() {
+	mark_counters rx_data_packets
+	wait_until has_grown "mrc$1.rx_data_packets" "$2"
+}
+
+# Set spine_packets[SPINE] to what h0's leaf has sent to it since the last call.
+declare -A spine_packets=() spine_totals=()
+count_spines() {
+	local spine
+	local -A totals=()
+	read_table totals mrc-fabric spines h0
+	for spine in "${!totals[@]}"; do
+		# shellcheck disable=SC2034 # for the tests
+		spine_packets[$spine]=$((${totals[$spine]} - ${spine_totals[$spine]-0}))
+		spine_totals[$spine]=${totals[$spine]}
+	done
+}
+
+# is_listening PID PORT
+is_listening() {
+	local port tables
+	printf -v port %04X "$2"
+	tables=$(<"/proc/$1/net/tcp")$(<"/proc/$1/net/tcp6")
+	[[ $tables == *":$port "*":0000 0A "* ]]
+}
+
+# perftest PROGRAM OPTION...: run it between h0 and h1, and print what the client says.
+perftest() {
+	local server status=0
+	ip netns exec h1 "$@" -F -d mrc1 -x "$MRC_GID_1" >&2 &
+	server=$!
+	wait_until is_listening $server 18515
+	timeout $deadline ip netns exec h0 "$@" -F -d mrc0 -x "$MRC_GID_0" "$MRC_MGMT_1" || status=$?
+	((status == 0)) || kill $server
+	wait $server && return $status
+}

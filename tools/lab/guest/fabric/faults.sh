@@ -36,22 +36,21 @@ select_only_target() {
 	select_target "$@"
 }
 
-# Each port that is not as it was wired has a file here, which holds its rate.
+# Each port that has been reshaped has a file here, which names its lowest qdisc.
 set_mark() { mark=$state/changed.${1/\//.}; }
 
 # Change a port's queues to the link options in opt.
 reshape_port() {
-	local node=${1%/*} dev=${1#*/} mark rate=0
+	local node=${1%/*} dev=${1#*/} mark before=$wired_shape shape
 	set_mark "$1"
-	[ ! -s "$mark" ] || read -r rate <"$mark"
-	if ! is_shaped; then
-		[ ! -s "$mark" ] || add_tc "$node" "qdisc delete dev $dev root"
-		: >"$mark"
-		return
-	fi
-	((opt[rate] || !rate)) || add_tc "$node" "qdisc delete dev $dev parent 1: handle 2:"
+	[ ! -s "$mark" ] || read -r before <"$mark"
+	set_shape
+	case $before-$shape in
+	labq-none | netem-none) add_tc "$node" "qdisc delete dev $dev root" ;;
+	labq-netem) add_tc "$node" "qdisc delete dev $dev parent 1: handle 2:" ;;
+	esac
 	shape_port "$1"
-	echo "${opt[rate]}" >"$mark"
+	echo "$shape" >"$mark"
 }
 
 do_cut() {
@@ -91,6 +90,7 @@ do_restore() {
 	for port in "${members[@]}"; do
 		set_mark "$port"
 		[ ! -s "$mark" ] || reshape_port "$port"
+		: >"$mark"
 	done
 	run_batches
 }
@@ -104,7 +104,7 @@ do_links() {
 }
 
 do_spines() {
-	local node name packets total leaf='*'
+	local node file packets total leaf='*'
 	if (($#)); then
 		[[ $# = 1 && $1 == h* && " ${nodes[*]} " == *" $1 "* ]] ||
 			die "the fabric has no host '$*'"
@@ -113,9 +113,10 @@ do_spines() {
 	for node in "${nodes[@]}"; do
 		[[ $node == p*s* ]] || continue
 		total=0
-		while read -r name _ packets _; do
-			[[ $name != p*l$leaf: ]] || total=$((total + packets))
-		done <<<"$(in_node "$node" "$state/busybox" cat /proc/net/dev)"
+		for file in "$state/sys/$node"/class/net/p*l$leaf/statistics/rx_packets; do
+			read -r packets <"$file"
+			total=$((total + packets))
+		done
 		echo "$node $total"
 	done
 }

@@ -40,8 +40,11 @@ run_batches() {
 	[ -z "$failed" ] || die "could not configure$failed"
 }
 
-is_shaped() {
-	[ "${opt[rate]}${opt[delay]}${opt[loss]}${opt[duplicate]}${opt[corrupt]}" != 00000 ]
+# Set shape to the lowest qdisc that the link options in opt call for.
+set_shape() {
+	shape=none
+	[ "${opt[delay]}${opt[loss]}${opt[duplicate]}${opt[corrupt]}" = 0000 ] || shape=netem
+	[ "${opt[rate]}" = 0 ] || shape=labq
 }
 
 # One plane's bandwidth-delay product in packets, unless --queue says otherwise.
@@ -54,11 +57,13 @@ set_queue_depth() {
 
 # Give a port the link options in opt. Packets that it already holds stay.
 shape_port() {
-	local node=${1%/*} dev=${1#*/} queue=labq_drop depth
+	local node=${1%/*} dev=${1#*/} queue=labq_drop depth shape
+	set_shape
+	[ $shape != none ] || return 0
 	add_tc "$node" "qdisc replace dev $dev root handle 1: netem limit 100000 \
 		delay ${opt[delay]}us ${opt[jitter]}us loss ${opt[loss]}% \
 		duplicate ${opt[duplicate]}% corrupt ${opt[corrupt]}%"
-	((opt[rate])) || return 0
+	[ $shape = labq ] || return 0
 
 	if [[ -n ${opt[trim]} && $node != h* ]]; then
 		[[ $dev == h* ]] && queue=labq_trim_last || queue=labq_trim

@@ -88,10 +88,17 @@ add_leaf() {
 		echo 3 >ipv6/fib_multipath_hash_policy"
 }
 
+# Its sysfs is mounted here, so that reading its counters takes no process.
+add_spine() {
+	local sys=$state/sys/$1
+	add_node "$1"
+	add_script "$1" "exec $state/busybox sh -c 'mkdir -p $sys && mount -t sysfs sys $sys'"
+}
+
 add_clos_plane() {
 	local plane=$1 n spine leaf address
 	for ((n = 0; n < opt[spines]; n++)); do
-		add_node "p${plane}s$n"
+		add_spine "p${plane}s$n"
 	done
 	for ((n = 0; n < opt[leaves]; n++)); do
 		add_leaf "$plane" "$n"
@@ -128,7 +135,7 @@ plan_fabric() {
 	done
 	for port in "${!port_setup[@]}"; do
 		add_ip "${port%/*}" "${port_setup[$port]}"
-		! is_shaped || shape_port "$port"
+		shape_port "$port"
 	done
 	for node in "${!uplink_routes[@]}"; do
 		add_ip "$node" "${uplink_routes[$node]}"
@@ -216,6 +223,8 @@ tear_down() {
 	for path in "$state"/{changed,cut}.*; do
 		[ ! -s "$path" ] || : >"$path"
 	done
+	local -a mounted=("$state"/sys/*/class)
+	[ ! -e "${mounted[0]}" ] || "$state/busybox" umount "${mounted[@]%/class}"
 	for path in /sys/class/infiniband/mrc*; do
 		[ ! -e "$path" ] || echo "link delete ${path##*/}"
 	done >"$state/batch"
@@ -243,6 +252,9 @@ do_wire() {
 		watch_planes </dev/null &>/dev/null &
 		[ -n "${opt[bare]}" ] || add_devices
 	fi
-	declare -p opt links nodes port_setup >"$state/fabric"
+	set_shape
+	# shellcheck disable=SC2034 # for faults.sh
+	wired_shape=$shape
+	declare -p opt links nodes port_setup wired_shape >"$state/fabric"
 	print_environment "$@" >"$state/env"
 }

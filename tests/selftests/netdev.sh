@@ -1,0 +1,96 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: own-fabric
+#
+# A device on an ordinary netdev, set up as on a real machine: addresses on the
+# link itself, ARP and neighbour discovery, and no mrcctl.
+
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# use_address N ADDRESS: make start_transfer use the GID that holds ADDRESS.
+use_address() {
+	local pattern="GID\[ *([0-9]+)\]:\s+(::ffff:)?$2,"
+	[[ $(ibv_devinfo -v -d "mrc$1") =~ $pattern ]] && export "MRC_GID_$1=${BASH_REMATCH[1]}"
+}
+
+create_devices() {
+	local n
+	ip link add name eth0 netns h0 type veth peer name eth0 netns h1
+	for n in 0 1; do
+		ip -n h$n -batch - <<-END
+		address add 10.2.0.$((n + 1))/24 dev eth0
+		address add fd00:2::$((n + 1))/64 dev eth0 nodad
+		link set dev eth0 up
+		END
+		on_host $n rdma link add mrc$n type mrc netdev eth0
+	done
+	on_host 0 mrcctl -j plane show mrc0 | jq -e 'map([.plane, .netdev]) == [[1, "eth0"]]'
+	wait_until grep -q ACTIVE /sys/class/infiniband/mrc0/ports/1/state
+	assert_match "$(ibv_devinfo -d mrc0)" 'active_mtu:\s+1024'
+}
+
+carries_data() {
+	wait_until use_address 0 "${1}1"
+	wait_until use_address 1 "${1}2"
+	mark_counters rx_data_packets
+	transfer --size 1,1025,64K --count 5
+	assert_grown mrc1.rx_data_packets $(((1 + 2 + 64) * 5))
+}
+
+loops_back() {
+	wait_until use_address 0 fd00:2::1
+	mark_counters rx_data_packets
+	start_transfer 0 0 --size 64K --count 5
+	wait_for_transfers
+	assert_grown mrc0.rx_data_packets $((64 * 5))
+}
+
+# write_bw_between KIND PORT: in this namespace, from KIND2 to KIND3.
+write_bw_between() {
+	local server port=$2
+	ib_write_bw -F -d "${1}3" -x 1 -n 200 -p "$port" &
+	server=$!
+	wait_until is_listening $server "$port"
+	timeout $deadline ib_write_bw -F -d "${1}2" -x 1 -n 200 -p "$port" 127.0.0.1
+	wait $server
+}
+
+has_gid() { grep -q ':ffff:' "/sys/class/infiniband/$1/ports/1/gids/1"; }
+
+# rxe works only in the initial namespace, so both ends of the link are here.
+shares_a_netdev_with_rxe() {
+	local n kind rxe
+	modprobe rdma_rxe
+	ip link add name eth2 mtu 4200 type veth peer name eth3 mtu 4200
+	for n in 2 3; do
+		echo 1 >/proc/sys/net/ipv4/conf/eth$n/accept_local
+		echo 1 >/proc/sys/net/ipv6/conf/eth$n/disable_ipv6
+		ip address add 10.3.0.$n/24 dev eth$n
+		ip link set dev eth$n up
+		for kind in rxe mrc; do
+			rdma link add $kind$n type $kind netdev eth$n
+			wait_until has_gid $kind$n
+		done
+	done
+	mark_counters rx_data_packets
+	write_bw_between rxe 18515 &
+	rxe=$!
+	write_bw_between mrc 18516
+	wait $rxe
+	assert_grown mrc3.rx_data_packets 3200
+	assert "$(</sys/class/infiniband/rxe3/ports/1/hw_counters/rcvd_pkts) >= 3200"
+	rdma link delete mrc2
+	rdma link delete mrc3
+	write_bw_between rxe 18515
+	ip link delete dev eth2
+}
+
+wire --fabric pair --planes 1 --bare
+check "the device's netdev becomes plane 1" create_devices
+check "it carries IPv4 between namespaces" carries_data 10.2.0.
+check "it carries IPv6 between namespaces" carries_data fd00:2::
+check "two QPs of one device reach each other" loops_back
+# The debug kernel has no rxe.
+is_debug_kernel || check "mrc and rxe share a netdev and a UDP port" shares_a_netdev_with_rxe
+finish

@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: own-fabric
+#
+# Devices come and go, also in the middle of a transfer, which must then end
+# with an error instead of hanging.
+
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+is_gone() { [ ! -e "/sys/class/infiniband/$1" ]; }
+
+# ends_the_transfer DEVICE COMMAND...
+ends_the_transfer() {
+	local status=0
+	start_stream 0 1 --qp rc
+	"${@:2}"
+	wait_until is_gone "$1"
+	wait_for_transfers || status=$?
+	assert "$status > 0 && $status < 124" "mrcperf reported an error, and was not killed"
+}
+
+# A namespace dies with its last process, so that of the sender can only go after it.
+namespace_is_deleted() {
+	start_stream 0 1 --qp rc
+	ip netns delete h0
+	delivers 1 100
+	kill -KILL "$(pgrep -P "${transfer_clients[0]}")"
+	wait_until is_gone mrc0
+	! wait_for_transfers || fail "the server took a cut transfer for a whole one"
+}
+
+plane_netdev_is_deleted() {
+	start_stream 0 1 --qp mrc
+	ip -n h0 link delete dev p1
+	delivers 1 500
+	stop_streams
+}
+
+# `rdma link add` loads the module by its alias.
+reloads() {
+	[ ! -d /sys/module/mrc ]
+	wire --fabric pair
+	transfer --size 64K --count 4
+}
+
+# Packets wait in the links' queues when the device goes.
+pair=(--fabric pair --delay 5ms --loss 1)
+wire "${pair[@]}"
+check "a plane's netdev is deleted, and the transfer goes on" plane_netdev_is_deleted
+check "the sender's link is deleted" ends_the_transfer mrc0 rdma link delete mrc0
+wire "${pair[@]}"
+check "the receiver's netdev is deleted" ends_the_transfer mrc1 ip -n h1 link delete dev ep
+wire "${pair[@]}"
+check "the sender's namespace is deleted" namespace_is_deleted
+wire "${pair[@]}"
+check "rmmod under traffic ends the transfer" ends_the_transfer mrc0 rmmod mrc
+check "the module loads again and works" reloads
+finish
