@@ -21,6 +21,7 @@ PMTU = 1024
 MEMORY_SIZE = 512 << 10
 FIRST_PSN = c.PSN_SPACE - 20
 ODD_SIZES = (0, 1, 2, 3, PMTU - 1, PMTU, PMTU + 1, 2 * PMTU, 5 * PMTU + 2)
+LEAVES = ("p1l0", "p2l0")
 
 suite = tap.Suite()
 last_audited = []
@@ -96,29 +97,30 @@ class Transfer(contextlib.ExitStack):
                 (audit.leaving if leaving else audit.arriving)(host, packet)
         print("#", ", ".join(f"{count} {what}" for what, count in audit.seen.items() if count))
         same(audit.seen["writes"], len(audit.expected), "the number of first transmissions")
-        for what in ("ACKs", "resends", "exact bitmaps with holes", *must_show):
+        for what in ("ACKs", "resends", *must_show):
             assert audit.seen[what], f"the capture has no {what}"
 
 
 @suite.each(("IPv6, MRC QP", "", False), ("IPv4, RC QP", "--ipv4", True))
 def lossy(_, name, family, rc):
     """{0}: every packet is right through loss, reordering, silence and a plane's failure"""
-    impair = "degrade all --loss 15 --duplicate 5 --delay 2ms --jitter 2ms"
-    fabric(f"wire --leaves 1 --spines 1 {family}", impair)
+    impair = [f"degrade {leaf} --loss 15 --duplicate 5 --delay 2ms --jitter 2ms" for leaf in LEAVES]
+    fabric(f"wire --leaves 1 --spines 1 {family}", *impair)
     with Transfer(rc=rc) as transfer:
         transfer.post(*ODD_SIZES, 100 * PMTU + 7)
         transfer.finish()
 
         # With nothing answered the requester has to probe.
-        fabric("blackhole all")
+        fabric(*(f"blackhole {leaf}" for leaf in LEAVES))
         probes = transfer.requester.counter("tx_probes")
         transfer.post(3 * PMTU)
         wait_until(lambda: transfer.requester.counter("tx_probes") > probes, "a probe")
-        fabric(impair, "cut h1-p2l0")
+        fabric(impair[0], "cut h1-p2l0")
         wait_until(lambda: transfer.requester.counter("peer_plane_changes"), "a port status update")
         wait_until(lambda: transfer.responder.counter("rx_endpoint"), "its response")
         transfer.post(20 * PMTU)
-        transfer.audit("probes", "port status updates", "endpoint responses")
+        transfer.audit("exact bitmaps with holes", "probes", "port status updates",
+                       "endpoint responses")
 
 
 @suite.each(("IPv6, trimming by a spine", "", "p1s0", "trim NACKs"),
