@@ -12,7 +12,7 @@ resources_are_listed() {
 	local qps
 	start_stream 0 1 --qp mrc
 	qps=$(rdma -j resource show qp link mrc0/1)
-	jq -e 'length == 1 and (.[0] | .state == "RTS" and .comm == "mrcperf" and .rqpn > 0)' \
+	jq -e 'length == 1 and (.[0] | .state == "RTS" and .comm == "mrcperf" and .lqpn > 0)' \
 		<<<"$qps" || fail "$qps"
 	assert_match "$(rdma resource show mrc0)" 'pd 1 cq [1-9] qp 1 cm_id 0 mr [1-9] ctx 1'
 	stop_streams

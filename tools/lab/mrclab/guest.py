@@ -5,6 +5,7 @@ import re
 import select
 import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -114,7 +115,8 @@ class Guest:
             try:
                 return self._relay(streams)
             finally:
-                qemu.terminate()
+                # QEMU remarks on SIGTERM, but needs it to give a terminal back.
+                qemu.send_signal(signal.SIGKILL if self.command else signal.SIGTERM)
 
     def _relay(self, streams: dict[socket.socket, BinaryIO]) -> bool:
         start = time.monotonic()

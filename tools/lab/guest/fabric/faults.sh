@@ -113,6 +113,7 @@ do_spines() {
 	for node in "${nodes[@]}"; do
 		[[ $node == p*s* ]] || continue
 		total=0
+		# shellcheck disable=SC2231 # leaf may be a wildcard
 		for file in "$state/sys/$node"/class/net/p*l$leaf/statistics/rx_packets; do
 			read -r packets <"$file"
 			total=$((total + packets))

@@ -59,11 +59,11 @@ set_queue_depth() {
 shape_port() {
 	local node=${1%/*} dev=${1#*/} queue=labq_drop depth shape
 	set_shape
-	[ $shape != none ] || return 0
+	[ "$shape" != none ] || return 0
 	add_tc "$node" "qdisc replace dev $dev root handle 1: netem limit 100000 \
 		delay ${opt[delay]}us ${opt[jitter]}us loss ${opt[loss]}% \
 		duplicate ${opt[duplicate]}% corrupt ${opt[corrupt]}%"
-	[ $shape = labq ] || return 0
+	[ "$shape" = labq ] || return 0
 
 	if [[ -n ${opt[trim]} && $node != h* ]]; then
 		[[ $dev == h* ]] && queue=labq_trim_last || queue=labq_trim
