@@ -21,6 +21,12 @@
 #define BASE_LIFETIME (10 * NSEC_PER_SEC)
 #define DRAIN_ROUNDS 2
 
+#define OVERFLOW_CUT (MRC_NSCC_ONE / 8)
+
+/* The share of marks is taken over this many packets, so that it is as noisy for every flow. */
+#define MARK_RATE_PACKETS 64
+#define TARGET_MARK_RATE (MRC_NSCC_ONE * 3 / 8)
+
 /*
  * The gains are those of the reference path, whatever the rate. A flow knows
  * only its own share of a link, and gains in proportion to that would keep
@@ -29,9 +35,13 @@
 static void set_base(struct mrc_cc *cc, u64 base_rtt)
 {
 	struct mrc_nscc_params *params = &cc->nscc.params;
-	u32 max_cwnd = params->max_cwnd;
+	u32 max_cwnd = params->max_cwnd, mtu = params->mtu;
 
-	mrc_nscc_defaults(params, MRC_NSCC_REFERENCE_BDP, base_rtt, params->mtu, cc->trimming);
+	/* A stalled CPU also makes a long delay, so only trims call for quick adapt. */
+	*params = (struct mrc_nscc_params){ .base_rtt = base_rtt,
+					    .max_cwnd = MRC_NSCC_REFERENCE_CWND,
+					    .qa_threshold = MRC_NEVER };
+	mrc_nscc_derive(params, mtu, cc->trimming);
 	params->max_cwnd = max_cwnd;
 }
 
@@ -46,6 +56,27 @@ void mrc_cc_init(struct mrc_cc *cc, struct mrc_observer *observer, u32 mtu, u32 
 	cc->ramp_goal = cc->limit;
 	cc->round_rtt = MRC_NEVER;
 	cc->trimming = trimming;
+}
+
+void mrc_cc_set_profile(struct mrc_cc *cc, const struct mrc_cc_profile *profile)
+{
+	struct mrc_nscc *nscc = &cc->nscc;
+	bool first = cc->algorithm != profile->algorithm;
+	u32 mtu = nscc->params.mtu;
+
+	cc->algorithm = profile->algorithm;
+	if (profile->algorithm == MRC_CC_ADAPTIVE)
+		return;
+
+	nscc->params.max_cwnd = cc->limit;
+	if (profile->algorithm == MRC_CC_NSCC) {
+		nscc->params = profile->params;
+		nscc->params.base_rtt = max(nscc->params.base_rtt, 1ULL);
+		mrc_nscc_derive(&nscc->params, mtu, cc->trimming);
+		nscc->params.max_cwnd = min(nscc->params.max_cwnd, cc->limit);
+		cc->least_base = nscc->params.base_rtt - nscc->params.base_rtt / 2;
+	}
+	mrc_nscc_set_cwnd(nscc, first ? nscc->params.max_cwnd : nscc->cwnd);
 }
 
 /* On slow links a short packet is much quicker than a full one, so it only stands in. */
@@ -124,6 +155,7 @@ static void end_round(struct mrc_cc *cc, u64 now)
 		cc->last_ceiling = ceiling;
 		mrc_nscc_set_cwnd(nscc, nscc->cwnd);
 	}
+
 	cc->round_start = now;
 	cc->round_rtt = MRC_NEVER;
 	cc->limited = false;
@@ -134,39 +166,114 @@ static void ramp(struct mrc_cc *cc, const struct mrc_feedback *feedback)
 	struct mrc_nscc *nscc = &cc->nscc;
 	bool first = cc->ramp_goal == cc->limit;
 
-	if (nscc->cwnd >= cc->ramp_goal || feedback->penalty ||
-	    (first && nscc->average_delay > nscc->params.target_delay / 2))
+	if (nscc->cwnd >= cc->ramp_goal || feedback->penalty) {
 		cc->ramp_goal = 0;
-	else if (!feedback->marked)
+	} else if (first && nscc->average_delay > nscc->params.target_delay / 2) {
+		/* The window has grown for a round trip since it caused that delay. */
+		cc->ramp_goal = 0;
+		mrc_nscc_set_cwnd(nscc, max(nscc->cwnd / 8 * 5,
+					    min(nscc->cwnd, INITIAL_PACKETS * nscc->params.mtu)));
+	} else if (!feedback->marked) {
 		mrc_nscc_set_cwnd(nscc, min(nscc->cwnd + feedback->acked, cc->ramp_goal));
+	}
 }
 
-void mrc_cc_sack(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
+/*
+ * Flows that meet in a queue have measured different bases, and the one with
+ * the longest would take the link. They all see the same share of marks, so
+ * that sets a floor under the delay, which is the target at TARGET_MARK_RATE.
+ */
+static u64 rtt_implied_by_marks(struct mrc_cc *cc, const struct mrc_feedback *feedback)
 {
+	const struct mrc_nscc_params *params = &cc->nscc.params;
+	u32 span = MARK_RATE_PACKETS * params->mtu;
+	u32 acked = min(feedback->acked, span);
+	u64 sum = (u64)cc->mark_rate * (span - acked);
+
+	/* Each marked packet draws a SACK of its own. */
+	if (feedback->marked)
+		sum += (u64)MRC_NSCC_ONE * min(feedback->size, acked);
+	cc->mark_rate = div_u64(sum, span);
+	return params->base_rtt + div_u64(params->target_delay * cc->mark_rate, TARGET_MARK_RATE);
+}
+
+static void follow_window(struct mrc_nscc *nscc, u64 rtt)
+{
+	struct mrc_nscc_params *params = &nscc->params;
+
+	/* This term fades as the queue nears its target, so it may follow the window. */
+	params->proportional = max(nscc->cwnd / 8, 4 * params->mtu);
+	/* A decrease takes the whole round trip to show, queue included. */
+	params->decrease_period = rtt;
+	params->qa_period = max(rtt, params->base_rtt + params->target_delay);
+	params->qa_limit = nscc->cwnd / 4;
+}
+
+static void adapt(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
+{
+	struct mrc_feedback judged = *feedback;
+
 	if (feedback->rtt) {
+		u64 implied;
+
 		sample_base(cc, now, feedback);
+		implied = rtt_implied_by_marks(cc, feedback);
+		judged.rtt = max(feedback->rtt, implied);
+
 		cc->round_rtt = min(cc->round_rtt, feedback->rtt);
 		if (feedback->sent >= cc->round_start)
 			end_round(cc, now);
+		follow_window(&cc->nscc, feedback->rtt);
 	}
-	mrc_nscc_sack(&cc->nscc, now, feedback);
+	mrc_nscc_sack(&cc->nscc, now, &judged);
 	if (cc->ramp_goal)
 		ramp(cc, feedback);
 }
 
-void mrc_cc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight)
+void mrc_cc_sack(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
+{
+	struct mrc_nscc_params *params = &cc->nscc.params;
+
+	if (cc->algorithm == MRC_CC_ADAPTIVE) {
+		adapt(cc, now, feedback);
+	} else if (cc->algorithm == MRC_CC_NSCC) {
+		/* One lucky short packet must not make every full one look late. */
+		if (feedback->rtt)
+			params->base_rtt = clamp(feedback->rtt, cc->least_base, params->base_rtt);
+		mrc_nscc_sack(&cc->nscc, now, feedback);
+	} else if (feedback->rtt) {
+		sample_base(cc, now, feedback);
+	}
+}
+
+/*
+ * At a full queue that does not mark, each flow loses just what it has added,
+ * whatever its share. Only a cut in proportion brings the shares together.
+ */
+static void yield_to_overflow(struct mrc_cc *cc, u64 now)
 {
 	cc->ramp_goal = 0;
+	if (cc->algorithm == MRC_CC_ADAPTIVE)
+		mrc_nscc_cut(&cc->nscc, now, OVERFLOW_CUT);
+}
+
+void mrc_cc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop)
+{
+	if (cc->algorithm == MRC_CC_NONE)
+		return;
+	cc->ramp_goal = 0;
 	mrc_nscc_trimmed(&cc->nscc, now, size, inflight);
+	if (last_hop)
+		yield_to_overflow(cc, now);
 }
 
 void mrc_cc_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy)
 {
-	mrc_nscc_lost(&cc->nscc, size);
-	if (!heavy)
+	if (cc->algorithm == MRC_CC_NONE)
 		return;
-	cc->ramp_goal = 0;
-	mrc_nscc_decrease(&cc->nscc, now);
+	mrc_nscc_lost(&cc->nscc, size);
+	if (heavy || cc->nscc.average_delay > cc->nscc.params.target_delay)
+		yield_to_overflow(cc, now);
 }
 
 void mrc_cc_found(struct mrc_cc *cc, u32 size)

@@ -43,6 +43,16 @@ struct mrc_connection {
 	bool dynamic_mpr;
 };
 
+enum mrc_ev_state {
+	MRC_EV_GOOD,
+	MRC_EV_SKIP,
+	MRC_EV_ASSUMED_BAD,
+	MRC_EV_DENIED,
+};
+
+struct mrc_cc_profile;
+struct mrc_ev_set;
+
 /* How a message or a QP ended. */
 enum mrc_status {
 	MRC_STATUS_OK,

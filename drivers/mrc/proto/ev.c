@@ -8,8 +8,16 @@
 /* 64 EVs miss one of 8 spines once in 600 tries. More only take longer to sort out. */
 #define DEFAULT_PER_PLANE 64
 #define DEFAULT_TOTAL 256
-#define MAX_PER_PLANE (MRC_EV_IDS / MRC_MAX_PLANES)
 #define EVS_PER_SPARE 4
+
+/*
+ * Skipping an EV once relieves a queue, but cannot mend the uneven spread of
+ * EVs over the spines. So one mark in several sends its EV to a long rest.
+ */
+#define MARKS_PER_REST 8
+#define REST_TURNS 64
+/* A packet passes over so many EVs at most, and then takes whichever comes. */
+#define MAX_SKIPS 8
 
 u32 mrc_ev_capacity(u16 wanted)
 {
@@ -30,25 +38,32 @@ void mrc_ev_init(struct mrc_ev_table *table, const struct mrc_connection *conn, 
 
 struct mrc_ev *mrc_ev_find(const struct mrc_ev_table *table, u16 id)
 {
-	u8 plane = mrc_ev_plane(id);
+	const struct mrc_ev_plane *plane = &table->planes[(mrc_ev_plane(id) - 1) % MRC_MAX_PLANES];
 
-	if (id >= MRC_EV_IDS || !(table->known & BIT(plane)) || mrc_ev_index(id) >= table->stride)
+	if (id >= MRC_EV_IDS || mrc_ev_index(id) >= plane->count)
 		return NULL;
-	return &table->evs[table->planes[plane - 1].first + mrc_ev_index(id)];
+	return &table->evs[plane->first + mrc_ev_index(id)];
 }
 
-/* An odd factor permutes the low bits, so no two ids share a source port. */
 u32 mrc_ev_entropy(const struct mrc_ev_table *table, u16 id)
 {
-	return mrc_entropy_from(id * (table->key >> 7 | 1) * 0x9e3779b1U + table->key,
-				table->flow_label);
+	/* An odd factor permutes the low bits, so no two ids share a source port. */
+	if (!table->set)
+		return mrc_entropy_from(id * (table->key >> 7 | 1) * 0x9e3779b1U + table->key,
+					table->flow_label);
+	if (!mrc_ev_find(table, id))
+		return 0;
+	return mrc_ev_set_at(table->set, mrc_ev_plane(id), mrc_ev_index(id))->entropy;
 }
 
 bool mrc_ev_echoes(const struct mrc_ev_table *table, u16 id, u32 echo)
 {
-	u16 port = mrc_ev_entropy(table, id);
+	u32 entropy = mrc_ev_entropy(table, id), swapped = echo << 16 | echo >> 16;
 
-	return (u16)echo == port || echo >> 16 == port;
+	/* Where the port alone names the EV, it does no harm if the fabric rewrites labels. */
+	if (!table->set || !table->flow_label)
+		return (u16)echo == (u16)entropy || (u16)swapped == (u16)entropy;
+	return echo == entropy || swapped == entropy;
 }
 
 static void notify(const struct mrc_ev_table *table, enum mrc_event_id why, u16 id)
@@ -67,7 +82,7 @@ static void put_at(struct mrc_ev_table *table, const struct mrc_ev_plane *plane,
 static void update_membership(struct mrc_ev_table *table, struct mrc_ev_plane *plane, u16 index)
 {
 	struct mrc_ev *ev = &table->evs[plane->first + index];
-	bool belongs = ev->state <= MRC_EV_SKIP && index < table->regular + plane->spares_used;
+	bool belongs = ev->state <= MRC_EV_SKIP && index < plane->regular + plane->spares_used;
 
 	if (belongs && ev->position == MRC_NO_EV) {
 		put_at(table, plane, plane->active++, index);
@@ -81,11 +96,11 @@ static void balance_spares(struct mrc_ev_table *table, u8 number)
 {
 	struct mrc_ev_plane *plane = &table->planes[number - 1];
 
-	while (plane->active > table->regular)
-		update_membership(table, plane, table->regular + --plane->spares_used);
-	while (plane->active < table->regular &&
-	       table->regular + plane->spares_used < table->stride) {
-		u16 index = table->regular + plane->spares_used++;
+	while (plane->active > plane->regular)
+		update_membership(table, plane, plane->regular + --plane->spares_used);
+	while (plane->active < plane->regular &&
+	       plane->regular + plane->spares_used < plane->count) {
+		u16 index = plane->regular + plane->spares_used++;
 
 		update_membership(table, plane, index);
 		if (table->evs[plane->first + index].position != MRC_NO_EV)
@@ -98,61 +113,98 @@ static void balance_spares(struct mrc_ev_table *table, u8 number)
 		table->stocked &= ~BIT(number);
 }
 
-static void rebuild_order(struct mrc_ev_table *table, u8 number, u16 first)
+static void rebuild_order(struct mrc_ev_table *table, u8 number)
 {
 	struct mrc_ev_plane *plane = &table->planes[number - 1];
 	u16 index;
 
-	*plane = (struct mrc_ev_plane){ .first = first };
-	for (index = 0; index < table->stride; index++) {
-		table->evs[first + index].position = MRC_NO_EV;
-		table->bad += table->evs[first + index].state == MRC_EV_ASSUMED_BAD;
+	plane->active = 0;
+	plane->spares_used = 0;
+	for (index = 0; index < plane->count; index++) {
+		struct mrc_ev *ev = &table->evs[plane->first + index];
+
+		if (table->set && mrc_ev_set_at(table->set, number, index)->denied)
+			*ev = (struct mrc_ev){ .state = MRC_EV_DENIED };
+		else if (ev->state == MRC_EV_DENIED)
+			ev->state = MRC_EV_GOOD;
+		ev->position = MRC_NO_EV;
+		table->bad += ev->state == MRC_EV_ASSUMED_BAD;
 		update_membership(table, plane, index);
 	}
 	balance_spares(table, number);
 }
 
-static void choose_sizes(struct mrc_ev_table *table, u32 planes)
+static void move_plane(struct mrc_ev_table *table, struct mrc_ev_plane *plane, u16 first)
 {
-	u32 regular = table->wanted ? table->wanted / planes :
-				      min_t(u32, DEFAULT_TOTAL / planes, DEFAULT_PER_PLANE);
-
-	table->regular = clamp_t(u32, regular, 1, MAX_PER_PLANE);
-	table->stride = min_t(u32, table->regular + table->regular / EVS_PER_SPARE, MAX_PER_PLANE);
+	memmove(&table->evs[first], &table->evs[plane->first], plane->count * sizeof(*table->evs));
+	plane->first = first;
 }
 
-/* The planes lie in the arrays in the order in which they came. Each keeps its lowest EVs. */
-void mrc_ev_add_planes(struct mrc_ev_table *table, u32 planes)
+/* Each plane keeps its lowest EVs. They are packed and then spread, so that none is overwritten. */
+static void resize(struct mrc_ev_table *table, const u16 *counts)
 {
-	u32 added = planes & ~table->known, count = hweight32(table->known), i;
-	u16 old_stride = table->stride;
+	u16 packed = 0, total = 0;
+	int i;
 
-	if (!added)
-		return;
-	table->known |= added;
+	for (i = 0; i < MRC_MAX_PLANES; i++) {
+		table->planes[i].count = min(table->planes[i].count, counts[i]);
+		move_plane(table, &table->planes[i], packed);
+		packed += table->planes[i].count;
+		total += counts[i];
+	}
 	table->bad = 0;
-	choose_sizes(table, hweight32(table->known));
-	for (i = 1; i < count; i++)
-		memmove(&table->evs[i * table->stride], &table->evs[i * old_stride],
-			table->stride * sizeof(*table->evs));
-	memset(&table->evs[count * table->stride], 0,
-	       hweight32(added) * table->stride * sizeof(*table->evs));
+	while (i--) {
+		struct mrc_ev_plane *plane = &table->planes[i];
 
-	for (planes = table->known; planes; planes &= planes - 1) {
-		u8 number = __ffs(planes);
-
-		i = added & BIT(number) ? count++ : table->planes[number - 1].first / old_stride;
-		rebuild_order(table, number, i * table->stride);
+		total -= counts[i];
+		move_plane(table, plane, total);
+		memset(&table->evs[total + plane->count], 0,
+		       (counts[i] - plane->count) * sizeof(*table->evs));
+		plane->count = counts[i];
+		rebuild_order(table, i + 1);
 	}
 }
 
-static void change_state(struct mrc_ev_table *table, u16 id, struct mrc_ev *ev,
-			 enum mrc_ev_state state)
+void mrc_ev_add_planes(struct mrc_ev_table *table, u32 planes)
 {
-	table->bad += (state == MRC_EV_ASSUMED_BAD) - (ev->state == MRC_EV_ASSUMED_BAD);
-	ev->state = state;
-	update_membership(table, &table->planes[mrc_ev_plane(id) - 1], mrc_ev_index(id));
-	balance_spares(table, mrc_ev_plane(id));
+	u16 counts[MRC_MAX_PLANES] = {};
+	u32 regular;
+
+	if (table->set || !(planes & ~table->known))
+		return;
+	table->known |= planes;
+	regular = (table->wanted ?: DEFAULT_TOTAL) / hweight32(table->known);
+	regular =
+		clamp_t(u32, regular, 1, table->wanted ? MRC_MAX_EVS_PER_PLANE : DEFAULT_PER_PLANE);
+
+	for (planes = table->known; planes; planes &= planes - 1) {
+		unsigned int i = __ffs(planes) - 1;
+
+		table->planes[i].regular = regular;
+		counts[i] = min_t(u32, regular + regular / EVS_PER_SPARE, MRC_MAX_EVS_PER_PLANE);
+	}
+	resize(table, counts);
+}
+
+void mrc_ev_use_set(struct mrc_ev_table *table, const struct mrc_ev_set *set)
+{
+	u32 room = mrc_ev_capacity(table->wanted);
+	u16 counts[MRC_MAX_PLANES], index;
+	u8 number;
+
+	for (number = 1; number <= MRC_MAX_PLANES; number++) {
+		struct mrc_ev_plane *plane = &table->planes[number - 1];
+
+		plane->regular = min_t(u32, set->count[number - 1], room);
+		counts[number - 1] = plane->regular;
+		room -= plane->regular;
+		for (index = 0; index < min(plane->count, plane->regular); index++)
+			if (mrc_ev_entropy(table, mrc_ev_id(number, index)) !=
+			    mrc_ev_set_at(set, number, index)->entropy)
+				table->evs[plane->first + index] = (struct mrc_ev){};
+	}
+	table->set = set;
+	resize(table, counts);
 }
 
 void mrc_ev_set_state(struct mrc_ev_table *table, u16 id, enum mrc_ev_state state,
@@ -163,34 +215,52 @@ void mrc_ev_set_state(struct mrc_ev_table *table, u16 id, enum mrc_ev_state stat
 	if (!ev || ev->state == state || ev->state == MRC_EV_DENIED)
 		return;
 	notify(table, why, id);
-	change_state(table, id, ev, state);
+	table->bad += (state == MRC_EV_ASSUMED_BAD) - (ev->state == MRC_EV_ASSUMED_BAD);
+	ev->state = state;
+	if (state == MRC_EV_SKIP)
+		ev->countdown = !mrc_random_below(&table->random, MARKS_PER_REST);
+	update_membership(table, &table->planes[mrc_ev_plane(id) - 1], mrc_ev_index(id));
+	balance_spares(table, mrc_ev_plane(id));
 }
 
-void mrc_ev_deny(struct mrc_ev_table *table, u16 id, bool denied)
+bool mrc_ev_may_retire(const struct mrc_ev_table *table)
 {
-	struct mrc_ev *ev = mrc_ev_find(table, id);
+	return !table->set || mrc_ev_active(table) > table->set->min_active;
+}
 
-	if (ev && denied != (ev->state == MRC_EV_DENIED))
-		change_state(table, id, ev, denied ? MRC_EV_DENIED : MRC_EV_GOOD);
+u16 mrc_ev_any(struct mrc_ev_table *table, u8 plane)
+{
+	u16 count = table->planes[plane - 1].count, tried;
+	u16 index = mrc_random_below(&table->random, count);
+
+	for (tried = 0; tried < count; tried++, index = (index + 1) % count)
+		if (mrc_ev_find(table, mrc_ev_id(plane, index))->state != MRC_EV_DENIED)
+			break;
+	return mrc_ev_id(plane, index);
+}
+
+static u16 first_bad(const struct mrc_ev_table *table, u8 number, u16 index)
+{
+	const struct mrc_ev_plane *plane = &table->planes[number - 1];
+
+	for (; table->usable & BIT(number) && index < plane->count; index++)
+		if (table->evs[plane->first + index].state == MRC_EV_ASSUMED_BAD)
+			return mrc_ev_id(number, index);
+	return MRC_NO_EV;
 }
 
 u16 mrc_ev_next_bad(const struct mrc_ev_table *table, u16 id)
 {
-	u32 left = (hweight32(table->usable) + 1) * table->stride;
-	u16 index = mrc_ev_index(id);
+	u32 left = hweight32(table->usable);
 	u8 plane = mrc_ev_plane(id);
 
-	if (!table->bad || !table->usable)
+	if (!table->bad)
 		return MRC_NO_EV;
-	while (left--) {
-		if (++index >= table->stride || !(table->usable & BIT(plane))) {
-			plane = mrc_plane_after(table->usable, plane);
-			index = 0;
-		}
-		if (table->evs[table->planes[plane - 1].first + index].state == MRC_EV_ASSUMED_BAD)
-			return mrc_ev_id(plane, index);
+	for (id = first_bad(table, plane, mrc_ev_index(id) + 1); id == MRC_NO_EV && left; left--) {
+		plane = mrc_plane_after(table->usable, plane);
+		id = first_bad(table, plane, 0);
 	}
-	return MRC_NO_EV;
+	return id;
 }
 
 /* With every EV bad, data must still go somewhere, if only to use up the retries. */
@@ -220,9 +290,6 @@ static u16 draw(struct mrc_ev_table *table, struct mrc_ev_plane *plane)
 	return index;
 }
 
-/* A packet passes over so many EVs at most, and then takes whichever comes. */
-#define MAX_SKIPS 4
-
 u16 mrc_ev_pick(struct mrc_ev_table *table, u16 avoid)
 {
 	struct mrc_ev_plane *plane;
@@ -238,7 +305,9 @@ u16 mrc_ev_pick(struct mrc_ev_table *table, u16 avoid)
 		struct mrc_ev *ev = &table->evs[plane->first + index];
 		bool skip = ev->state == MRC_EV_SKIP || id == avoid;
 
-		ev->state = MRC_EV_GOOD;
+		if (ev->state == MRC_EV_SKIP &&
+		    (!ev->countdown || !mrc_random_below(&table->random, REST_TURNS)))
+			ev->state = MRC_EV_GOOD;
 		if (!skip || skips++ == MAX_SKIPS)
 			return id;
 	}

@@ -9,33 +9,28 @@
 #ifndef MRC_PROTO_EV_H
 #define MRC_PROTO_EV_H
 
-#include "connection.h"
+#include "profile.h"
 
 /* An EV's id is its plane less one, followed by this many bits of index. */
 #define MRC_EV_INDEX_BITS 10
 #define MRC_EV_IDS (MRC_MAX_PLANES << MRC_EV_INDEX_BITS)
 #define MRC_NO_EV 0xffff
 
-enum mrc_ev_state {
-	MRC_EV_GOOD,
-	MRC_EV_SKIP,
-	MRC_EV_ASSUMED_BAD,
-	MRC_EV_DENIED,
-};
-
 struct mrc_ev {
 	u16 position; /* in the plane's order, or MRC_NO_EV */
 	u8 state : 2;
+	u8 countdown : 4; /* SKIP: 1 for a long rest. ASSUMED_BAD: probes to answer. */
 	/* The rest belongs to health.c. */
 	u8 awaits_answer : 1;
 	u8 first_probe : 1;
-	u8 answers_needed : 4;
 	u8 suspicion;
 	u32 probe_time;
 };
 
 struct mrc_ev_plane {
 	u16 first; /* of its entries in the table's arrays */
+	u16 count;
+	u16 regular; /* the rest are spares */
 	u16 active;
 	u16 cursor;
 	u16 spares_used;
@@ -46,15 +41,14 @@ struct mrc_ev_plane {
  * @observer: hears of changes
  * @random: shuffles the order
  * @key: makes the values differ from QP to QP
- * @evs: @stride entries for each plane in @known
+ * @set: the values, or NULL if they are made from @key
+ * @evs: plane by plane
  * @order: likewise; the indexes of a plane's active EVs
  * @planes: by number less one
- * @known: planes that have ever been usable
+ * @known: planes that have ever been able to send
  * @usable: planes that data may take
  * @stocked: planes that have an active EV
  * @wanted: EVs over all planes, spares aside; 0 for the default
- * @regular: EVs per plane, spares aside
- * @stride: EVs per plane, spares included
  * @bad: EVs in state ASSUMED_BAD
  * @revived: the id of the last EV that was put back for want of any other
  * @turn: the plane that was picked last
@@ -64,6 +58,7 @@ struct mrc_ev_table {
 	struct mrc_observer *observer;
 	u64 random;
 	u32 key;
+	const struct mrc_ev_set *set;
 	struct mrc_ev *evs;
 	u16 *order;
 	struct mrc_ev_plane planes[MRC_MAX_PLANES];
@@ -71,8 +66,6 @@ struct mrc_ev_table {
 	u32 usable;
 	u32 stocked;
 	u16 wanted;
-	u16 regular;
-	u16 stride;
 	u16 bad;
 	u16 revived;
 	u8 turn;
@@ -101,6 +94,9 @@ void mrc_ev_init(struct mrc_ev_table *table, const struct mrc_connection *conn, 
 /* Gives EVs to those of @planes that have none. The others may lose some of theirs. */
 void mrc_ev_add_planes(struct mrc_ev_table *table, u32 planes);
 
+/* Replaces the EVs. One that keeps its id and its value keeps its state. */
+void mrc_ev_use_set(struct mrc_ev_table *table, const struct mrc_ev_set *set);
+
 /* NULL if @id, which may be any number, names no EV. */
 struct mrc_ev *mrc_ev_find(const struct mrc_ev_table *table, u16 id);
 
@@ -115,10 +111,13 @@ u16 mrc_ev_pick(struct mrc_ev_table *table, u16 avoid);
 /* The next EV after @id, in a circle, that is ASSUMED_BAD on a usable plane; or MRC_NO_EV. */
 u16 mrc_ev_next_bad(const struct mrc_ev_table *table, u16 id);
 
-/* Moves an EV to @state and reports @why. Only mrc_ev_deny() enters and leaves DENIED. */
+/* Moves an EV to @state and reports @why. Only a new set enters and leaves DENIED. */
 void mrc_ev_set_state(struct mrc_ev_table *table, u16 id, enum mrc_ev_state state,
 		      enum mrc_event_id why);
-void mrc_ev_deny(struct mrc_ev_table *table, u16 id, bool denied);
+bool mrc_ev_may_retire(const struct mrc_ev_table *table);
+
+/* A random EV of @plane, and one that is not denied if there is any. */
+u16 mrc_ev_any(struct mrc_ev_table *table, u8 plane);
 
 /* The EVs that take turns, on the usable planes. */
 u32 mrc_ev_active(const struct mrc_ev_table *table);

@@ -65,7 +65,7 @@ static void forgive_plane(struct mrc_health *health, u64 now, u8 plane)
 	u16 index;
 
 	health->planes[plane - 1] = (struct mrc_plane_health){ .delivered_sent = now };
-	for (index = 0; index < health->table.stride; index++) {
+	for (index = 0; index < health->table.planes[plane - 1].count; index++) {
 		u16 id = mrc_ev_id(plane, index);
 
 		mrc_ev_find(&health->table, id)->suspicion = 0;
@@ -137,7 +137,7 @@ static void accuse(struct mrc_health *health, u64 now, u16 id, enum mrc_event_id
 {
 	struct mrc_ev *ev = mrc_ev_find(&health->table, id);
 
-	if (!ev || ev->state > MRC_EV_SKIP)
+	if (!ev || ev->state > MRC_EV_SKIP || !mrc_ev_may_retire(&health->table))
 		return;
 	ev->suspicion = min_t(u32, ev->suspicion + SUSPICION_PER_LOSS, U8_MAX);
 	if (why == MRC_EVENT_EV_BAD_LOSS && health->acquittals >= LENIENT &&
@@ -150,11 +150,11 @@ static void accuse(struct mrc_health *health, u64 now, u16 id, enum mrc_event_id
 	ev->first_probe = false;
 
 	if (ev->suspicion >= SUSPECT) {
-		ev->answers_needed = ANSWERS_FOR_SUSPECT;
+		ev->countdown = ANSWERS_FOR_SUSPECT;
 	} else if (why == MRC_EVENT_EV_BAD_PEER) {
-		ev->answers_needed = ANSWERS_AFTER_SILENCE;
+		ev->countdown = ANSWERS_AFTER_SILENCE;
 	} else {
-		ev->answers_needed = 1;
+		ev->countdown = 1;
 		ev->first_probe = true;
 		health->acquittals -= !!health->acquittals;
 		probe_urgently(health, id);
@@ -252,7 +252,7 @@ static u16 next_slow_probe(struct mrc_health *health)
 		health->slow_ev = id;
 	} else if (avoided) {
 		health->slow_plane = mrc_plane_after(avoided, health->slow_plane);
-		id = mrc_ev_id(health->slow_plane, mrc_random_below(&table->random, table->stride));
+		id = mrc_ev_any(table, health->slow_plane);
 	}
 	return id;
 }
@@ -277,7 +277,7 @@ static bool start_probe(struct mrc_health *health, u64 now, u64 patience, u16 id
 		if (time - ev->probe_time <= patience >> PROBE_TIME_SHIFT)
 			return false;
 		ev->first_probe = false;
-		ev->answers_needed =
+		ev->countdown =
 			ev->suspicion >= SUSPECT ? ANSWERS_FOR_SUSPECT : ANSWERS_AFTER_SILENCE;
 	}
 	ev->awaits_answer = true;
@@ -347,11 +347,11 @@ void mrc_health_answered(struct mrc_health *health, u64 now, u16 id, enum mrc_ma
 
 	if (ev->first_probe)
 		health->acquittals = min(health->acquittals + 2, MAX_ACQUITTALS);
-	if (ev->answers_needed > 1) {
+	if (ev->countdown > 1) {
 		/* One repair mends many EVs, so each answer from one sends for two more. */
 		if (ev->suspicion < SUSPECT)
 			health->slow_credit = min(health->slow_credit + 2, MRC_URGENT_PROBES);
-		ev->answers_needed--;
+		ev->countdown--;
 		probe_urgently(health, id);
 		return;
 	}

@@ -13,31 +13,37 @@
 #define MIN_WEIGHT (MRC_NSCC_ONE / 64)
 #define MAX_WEIGHT (MRC_NSCC_ONE / 2)
 
-void mrc_nscc_defaults(struct mrc_nscc_params *params, u32 bdp, u64 base_rtt, u32 mtu,
-		       bool trimming)
+static void derive_times(struct mrc_nscc_params *params, bool trimming)
 {
-	u64 target = trimming ? base_rtt - base_rtt / 4 : base_rtt;
-	u64 scaled_mtu = div_u64((u64)bdp * mtu, MRC_NSCC_REFERENCE_BDP);
-	u64 fi_scale = div_u64((u64)bdp * (MRC_NSCC_ONE / 4), MRC_NSCC_REFERENCE_BDP);
+	u64 rtt = params->base_rtt;
 
-	*params = (struct mrc_nscc_params){
-		.base_rtt = base_rtt,
-		.target_delay = target,
-		.no_delay = target / 4,
-		.qa_threshold = 4 * target,
-		.adjust_period = base_rtt,
-		.adjust_bytes = 8 * mtu,
-		.mtu = mtu,
-		.max_cwnd = bdp + bdp / 2,
-		.proportional = div_u64(4 * scaled_mtu * min_t(u64, target, REFERENCE_DELAY),
-					REFERENCE_DELAY),
-		.fi = 5 * scaled_mtu,
-		.eta = div_u64(15 * scaled_mtu, 100),
-		.fi_scale = clamp_t(u64, fi_scale, MRC_NSCC_ONE / 4, MRC_NSCC_ONE),
-		.gamma = (4 * MRC_NSCC_ONE + 1) / 5,
-		.max_md_jump = MRC_NSCC_ONE / 2,
-		.qa_gate = 3,
-	};
+	params->target_delay = params->target_delay ?: trimming ? rtt - rtt / 4 : rtt;
+	params->qa_threshold = params->qa_threshold ?: 4 * params->target_delay;
+	params->adjust_period = params->adjust_period ?: rtt;
+	params->no_delay = params->target_delay / 4;
+	params->qa_period = rtt + params->target_delay;
+	params->decrease_period = rtt;
+}
+
+void mrc_nscc_derive(struct mrc_nscc_params *params, u32 mtu, bool trimming)
+{
+	u64 scaled_mtu = div_u64((u64)params->max_cwnd * mtu, MRC_NSCC_REFERENCE_CWND);
+	u64 fi_scale = div_u64((u64)params->max_cwnd * (MRC_NSCC_ONE / 4), MRC_NSCC_REFERENCE_CWND);
+
+	derive_times(params, trimming);
+	params->mtu = mtu;
+	params->adjust_bytes = params->adjust_bytes ?: 8 * mtu;
+	params->proportional =
+		div_u64(4 * scaled_mtu * min_t(u64, params->target_delay, REFERENCE_DELAY),
+			REFERENCE_DELAY);
+	params->fi = params->fi ?: 5 * scaled_mtu;
+	params->eta = params->eta ?: div_u64(15 * scaled_mtu, 100);
+	params->fi_scale =
+		params->fi_scale ?: clamp_t(u64, fi_scale, MRC_NSCC_ONE / 4, MRC_NSCC_ONE);
+	params->gamma = params->gamma ?: (4 * MRC_NSCC_ONE + 1) / 5;
+	params->max_md_jump = params->max_md_jump ?: MRC_NSCC_ONE / 2;
+	params->qa_gate = params->qa_gate ?: 3;
+	params->qa_limit = params->max_cwnd >> params->qa_gate;
 }
 
 static u64 scale(u64 value, u32 ratio)
@@ -74,7 +80,7 @@ static bool close_qa_period(struct mrc_nscc *nscc, u64 now, u64 delay, u32 infli
 {
 	const struct mrc_nscc_params *params = &nscc->params;
 	bool wanted = nscc->qa_armed || (nscc->congested && delay > params->qa_threshold);
-	bool fire = nscc->qa_end && wanted && nscc->achieved < params->max_cwnd >> params->qa_gate;
+	bool fire = nscc->qa_end && wanted && nscc->achieved < params->qa_limit;
 
 	if (fire) {
 		mrc_notify(nscc->observer, MRC_EVENT_CWND_QUICK_ADAPT, 0, 0, 0);
@@ -85,7 +91,7 @@ static bool close_qa_period(struct mrc_nscc *nscc, u64 now, u64 delay, u32 infli
 	nscc->qa_armed &= !nscc->qa_end;
 	nscc->congested = false;
 	nscc->achieved = 0;
-	nscc->qa_end = now + params->base_rtt + params->target_delay;
+	nscc->qa_end = now + params->qa_period;
 	return fire;
 }
 
@@ -151,19 +157,23 @@ static void increase(struct mrc_nscc *nscc, u64 delay, u32 acked)
 					  params->target_delay);
 }
 
-void mrc_nscc_decrease(struct mrc_nscc *nscc, u64 now)
+void mrc_nscc_cut(struct mrc_nscc *nscc, u64 now, u32 cut)
 {
 	const struct mrc_nscc_params *params = &nscc->params;
-	u64 average = nscc->average_delay;
-	u32 cut;
 
 	stop_fast_increase(nscc);
-	if (average <= params->target_delay || now <= nscc->decrease_time + params->base_rtt)
+	if (!cut || now <= nscc->decrease_time + params->decrease_period)
 		return;
-	cut = div64_u64(params->gamma * (average - params->target_delay), average);
 	mrc_nscc_set_cwnd(nscc, scale(nscc->cwnd, max(MRC_NSCC_ONE - cut, params->max_md_jump)));
 	nscc->decrease_time = now;
 	mrc_notify(nscc->observer, MRC_EVENT_CWND_DECREASE, 0, 0, 0);
+}
+
+static void decrease(struct mrc_nscc *nscc, u64 now)
+{
+	u64 target = nscc->params.target_delay, average = max(nscc->average_delay, target);
+
+	mrc_nscc_cut(nscc, now, div64_u64(nscc->params.gamma * (average - target), average));
 }
 
 static void apply_growth(struct mrc_nscc *nscc, u64 now)
@@ -201,7 +211,7 @@ void mrc_nscc_sack(struct mrc_nscc *nscc, u64 now, const struct mrc_feedback *fe
 	if (quick_adapt(nscc, now, delay, feedback->marked, feedback->inflight))
 		return;
 	if (feedback->marked && delay >= nscc->params.target_delay)
-		mrc_nscc_decrease(nscc, now);
+		decrease(nscc, now);
 	else if (!feedback->marked && !feedback->penalty)
 		increase(nscc, delay, feedback->acked);
 	apply_growth(nscc, now);

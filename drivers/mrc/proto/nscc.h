@@ -7,8 +7,8 @@
 
 /* Ratios have 16 fractional bits. */
 #define MRC_NSCC_ONE 65536
-/* The bandwidth-delay product for which the gains are specified. */
-#define MRC_NSCC_REFERENCE_BDP 150000
+/* The greatest window of the path for which the gains are specified: 100 Gb/s and 12 us. */
+#define MRC_NSCC_REFERENCE_CWND 225000
 
 /**
  * struct mrc_nscc_params - a congestion control profile
@@ -16,6 +16,8 @@
  * @target_delay: queueing delay to aim for
  * @no_delay: queueing delay that counts as none
  * @qa_threshold: queueing delay that calls for quick adapt
+ * @qa_period: over which quick adapt measures what was delivered
+ * @decrease_period: the least time between decreases
  * @adjust_period: growth is applied at least this often
  * @adjust_bytes: and whenever this much has been acknowledged
  * @mtu: the size of a full packet, and the least window
@@ -26,7 +28,8 @@
  * @fi_scale: ratio of growth to bytes acknowledged, in fast increase
  * @gamma: ratio that weighs the excess delay in a decrease
  * @max_md_jump: ratio; the least factor that one decrease may apply
- * @qa_gate: quick adapt needs less than @max_cwnd >> @qa_gate delivered in a period
+ * @qa_limit: quick adapt needs less than this delivered in its period
+ * @qa_gate: @qa_limit is derived as @max_cwnd >> @qa_gate
  * @disable_qa: no quick adapt
  */
 struct mrc_nscc_params {
@@ -34,6 +37,8 @@ struct mrc_nscc_params {
 	u64 target_delay;
 	u64 no_delay;
 	u64 qa_threshold;
+	u64 qa_period;
+	u64 decrease_period;
 	u64 adjust_period;
 	u32 adjust_bytes;
 	u32 mtu;
@@ -44,6 +49,7 @@ struct mrc_nscc_params {
 	u32 fi_scale;
 	u32 gamma;
 	u32 max_md_jump;
+	u32 qa_limit;
 	u8 qa_gate;
 	bool disable_qa;
 };
@@ -99,16 +105,19 @@ struct mrc_feedback {
 	bool current; /* no later SACK has come before it */
 };
 
-/* The profile that the specification gives for a path, with its gains bounded for long RTTs. */
-void mrc_nscc_defaults(struct mrc_nscc_params *params, u32 bdp, u64 base_rtt, u32 mtu,
-		       bool trimming);
+/*
+ * Completes a profile from its base_rtt and max_cwnd as the specification does,
+ * with the gains bounded for long RTTs. Of the members that the controller API
+ * has, those that are not 0 stay.
+ */
+void mrc_nscc_derive(struct mrc_nscc_params *params, u32 mtu, bool trimming);
 
 void mrc_nscc_sack(struct mrc_nscc *nscc, u64 now, const struct mrc_feedback *feedback);
 void mrc_nscc_trimmed(struct mrc_nscc *nscc, u64 now, u32 size, u32 inflight);
 void mrc_nscc_lost(struct mrc_nscc *nscc, u32 size);
 
-/* The response to a mark, for callers that infer congestion where switches do not mark. */
-void mrc_nscc_decrease(struct mrc_nscc *nscc, u64 now);
+/* Takes the ratio @cut off the window, unless there has just been a decrease. */
+void mrc_nscc_cut(struct mrc_nscc *nscc, u64 now, u32 cut);
 
 /* Sets the window, within its bounds. */
 void mrc_nscc_set_cwnd(struct mrc_nscc *nscc, s64 cwnd);

@@ -250,7 +250,7 @@ static void take_trim(struct mrc_req *req, u64 now, u32 seq, bool last_hop)
 	mrc_req_resend(req, seq, MRC_EVENT_RESEND_TRIMMED);
 	if (!last_hop)
 		mrc_health_trimmed(&req->health, slot->ev);
-	mrc_cc_trimmed(&req->cc, now, slot->size, mrc_req_inflight(req));
+	mrc_cc_trimmed(&req->cc, now, slot->size, mrc_req_inflight(req), last_hop);
 }
 
 /* The peer will have no more room until its cumulative ack moves. */

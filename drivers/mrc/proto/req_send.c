@@ -260,7 +260,8 @@ static bool send_tail_probe(struct mrc_req *req, u64 now, struct mrc_packet *pkt
 		return false;
 	build_probe(req, pkt, ev, timers->probe_id);
 	pkt->ack_request = true;
-	pkt->retransmit = timers->probes > 1 && !timers->heard && req->rtt.smoothed;
+	pkt->retransmit = timers->unanswered;
+	timers->unanswered = true;
 	timers->probe_sent[timers->probe_id % MRC_TAIL_PROBES] = now;
 	timers->probe_id = (timers->probe_id + 1) % MRC_PROBE_HEALTH;
 	return true;

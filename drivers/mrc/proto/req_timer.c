@@ -16,8 +16,9 @@
 #include "req.h"
 
 #define TIMEOUT_UNIT 1024ULL
-/* Probes get lost too, so the first few follow each other without backing off. */
-#define STEADY_PROBES 4
+/* Many paths may be dead, each way, so probes back off slowly. */
+#define PROBES_PER_DOUBLING 4
+
 #define MAX_BACKOFF 20
 /* Another responder may not ACK a probe, so after this many it gets a duplicate. */
 #define PROBES_BEFORE_NUDGE 2
@@ -54,8 +55,7 @@ static u64 retry_deadline(const struct mrc_req *req)
 
 static u64 probe_interval(const struct mrc_req *req)
 {
-	u8 steady = req->rtt.smoothed ? STEADY_PROBES : 0;
-	u8 backoff = req->timers.probes - min(req->timers.probes, steady);
+	u8 backoff = req->timers.probes / PROBES_PER_DOUBLING;
 
 	return mrc_rtt_patience(&req->rtt) << min_t(u8, backoff, MAX_BACKOFF);
 }
@@ -110,6 +110,7 @@ void mrc_req_note_reply(struct mrc_req *req, u64 now, bool progress)
 {
 	struct mrc_timers *timers = &req->timers;
 
+	timers->unanswered = false;
 	if (!progress) {
 		timers->heard = true;
 		return;

@@ -116,6 +116,16 @@ void mrc_req_set_peer_planes(struct mrc_req *req, u64 now, u32 planes)
 	mrc_health_set_peer(&req->health, now, planes);
 }
 
+void mrc_req_set_evs(struct mrc_req *req, const struct mrc_ev_set *set)
+{
+	mrc_ev_use_set(&req->health.table, set);
+}
+
+void mrc_req_set_cc(struct mrc_req *req, const struct mrc_cc_profile *profile)
+{
+	mrc_cc_set_profile(&req->cc, profile);
+}
+
 u32 mrc_req_next_psn(const struct mrc_req *req)
 {
 	return req->flight.next & MRC_PSN_MASK;
@@ -135,4 +145,24 @@ void mrc_req_query(const struct mrc_req *req, struct mrc_req_info *info)
 		.planes = table->usable & table->stocked,
 		.mpr = req->mpr,
 	};
+}
+
+bool mrc_req_ev_from(const struct mrc_req *req, u32 id, struct mrc_req_ev *info)
+{
+	const struct mrc_ev_table *table = &req->health.table;
+
+	for (; id < MRC_EV_IDS; id = mrc_ev_id(mrc_ev_plane(id) + 1, 0)) {
+		const struct mrc_ev *ev = mrc_ev_find(table, id);
+
+		if (!ev)
+			continue;
+		*info = (struct mrc_req_ev){ .entropy = mrc_ev_entropy(table, id),
+					     .id = id,
+					     .index = mrc_ev_index(id),
+					     .plane = mrc_ev_plane(id),
+					     .state = ev->state,
+					     .active = ev->position != MRC_NO_EV };
+		return true;
+	}
+	return false;
 }

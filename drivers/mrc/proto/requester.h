@@ -117,6 +117,15 @@ void mrc_req_set_planes(struct mrc_req *req, u64 now, u32 planes);
 /* The planes that the peer reports as up. An answered probe overrules it. */
 void mrc_req_set_peer_planes(struct mrc_req *req, u64 now, u32 planes);
 
+/*
+ * Uses these EVs in place of automatic ones; @ev_count must have room for them.
+ * @set has to stay as it is until the next call has returned.
+ */
+void mrc_req_set_evs(struct mrc_req *req, const struct mrc_ev_set *set);
+
+/* Copies @profile. Once packets have been sent, the algorithm must stay the same. */
+void mrc_req_set_cc(struct mrc_req *req, const struct mrc_cc_profile *profile);
+
 /* The PSN that the next new packet will take. */
 u32 mrc_req_next_psn(const struct mrc_req *req);
 
@@ -133,5 +142,17 @@ struct mrc_req_info {
 };
 
 void mrc_req_query(const struct mrc_req *req, struct mrc_req_info *info);
+
+struct mrc_req_ev {
+	u32 entropy;
+	u16 id;
+	u16 index; /* in its plane */
+	u8 plane;
+	u8 state; /* enum mrc_ev_state */
+	bool active; /* it takes turns, unlike a spare that waits */
+};
+
+/* The EV with the lowest id that is @id or more; false if there is none. */
+bool mrc_req_ev_from(const struct mrc_req *req, u32 id, struct mrc_req_ev *info);
 
 #endif /* MRC_PROTO_REQUESTER_H */

@@ -82,7 +82,8 @@ static void set_trigger(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packe
 		.arrival = arrival,
 		.path = pkt->path,
 		.timestamp = pkt->timestamp,
-		.seq = mrc_seq_widen(pkt->psn, rsp->expected),
+		/* Exactly half the space away counts as ahead. */
+		.seq = mrc_seq_widen(pkt->psn, rsp->expected + 1),
 		.retransmit = pkt->retransmit,
 	};
 }

@@ -101,6 +101,9 @@ enum mrc_status mrc_rsp_status(const struct mrc_rsp *rsp);
 /* The planes that replies can leave by; all, until this is called. */
 void mrc_rsp_set_planes(struct mrc_rsp *rsp, u32 planes);
 
+/* Replies take only allowed EVs of @set, which has to stay as it is until the next call. */
+void mrc_rsp_set_evs(struct mrc_rsp *rsp, const struct mrc_ev_set *set);
+
 /*
  * How short of resources the caller is, from 0 to 127. The responder passes it
  * on as the window penalty and, with dynamic MPR, narrows its window.

@@ -70,6 +70,7 @@ struct mrc_return_path {
  * @starved: the packet at @expected lacks a receive
  * @trigger: see struct mrc_trigger
  * @returns: by the plane of the request
+ * @evs: what return paths are chosen from, or NULL for any value
  * @planes: those that replies can leave by
  * @nack_seq: the packet that the NACK names
  * @nack_reason: of the NACK that is due, or 0
@@ -113,6 +114,7 @@ struct mrc_rsp {
 
 	struct mrc_trigger trigger;
 	struct mrc_return_path returns[MRC_MAX_PLANES];
+	const struct mrc_ev_set *evs;
 	u32 planes;
 	u32 nack_seq;
 	u8 nack_reason;

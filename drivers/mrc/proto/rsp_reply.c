@@ -2,8 +2,10 @@
 /* Builds the responder's ACKs, NAKs, SACKs and NACKs, and chooses their way back. */
 #include <linux/limits.h>
 #include <linux/minmax.h>
+#include <linux/string.h>
 
 #include "entropy.h"
+#include "profile.h"
 #include "rsp.h"
 
 #define MAX_PRESSURE 127
@@ -17,15 +19,34 @@ static struct mrc_return_path *return_path(struct mrc_rsp *rsp)
 	return &rsp->returns[(u8)(rsp->trigger.path.plane - 1) % MRC_MAX_PLANES];
 }
 
+static bool try_return(struct mrc_rsp *rsp, struct mrc_return_path *path, u8 plane)
+{
+	const struct mrc_ev_choice *choice = NULL;
+	u32 random = mrc_random(&rsp->random);
+
+	if (rsp->evs) {
+		choice = mrc_ev_set_choose(rsp->evs, plane, random);
+		if (!choice)
+			return false;
+	}
+	path->entropy =
+		choice ? choice->entropy : mrc_entropy_from(random, rsp->config.conn.flow_label);
+	path->plane = plane;
+	return true;
+}
+
+/* Leaves the plane 0 if every EV is denied. */
 static void draw_return(struct mrc_rsp *rsp, struct mrc_return_path *path)
 {
-	u8 home = path - rsp->returns + 1;
 	bool detour = path->changes % CHANGES_PER_DETOUR == CHANGES_PER_DETOUR - 1;
+	u8 home = path - rsp->returns + 1, plane = detour ? home : home - 1;
+	u32 untried = rsp->planes ?: BIT(home);
 
-	path->entropy = mrc_entropy_from(mrc_random(&rsp->random), rsp->config.conn.flow_label);
-	path->plane = home;
-	if (rsp->planes && (detour || !(rsp->planes & BIT(home))))
-		path->plane = mrc_plane_after(rsp->planes, home);
+	path->plane = 0;
+	do {
+		plane = mrc_plane_after(untried, plane);
+		untried &= ~BIT(plane);
+	} while (!try_return(rsp, path, plane) && untried);
 }
 
 void mrc_rsp_change_return(struct mrc_rsp *rsp)
@@ -49,6 +70,12 @@ void mrc_rsp_set_planes(struct mrc_rsp *rsp, u32 planes)
 		if (path->plane != i + 1 || !(rsp->planes & BIT(path->plane)))
 			path->plane = 0;
 	}
+}
+
+void mrc_rsp_set_evs(struct mrc_rsp *rsp, const struct mrc_ev_set *set)
+{
+	rsp->evs = set;
+	memset(rsp->returns, 0, sizeof(rsp->returns));
 }
 
 void mrc_rsp_set_pressure(struct mrc_rsp *rsp, u8 pressure)
@@ -215,7 +242,7 @@ static void build_sack(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
  * An ACK goes with a SACK only if it completes a message, and it goes first,
  * since an application is waiting for it.
  */
-bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
+static bool build_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
 {
 	if (rsp->status != MRC_STATUS_OK) {
 		if (!rsp->failure_due)
@@ -235,4 +262,12 @@ bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
 		return false;
 	}
 	return true;
+}
+
+bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
+{
+	while (build_reply(rsp, now, pkt))
+		if (pkt->path.plane)
+			return true;
+	return false;
 }
