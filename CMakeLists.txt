@@ -59,4 +59,5 @@ if(MRC_BUILD_TESTS)
 	# Test programs.
 	add_subdirectory(tests/selftests/verbs)
 	add_subdirectory(tests/selftests/wire)
+	add_subdirectory(tests/sim)
 endif()

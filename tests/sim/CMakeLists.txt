@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The simulator and the protocol's tests, which compile the driver's own proto/ files.
+file(GLOB proto_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/drivers/mrc/proto/*.c)
+
+add_library(mrc_proto_headers INTERFACE)
+target_include_directories(mrc_proto_headers INTERFACE kernel ${PROJECT_SOURCE_DIR}/drivers/mrc .)
+
+# The kernel leaves these two warnings off, and checks the types in min() and max() itself.
+function(mrc_add_proto name)
+	add_library(${name} OBJECT ${proto_sources})
+	target_link_libraries(${name} PUBLIC mrc_proto_headers)
+	target_compile_options(${name} PRIVATE -Wno-sign-compare -Wno-missing-field-initializers ${ARGN})
+	target_link_options(${name} PUBLIC ${ARGN})
+endfunction()
+
+mrc_add_proto(mrc_proto)
+mrc_add_proto(mrc_proto_sanitized -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+add_library(mrc_sim OBJECT
+	model/fabric.cpp model/host.cpp model/ledger.cpp model/qp.cpp
+	experiments.cpp random_run.cpp scenario.cpp)
+target_link_libraries(mrc_sim PUBLIC mrc_proto_headers)
+
+add_executable(mrc-sim main.cpp)
+target_link_libraries(mrc-sim PRIVATE mrc_sim mrc_proto
+	CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+# Only parses and prints, and takes three times as long to compile when optimized.
+target_compile_options(mrc-sim PRIVATE -O0)

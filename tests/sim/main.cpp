@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// mrc-sim: the command line.
+#include <fstream>
+#include <mutex>
+#include <thread>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "experiments.h"
+#include "random_run.h"
+#include "scenario.h"
+
+namespace {
+
+using namespace sim;
+using Json = nlohmann::ordered_json;
+
+Json counters_of(const Events &events)
+{
+	Json counters = Json::object();
+
+	for (size_t id = 0; id < event_names.size(); id++)
+		counters[event_names[id]] = events.counts[id];
+	return counters;
+}
+
+void write_json(const std::string &path, const Json &json)
+{
+	if (!path.empty() && !(std::ofstream(path) << json.dump() << std::endl))
+		throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+}
+
+// The set-up of one of the lab's experiments, in the lab's own terms.
+class LabCommand {
+public:
+	LabCommand(CLI::App &app, const std::string &name, const std::string &description);
+
+private:
+	void add_fabric_options(CLI::App &command);
+	void add_traffic_options(CLI::App &command);
+	void complete_topology();
+	void complete_traffic();
+	void run();
+
+	std::string name_, fabric_ = "clos", qp_ = "mrc", end_ = "sender";
+	Scenario scenario_;
+	double loss_percent_ = 0;
+	unsigned senders_ = 3;
+	bool ipv4_ = false, no_ecn_ = false, json_ = false;
+};
+
+CLI::Validator with_unit(const std::map<std::string, u64> &units, const std::string &name)
+{
+	const auto convert = [units](std::string &text) -> std::string {
+		char *unit = nullptr;
+		const double number = std::strtod(text.c_str(), &unit);
+		const auto found = units.find(CLI::detail::to_lower(unit));
+		std::string names;
+
+		if (unit != text.c_str() && number >= 0 && number < 1e9 &&
+		    (found != units.end() || text == "0")) {
+			const double factor = number ? static_cast<double>(found->second) : 0;
+
+			text = std::to_string(std::llround(number * factor));
+			return "";
+		}
+		for (const auto &[suffix, factor] : units)
+			names += suffix.empty() ? "" : " " + suffix;
+		return fmt::format("'{}' is not a number with one of the units{}", text, names);
+	};
+
+	return { convert, name };
+}
+
+const auto as_time =
+	with_unit({ { "ns", 1 }, { "us", us }, { "ms", ms }, { "s", second } }, "TIME");
+const auto as_rate =
+	with_unit({ { "kbit", 1000 }, { "mbit", 1000000 }, { "gbit", 1000000000 } }, "RATE");
+const auto as_size = with_unit({ { "", 1 }, { "k", 1 << 10 }, { "m", 1 << 20 } }, "SIZE");
+
+LabCommand::LabCommand(CLI::App &app, const std::string &name, const std::string &description)
+	: name_(name)
+{
+	CLI::App &command = *app.add_subcommand(name, description);
+
+	scenario_.topology.planes = scenario_.topology.spines = 2;
+	scenario_.warmup = 2 * second;
+	scenario_.duration = 5 * second;
+	add_fabric_options(command);
+	add_traffic_options(command);
+	command.add_option("--seed", scenario_.seed, "replays a run");
+	command.add_flag("--json", json_, "print JSON, with every counter");
+	command.callback([this] { run(); });
+}
+
+void LabCommand::add_fabric_options(CLI::App &command)
+{
+	Topology &topology = scenario_.topology;
+
+	command.add_option("--fabric", fabric_)->check(CLI::IsMember({ "clos", "pair" }));
+	command.add_option("--planes", topology.planes)->check(CLI::Range(1, MRC_MAX_PLANES));
+	command.add_option("--leaves", topology.leaves, "in each plane")->check(CLI::Range(1, 64));
+	command.add_option("--spines", topology.spines, "in each plane")->check(CLI::Range(1, 64));
+	command.add_option("--hosts", topology.hosts, "more are added if the traffic needs them")
+		->check(CLI::Range(2, 4096));
+	command.add_option("--rate", topology.link.rate, "of each link")
+		->required()
+		->check(CLI::PositiveNumber)
+		->transform(as_rate);
+	command.add_option("--delay", topology.link.delay, "of each link")
+		->required()
+		->check(CLI::PositiveNumber)
+		->transform(as_time);
+	command.add_option("--jitter", topology.link.jitter, "of each link")->transform(as_time);
+	command.add_option("--loss", loss_percent_, "percent, on each link")
+		->check(CLI::Range(0., 100.));
+	command.add_option("--queue", topology.queue, "depth in packets; 0 is one plane's BDP");
+	command.add_flag("--trim", topology.trim, "full switch queues trim");
+	command.add_flag("--no-ecn", no_ecn_, "no port marks");
+	command.add_flag("--ipv4", ipv4_, "in place of IPv6");
+}
+
+void LabCommand::add_traffic_options(CLI::App &command)
+{
+	command.add_option("--mtu", scenario_.qp.pmtu, "payload bytes per packet")
+		->check(CLI::IsMember({ 256, 512, 1024, 2048, 4096 }));
+	command.add_option("--qp", qp_)->check(CLI::IsMember({ "mrc", "rc" }));
+	command.add_option("--size", scenario_.message_size, "of each message")
+		->check(CLI::Range(0U, MRC_MAX_MESSAGE))
+		->transform(as_size);
+	command.add_option("--depth", scenario_.depth, "messages outstanding")
+		->check(CLI::Range(1U, scenario_.qp.max_messages));
+	command.add_option("--warmup", scenario_.warmup, "before the fault and the measurement")
+		->transform(as_time);
+	command.add_option("--duration", scenario_.duration, "of the measurement")
+		->check(CLI::PositiveNumber)
+		->transform(as_time);
+	command.add_option("--stall", scenario_.stall,
+			   "hosts stop for up to this long, 5% of the time")
+		->transform(as_time);
+	if (name_ == "incast") {
+		command.add_option("--senders", senders_)->check(CLI::Range(1, 4095));
+		command.add_option("--stagger", scenario_.stagger, "between the senders' starts")
+			->transform(as_time);
+	}
+	if (name_ == "plane-down")
+		command.add_option("--end", end_)->check(CLI::IsMember({ "sender", "receiver" }));
+}
+
+// The lab's ports are token buckets, and its hosts' ports are like its switches'.
+void LabCommand::complete_topology()
+{
+	Topology &topology = scenario_.topology;
+
+	topology.pair = fabric_ == "pair";
+	if (topology.pair && (topology.hosts > 2 || name_ == "incast" || name_ == "silent-spine"))
+		throw CLI::ValidationError("--fabric", "a pair has two hosts and no spine");
+	if (topology.link.jitter > topology.link.delay)
+		throw CLI::ValidationError("--jitter", "needs a --delay that is at least as long");
+	topology.link.loss = loss_percent_ / 100;
+	topology.framing -= ipv4_ ? 20 : 0;
+	topology.burst = 2 * topology.frame + static_cast<unsigned>(topology.link.rate / 8000);
+	topology.ecn = topology.host_ecn = !no_ecn_;
+}
+
+void LabCommand::complete_traffic()
+{
+	scenario_.qp.ordered = qp_ == "rc";
+	scenario_.qp.flow_label = !ipv4_;
+	if (name_ == "incast") {
+		scenario_.topology.hosts = std::max(scenario_.topology.hosts, senders_ + 1);
+		scenario_.flows = incast(senders_);
+	} else if (name_ == "silent-spine") {
+		scenario_.fault = [](World &world) { silence(world.fabric.spine_links(1, 0)); };
+	} else if (name_ == "plane-down") {
+		scenario_.fault = [this](World &world) {
+			world.hosts[end_ == "receiver"].set_plane(1, false);
+		};
+	}
+}
+
+void LabCommand::run()
+{
+	complete_topology();
+	complete_traffic();
+
+	Trial trial(scenario_);
+	const Outcome outcome = trial.measure(scenario_.duration);
+	const double ceiling = scenario_.topology.ceiling(scenario_.qp.pmtu);
+	const Json result{ { "experiment", name_ },
+			   { "share", outcome.total() },
+			   { "goodput_bps", outcome.total() * ceiling },
+			   { "ceiling_bps", ceiling },
+			   { "flows", outcome.shares },
+			   { "jain", outcome.jain() },
+			   { "resent", outcome.resent },
+			   { "control_per_write", outcome.control },
+			   { "errors", outcome.errors },
+			   { "counters", counters_of(trial.world.events()) } };
+
+	if (json_)
+		fmt::print("{}\n", result.dump());
+	else
+		fmt::print(
+			"{:.1f}% of {:.1f} Mb/s, Jain index {:.3f}, {:.2f}% resent, {:.2f} control "
+			"packets per WRITE, {} errors\n",
+			100 * outcome.total(), ceiling / 1e6, outcome.jain(), 100 * outcome.resent,
+			outcome.control, outcome.errors);
+}
+
+class RandomCommand {
+public:
+	explicit RandomCommand(CLI::App &app)
+	{
+		CLI::App &command =
+			*app.add_subcommand("random", "Check seeded runs with every fault");
+
+		command.add_option("--first", next_, "seed");
+		command.add_option("--count", count_, "of seeds")->check(CLI::PositiveNumber);
+		command.add_option("--jobs", jobs_, "threads")->check(CLI::Range(1, 1024));
+		command.add_option("--output", output_, "write JSON to this file");
+		command.callback([this] { run(); });
+	}
+
+private:
+	void work(u64 end)
+	{
+		for (std::unique_lock lock(mutex_); next_ != end;) {
+			const u64 seed = next_++;
+
+			lock.unlock();
+			try {
+				const RandomRun run = run_random(seed);
+
+				lock.lock();
+				packets_ += run.packets;
+				events_.add(run.events);
+			} catch (const Violation &violation) {
+				lock.lock();
+				failed_.push_back(seed);
+				fmt::print("seed {} broke the rule: {}\n", seed, violation.what());
+			}
+		}
+	}
+
+	void run()
+	{
+		std::vector<std::jthread> workers;
+		const u64 first = next_;
+
+		for (unsigned i = 0; i < jobs_; i++)
+			workers.emplace_back([this, first] { work(first + count_); });
+		workers.clear();
+		fmt::print("{} seeds from {}, {} packets: {} failed\n", count_, first, packets_,
+			   failed_.size());
+		write_json(output_, { { "first", first },
+				      { "count", count_ },
+				      { "packets", packets_ },
+				      { "failed", failed_ },
+				      { "counters", counters_of(events_) } });
+		if (!failed_.empty())
+			throw CLI::RuntimeError();
+	}
+
+	u64 next_ = 1, count_ = 1, packets_ = 0;
+	unsigned jobs_ = 1;
+	std::string output_;
+	std::mutex mutex_;
+	std::vector<u64> failed_;
+	Events events_;
+};
+
+std::string target_of(const Figure &figure)
+{
+	if (figure.goal == Figure::Goal::none)
+		return "";
+	return fmt::format("{} {:.4g}{}",
+			   figure.goal == Figure::Goal::below ? "<" : ">=", figure.target,
+			   figure.unit);
+}
+
+Json describe(const Report &report)
+{
+	Json figures = Json::array(), series = Json::object();
+
+	for (const Figure &figure : report.figures)
+		figures.push_back({ { "name", figure.name },
+				    { "value", figure.value },
+				    { "unit", figure.unit },
+				    { "target", target_of(figure) },
+				    { "met", figure.met() } });
+	for (const Series &line : report.plot.series)
+		series[line.name] = line.points;
+	return { { "figures", figures },
+		 { "plot",
+		   { { "title", report.plot.title },
+		     { "x_label", report.plot.x_label },
+		     { "y_label", report.plot.y_label },
+		     { "series", series } } } };
+}
+
+class ExperimentsCommand {
+public:
+	explicit ExperimentsCommand(CLI::App &app)
+	{
+		CLI::App &command = *app.add_subcommand("experiments",
+							"Run the experiments that the docs report");
+
+		for (const Experiment &experiment : experiments())
+			names_.emplace_back(experiment.name);
+		command.add_option("name", names_, "all, if none is given")
+			->check(CLI::IsMember(std::vector(names_)))
+			->default_str("");
+		command.add_option("--seed", seed_, "replays a run");
+		command.add_option("--output", output_, "write JSON to this file");
+		command.callback([this] { run(); });
+	}
+
+private:
+	void run() const
+	{
+		Json results = Json::object();
+		bool met = true;
+
+		for (const Experiment &experiment : experiments()) {
+			if (std::find(names_.begin(), names_.end(), experiment.name) ==
+			    names_.end())
+				continue;
+
+			const Report report = experiment.run(seed_);
+
+			for (const Figure &figure : report.figures) {
+				fmt::print("{:<17} {:<52} {:>7.4g}{:<2} {}{}\n", experiment.name,
+					   figure.name, figure.value, figure.unit,
+					   target_of(figure), figure.met() ? "" : "  MISSED");
+				met &= figure.met();
+			}
+			std::fflush(stdout);
+			results[experiment.name] = describe(report);
+		}
+		write_json(output_, { { "seed", seed_ }, { "experiments", results } });
+		if (!met)
+			throw CLI::RuntimeError();
+	}
+
+	std::vector<std::string> names_;
+	std::string output_;
+	u64 seed_ = 1;
+};
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+	CLI::App app("Runs the driver's protocol code on a simulated fabric.", "mrc-sim");
+
+	app.option_defaults()->always_capture_default();
+	app.require_subcommand(1);
+
+	ExperimentsCommand experiments(app);
+	RandomCommand random(app);
+	LabCommand flow(app, "flow", "One flow from host 0 to host 1");
+	LabCommand incast(app, "incast", "Several flows to host 0");
+	LabCommand spine(app, "silent-spine", "One flow; spine 0 of plane 1 drops everything");
+	LabCommand plane(app, "plane-down", "One flow; one end loses plane 1");
+
+	try {
+		app.parse(argc, argv);
+	} catch (const CLI::ParseError &error) {
+		return app.exit(error);
+	} catch (const std::exception &error) {
+		fmt::print(stderr, "mrc-sim: {}\n", error.what());
+		return 1;
+	}
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// The driver's protocol code, for C++: owned storage, counted events and packets as bytes.
+#pragma once
+
+#include <array>
+#include <stdexcept>
+#include <vector>
+
+extern "C" {
+#include "proto/endpoint.h"
+#include "proto/requester.h"
+#include "proto/responder.h"
+}
+
+namespace sim {
+
+using Time = u64;
+constexpr Time us = 1000, ms = 1000 * us, second = 1000 * ms;
+
+// The protocol broke one of its promises.
+struct Violation : std::runtime_error {
+	using std::runtime_error::runtime_error;
+};
+
+inline void require(bool holds, const char *promise)
+{
+	if (!holds)
+		throw Violation(promise);
+}
+
+constexpr u32 plane_bit(unsigned plane)
+{
+	return 1U << plane;
+}
+
+constexpr u32 first_planes(unsigned count)
+{
+	return (2U << count) - 2;
+}
+
+struct Events : mrc_observer {
+	std::array<u64, MRC_EVENT_COUNT> counts{};
+
+	Events()
+	{
+		notify = [](mrc_observer *self, const mrc_event *event) {
+			static_cast<Events *>(self)->counts[event->id]++;
+		};
+	}
+
+	u64 operator[](mrc_event_id id) const
+	{
+		return counts[id];
+	}
+
+	void add(const Events &other)
+	{
+		for (size_t id = 0; id < counts.size(); id++)
+			counts[id] += other.counts[id];
+	}
+};
+
+#define SIM_EVENT_NAME(id, name) #name,
+inline constexpr std::array event_names{ MRC_EVENTS(SIM_EVENT_NAME) };
+
+// A packet as it travels. Its payload is not stored: `source` says which bytes it is.
+struct Frame {
+	std::array<u8, MRC_MAX_HEADERS> headers;
+	mrc_path path;
+	mrc_source source;
+	u32 length; // from the BTH on
+	u32 from, to; // hosts
+
+	Frame() = default;
+
+	explicit Frame(const mrc_packet &packet, mrc_source payload = {})
+		: path(packet.path), source(payload), length(mrc_wire_length(&packet)), from(0),
+		  to(0)
+	{
+		mrc_wire_encode(&packet, headers.data());
+	}
+
+	u8 opcode() const
+	{
+		return headers[0];
+	}
+
+	mrc_packet decode() const
+	{
+		mrc_packet packet;
+
+		packet.path = path;
+		require(mrc_wire_decode(&packet, headers.data(), length) == MRC_WIRE_OK,
+			"what is encoded decodes");
+		return packet;
+	}
+};
+
+// Both halves' settings, with the driver's defaults.
+struct QpConfig {
+	u64 seed = 1;
+	u32 first_psn = 0x100;
+	u16 pmtu = 4096;
+	u8 mpr = MRC_DEFAULT_MPR;
+	u16 max_wimm = MRC_DEFAULT_WIMM;
+	u32 max_messages = 128;
+	u16 ev_count = 0;
+	u32 planes = first_planes(MRC_MAX_PLANES); // those that it may use
+	u32 sack_threshold = 0;
+	u8 timeout = 14;
+	u8 retry_linear = 7;
+	u8 retry_exp = 0;
+	u8 rnr_retry = MRC_RNR_FOREVER;
+	Time rnr_pause = 640 * us;
+	bool ordered = false;
+	bool flow_label = true;
+	bool dynamic_mpr = false;
+	bool trim_nack = true;
+	bool service_time = true;
+	bool timestamps = false;
+
+	mrc_connection connection(Events &events, u32 local_qpn, u32 remote_qpn) const
+	{
+		return { &events,    seed * 0x10001 + local_qpn,
+			 local_qpn,  remote_qpn,
+			 pmtu,	     ordered,
+			 flow_label, dynamic_mpr };
+	}
+
+	mrc_req_config requester(const mrc_connection &conn) const
+	{
+		return { conn,	    rnr_pause, first_psn, max_messages, planes,
+			 ev_count,  max_wimm,  mpr,	  timeout,	retry_linear,
+			 retry_exp, rnr_retry, trim_nack, service_time, timestamps };
+	}
+
+	mrc_rsp_config responder(const mrc_connection &conn) const
+	{
+		return { conn, first_psn, sack_threshold, max_wimm, mpr, trim_nack, service_time };
+	}
+};
+
+// A requester and a responder in storage of their own.
+class Halves {
+public:
+	Halves(const QpConfig &config, u32 local_qpn, u32 remote_qpn, Time now)
+	{
+		const mrc_connection conn = config.connection(events, local_qpn, remote_qpn);
+		const mrc_req_config req_config = config.requester(conn);
+		const mrc_rsp_config rsp_config = config.responder(conn);
+
+		req_storage_.resize(mrc_req_size(&req_config));
+		rsp_storage_.resize(mrc_rsp_size(&rsp_config));
+		req = mrc_req_init(req_storage_.data(), &req_config, now);
+		rsp = mrc_rsp_init(rsp_storage_.data(), &rsp_config);
+	}
+
+	Halves(const Halves &) = delete;
+
+	mrc_req_info info() const
+	{
+		mrc_req_info info;
+
+		mrc_req_query(req, &info);
+		return info;
+	}
+
+	Events events;
+	mrc_req *req;
+	mrc_rsp *rsp;
+
+private:
+	std::vector<u8> req_storage_, rsp_storage_;
+};
+
+} // namespace sim

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "scenario.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace sim {
+namespace {
+
+struct Tally {
+	u64 sent = 0, resent = 0, frames = 0;
+	std::vector<u64> bytes;
+
+	explicit Tally(const Trial &trial)
+	{
+		const PortCounters totals = trial.world.fabric.totals();
+
+		frames = totals.requests + totals.replies;
+		for (const Qp *qp : trial.qps) {
+			sent += qp->ledger.packets_sent;
+			resent += qp->ledger.packets_resent;
+			bytes.push_back(qp->ledger.bytes_placed);
+		}
+	}
+};
+
+} // namespace
+
+double Outcome::total() const
+{
+	return std::accumulate(shares.begin(), shares.end(), 0.0);
+}
+
+double Outcome::least() const
+{
+	return *std::min_element(shares.begin(), shares.end());
+}
+
+double Outcome::jain() const
+{
+	const double squares =
+		std::inner_product(shares.begin(), shares.end(), shares.begin(), 0.0);
+
+	return squares ? total() * total() / squares / static_cast<double>(shares.size()) : 0;
+}
+
+Trial::Trial(const Scenario &scenario)
+	: world(scenario.topology, scenario.seed),
+	  ceiling_(scenario.topology.ceiling(scenario.qp.pmtu))
+{
+	if (scenario.setup)
+		scenario.setup(world);
+	for (unsigned host = 0; scenario.stall && host < scenario.topology.hosts; host++)
+		world.add_stalls(host, 10 * scenario.stall, scenario.stall);
+	for (const Flow &flow : scenario.flows) {
+		Qp &qp = world.connect(flow.from, flow.to, scenario.qp);
+
+		world.clock.after(qps.size() * scenario.stagger,
+				  [&qp, size = scenario.message_size, depth = scenario.depth] {
+					  qp.stream(size, depth);
+				  });
+		qps.push_back(&qp);
+	}
+	world.clock.run_for(scenario.warmup);
+	if (scenario.fault)
+		scenario.fault(world);
+}
+
+Outcome Trial::measure(Time duration)
+{
+	const Tally before(*this);
+	Outcome outcome;
+
+	world.clock.run_for(duration);
+
+	const Tally after(*this);
+	const auto sent = static_cast<double>(std::max(after.sent - before.sent, 1ULL));
+
+	for (size_t i = 0; i < qps.size(); i++) {
+		outcome.shares.push_back(static_cast<double>(after.bytes[i] - before.bytes[i]) *
+					 8e9 / static_cast<double>(duration) / ceiling_);
+		outcome.errors += qps[i]->ledger.failures;
+	}
+	outcome.resent = static_cast<double>(after.resent - before.resent) / sent;
+	outcome.control = static_cast<double>(after.frames - before.frames) / sent - 1;
+	return outcome;
+}
+
+Outcome run_scenario(const Scenario &scenario)
+{
+	return Trial(scenario).measure(scenario.duration);
+}
+
+std::vector<Flow> incast(unsigned senders)
+{
+	std::vector<Flow> flows;
+
+	for (unsigned host = 1; host <= senders; host++)
+		flows.push_back({ host, 0 });
+	return flows;
+}
+
+std::vector<Flow> ring(unsigned hosts, u64 seed)
+{
+	std::vector<unsigned> order(hosts);
+	std::vector<Flow> flows;
+	Random random(seed);
+
+	std::iota(order.begin(), order.end(), 0);
+	for (unsigned i = 1; i < hosts; i++)
+		std::swap(order[i], order[random.between(0, i)]);
+	for (unsigned i = 0; i < hosts; i++)
+		flows.push_back({ order[i], order[(i + 1) % hosts] });
+	return flows;
+}
+
+void silence(const std::vector<Port *> &ports, bool silent)
+{
+	for (Port *port : ports)
+		port->link.silent = silent;
+}
+
+void set_path_loss(World &world, double loss)
+{
+	const Topology &topology = world.fabric.topology;
+
+	for (unsigned plane = 1; plane <= topology.planes; plane++)
+		for (unsigned leaf = 0; leaf < topology.leaves; leaf++)
+			for (unsigned spine = 0; spine < topology.spines; spine++)
+				world.fabric.uplink(plane, leaf, spine).link.loss = loss;
+}
+
+} // namespace sim
