@@ -1,8 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-add_executable(mrcperf connection.cpp control.cpp device.cpp interrupt.cpp main.cpp messages.cpp
-	options.cpp pattern.cpp report.cpp socket.cpp stream.cpp)
+# Apart, so that a test can play a peer that misbehaves.
+add_library(mrcperf_protocol STATIC control.cpp messages.cpp pattern.cpp socket.cpp)
+target_include_directories(mrcperf_protocol INTERFACE ..)
+target_link_libraries(mrcperf_protocol PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(mrcperf
+	connection.cpp device.cpp interrupt.cpp main.cpp options.cpp report.cpp stream.cpp)
 target_compile_definitions(mrcperf PRIVATE MRC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mrcperf PRIVATE mrc CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(mrcperf PRIVATE mrc mrcperf_protocol CLI11::CLI11 nlohmann_json::nlohmann_json)
 # It runs once, and optimizing the templates of CLI11 takes longer than all the rest.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Other tests take mrcperf's word that data is exact. These show that it notices when it is not.
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/wait.h>
+
+#include "fixture.h"
+#include "mrcperf/control.h"
+#include "mrcperf/pattern.h"
+
+using namespace mrcperf;
+
+namespace {
+
+// Both ends' TCP runs on the loopback of h1, which the test enters.
+class Mrcperf : public TwoHosts {
+protected:
+	static constexpr uint32_t size = 3 * mtu + 5;
+	static constexpr uint64_t seed = 12345;
+
+	Mrcperf() : home_(open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC))
+	{
+		enter(open("/run/netns/h1", O_RDONLY | O_CLOEXEC));
+	}
+
+	~Mrcperf() override
+	{
+		control.reset();
+		if (output_)
+			pclose(output_);
+		EXPECT_NO_THROW(enter(home_));
+	}
+
+	void start(const std::string &command)
+	{
+		output_ = popen(("exec 2>&1; " + command).c_str(), "re");
+		must(output_ ? 0 : errno);
+	}
+
+	void expect_exit(int status, const std::string &words)
+	{
+		std::string text;
+
+		for (int c; (c = fgetc(output_)) != EOF;)
+			text += static_cast<char>(c);
+		EXPECT_EQ(pclose(std::exchange(output_, nullptr)), W_EXITCODE(status, 0)) << text;
+		EXPECT_PRED_FORMAT2(testing::IsSubstring, words, text);
+	}
+
+	void meet(bool as_server)
+	{
+		Options options;
+
+		options.is_server = as_server;
+		options.host = "127.0.0.1";
+		control.emplace(options);
+	}
+
+	QpAddress address() const
+	{
+		char text[INET6_ADDRSTRLEN];
+
+		return { inet_ntop(AF_INET6, &h0.gid, text, sizeof(text)), qp.qp->qp_num };
+	}
+
+	void play_client()
+	{
+		start("mrcperf server -q");
+		meet(false);
+		control->expect<Greeting>();
+		control->send(Request{ { .psn = Path().psn, .mtu = mtu }, address(), 1, page });
+		offer = control->expect<Offer>();
+
+		qp.advance(IBV_QPS_INIT, qp);
+		Step step = qp.step_to(IBV_QPS_RTR, qp);
+		step.attr.dest_qp_num = offer.address.qpn;
+		step.attr.ah_attr.grh.dgid = h1.gid;
+		must(qp.apply(step));
+		qp.advance(IBV_QPS_RTS, qp);
+
+		control->send(Begin{ size, 1, seed });
+		Pattern(seed, 0).fill(source.bytes());
+		send(0);
+		EXPECT_EQ(control->expect<Credit>().messages, 1U);
+		Pattern(seed, 1).fill(source.bytes());
+	}
+
+	// Its QP never leaves RESET.
+	void play_server(const std::string &client_options)
+	{
+		start("mrcperf client 127.0.0.1 -q " + client_options);
+		meet(true);
+		control->send(Greeting{ protocol_version, {}, mtu });
+		control->expect<Request>();
+		control->send(Offer{ address(), 0, 0 });
+		control->expect<Begin>();
+	}
+
+	void send(uint32_t number, size_t length = size)
+	{
+		qp.post({ .from = { source.sge(0, length) },
+			  .to = { offer.buffer, offer.rkey },
+			  .imm = htonl(number) });
+	}
+
+	Buffer source{ h0, size };
+	Endpoint qp{ h0, IBV_QPT_RC };
+	std::optional<Control> control;
+	Offer offer = {};
+
+private:
+	static void enter(int fd)
+	{
+		must(setns(fd, CLONE_NEWNET) ? errno : 0);
+		close(fd);
+	}
+
+	int home_;
+	FILE *output_ = nullptr;
+};
+
+TEST(MrcperfPattern, EveryWrongByteIsFoundAndNoMessageIsLikeTheLast)
+{
+	for (size_t size = 0; size <= 80; size++) {
+		std::vector<uint8_t> data(size);
+		const Pattern pattern(1, size);
+
+		pattern.fill(data);
+		EXPECT_EQ(pattern.first_wrong_byte(data), std::nullopt);
+		for (size_t at = 0; at < size; at++) {
+			data[at] ^= 0x10;
+			EXPECT_EQ(pattern.first_wrong_byte(data), at);
+			data[at] ^= 0x10;
+		}
+		if (size >= 16) {
+			EXPECT_NE(Pattern(1, size + 1).first_wrong_byte(data), std::nullopt);
+			EXPECT_NE(pattern.first_wrong_byte(std::span(data).subspan(8)),
+				  std::nullopt);
+		}
+	}
+}
+
+TEST_F(Mrcperf, AWrongByteIsNamedToBothEnds)
+{
+	play_client();
+	source.bytes()[2000] ^= 1;
+	send(1);
+	expect_exit(1, "wrong data in message 1 of 3077 bytes: byte 2000 is");
+	try {
+		control->receive();
+		ADD_FAILURE() << "the server did not say why it failed";
+	} catch (const std::runtime_error &error) {
+		EXPECT_PRED_FORMAT2(testing::IsSubstring, "the server failed: wrong data",
+				    error.what());
+	}
+}
+
+TEST_F(Mrcperf, ARepeatedImmediateFailsTheServer)
+{
+	play_client();
+	send(0);
+	expect_exit(1, "immediate 0 came in place of 1");
+}
+
+TEST_F(Mrcperf, AShortMessageFailsTheServer)
+{
+	play_client();
+	send(1, size - 1);
+	expect_exit(1, "message 1 has 3076 bytes, not 3077");
+}
+
+TEST_F(Mrcperf, AClientThatHangsUpFailsTheServer)
+{
+	play_client();
+	control.reset();
+	expect_exit(1, "the client has gone");
+}
+
+TEST_F(Mrcperf, AnErrorCompletionFailsTheClient)
+{
+	play_server("--timeout 10 --retry 1 --count 1 --json");
+	expect_exit(1, R"("error":"error completion: transport retry counter exceeded")");
+}
+
+TEST_F(Mrcperf, ASilentServerFailsTheClient)
+{
+	start("mrcperf client 127.0.0.1 --peer-timeout 2");
+	meet(true);
+	expect_exit(1, "the server has been silent for 2 s");
+}
+
+TEST_F(Mrcperf, TheJsonAddsUp)
+{
+	start(R"(mrcperf server -q >/dev/null &
+		mrcperf client 127.0.0.1 -d mrc0 -q --json --qp MRC --dynamic-mpr --psn 7 \
+			--size 0,3,5KiB --count 20 --depth 3 --interval 0.01 |
+		jq -c '[.ok, .bytes, .connection.qp, .connection.psn, .connection.gid == env.MRC_ADDR_0,
+			(.results[] | .size, .messages, ([.intervals[].bytes] | add))]' && wait $!)");
+	expect_exit(0, R"([true,102460,"mrc",7,true,0,20,0,3,20,60,5120,20,102400])");
+}
+
+TEST_F(Mrcperf, MistakesAreExplained)
+{
+	start("mrcperf client h --size 64K,3G");
+	expect_exit(2, "--size: '3G' is not a size from 0 to 2G");
+	start("mrcperf server -d mrc1 -x 9");
+	expect_exit(1, "mrc1 has no usable GID at index 9; it has " + variable("MRC_GID_1") + " (" +
+			       variable("MRC_ADDR_1"));
+}
+
+} // namespace
