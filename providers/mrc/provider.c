@@ -13,6 +13,13 @@ struct mrcv_context {
 /* Written only while the library loads. */
 struct mrcv_host mrcv_host;
 
+/* How a verb that returns an object fails. */
+void *mrcv_fail(int err)
+{
+	errno = err;
+	return NULL;
+}
+
 /* Where the host, whose struct verbs_context ends where ours does, sees it begin. */
 static size_t host_offset(void)
 {

@@ -62,16 +62,10 @@ static inline struct mrcv_qp *to_mrcv_qp(void *qp)
 	return (struct mrcv_qp *)qp;
 }
 
-/* How a verb that returns an object fails. */
-static inline void *mrcv_fail(int err)
-{
-	errno = err;
-	return NULL;
-}
-
 /* provider.c */
 extern struct mrcv_host mrcv_host;
 bool mrcv_owns(const struct ibv_device *device);
+void *mrcv_fail(int err);
 
 /* device.c */
 int mrcv_query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_input *input,

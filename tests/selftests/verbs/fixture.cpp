@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "fixture.h"
 
-#define TRACE(caller) const testing::ScopedTrace trace((caller).file_name(), (caller).line(), "")
+#define TRACE(caller) const testing::ScopedTrace trace((caller).file, (caller).line, "")
 
 void TwoHosts::TearDown()
 {

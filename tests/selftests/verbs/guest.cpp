@@ -14,8 +14,7 @@ namespace {
 
 [[noreturn]] void fail_at(const Caller &caller, const std::string &what)
 {
-	throw std::runtime_error(caller.file_name() + (':' + std::to_string(caller.line())) + ": " +
-				 what);
+	throw std::runtime_error(caller.file + (':' + std::to_string(caller.line)) + ": " + what);
 }
 
 void retry(const std::function<bool()> &condition, useconds_t pause, const Caller &caller)

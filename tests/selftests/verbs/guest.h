@@ -6,10 +6,18 @@
 #include <sys/types.h>
 
 #include <functional>
-#include <source_location>
 #include <string>
 
-using Caller = std::source_location;
+// Where a helper was called from. Clang 14, which lints this, has no std::source_location.
+struct Caller {
+	static Caller current(const char *file = __builtin_FILE(), int line = __builtin_LINE())
+	{
+		return { file, line };
+	}
+
+	const char *file;
+	int line;
+};
 
 // The debug kernel is ten times slower.
 size_t by_kernel(size_t stock, size_t debug);
