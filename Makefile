@@ -71,7 +71,8 @@ sim: deps mrc-sim ## the simulator's long run
 	@tests/sim/run $(ARGS)
 
 install: all ## install under DESTDIR and PREFIX
-	@scripts/install install '$(DESTDIR)' '$(PREFIX)' $(KDIR)
+	@scripts/install install '$(DESTDIR)' '$(PREFIX)' \
+		"$$(scripts/build-modules $(KDIR) drivers/mrc)"
 
 uninstall: ## undo install
 	@scripts/install uninstall '$(DESTDIR)' '$(PREFIX)'

@@ -8,7 +8,6 @@ from .. import BUILD
 from . import Row
 
 PLANES = 2
-LINKS_IN_ROUND_TRIP = 8
 MESSAGES = ["--size", "64K", "--depth", "32"]
 WARM_UP_SECONDS = 2
 # A full packet, and its Ethernet, IPv4, UDP, BTH, METH, TSETH, RETH and ICRC bytes.
@@ -20,6 +19,7 @@ OVERHEAD = 14 + 20 + 8 + 12 + 4 + 4 + 16 + 4
 class Experiment:
     title: str
     scenario: str = "flow"  # the simulator's name for it
+    topology: str = "clos"
     megabits: int = 25  # of each link
     delay_us: int = 2000  # of each link
     options: tuple[str, ...] = ()  # that the lab and the simulator share
@@ -31,8 +31,9 @@ class Experiment:
 
     @property
     def fabric(self) -> list[str]:
-        return ["--ipv4", "--planes", str(PLANES), "--hosts", str(self.senders + 1),
-                "--rate", f"{self.megabits}mbit", "--delay", f"{self.delay_us}us", *self.options]
+        return ["--fabric", self.topology, "--ipv4", "--planes", str(PLANES),
+                "--hosts", str(self.senders + 1), "--rate", f"{self.megabits}mbit",
+                "--delay", f"{self.delay_us}us", *self.options]
 
     @property
     def flows(self) -> list[tuple[int, int]]:
@@ -44,7 +45,7 @@ class Experiment:
 
     @property
     def rtt_seconds(self) -> float:
-        return LINKS_IN_ROUND_TRIP * self.delay_us / 1e6
+        return (8 if self.topology == "clos" else 2) * self.delay_us / 1e6
 
     @property
     def qp_timeout(self) -> int:
@@ -62,7 +63,9 @@ class Experiment:
 THREE_SENDERS = ("--senders", "3")
 EXPERIMENTS = {
     "flow": Experiment("One flow"),
-    "fill-fast": Experiment("200 Mb/s, 2 ms RTT", megabits=100, delay_us=250, least_share=0.85),
+    # At this rate an emulated CPU, and not the links, would be the limit of a Clos.
+    "fill-fast": Experiment("200 Mb/s, 2 ms RTT", topology="pair", megabits=100, delay_us=1000,
+                            least_share=0.85),
     "fill-slow": Experiment("20 Mb/s, 60 ms RTT", megabits=10, delay_us=7500, seconds=10,
                             least_share=0.85),
     # A path has four links.

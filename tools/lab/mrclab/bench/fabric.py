@@ -117,6 +117,7 @@ def run_flows(experiment: Experiment, driver: str) -> Row:
     rates, errors = zip(*(flow.result(start, end) for flow in flows))
     return row | {
         "goodput_bps": sum(rates), "share": sum(rates) / experiment.ceiling_bps,
+        "flows": [rate / experiment.ceiling_bps for rate in rates],
         "jain": sum(rates) ** 2 / (len(rates) * sum(rate ** 2 for rate in rates) or 1),
         "errors": [error for error in errors if error]}
 
