@@ -72,6 +72,9 @@ static struct dst_entry *lookup_ipv6(struct net_device *netdev, const struct in6
 		.daddr = *daddr,
 	};
 
+	/* With ipv6.disable=1 there are no tables, and still a link-local GID. */
+	if (!ipv6_mod_enabled())
+		return NULL;
 	return ip6_route_output(dev_net(netdev), NULL, &flow);
 }
 

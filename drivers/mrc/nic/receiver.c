@@ -10,6 +10,7 @@
 /* The memory that early packets may take while an RC QP waits for a hole to fill. */
 #define QP_HOLD_BUDGET SZ_16M
 #define NIC_HOLD_BUDGET SZ_256M
+#define SMALL_HOLD SZ_256K
 #define MAX_PRESSURE 127
 
 /* What is needed to place a packet, kept in its skb. */
@@ -204,12 +205,15 @@ void mrc_receiver_run(struct mrc_qp *qp)
 	spin_unlock(&qp->receiver.lock);
 }
 
-/* Senders are slowed once half of the device's budget is in use, and more from there on. */
+/*
+ * Once half of the device's budget is in use, and more from there on, senders
+ * are slowed. QPs that hold little are not to blame, and are spared.
+ */
 static u8 hold_pressure(const struct mrc_qp *qp)
 {
 	long excess = atomic_long_read(&qp->nic->held_bytes) - NIC_HOLD_BUDGET / 2;
 
-	if (likely(excess <= 0) || !qp->attr.ordered)
+	if (likely(excess <= 0) || qp->receiver.held_bytes < SMALL_HOLD)
 		return 0;
 	return min_t(long, excess / (NIC_HOLD_BUDGET / 2 / MAX_PRESSURE), MAX_PRESSURE);
 }

@@ -22,7 +22,7 @@ static void port_changed(void *owner, bool active)
 	}
 }
 
-/* A device that is not registered yet fails in enable_driver() instead. */
+/* A device that is not enabled just now is removed by enable_driver() instead. */
 static void netdev_gone(void *owner)
 {
 	struct mrc_ib_dev *dev = owner;
@@ -46,9 +46,12 @@ static const struct mrc_nic_ops nic_ops = {
 	.visible_from = visible_from,
 };
 
+/* A move to another namespace comes here too, and would ignore an error. */
 static int enable_driver(struct ib_device *ibdev)
 {
-	return mrc_nic_publish(to_mdev(ibdev)->nic);
+	if (mrc_nic_publish(to_mdev(ibdev)->nic))
+		ib_unregister_device_queued(ibdev);
+	return 0;
 }
 
 static void dealloc_driver(struct ib_device *ibdev)
