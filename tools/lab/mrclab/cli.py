@@ -42,6 +42,8 @@ def make_parser() -> argparse.ArgumentParser:
         help="stop the guest after this long (run: 1800, shell: never)")
     add("--cpus", type=positive, default=2, metavar="N", help="virtual CPUs (2)")
     add("--memory", type=positive, default=3072, metavar="MIB", help="guest memory (3072)")
+    add("--boot", action="append", default=[], metavar="ARGUMENT",
+        help="add to the kernel's command line")
     add("--share", type=folder, metavar="FOLDER", help="let the guest write to this folder")
     add("--log", type=Path, metavar="FILE", help="keep the kernel's console log")
     add("--no-build", action="store_true", help="use build/ as it is")
@@ -75,7 +77,7 @@ def main() -> int:
         return EXIT_USAGE
 
     guest = Guest(kernel=args.kernel, fabric=fabric, command=command, cpus=args.cpus,
-                  memory=args.memory, share=args.share, log=args.log,
+                  memory=args.memory, boot=args.boot, share=args.share, log=args.log,
                   timeout=args.timeout or (1800 if command else None),
                   leak_check=args.kernel == "debug" and not args.no_leak_check)
     # Unwind, so that QEMU does not outlive us.

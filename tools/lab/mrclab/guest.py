@@ -51,6 +51,7 @@ class Guest:
     command: list[str]  # empty for a shell
     cpus: int
     memory: int
+    boot: list[str]
     timeout: int | None
     leak_check: bool
     share: Path | None
@@ -86,7 +87,8 @@ class Guest:
             str(provision("qemu") / "qemu"), *accelerator(), "-smp", str(self.cpus),
             "-m", str(self.memory), "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
             "-kernel", str(kernel / "vmlinuz"), "-initrd", str(initramfs),
-            "-append", KERNEL_ARGUMENTS + ("" if self.leak_check else " kmemleak=off"),
+            "-append", " ".join([KERNEL_ARGUMENTS, *self.boot,
+                                 *([] if self.leak_check else ["kmemleak=off"])]),
             *export("root", Path("/"), ",readonly=on"),
             *(export("share", self.share) if self.share else []), "-device", "virtio-serial-pci",
             "-chardev", f"file,id=console,path={escaped(work)}/console",
