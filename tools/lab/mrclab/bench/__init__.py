@@ -9,6 +9,7 @@ from typing import Any
 from .. import LabError
 
 Row = dict[str, Any]
+NOT_DRAINED = "too slow to finish the messages in flight"
 
 
 def shell(script: str) -> str:

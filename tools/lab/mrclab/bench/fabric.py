@@ -5,11 +5,11 @@ import subprocess
 import time
 from pathlib import Path
 
-from . import Row, ipv4_gid, shell, wait_until
+from . import NOT_DRAINED, Row, ipv4_gid, shell, wait_until
 from .experiments import EXPERIMENTS, MESSAGES, WARM_UP_SECONDS, Experiment
 
 GATEWAY = "169.254.0.1"
-DRAIN_SECONDS = 60
+DRAIN_SECONDS = 5
 
 
 class Flow:
@@ -18,15 +18,15 @@ class Flow:
     def __init__(self, driver: str, sender: int, receiver: int, timeout: int) -> None:
         def mrcperf(host: int, *words: str) -> list[str]:
             device = f"{driver}{host}"
-            return ["ip", "netns", "exec", f"h{host}", "mrcperf", *words, "--quiet", "-d", device,
-                    "-x", str(ipv4_gid(device)), "-p", str(19000 + sender)]
+            return ["ip", "netns", "exec", f"h{host}", "mrcperf", *words, "-d", device,
+                    "-x", str(ipv4_gid(device)), "-p", str(19000 + sender),
+                    "--quiet", "--json", "--interval", "0.02"]
 
-        self.server = subprocess.Popen(mrcperf(receiver, "server"), stdout=subprocess.DEVNULL,
+        self.server = subprocess.Popen(mrcperf(receiver, "server"), stdout=subprocess.PIPE,
                                        stderr=subprocess.DEVNULL)
         self.client = subprocess.Popen(
             mrcperf(sender, "client", f"192.168.77.{receiver + 1}", *MESSAGES, "--seconds", "600",
-                    "--qp", "mrc" if driver == "mrc" else "rc", "--timeout", str(timeout),
-                    "--interval", "0.02", "--json"),
+                    "--qp", "mrc" if driver == "mrc" else "rc", "--timeout", str(timeout)),
             stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         self.counter = Path(f"/sys/class/infiniband/{driver}{sender}/ports/1/hw_counters",
                             "tx_data_packets" if driver == "mrc" else "sent_pkts")
@@ -34,20 +34,28 @@ class Flow:
     def has_started(self) -> bool:
         return int(self.counter.read_text()) > 0
 
-    def result(self, start: float, end: float) -> tuple[float, str | None]:
-        """The rate of bytes that were verified between two times, and what went wrong."""
+    def stop(self) -> None:
+        self.client.terminate()
+        self.deadline = time.time() + DRAIN_SECONDS
+
+    def error(self) -> str | None:
         try:
-            output = self.client.communicate(timeout=DRAIN_SECONDS)[0]
-            report = json.loads(output)
-        except (subprocess.TimeoutExpired, json.JSONDecodeError):
-            report = {"results": [], "error": "stalled"}
-        for process in (self.client, self.server):
-            process.kill()
-            process.wait()
+            output = self.client.communicate(timeout=max(self.deadline - time.time(), 1))[0]
+        except subprocess.TimeoutExpired:
+            self.client.kill()
+            self.client.wait()
+            return NOT_DRAINED
+        error: str | None = json.loads(output)["error"]
+        return error
+
+    def result(self, start: float, end: float) -> tuple[float, str | None]:
+        """The rate at which the server verified bytes between two times, and what went wrong."""
+        error = self.error()
+        report = json.loads(self.server.communicate()[0])
         verified = sum(sample["bytes"] for stream in report["results"]
                        for sample in stream["intervals"]
                        if start <= stream["unix_time"] + sample["start"] < end)
-        return 8 * verified / (end - start), report["error"]
+        return 8 * verified / (end - start), error or report["error"]
 
 
 def attach_rxe(host: int) -> None:
@@ -112,7 +120,7 @@ def run_flows(experiment: Experiment, driver: str) -> Row:
         row = watch_silent_spine(experiment, end)
     time.sleep(max(end - time.time(), 0))
     for flow in flows:
-        flow.client.terminate()
+        flow.stop()
 
     rates, errors = zip(*(flow.result(start, end) for flow in flows))
     return row | {

@@ -2,7 +2,7 @@
 """Hold results against their targets, and lay them out as tables."""
 from statistics import median
 
-from . import Row
+from . import NOT_DRAINED, Row
 from .experiments import EXPERIMENTS
 
 QP_TYPES = ("rc", "mrc")
@@ -37,8 +37,12 @@ def speed_cells(row: Row) -> list[str]:
             ", ".join(f"{ratio_to_rxe(row, qp):.1f}" for qp in QP_TYPES), str(row["target_ratio"])]
 
 
+def rxe_cell(rxe: Row) -> str:
+    return "fails" if {*rxe["errors"]} - {NOT_DRAINED} else f"{rxe['share']:.1%}"
+
+
 def fabric_cells(row: Row) -> list[str]:
-    lab, rxe = row["mrc"], row.get("rxe")
+    lab = row["mrc"]
     notes = [f"{lab['resent']:.1%} resent"]
     if EXPERIMENTS[row["name"]].senders > 1:
         notes.append(f"Jain {lab['jain']:.3f}")
@@ -47,8 +51,7 @@ def fabric_cells(row: Row) -> list[str]:
                      f"{lab['spine_share_repaired']:.0%} once repaired")
     return [EXPERIMENTS[row["name"]].title, f"{lab['goodput_bps'] / 1e6:.1f}",
             f"{lab['share']:.1%}", f"{row['simulator']['share']:.1%}",
-            "-" if not rxe else "fails" if rxe["errors"] else f"{rxe['share']:.1%}",
-            "; ".join(notes)]
+            rxe_cell(row["rxe"]) if "rxe" in row else "-", "; ".join(notes)]
 
 
 def table(header: list[str], body: list[list[str]]) -> str:
