@@ -72,14 +72,19 @@ static struct dst_entry *lookup_ipv6(struct net_device *netdev, const struct in6
 		.daddr = *daddr,
 	};
 
+	/* With ipv6.disable=1 there are no tables, and still a link-local GID. */
+	if (!ipv6_mod_enabled())
+		return NULL;
 	return ip6_route_output(dev_net(netdev), NULL, &flow);
 }
 
-static struct dst_entry *lookup(const struct mrc_plane *plane, const struct in6_addr *daddr)
+/* The family is the packet's: an SRv6 path may be any bits, those of a mapped address too. */
+static struct dst_entry *lookup(const struct mrc_plane *plane, const struct in6_addr *daddr,
+				bool ipv4)
 {
 	struct dst_entry *dst;
 
-	if (ipv6_addr_v4mapped(daddr))
+	if (ipv4)
 		dst = lookup_ipv4(plane->netdev, daddr->s6_addr32[3]);
 	else
 		dst = lookup_ipv6(plane->netdev, daddr);
@@ -105,17 +110,19 @@ static struct dst_entry *get_dst(struct mrc_route *route, const struct mrc_plane
 	struct dst_cache *cache = &route->cache[plane->number - 1];
 	struct dst_entry *dst = dst_cache_get(cache);
 	struct in6_addr daddr;
+	bool ipv4;
 
 	if (likely(dst))
 		return dst;
 
 	daddr = route->daddr;
+	ipv4 = ipv6_addr_v4mapped(&daddr);
 	if (route->redirect)
 		route->redirect(route, plane->number, &daddr);
-	dst = in_scope(route, plane) ? lookup(plane, &daddr) : NULL;
+	dst = in_scope(route, plane) ? lookup(plane, &daddr, ipv4) : NULL;
 	if (!dst)
 		set_bit(plane->number, &route->missing);
-	else if (ipv6_addr_v4mapped(&route->daddr))
+	else if (ipv4)
 		dst_cache_set_ip4(cache, dst, route->saddr.s6_addr32[3]);
 	else
 		dst_cache_set_ip6(cache, dst, &route->saddr);
@@ -215,11 +222,12 @@ int mrc_route_send(struct mrc_route *route, u8 number, struct sk_buff *skb)
 int mrc_port_send(struct mrc_port *port, u8 number, struct sk_buff *skb)
 {
 	struct mrc_plane *plane = mrc_port_plane(port, number);
+	bool ipv4 = skb->protocol == htons(ETH_P_IP);
 	struct in6_addr daddr;
 
-	if (skb->protocol == htons(ETH_P_IP))
+	if (ipv4)
 		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &daddr);
 	else
 		daddr = ipv6_hdr(skb)->daddr;
-	return transmit(plane, plane ? lookup(plane, &daddr) : NULL, skb);
+	return transmit(plane, plane ? lookup(plane, &daddr, ipv4) : NULL, skb);
 }
