@@ -13,13 +13,23 @@ target_include_directories(mrcctl_base PUBLIC .)
 target_link_libraries(mrcctl_base PUBLIC mrcnl fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(mrcctl
+	cc.cpp
+	complete.cpp
 	dev.cpp
 	doctor/doctor.cpp
 	doctor/host.cpp
 	doctor/network.cpp
 	doctor/verbs.cpp
+	ev.cpp
+	format.cpp
+	lookup.cpp
 	main.cpp
+	monitor.cpp
 	plane.cpp
+	probe.cpp
+	profile.cpp
+	qp.cpp
+	route.cpp
 	stats.cpp
 	top/draw.cpp
 	top/snapshot.cpp
@@ -33,3 +43,5 @@ target_link_libraries(mrcctl PRIVATE mrcctl_config mrcctl_map mrcctl_base)
 pkg_check_modules(NL REQUIRED IMPORTED_TARGET libnl-3.0)
 target_link_libraries(mrcctl PRIVATE PkgConfig::IBVERBS PkgConfig::NL)
 install(TARGETS mrcctl)
+install(FILES completion.bash RENAME mrcctl
+	DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

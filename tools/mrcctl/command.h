@@ -25,6 +25,7 @@ struct Verb {
 	const char *name;
 	// Completion offers the lower-case words of this, and devices for DEV.
 	const char *syntax;
+	// And the "name VALUE" or "name this|that" that starts each indented line of this.
 	const char *help;
 	void (*run)(Context &context);
 };
@@ -42,7 +43,15 @@ extern const Object save_object;
 extern const Object dev_object;
 extern const Object doctor_object;
 extern const Object plane_object;
+extern const Object format_object;
+extern const Object profile_object;
+extern const Object ev_object;
+extern const Object cc_object;
+extern const Object route_object;
+extern const Object qp_object;
 extern const Object stats_object;
+extern const Object monitor_object;
+extern const Object probe_object;
 extern const Object top_object;
 
 } // namespace mrcctl

@@ -42,4 +42,11 @@ const char *link_state_name(uint32_t state)
 	}
 }
 
+const char *path_state_name(uint32_t state)
+{
+	static constexpr const char *names[] = { "good", "skip", "bad", "denied" };
+
+	return state < std::size(names) ? names[state] : "unknown";
+}
+
 } // namespace mrcctl

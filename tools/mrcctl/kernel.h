@@ -85,7 +85,7 @@ private:
 	template <typename Item>
 	static std::vector<Item> take(Item *items, int count)
 	{
-		std::vector<Item> result(items, items + count);
+		std::vector<Item> result(items, items + static_cast<unsigned>(count));
 
 		std::free(items);
 		return result;
@@ -95,5 +95,6 @@ private:
 };
 
 const char *link_state_name(uint32_t state);
+const char *path_state_name(uint32_t state);
 
 } // namespace mrcctl

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "command.h"
+#include "complete.h"
 
 namespace mrcctl {
 namespace {
@@ -17,7 +18,15 @@ constexpr int exit_usage = 2;
 const Object *const objects[] = {
 	&dev_object,
 	&plane_object,
+	&format_object,
+	&profile_object,
+	&ev_object,
+	&cc_object,
+	&route_object,
+	&qp_object,
 	&stats_object,
+	&monitor_object,
+	&probe_object,
 	&map_object,
 	&apply_object,
 	&save_object,
@@ -136,6 +145,9 @@ std::string Invocation::command() const
 void Invocation::dispatch(Context &context)
 {
 	Arguments &args = context.args;
+
+	if (args.accept("complete"))
+		return complete(context, objects);
 
 	help_ |= args.accept("help");
 	if (help_ && args.empty())

@@ -92,7 +92,7 @@ struct ToText {
 		for (const Line &line : rows.lines) {
 			if (!text.empty())
 				text += fmt::format("\n{}", indent);
-			text += line_text(line);
+			text += (rows.label.empty() ? "" : rows.label + ' ') + line_text(line);
 		}
 		return text;
 	}
@@ -174,6 +174,18 @@ void print_now(const Record &record, Format format)
 		print_text(record);
 	if (std::fflush(stdout))
 		throw std::system_error(errno, std::generic_category(), "cannot write the output");
+}
+
+void add_lines(Record &record, const Line &fields, std::span<const size_t> lengths)
+{
+	auto next = fields.begin();
+
+	for (size_t length : lengths) {
+		auto end = next + std::min<size_t>(length, fields.end() - next);
+
+		record.emplace_back(std::exchange(next, end), end);
+	}
+	record.emplace_back(next, fields.end());
 }
 
 Numbers set_bits(uint32_t mask)

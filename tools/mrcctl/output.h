@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -27,6 +28,8 @@ using Line = std::vector<Field>;
 // Parts of an object: an array of objects in JSON, and a line for each in text.
 struct Rows {
 	std::vector<Line> lines;
+	// Starts each line of the text, if it is not empty.
+	std::string label = {};
 };
 
 // In text a bool is "on" or "off".
@@ -49,6 +52,9 @@ struct Format {
 void print(const std::vector<Record> &records, Format format);
 // One of a stream of records, flushed. JSON has an object on a line, and no array.
 void print_now(const Record &record, Format format);
+
+// Adds `fields` in lines of these lengths, and any that are left over in one more.
+void add_lines(Record &record, const Line &fields, std::span<const size_t> lengths);
 
 // The numbers of the bits that are set.
 Numbers set_bits(uint32_t mask);

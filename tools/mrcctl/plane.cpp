@@ -4,8 +4,6 @@
 namespace mrcctl {
 namespace {
 
-constexpr uint32_t max_planes = 16;
-
 Record describe(const mrcnl_plane &plane)
 {
 	return { Line{ { "dev", plane.dev },
@@ -13,7 +11,8 @@ Record describe(const mrcnl_plane &plane)
 		       { "netdev", plane.netdev },
 		       { "state", link_state_name(plane.state) },
 		       { "mtu", plane.mtu },
-		       { "speed", plane.speed } },
+		       { "speed", plane.speed },
+		       { "denied", plane.denied != 0 } },
 		 Line{ { "tx-packets", plane.tx_packets },
 		       { "tx-bytes", plane.tx_bytes },
 		       { "rx-packets", plane.rx_packets },
@@ -33,7 +32,7 @@ void show(Context &context)
 void add(Context &context)
 {
 	const char *dev = context.args.name("DEV");
-	uint32_t number = context.args.number("NUMBER", 1, max_planes);
+	uint32_t number = context.args.number("NUMBER", 1, MRCNL_MAX_PLANES);
 
 	context.args.expect("netdev");
 
@@ -46,10 +45,20 @@ void add(Context &context)
 void remove(Context &context)
 {
 	const char *dev = context.args.name("DEV");
-	uint32_t number = context.args.number("NUMBER", 1, max_planes);
+	uint32_t number = context.args.number("NUMBER", 1, MRCNL_MAX_PLANES);
 
 	context.args.expect_end();
 	context.kernel.call(mrcnl_del_plane, dev, number);
+}
+
+template <bool denied>
+void mark(Context &context)
+{
+	const char *dev = context.args.name("DEV");
+	uint32_t number = context.args.number("NUMBER", 1, MRCNL_MAX_PLANES);
+
+	context.args.expect_end();
+	context.kernel.call(mrcnl_deny_plane, dev, number, denied);
 }
 
 constexpr Verb verbs[] = {
@@ -59,6 +68,10 @@ constexpr Verb verbs[] = {
 	  "NUMBER is 1 to 16, and must be the same for this plane on every host.",
 	  add },
 	{ "delete", "DEV NUMBER", "Take a plane away. Its traffic moves to the others.", remove },
+	{ "deny", "DEV NUMBER",
+	  "Treat a plane as down, and tell the peers so. It still receives, and takes probes.",
+	  mark<true> },
+	{ "allow", "DEV NUMBER", "Undo deny.", mark<false> },
 };
 
 } // namespace

@@ -10,11 +10,7 @@
 namespace mrcctl {
 namespace {
 
-using namespace std::chrono_literals;
-
-// A device answers 10,000 probes a second from hosts that have no QP on it.
-constexpr auto least_gap = 200us;
-// It forgets a probe after 8,192 more, some of which may be another program's.
+// A device forgets a probe after 8,192 more, some of which may be another program's.
 constexpr size_t max_unsettled = 4096;
 
 class Prober {
@@ -82,7 +78,7 @@ void Prober::send()
 
 	if (place == 0)
 		round_start_ = start;
-	next_send_ = start + least_gap;
+	next_send_ = start + plan_.gap;
 	if (place + 1 == paths_.size())
 		next_send_ = std::max(next_send_, round_start_ + plan_.interval);
 }

@@ -24,14 +24,16 @@ struct ProbePlan {
 	uint32_t rounds = 3;
 	// The least time from the start of one round to that of the next.
 	std::chrono::nanoseconds interval{};
+	// The least time between any two probes. A device answers 10,000 a second from hosts that
+	// have no QP on it; that limit does not apply to probes that loop back.
+	std::chrono::nanoseconds gap = std::chrono::microseconds(200);
 	// An answer that takes longer is a loss.
 	std::chrono::nanoseconds timeout = std::chrono::seconds(1);
 };
 
 // Returns a result for each of `paths`, whose cookies do not matter, as soon as all is answered
-// or overdue. Probes are paced, so that the peer's rate limit drops none. After
-// catch_interrupts(), a signal ends it early, and probes still on their way count as not sent.
-// It takes all of `kernel`'s events, so listen to others with another.
+// or overdue. After catch_interrupts(), a signal ends it early, and probes still on their way
+// count as not sent. It takes all of `kernel`'s events, so listen to others with another.
 std::vector<ProbeResult> probe_paths(Kernel &kernel, const char *dev,
 				     std::span<const mrcnl_probe> paths, const ProbePlan &plan);
 

@@ -78,6 +78,40 @@ Line describe_settings(Settings<Item> settings, const Item &item)
 	return line;
 }
 
+// Takes "KEYWORD NAME VALUE..." for each item of a list, or "KEYWORD none", if that comes next.
+template <typename Item, typename List>
+bool accept_list(Arguments &args, const char *keyword, Settings<Item> settings, List &list)
+{
+	if (!args.accept(keyword))
+		return false;
+	if (args.accept("none"))
+		return true;
+
+	do {
+		uint32_t given = 0;
+
+		if (list.count == std::size(list.items))
+			throw UsageError(std::string(keyword) + " is given more than " +
+					 std::to_string(list.count) + " times");
+		while (accept_setting(args, settings, list.items[list.count], given))
+			;
+		if (!given)
+			throw UsageError(std::string(keyword) + " needs settings, or \"none\"");
+		list.count++;
+	} while (args.accept(keyword));
+	return true;
+}
+
+template <typename Item, typename List>
+Rows describe_list(const char *keyword, Settings<Item> settings, const List &list)
+{
+	Rows rows = { {}, keyword };
+
+	for (const Item &item : std::span(list.items, list.count))
+		rows.lines.push_back(describe_settings(settings, item));
+	return rows;
+}
+
 // The settings of `dev` that are in `attrs`, for mrcnl_set_dev().
 std::vector<mrcnl_setting> dev_changes(const mrcnl_dev &dev, uint32_t attrs);
 

@@ -86,7 +86,7 @@ std::optional<double> take_amount(std::string_view &text)
 std::optional<uint64_t> read_amount(std::string_view text, std::span<const Unit> units,
 				    uint64_t max)
 {
-	constexpr double tolerance = 0.01;
+	constexpr double tolerance = 1e-15;
 	std::optional<double> amount = take_amount(text);
 
 	if (amount == 0 && text.empty())
@@ -98,7 +98,7 @@ std::optional<uint64_t> read_amount(std::string_view text, std::span<const Unit>
 		double exact = *amount * unit.size;
 		double whole = std::round(exact);
 
-		if (whole <= max && whole < 0x1p63 && std::abs(exact - whole) < tolerance)
+		if (whole <= max && whole < 0x1p63 && std::abs(exact - whole) <= whole * tolerance)
 			return whole;
 	}
 	return std::nullopt;
