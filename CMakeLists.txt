@@ -57,7 +57,9 @@ add_subdirectory(providers/mrc)
 
 if(MRC_BUILD_TESTS)
 	# Test programs.
+	add_subdirectory(tests/selftests/control)
 	add_subdirectory(tests/selftests/verbs)
 	add_subdirectory(tests/selftests/wire)
 	add_subdirectory(tests/sim)
+	add_subdirectory(tests/text)
 endif()

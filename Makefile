@@ -22,7 +22,7 @@ locked := flock build/.lock
 ninja := $(locked) ninja -C build -j $(shell nproc)
 guest_tests := $(patsubst %/CMakeLists.txt,%/all,$(wildcard tests/selftests/*/CMakeLists.txt))
 
-.PHONY: all module user guest guest-tests mrc-sim
+.PHONY: all module user guest guest-tests test-tools mrc-sim
 .PHONY: deps demo test lint bench sim install uninstall clean help
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
@@ -48,6 +48,12 @@ guest: build/build.ninja
 
 guest-tests: guest
 	@$(if $(guest_tests),$(ninja) $(guest_tests))
+
+# Others' programs that selftests run, where a guest can find them.
+test-tools:
+	@mkdir -p build/lab && for part in source promtool; do \
+		folder=$$(tools/lab/provision $$part) && ln -sfn "$$folder" build/lab/$$part || exit; \
+	done
 
 mrc-sim: build/build.ninja
 	@$(ninja) mrc-sim

@@ -5,35 +5,22 @@
 here=$(dirname "$0")
 # shellcheck source=tests/selftests/lib.sh
 . "$here/lib.sh"
-
-as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-number='[0-9]+'
-
-# prints TEXT COMMAND...
-prints() {
-	local text
-	text=$("${@:2}")
-	[ "$text" = "$1" ] || fail "'${*:2}' printed:"$'\n'"$text"$'\n'"and not:"$'\n'"$1"
-}
-
-# refused STATUS REASON COMMAND...: it must explain itself on stderr, and print nothing else.
-refused() {
-	local status=0 text
-	text=$("${@:3}" 2>&1 >"$scratch/stdout") || status=$?
-	assert "$status == $1" "the exit status of ${*:3}"
-	[[ $text == *"$2"* && ! -s $scratch/stdout ]] || fail "'${*:3}' said '$text', not '$2'"
-}
+# shellcheck source=tests/selftests/control/lib.sh
+. "$here/control/lib.sh"
 
 dev_text="dev mrc0 netdev ep state up mtu 4096 speed 20000 planes 1,2
     udp-port 4791 dscp-no-trim 0 dscp-trimmable 26 dscp-retransmit 27
-    dscp-trimmed 49 dscp-trimmed-lasthop 50 dscp-control 48"
+    dscp-trimmed 49 dscp-trimmed-lasthop 50 dscp-control 48
+    port-high off sender-first off bitmap-msb-first off msn-from-zero off check-control-pkey off"
 
 unchanged() { prints "$dev_text" mrcctl dev show mrc0; }
 
 shows_devices() {
 	local json='[{"dev":"mrc0","netdev":"ep","state":"up","mtu":4096,"speed":20000,"planes":[1,2],'
 	json+='"udp_port":4791,"dscp_no_trim":0,"dscp_trimmable":26,"dscp_retransmit":27,'
-	json+='"dscp_trimmed":49,"dscp_trimmed_lasthop":50,"dscp_control":48}]'
+	json+='"dscp_trimmed":49,"dscp_trimmed_lasthop":50,"dscp_control":48,"port_high":false,'
+	json+='"sender_first":false,"bitmap_msb_first":false,"msn_from_zero":false,'
+	json+='"check_control_pkey":false}]'
 	prints "$dev_text"$'\n'"${dev_text/mrc0/mrc1}" mrcctl dev
 	prints "$json" mrcctl -j dev show mrc0
 	assert_match "$(mrcctl dev show mrc0 -jp)" $'^\\[\n    \\{\n        "dev": "mrc0",\n'
@@ -45,12 +32,13 @@ shows_traffic() {
 	json=$(mrcctl -j plane show mrc0)
 	for name in 1 2; do
 		assert_match "$json" "\{\"dev\":\"mrc0\",\"plane\":$name,\"netdev\":\"p$name\",\
-\"state\":\"up\",\"mtu\":4200,\"speed\":10000,\"tx_packets\":($number),\"tx_bytes\":($number),\
+\"state\":\"up\",\"mtu\":4200,\"speed\":10000,\"denied\":false,\
+\"tx_packets\":($number),\"tx_bytes\":($number),\
 \"rx_packets\":$number,\"rx_bytes\":$number\}"
 		packets=$((packets + BASH_REMATCH[1])) bytes=$((bytes + BASH_REMATCH[2]))
 	done
 	assert "$packets >= 64 && $bytes > 4 * 65536"
-	assert_match "$(mrcctl plane)" "dev mrc1 plane 2 netdev p2 state up mtu 4200 speed 10000
+	assert_match "$(mrcctl plane)" "dev mrc1 plane 2 netdev p2 state up mtu 4200 speed 10000 denied off
     tx-packets $number tx-bytes $number rx-packets [1-9][0-9]* rx-bytes $number$"
 
 	# With no QP left, the counters stand still.
@@ -141,7 +129,8 @@ changes_settings() {
 		dscp-trimmed-lasthop 5 dscp-control 0x3f
 	assert_match "$(mrcctl dev show mrc0)" "udp-port 4791 dscp-no-trim 1 dscp-trimmable 2 \
 dscp-retransmit 3
-    dscp-trimmed 4 dscp-trimmed-lasthop 5 dscp-control 63$"
+    dscp-trimmed 4 dscp-trimmed-lasthop 5 dscp-control 63
+"
 	mrcctl dev set mrc0 dscp-no-trim 0 dscp-trimmable 26 dscp-retransmit 27 dscp-trimmed 49 \
 		dscp-trimmed-lasthop 50 dscp-control 48
 	unchanged
