@@ -103,38 +103,41 @@ Targets plane_targets(Kernel &kernel, const Request &request)
 }
 
 // A profile may list EVs for planes that the device lacks. QPs pass over those too.
-Targets profile_targets(Kernel &kernel, const Request &request, uint64_t profile)
+std::vector<mrcnl_ev_info> choose_evs(Kernel &kernel, const Request &request, uint64_t profile,
+				      unsigned bits)
 {
 	uint32_t planes = kernel.list(mrcnl_list_devs, request.dev).at(0).planes;
-	EvNotation notation(kernel, request.dev, profile);
-	std::string wanted;
-	Targets targets;
+	std::vector<mrcnl_ev_info> evs = kernel.list(mrcnl_list_evs, request.dev, profile);
+	mrcnl_ev wanted = request.ev ? parse_ev("ev", request.ev, bits) : mrcnl_ev{};
 
+	if (!evs.empty() && !evs.front().expanded.length)
+		throw std::runtime_error(fmt::format("EV profile {} is not online", profile));
 	if (request.probe.plane)
 		planes &= 1U << request.probe.plane;
-	if (request.ev)
-		wanted = ev_text(parse_ev("ev", request.ev, notation.bits), notation.bits);
 
-	for (const mrcnl_ev_info &info : kernel.list(mrcnl_list_evs, request.dev, profile)) {
-		std::string name = ev_text(info.ev, notation.bits);
-
-		if (!info.expanded.length)
-			throw std::runtime_error(
-				fmt::format("EV profile {} is not online", profile));
-		if (!(planes & 1U << info.ev.plane) || (request.ev && name != wanted))
-			continue;
-
-		mrcnl_probe &probe = targets.probes.emplace_back(request.probe);
-
-		probe.plane = info.ev.plane;
-		probe.entropy = info.entropy;
-		if (notation.srv6)
-			probe.path = info.expanded;
-		targets.names.push_back(name);
-	}
-	if (targets.probes.empty())
+	std::erase_if(evs, [&](const mrcnl_ev_info &info) {
+		return !(planes & 1U << info.ev.plane) ||
+		       (request.ev && ev_text(info.ev, bits) != ev_text(wanted, bits));
+	});
+	if (evs.empty())
 		throw std::runtime_error(fmt::format(
 			"EV profile {} has no such EV on the device's planes", profile));
+	return evs;
+}
+
+Targets profile_targets(Kernel &kernel, const Request &request, uint64_t profile)
+{
+	EvNotation notation(kernel, request.dev, profile);
+	std::vector<mrcnl_ev_info> evs = choose_evs(kernel, request, profile, notation.bits);
+	Targets targets = { { evs.size(), request.probe }, Words(evs.size()) };
+
+	for (size_t i = 0; i < evs.size(); i++) {
+		targets.probes[i].plane = evs[i].ev.plane;
+		targets.probes[i].entropy = evs[i].entropy;
+		if (notation.srv6)
+			targets.probes[i].path = evs[i].expanded;
+		targets.names[i] = ev_text(evs[i].ev, notation.bits);
+	}
 	return targets;
 }
 
