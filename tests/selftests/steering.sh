@@ -126,6 +126,12 @@ probes() {
 	assert_match "$(mrcctl probe mrc0 "$MRC_ADDR_1" plane 1 entropy 0x1d000 timeout 60s)" \
 		'^plane 1 entropy 0x1d000 sent 3 received 3 loss 0% rtt-min [0-9.]+[um]?s rtt-avg '
 	mrc-fabric restore p2
+
+	# An outer destination is IPv6 whatever its bits, so an IPv4 route does not serve it.
+	ip -n h0 route add 192.0.2.1 dev p1
+	text=$(mrcctl probe mrc0 "$MRC_ADDR_1" plane 1 path ::ffff:192.0.2.1) || true
+	ip -n h0 route delete 192.0.2.1 dev p1
+	assert_match "$text" 'received 0 loss 100% error no-route$'
 	refused 1 'has no such EV' mrcctl probe mrc0 "$MRC_ADDR_1" ev 2/1
 	refused 1 'no such plane' mrcctl probe mrc0 "$MRC_ADDR_1" plane 3 entropy 1
 }
