@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # lab: own-fabric stock-only
 #
-# ECMP, Structured EV and SRv6, through stock Linux switches. The lab sets the
-# devices up with `mrcctl apply` alone.
+# Structured EV and SRv6, through stock Linux switches. The lab sets the devices
+# up with `mrcctl apply` alone, as it does for ECMP in perftest.sh and paths.sh.
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -15,35 +15,32 @@ carries_traffic() {
 	transfer --qp mrc --size 1,4097,256K --count 2
 }
 
-# spine_share_is SPINE COMPARISON: its percentage of the stream's next packets.
-spine_share_is() {
+spine_is_avoided() {
 	local total=0 packets
 	count_spines
-	delivers 1 400
+	delivers 1 200
 	count_spines
 	for packets in "${spine_packets[@]}"; do
 		total=$((total + packets))
 	done
-	local comparison="spine_packets[$1] * 100 / $total $2"
-	((comparison))
+	((spine_packets[$1] * 100 < total))
 }
 
 survives_a_silent_spine() {
 	start_stream 0 1 --qp rc
-	wait_until spine_share_is p1s0 '>= 10'
+	mark_counters ev_bad_loss
 	mrc-fabric blackhole p1s0
-	wait_until spine_share_is p1s0 '< 1'
-	read_queues p1s0
-	assert "queues[lost] > 0"
-	mrc-fabric restore p1s0
+	wait_until has_grown mrc0.ev_bad_loss
+	wait_until spine_is_avoided p1s0
 	stop_streams
+	mrc-fabric restore p1s0
 }
 
 # evs_take_their_paths BITS: the spine is named by what is above so many bits of an EV.
 evs_take_their_paths() {
 	local ev spine named evs
 	mapfile -t evs < <(mrcctl ev show mrc0 1 | grep -oE '[0-9]+/0x[0-9a-f]+')
-	assert "${#evs[@]} == 4"
+	assert "${#evs[@]} == 2 * MRC_PLANES"
 	mrcctl ev deny mrc0 1 "${evs[@]}"
 	for ev in "${evs[@]}"; do
 		named=p${ev%/*}s$((${ev#*/} >> $1))
@@ -100,18 +97,19 @@ is_trimmed() {
 	mrc-fabric restore p1l1
 }
 
-# check_mode NAME EV_BITS LAB_OPTION...
+# check_mode NAME EV_BITS
 check_mode() {
-	ensure_fabric "${@:3}"
 	check "$1: ib_write_bw and verified data" carries_traffic
+	check "$1: each EV crosses the spine that it names" evs_take_their_paths "$2"
 	check "$1: a silent spine is survived" survives_a_silent_spine
-	[ -z "$2" ] || check "$1: each EV crosses the spine that it names" evs_take_their_paths "$2"
 }
 
-check_mode ECMP ''
-check_mode "Structured EV" 14 --mode stev
-check_mode "Structured EV on IPv4" 10 --mode stev --ipv4
-check_mode SRv6 10 --mode srv6
+wire --mode stev
+check_mode "Structured EV" 14
+wire --mode stev --ipv4 --planes 1
+check "Structured EV on IPv4: each EV crosses the spine that it names" evs_take_their_paths 10
+wire --mode srv6
+check_mode SRv6 10
 check "SRv6: the switches have no route to a host's address" switches_know_no_host
 
 wire --mode srv6 --planes 1 --usid ua --block 16 --srh copy

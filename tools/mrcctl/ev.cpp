@@ -39,6 +39,8 @@ Record describe(const mrcnl_profile &profile, const EvNotation &notation, const 
 			    { { "expanded", expanded_text(info.expanded, notation.srv6) },
 			      { "entropy", hex(info.entropy) },
 			      { "bad-qps", info.bad_qps } });
+	if (info.ev.provisional)
+		line.push_back({ "provisional", true });
 	return { line };
 }
 

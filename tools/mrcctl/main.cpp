@@ -121,7 +121,8 @@ void Invocation::parse(std::span<char *const> argv)
 		std::string_view word = argument;
 
 		// A negative number is a bad value, which its command explains better.
-		if (!options || !word.starts_with('-') || word.find_first_of("0123456789") == 1)
+		if (!options || !word.starts_with('-') || word == "-" ||
+		    word.find_first_of("0123456789") == 1)
 			words_.push_back(argument);
 		else if (word == "--")
 			options = false;

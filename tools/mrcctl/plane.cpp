@@ -6,17 +6,21 @@ namespace {
 
 Record describe(const mrcnl_plane &plane)
 {
-	return { Line{ { "dev", plane.dev },
-		       { "plane", plane.number },
-		       { "netdev", plane.netdev },
-		       { "state", link_state_name(plane.state) },
-		       { "mtu", plane.mtu },
-		       { "speed", plane.speed },
-		       { "denied", plane.denied != 0 } },
-		 Line{ { "tx-packets", plane.tx_packets },
-		       { "tx-bytes", plane.tx_bytes },
-		       { "rx-packets", plane.rx_packets },
-		       { "rx-bytes", plane.rx_bytes } } };
+	Record record = { Line{ { "dev", plane.dev },
+				{ "plane", plane.number },
+				{ "netdev", plane.netdev },
+				{ "state", link_state_name(plane.state) },
+				{ "mtu", plane.mtu },
+				{ "speed", plane.speed },
+				{ "denied", plane.denied != 0 } },
+			  Line{ { "tx-packets", plane.tx_packets },
+				{ "tx-bytes", plane.tx_bytes },
+				{ "rx-packets", plane.rx_packets },
+				{ "rx-bytes", plane.rx_bytes } } };
+
+	if (plane.provisional)
+		record[0].push_back({ "provisional", true });
+	return record;
 }
 
 void show(Context &context)

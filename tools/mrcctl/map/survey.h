@@ -10,7 +10,8 @@ namespace mrcctl::map {
 struct Request {
 	std::string dev;
 	Limits limits;
-	ProbePlan plan = { .rounds = 200 };
+	// No peer's rate limit applies to a loop.
+	ProbePlan plan = { .rounds = 200, .gap = std::chrono::microseconds(20) };
 	// Between the surveys of a watch.
 	std::chrono::nanoseconds interval = std::chrono::seconds(1);
 };

@@ -88,13 +88,6 @@ add_spine() {
 	add_script "$1" "exec $state/busybox sh -c 'mkdir -p $sys && mount -t sysfs sys $sys'"
 }
 
-# Its sysfs is mounted here, so that reading its counters takes no process.
-add_spine() {
-	local sys=$state/sys/$1
-	add_node "$1"
-	add_script "$1" "exec $state/busybox sh -c 'mkdir -p $sys && mount -t sysfs sys $sys'"
-}
-
 add_clos_plane() {
 	local plane=$1 n leaf
 	for ((n = 0; n < opt[spines]; n++)); do
