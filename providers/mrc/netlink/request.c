@@ -42,6 +42,8 @@ static int connect_family(struct mrcnl *nl)
 	if (nl->family < 0)
 		return mrcnl_errno_of(nl->family);
 
+	/* libnl does not see our answers, and would expect their numbers in its own look-ups. */
+	nl_socket_disable_seq_check(nl->sock);
 	nl_socket_enable_msg_peek(nl->sock);
 	fd = nl_socket_get_fd(nl->sock);
 	if (setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on)) ||
