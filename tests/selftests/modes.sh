@@ -92,7 +92,7 @@ is_trimmed() {
 	mark_counters
 	mrc-fabric degrade p1l1 --rate 20mbit
 	start_stream 0 1 --qp mrc
-	wait_until has_grown mrc1.rx_trimmed
+	wait_until has_grown mrc1.drop_trimmed_lasthop
 	stop_streams
 	mrc-fabric restore p1l1
 }

@@ -145,6 +145,7 @@ TEST(Reader, SpellingsDoNotMatter)
 	const std::pair<const char *, const char *> spellings[] = {
 		{ "udp-port: 4971", "UDP_Port: '0X136B'" },
 		{ ": on", ": True" },
+		{ ": ", ":\u00a0" },
 		{ "generated", "GENERATED" },
 		{ "0x30", "48" },
 		{ "[6, 10]", "\"6,10\"" },
@@ -208,6 +209,7 @@ TEST(Reader, ErrorsNameTheirLine)
 
 	for (const auto &[from, to, error] : cases)
 		expect_error(replaced(sample, from, to), error);
+	expect_error("```yaml\n" + sample, "line 1: bad YAML: unknown token; remove the fences");
 	expect_error("# nothing\n", "the file is empty");
 	expect_error("version: 1\ndevices:\n  - dev: mrc0\n", "line 3: a device needs \"planes\"");
 	expect_error(sample + "  - {dev: mrc0, planes: []}", "line 36: device mrc0 was already");

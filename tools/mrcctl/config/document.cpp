@@ -69,6 +69,8 @@ std::string to_utf8(std::string_view bytes)
 std::string clean(std::string_view text)
 {
 	constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+	// It comes with text that is copied from a web page.
+	constexpr std::string_view no_break_space = "\xc2\xa0";
 	std::string result;
 
 	while (text.starts_with(byte_order_mark))
@@ -83,10 +85,14 @@ std::string clean(std::string_view text)
 		if (c < ' ' && c != '\t' && c != '\n' && c != '\r')
 			throw Error(line_at_end(result),
 				    fmt::format("control character {:#04x}: this is not text", c));
-		if (c != '\r')
+		if (text.substr(i).starts_with(no_break_space)) {
+			result += ' ';
+			i += no_break_space.size() - 1;
+		} else if (c != '\r') {
 			result += text[i];
-		else if (!text.substr(i + 1).starts_with('\n'))
+		} else if (!text.substr(i + 1).starts_with('\n')) {
 			result += '\n';
+		}
 	}
 	return result;
 }
@@ -212,7 +218,7 @@ private:
 	size_t weight_ = 0;
 };
 
-// The two slips that YAML's own words explain worst.
+// The slips that YAML's own words explain worst.
 std::string hint(const std::string &text, int line)
 {
 	std::istringstream stream(text);
@@ -226,6 +232,8 @@ std::string hint(const std::string &text, int line)
 			return "; an address that ends in \"::\" needs quotes";
 	if (content.find('\t') < content.find_first_not_of(" \t"))
 		return "; indent with spaces, not tabs";
+	if (content.starts_with("```"))
+		return "; remove the fences of Markdown";
 	return "";
 }
 
