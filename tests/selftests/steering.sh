@@ -107,8 +107,8 @@ ev (1/0x[0-9a-f]+) entropy 0x[0-9a-f]+ profile 1 qpn $number peer $MRC_ADDR_1 re
 	mrcctl plane allow mrc0 2
 	wait_until reported 'event plane dev mrc0 state up plane 2 netdev p2 denied off$'
 	kill $monitor
-	wait $monitor
-	reported 'event plane dev mrc0 state down plane 2 netdev p2 denied on$'
+	wait $monitor || fail "monitor ended with status $?"
+	assert_match "$(<"$scratch/events")" 'event plane dev mrc0 state down plane 2 netdev p2 denied on'
 	! reported 'dev mrc1' || fail "it reported on another device"
 }
 

@@ -4,7 +4,6 @@
 Every run of it shares this process, since Python takes seconds to start under emulation.
 """
 import contextlib
-import functools
 import io
 import ipaddress
 import json
@@ -21,40 +20,43 @@ YNL = ROOT / "build/lab/source/tools/net/ynl"
 SPEC = ROOT / "drivers/mrc/admin/mrc.yaml"
 
 sys.path.insert(0, str(YNL))
-setattr(yaml, "safe_load", functools.partial(yaml.load, Loader=yaml.CSafeLoader))
-cli_main = runpy.run_path(str(YNL / "cli.py"))["main"]
+# Likewise the spec is parsed once, and by the fast loader.
+with SPEC.open() as spec_file:
+    spec = yaml.load(spec_file, Loader=yaml.CSafeLoader)
+setattr(yaml, "safe_load", lambda _: spec)
+cli_py = runpy.run_path(str(YNL / "cli.py"))
 used = set()
 
 
-def cli(how: str, operation: str, *options: str, **attributes: Any) -> list[Any]:
-    """Returns the reply and then any notifications, or a refusal as text."""
+def cli(how: str, operation: str, **attributes: Any) -> Any:
+    """Returns the reply, or a refusal as text."""
     request = {"name" if operation.startswith("dev-") else "dev": "mrc0",
                **{key.replace("_", "-"): value for key, value in attributes.items()}}
     sys.argv = ["cli.py", "--spec", str(SPEC), "--no-schema", "--output-json", f"--{how}",
-                operation, "--json", json.dumps(request), *options]
+                operation, "--json", json.dumps(request)]
     used.add(operation)
     with contextlib.redirect_stdout(io.StringIO()) as output:
         try:
-            cli_main()
+            cli_py["main"]()
         except SystemExit:
-            return [output.getvalue()]
-    return [json.loads(line) for line in output.getvalue().splitlines()]
+            return output.getvalue()
+    return json.loads(output.getvalue())
 
 
 def change(operation: str, **attributes: Any) -> None:
     answer = cli("do", operation, **attributes)
-    assert answer == [None], (operation, answer)
+    assert answer is None, (operation, answer)
 
 
 def expect(how: str, operation: str, wanted: Any, **attributes: Any) -> None:
     """The reply, or the first of a dump, has at least what is wanted."""
-    answer = cli(how, operation, **attributes)[0]
+    answer = cli(how, operation, **attributes)
     first = answer[0] if how == "dump" else answer
     assert {key: first.get(key) for key in wanted} == wanted, (operation, answer)
 
 
 def refused(how: str, operation: str, reason: str, **attributes: Any) -> None:
-    answer = cli(how, operation, **attributes)[0]
+    answer = cli(how, operation, **attributes)
     assert isinstance(answer, str) and reason in answer, (operation, answer)
 
 
@@ -65,11 +67,17 @@ def address(text: str) -> str:
 change("dev-set", port_high=0)
 expect("do", "dev-get", {"udp-port": 4791, "port-high": 0})
 expect("dump", "plane-get", {"number": 1, "state": "up", "denied": 0})
-assert {"name": "qp_errors", "value": 0}.keys() == cli("do", "stats-get")[0]["counter"][0].keys()
-event = cli("do", "plane-set", "--subscribe", "events", number=2, denied=1)[1][0]
-assert event["msg"]["denied"] == 1 and event["msg"]["state"] == "down", event
-event = cli("do", "plane-del", "--subscribe", "events", number=2)[1][0]
-assert event == {"name": "plane-del-ntf", "msg": {"dev": "mrc0", "number": 2}}, event
+assert "qp_errors" in (counter["name"] for counter in cli("do", "stats-get")["counter"])
+
+# The client cannot take a notification while it waits for a reply, so another listens.
+listener = cli_py["YnlFamily"](str(SPEC), "")
+listener.ntf_subscribe("events")
+change("plane-set", number=2, denied=1)
+change("plane-del", number=2)
+listener.check_ntf()
+denied, deleted = listener.async_msg_queue
+assert denied["msg"]["denied"] == 1 and denied["msg"]["state"] == "down", denied
+assert deleted == {"name": "plane-del-ntf", "msg": {"dev": "mrc0", "number": 2}}, deleted
 change("plane-add", number=2, netdev="p2")
 
 field = {"width": 16, "init": 0xC000, "mask": 0xFF, "min-val": 0, "max-val": 0}
@@ -89,10 +97,10 @@ peer = address("2001:db8::1")
 change("route-set", **prefix, profile=1 << 40, cc=1, template=address("fcbb::"),
        patches={"patch": [{"from": "ev", "width": 8, "offset": 24, "add": -1}]})
 expect("do", "route-get", {"prefix": "2001:db8::", "cc": 1}, peer=peer)
-path = cli("do", "path-get", peer=peer, plane=1, entropy=0xC02A)[0]["path"]
+path = cli("do", "path-get", peer=peer, plane=1, entropy=0xC02A)["path"]
 assert bytes.fromhex(path).hex() == address("fcbb:29::"), path
 change("probe", peer=address(os.environ["MRC_ADDR_1"]), plane=1, entropy=0xC000)
-assert cli("dump", "qp-get") == [[]]
+assert cli("dump", "qp-get") == []
 
 # What mrcctl never sends.
 refused("dump", "qp-ev-get", "has no QP 5", qpn=5)
@@ -111,5 +119,5 @@ change("cc-del", id=1)
 change("profile-del", id=1 << 40)
 change("format-del", id=1)
 
-operations = yaml.safe_load(SPEC.read_text())["operations"]["list"]
+operations = spec["operations"]["list"]
 assert used == {op["name"] for op in operations if "mcgrp" not in op}, "an operation is not tried"
