@@ -71,7 +71,7 @@ dev mrc0 profile 3 ev 2/fcbb:bb00:1:: plane 2 state offline" mrcctl ev show mrc0
 cc_profiles() {
 	mrcctl cc set mrc0 1 algorithm nscc base-rtt 12us max-cwnd 0.25M gamma 80%
 	mrcctl cc set mrc0 1 target-delay 1.5ms qa-threshold 2s adjust-period 7ns adjust-bytes 0x2000 \
-		fi 1000 eta 2K fi-scale 0.25 max-md-jump 0.5 qa-gate 3 disable-qa on
+		'fi' 1000 eta 2K fi-scale 0.25 max-md-jump 0.5 qa-gate 3 disable-qa on
 	prints "dev mrc0 cc 1 state online algorithm nscc users 0
     base-rtt 12us max-cwnd 256KiB target-delay 1500us qa-threshold 2s
     adjust-period 7ns adjust-bytes 8KiB fi 1000 eta 2KiB

@@ -158,7 +158,7 @@ other_readings() {
 
 # Four planes, as one has at most 1,024 EVs; and values that fill all 32 bytes.
 largest_profile() {
-	local evs=({1..4}/fcbb::1,fd00::{1000..2023})
+	local evs=({1..4}'/fcbb::1,fd00::'{1000..2023})
 	mrcctl format set mrc0 2 mode srv6 slots 128,128
 	mrcctl profile set mrc0 2 mode explicit format 2 ev "${evs[@]}"
 	mrcctl ev deny mrc0 2 "${evs[@]}"
