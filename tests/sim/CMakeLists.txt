@@ -26,3 +26,8 @@ target_link_libraries(mrc-sim PRIVATE mrc_sim mrc_proto
 	CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 # Only parses and prints, and takes three times as long to compile when optimized.
 target_compile_options(mrc-sim PRIVATE -O0)
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
+mrc_add_test(proto_test native ${test_sources})
+target_link_libraries(proto_test PRIVATE mrc_sim mrc_proto_sanitized GTest::gtest_main)
+target_compile_options(proto_test PRIVATE -O0 -Wno-sign-compare)

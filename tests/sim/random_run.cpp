@@ -89,6 +89,9 @@ QpConfig Run::random_config()
 	config.max_wimm = random_.one_of({ 1, 4, 128 });
 	config.max_messages = random_.one_of({ 4, 16, 128 });
 	config.ev_count = random_.one_of({ 0, 0, 0, 256, 4096 });
+	// With few EVs, all of them might hash to a spine that is never repaired.
+	if (shape_.pair && random_.chance(0.3))
+		config.ev_count = random_.between(1, 20);
 	config.sack_threshold = random_.one_of({ 0, 0, 0, 1, 4096 });
 	config.timeout = std::min(std::ilogb(static_cast<double>(rtt_) / 1024) +
 					  static_cast<int>(random_.between(1, 10)),

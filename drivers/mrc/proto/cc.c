@@ -24,8 +24,8 @@
 #define OVERFLOW_CUT (MRC_NSCC_ONE / 8)
 
 /* The share of marks is taken over this many packets, so that it is as noisy for every flow. */
-#define MARK_RATE_PACKETS 64
-#define TARGET_MARK_RATE (MRC_NSCC_ONE * 3 / 8)
+#define MARK_RATE_PACKETS 128
+#define TARGET_MARK_RATE (MRC_NSCC_ONE / 2)
 
 /*
  * The gains are those of the reference path, whatever the rate. A flow knows

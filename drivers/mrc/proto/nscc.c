@@ -64,7 +64,7 @@ static void average_in(struct mrc_nscc *nscc, u64 delay, u32 bytes)
 
 	delay = min(delay, MAX_DELAY_IN_TARGETS * nscc->params.target_delay);
 	nscc->average_delay =
-		scale(nscc->average_delay, MRC_NSCC_ONE - weight) + scale(delay, weight);
+		(nscc->average_delay * (MRC_NSCC_ONE - weight) + delay * weight) / MRC_NSCC_ONE;
 }
 
 static void count_ignored(struct mrc_nscc *nscc, u32 bytes)
@@ -173,7 +173,8 @@ static void decrease(struct mrc_nscc *nscc, u64 now)
 {
 	u64 target = nscc->params.target_delay, average = max(nscc->average_delay, target);
 
-	mrc_nscc_cut(nscc, now, div64_u64(nscc->params.gamma * (average - target), average));
+	mrc_nscc_cut(nscc, now,
+		     div64_u64(nscc->params.gamma * (average - target) + average / 2, average));
 }
 
 static void apply_growth(struct mrc_nscc *nscc, u64 now)
@@ -202,7 +203,7 @@ void mrc_nscc_sack(struct mrc_nscc *nscc, u64 now, const struct mrc_feedback *fe
 	nscc->achieved += feedback->acked;
 	nscc->congested |= feedback->marked;
 	count_ignored(nscc, feedback->acked);
-	if (feedback->current)
+	if (feedback->newest)
 		apply_penalty(nscc, feedback);
 	if (!feedback->rtt)
 		return;

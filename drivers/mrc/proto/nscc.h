@@ -102,7 +102,7 @@ struct mrc_feedback {
 	u8 penalty;
 	bool restore;
 	bool marked;
-	bool current; /* no later SACK has come before it */
+	bool newest; /* no later SACK has come before it */
 };
 
 /*

@@ -9,7 +9,7 @@
 #include "req.h"
 
 /* Above this share, losses are taken for the overflow of a queue that does not mark. */
-#define HEAVY_LOSS (MRC_LOSS_RATE_ONE / 16)
+#define HEAVY_LOSS (MRC_LOSS_RATE_ONE / 10)
 /* One SACK looks at no more packets than this that it cannot decide about. */
 #define MAX_UNDECIDED 64
 

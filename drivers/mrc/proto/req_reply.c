@@ -235,7 +235,7 @@ static void take_sack(struct mrc_req *req, u64 now, const struct mrc_packet *pkt
 		feedback.acked = take_byte_count(req, units, &report);
 		feedback.penalty = sack->cwnd_penalty;
 		feedback.restore = sack->restore_cwnd;
-		feedback.current = true;
+		feedback.newest = true;
 		mrc_req_find_losses(req, now, &report);
 	}
 	req->newest_echo = max(req->newest_echo, report.trigger_sent);

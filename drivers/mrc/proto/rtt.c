@@ -14,7 +14,7 @@ void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample)
 {
 	if (!rtt->smoothed) {
 		rtt->smoothed = sample;
-		rtt->reorder = sample;
+		rtt->reorder = 2 * sample;
 	}
 	rtt->smoothed = rtt->smoothed - rtt->smoothed / 8 + sample / 8;
 	rtt->peak = max(sample, rtt->peak - rtt->peak / 32);

@@ -107,7 +107,7 @@ struct QpConfig {
 	u16 ev_count = 0;
 	u32 planes = first_planes(MRC_MAX_PLANES); // those that it may use
 	u32 sack_threshold = 0;
-	u8 timeout = 14;
+	u8 timeout = 16; // 67 ms
 	u8 retry_linear = 7;
 	u8 retry_exp = 0;
 	u8 rnr_retry = MRC_RNR_FOREVER;

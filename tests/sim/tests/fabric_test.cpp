@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Whole connections over the simulated fabric.
+#include <gtest/gtest.h>
+
+#include "experiments.h"
+#include "random_run.h"
+#include "scenario.h"
+
+namespace sim {
+namespace {
+
+Scenario small_fabric(double rate, Time rtt)
+{
+	Scenario scenario;
+
+	scenario.topology.planes = scenario.topology.spines = 2;
+	scenario.topology.link = { .rate = rate / 2, .delay = rtt / 8 };
+	scenario.warmup = 0;
+	return scenario;
+}
+
+TEST(Fabric, RandomRunsKeepTheRulesAndMeetEveryFault)
+{
+	Events events;
+
+	for (u64 seed = 1; seed <= 300; seed++)
+		ASSERT_NO_THROW(events.add(run_random(seed).events))
+			<< "mrc-sim random --first " << seed;
+	for (size_t id = 0; id < event_names.size(); id++) {
+		// Only a peer that misbehaves, fails or is another implementation causes these.
+		const bool foreign = id == MRC_EVENT_DROP_OUTSIDE_WINDOW ||
+				     id == MRC_EVENT_DROP_AFTER_FAILURE ||
+				     id == MRC_EVENT_DROP_INVALID_REPLY ||
+				     id == MRC_EVENT_EV_BAD_PEER || id == MRC_EVENT_RX_ZERO_MPR;
+
+		EXPECT_EQ(events.counts[id] == 0, foreign) << event_names[id];
+	}
+}
+
+TEST(Fabric, ASeedReplaysItsRun)
+{
+	EXPECT_EQ(run_random(7).events.counts, run_random(7).events.counts);
+	EXPECT_NE(run_random(7).events.counts, run_random(8).events.counts);
+}
+
+TEST(Fabric, TheQuickExperimentsMeetTheirTargets)
+{
+	for (const Experiment &experiment : experiments())
+		for (const Figure &figure :
+		     experiment.quick ? experiment.run(1).figures : Report().figures)
+			EXPECT_TRUE(figure.met())
+				<< experiment.name << ", " << figure.name << ": " << figure.value;
+}
+
+TEST(Fabric, UniformLossLeavesThePlanesEvenAndCostsFewProbes)
+{
+	for (const double loss : { 0.01, 0.05 }) {
+		Scenario scenario = small_fabric(1e9, 1 * ms);
+
+		scenario.setup = [=](World &world) { set_path_loss(world, loss); };
+		Trial trial(scenario);
+		const Outcome outcome = trial.measure(second);
+		Fabric &fabric = trial.world.fabric;
+		const auto requests = static_cast<double>(fabric.totals().requests);
+
+		for (const unsigned plane : { 1, 2 })
+			for (const unsigned spine : { 0, 1 })
+				EXPECT_GT(fabric.uplink(plane, 0, spine).counters.requests /
+						  requests,
+					  0.15);
+		EXPECT_NEAR(fabric.host_port(1, 0).counters.requests / requests, 0.5, 0.01);
+		EXPECT_NEAR(outcome.resent, loss, loss / 4);
+		EXPECT_LT(requests / trial.qps[0]->ledger.packets_sent, 1 + loss);
+		EXPECT_GT(outcome.total(), 0.85);
+	}
+}
+
+TEST(Fabric, ReturnPathsLeaveASilentSpine)
+{
+	for (u64 seed = 1; seed <= 8; seed++) {
+		Scenario scenario = small_fabric(1e9, 1 * ms);
+
+		scenario.seed = seed;
+		Trial trial(scenario);
+		Port &back = trial.world.fabric.uplink(1, 1, 0);
+
+		back.link.silent = true;
+		trial.measure(100 * ms);
+		const u64 lost = back.counters.lost;
+
+		EXPECT_GT(trial.measure(100 * ms).total(), 0.95);
+		EXPECT_EQ(back.counters.lost, lost);
+	}
+}
+
+TEST(Fabric, TheUsualTimeoutHoldsOnASlowLossyCrowdedPath)
+{
+	Scenario scenario = small_fabric(20e6, 60 * ms);
+
+	scenario.topology.hosts = 4;
+	scenario.topology.link.loss = 0.01;
+	scenario.topology.ecn = false;
+	scenario.flows = incast(3);
+	scenario.stall = 50 * ms;
+	scenario.duration = 100 * second;
+	for (const u32 size : { 1, 1 << 20 }) {
+		scenario.message_size = size;
+		EXPECT_EQ(run_scenario(scenario).errors, 0);
+	}
+}
+
+TEST(Fabric, AFirstPacketWaitsForAPeerThatIsNotReady)
+{
+	World world(small_fabric(1e9, 1 * ms).topology);
+	Qp &qp = world.connect(0, 1);
+
+	qp.peer->ready = false;
+	qp.post(100000, true);
+	qp.ring();
+	world.clock.run_for(400 * ms);
+	qp.peer->ready = true;
+	world.clock.run_for(100 * ms);
+	EXPECT_EQ(qp.ledger.successes, 1);
+}
+
+TEST(Fabric, TheWindowFollowsAPathThatGrowsLonger)
+{
+	Scenario scenario = small_fabric(400e6, 1 * ms);
+
+	scenario.topology.queue = 128;
+	Trial trial(scenario);
+
+	trial.measure(100 * ms);
+	for (const unsigned plane : { 1, 2 })
+		for (Port *port : trial.world.fabric.host_link(plane, 0))
+			port->link.delay = 10 * ms;
+	trial.measure(11 * second);
+	EXPECT_GT(trial.measure(second).total(), 0.95);
+}
+
+} // namespace
+} // namespace sim

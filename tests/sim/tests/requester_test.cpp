@@ -1,0 +1,421 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <utility>
+
+#include "bench.h"
+#include "model/clock.h"
+
+namespace sim {
+namespace {
+
+constexpr u8 ack = MRC_OP_ACK, sack = MRC_OP_SACK, nack = MRC_OP_NACK;
+constexpr Time timeout = 1024 << 16;
+const Statuses success{ MRC_STATUS_OK };
+
+// Returns the times of the resends, from the start.
+std::vector<Time> wait_for_failure(Bench &bench)
+{
+	const Time start = bench.now;
+	std::vector<Time> resends;
+
+	while (mrc_req_status(bench.sender.req) == MRC_STATUS_OK && resends.size() < 40)
+		if (!bench.expire().empty())
+			resends.push_back(bench.now - start);
+	return resends;
+}
+
+Packets refuse(Bench &bench, const mrc_packet &write, mrc_nack_reason reason)
+{
+	mrc_rsp_refuse(bench.receiver.rsp, bench.now, &write, reason);
+	return bench.serve();
+}
+
+// Lets the requester learn the RTT from one message.
+void warm_up(Bench &bench)
+{
+	bench.post(pmtu);
+	bench.exchange();
+	EXPECT_EQ(bench.completions(), success);
+}
+
+TEST(Requester, CutsAndNumbersMessages)
+{
+	Bench bench;
+
+	bench.post(0);
+	bench.post(2 * pmtu + 1, true);
+	const Packets writes = bench.send();
+
+	EXPECT_EQ(opcodes(writes), (Numbers{ 0xca, 0xc6, 0xc7, 0xc9 }));
+	EXPECT_EQ(indexes(writes), (Numbers{ 0, 1, 2, 3 }));
+	EXPECT_EQ(writes[0].write.msn, 1);
+	EXPECT_EQ(writes[0].write.rqmsn, 0);
+	EXPECT_EQ(writes[2].write.msn, 2);
+	EXPECT_EQ(writes[2].write.rqmsn, 1);
+	EXPECT_EQ(writes[3].write.va, 0x10000 + 2 * pmtu);
+	EXPECT_FALSE(writes[2].ack_request);
+	EXPECT_TRUE(writes[3].ack_request);
+}
+
+TEST(Requester, CrossesThePsnWrapWithLoss)
+{
+	Bench bench([](QpConfig &config) { config.first_psn = MRC_PSN_MASK - 1; });
+
+	bench.post(4 * pmtu);
+	const Packets writes = bench.send();
+
+	EXPECT_EQ(writes[2].psn, 0);
+	bench.answer(bench.deliver({ writes[3], writes[0] }));
+	bench.expire();
+	bench.exchange();
+	EXPECT_EQ(bench.placed, (Numbers{ 3, 0, 1, 2 }));
+	EXPECT_EQ(bench.completions(), success);
+}
+
+TEST(Requester, ASackCompletesNothingAndALostAckCostsOnlyAProbe)
+{
+	Bench bench;
+
+	bench.post(8);
+	bench.answer({ only(bench.deliver(bench.send()), sack) });
+	EXPECT_EQ(bench.completions(), Statuses{});
+	EXPECT_EQ(indexes(bench.expire()), Numbers{});
+	bench.exchange();
+	EXPECT_EQ(bench.completions(), success);
+	EXPECT_EQ(mrc_req_deadline(bench.sender.req), MRC_NEVER);
+}
+
+TEST(Requester, ResendsForAnAckIfProbesDrawNone)
+{
+	Bench bench;
+	Packets resent;
+
+	bench.post(8);
+	bench.answer({ only(bench.deliver(bench.send()), sack) });
+	while (resent.empty())
+		resent = bench.expire();
+	bench.answer(bench.deliver(resent));
+	EXPECT_EQ(bench.completions(), success);
+	EXPECT_EQ(bench.sender.events[MRC_EVENT_RESEND_FOR_ACK], 1);
+	EXPECT_EQ(bench.sender.info().bad_evs, 0);
+}
+
+TEST(Requester, AStalledPeerCausesProbesAndNoResend)
+{
+	Bench bench;
+
+	warm_up(bench);
+	bench.post(8 * pmtu);
+	const Packets writes = bench.send();
+	const u32 cwnd = bench.sender.info().cwnd;
+
+	for (const Time end = bench.now + 40 * ms; bench.now < end;)
+		EXPECT_EQ(indexes(bench.expire()), Numbers{});
+	EXPECT_LT(bench.probes.size(), 40);
+	bench.answer(bench.deliver(writes));
+	bench.exchange();
+	EXPECT_EQ(bench.completions(), success);
+	EXPECT_GE(bench.sender.info().cwnd, cwnd);
+}
+
+TEST(Requester, ResendsOnceOnASackAndThenOnlyOnATimer)
+{
+	Bench bench;
+
+	warm_up(bench);
+	bench.post(pmtu);
+	const mrc_packet lost = bench.send()[0];
+	Packets resent;
+
+	while (resent.size() < 2) {
+		bench.post(pmtu);
+		for (const mrc_packet &write : bench.send())
+			if (write.retransmit)
+				resent.push_back(write);
+			else
+				bench.answer(bench.deliver({ write }));
+	}
+	EXPECT_EQ(indexes(resent), (Numbers{ 1, 1 }));
+	EXPECT_NE(resent[0].path.entropy, lost.path.entropy);
+	EXPECT_EQ(resent[0].path.traffic_class, MRC_CLASS_RETRANSMIT);
+	EXPECT_EQ(bench.sender.events[MRC_EVENT_RESEND_FAST], 1);
+	EXPECT_EQ(bench.sender.events[MRC_EVENT_RESEND_EARLY_TIMEOUT], 1);
+}
+
+TEST(Retries, AreLinearAndThenExponential)
+{
+	Bench bench([](QpConfig &config) { config.retry_linear = config.retry_exp = 2; });
+
+	bench.post(8, false, 1);
+	bench.send();
+	EXPECT_EQ(wait_for_failure(bench),
+		  (std::vector{ timeout, 2 * timeout, 3 * timeout, 5 * timeout }));
+	EXPECT_EQ(bench.now, second + 9 * timeout);
+	EXPECT_EQ(bench.completions(), Statuses{ MRC_STATUS_RETRY_EXCEEDED });
+}
+
+TEST(Retries, CanGoOnForEverAtTheLongestWait)
+{
+	Bench bench([](QpConfig &config) { config.retry_exp = MRC_RETRY_FOREVER; });
+
+	bench.post(8);
+	bench.send();
+	const std::vector<Time> resends = wait_for_failure(bench);
+
+	EXPECT_EQ(resends.at(39) - resends[38], 1024ULL << 24);
+}
+
+TEST(Retries, RunOutOnTimeWithNoPlane)
+{
+	Bench bench([](QpConfig &config) { config.planes = 0; });
+
+	bench.post(8, false, 2);
+	bench.send();
+	EXPECT_TRUE(wait_for_failure(bench).empty());
+	EXPECT_EQ(bench.now, second + 8 * timeout);
+	EXPECT_EQ(bench.completions(), (Statuses{ MRC_STATUS_RETRY_EXCEEDED, MRC_STATUS_FLUSHED }));
+}
+
+TEST(Retries, RunOutWhenOnlyProbesGetThrough)
+{
+	Bench bench;
+
+	bench.post(pmtu);
+	while (bench.now < second + 9 * timeout &&
+	       mrc_req_status(bench.sender.req) == MRC_STATUS_OK) {
+		bench.send();
+		bench.expire();
+		bench.answer(bench.deliver(std::exchange(bench.probes, {})));
+	}
+	EXPECT_EQ(bench.completions(), Statuses{ MRC_STATUS_RETRY_EXCEEDED });
+}
+
+TEST(Nacks, SixReasonsBringAResendOnAnotherEv)
+{
+	for (const auto reason :
+	     { MRC_NACK_TRIMMED, MRC_NACK_TRIMMED_LASTHOP, MRC_NACK_NO_BITMAP,
+	       MRC_NACK_NO_PKT_BUFFER, MRC_NACK_NO_RESOURCE, MRC_NACK_PSN_OOR_WINDOW }) {
+		Bench bench;
+
+		bench.post(pmtu);
+		const mrc_packet write = bench.send()[0];
+		const Packets refusal = refuse(bench, write, reason);
+
+		bench.answer(refusal);
+		const mrc_packet resent = only(bench.send(), write.opcode);
+
+		EXPECT_TRUE(resent.retransmit);
+		EXPECT_NE(resent.path.entropy, write.path.entropy);
+		EXPECT_EQ(bench.sender.events[MRC_EVENT_EV_SKIP_TRIM], reason == MRC_NACK_TRIMMED);
+
+		// A late copy of the NACK is not about the resend.
+		bench.answer(refusal);
+		EXPECT_EQ(indexes(bench.send()), Numbers{});
+		bench.answer(bench.deliver({ resent }));
+		EXPECT_EQ(bench.completions(), success);
+	}
+}
+
+TEST(Nacks, UseUpRetriesWhenNothingElseGetsThrough)
+{
+	Bench bench;
+	unsigned sends = 0;
+
+	bench.post(pmtu);
+	for (Packets writes = bench.send(); mrc_req_status(bench.sender.req) == MRC_STATUS_OK;) {
+		while (writes.empty())
+			writes = bench.expire();
+		sends++;
+		bench.answer(bench.deliver({ trimmed(writes[0]) }));
+		writes = bench.send();
+	}
+	EXPECT_EQ(sends, 8);
+	EXPECT_EQ(bench.completions(), Statuses{ MRC_STATUS_RETRY_EXCEEDED });
+}
+
+TEST(Nacks, AReservedReasonIsIgnoredAndAnUnexpectedEventIsFatal)
+{
+	Bench bench;
+
+	bench.post(8);
+	const mrc_packet write = bench.send()[0];
+
+	bench.answer(refuse(bench, write, static_cast<mrc_nack_reason>(0x03)));
+	EXPECT_EQ(indexes(bench.send()), Numbers{});
+	EXPECT_EQ(bench.sender.events[MRC_EVENT_DROP_INVALID_REPLY], 1);
+	bench.answer(refuse(bench, write, MRC_NACK_UNEXP_EVENT));
+	EXPECT_EQ(bench.completions(), Statuses{ MRC_STATUS_REMOTE_OPERATION });
+}
+
+TEST(Errors, BadResponseAndLocalFault)
+{
+	Bench remote, local;
+
+	remote.post(8);
+	mrc_packet reply = only(remote.deliver(remote.send()), ack);
+
+	reply.psn++;
+	remote.answer({ reply });
+	EXPECT_EQ(remote.completions(), Statuses{});
+	reply.psn--;
+	reply.ack.syndrome = 0x60;
+	remote.answer({ reply });
+	EXPECT_EQ(remote.completions(), Statuses{ MRC_STATUS_BAD_RESPONSE });
+
+	local.post(8, false, 3);
+	mrc_req_abort(local.sender.req, 1, MRC_STATUS_LOCAL_ERROR);
+	EXPECT_EQ(indexes(local.send()), Numbers{});
+	EXPECT_EQ(local.completions(),
+		  (Statuses{ MRC_STATUS_FLUSHED, MRC_STATUS_LOCAL_ERROR, MRC_STATUS_FLUSHED }));
+}
+
+TEST(Requester, OnlyAnAckMakesRoomForAWriteImm)
+{
+	Bench bench([](QpConfig &config) { config.max_wimm = 2; });
+
+	bench.post(8, true, 3);
+	const Packets writes = bench.send();
+	const Packets replies = bench.deliver(writes);
+
+	EXPECT_EQ(indexes(writes), (Numbers{ 0, 1 }));
+	bench.answer({ only(replies, sack) });
+	EXPECT_TRUE(mrc_req_blocked(bench.sender.req));
+	EXPECT_EQ(indexes(bench.send()), Numbers{});
+	bench.answer({ only(replies, ack) });
+	EXPECT_EQ(indexes(bench.send()), Numbers{ 2 });
+}
+
+TEST(Requester, AdoptsADynamicMprFromSacksThatAdvance)
+{
+	Bench bench([](QpConfig &config) {
+		config.dynamic_mpr = true;
+		config.max_messages = 256;
+	});
+
+	bench.post(0);
+	mrc_rsp_set_pressure(bench.receiver.rsp, 127);
+	Packets replies = bench.deliver(bench.send());
+
+	replies[1].sack.cwnd_penalty = 0;
+	bench.answer(replies);
+	replies[1].sack.mpr = 8;
+	bench.answer(replies);
+	bench.post(0, false, 200);
+	EXPECT_EQ(bench.send().size(), 128);
+}
+
+TEST(Requester, TakesServiceTimeOutOfTheRtt)
+{
+	for (const auto adjust :
+	     { +[](QpConfig &) {}, +[](QpConfig &c) { c.timestamps = true; } }) {
+		Bench bench(adjust);
+
+		bench.post(pmtu);
+		const mrc_packet write = bench.send()[0];
+
+		EXPECT_EQ(write.timestamp.present, bench.config.timestamps);
+		mrc_rsp_receive(bench.receiver.rsp, bench.now + trip, &write, new u32, true);
+		bench.now += trip + 1000 * 128;
+		bench.answer(bench.serve());
+		EXPECT_EQ(bench.sender.info().base_rtt, 2 * trip);
+	}
+}
+
+void impatient_rc(QpConfig &config)
+{
+	config.ordered = true;
+	config.retry_linear = 1;
+	config.rnr_pause = 100 * ms;
+}
+
+TEST(Rnr, WaitsForEverWhicheverRepliesAreLost)
+{
+	for (const auto adjust : { impatient_rc, +[](QpConfig &c) { c.retry_linear = 1; } }) {
+		Bench bench(adjust, true);
+		Random random(1);
+
+		bench.deliver_result = MRC_TASK_NO_RECEIVE;
+		bench.post(8, true, 2);
+		for (Packets requests = bench.send(); bench.now < 20 * second;
+		     requests = bench.expire()) {
+			requests.insert(requests.end(), bench.probes.begin(), bench.probes.end());
+			bench.probes.clear();
+
+			Packets replies = bench.deliver(requests);
+
+			std::erase_if(replies,
+				      [&](const mrc_packet &) { return random.chance(0.3); });
+			bench.answer(replies);
+			ASSERT_EQ(bench.completions(), Statuses{});
+		}
+		bench.deliver_result = MRC_TASK_DONE;
+		mrc_rsp_resume(bench.receiver.rsp);
+		bench.answer(bench.serve());
+		EXPECT_EQ(bench.completions(), Statuses(2, MRC_STATUS_OK));
+		EXPECT_EQ(bench.immediates, (Numbers{ 0, 1 }));
+	}
+}
+
+TEST(Rnr, IsChargedToItsOwnCount)
+{
+	Bench bench([](QpConfig &config) {
+		impatient_rc(config);
+		config.rnr_retry = 3;
+	});
+
+	bench.deliver_result = MRC_TASK_NO_RECEIVE;
+	bench.post(8);
+	bench.post(8, true);
+	const Packets replies = bench.deliver(bench.send());
+
+	EXPECT_EQ(only(replies, nack).nack.reason, MRC_NACK_NO_RESOURCE);
+	EXPECT_EQ(only(replies, sack).sack.cack_psn, first_psn);
+	bench.answer(replies);
+	for (int retry = 0; retry < 3; retry++)
+		bench.answer(bench.deliver(bench.expire()));
+	EXPECT_EQ(bench.completions(), (Statuses{ MRC_STATUS_OK, MRC_STATUS_RNR_EXCEEDED }));
+	EXPECT_EQ((bench.now - second) / ms, 300);
+}
+
+// The sanitizers judge this one: a peer may break the connection, and nothing else.
+TEST(Requester, SurvivesRepliesWithAnyBitsFlipped)
+{
+	Random random(1);
+	u64 invalid = 0;
+
+	for (int run = 0; run < 300; run++) {
+		Bench bench([](QpConfig &config) { config.dynamic_mpr = true; });
+
+		bench.post(50 * pmtu, true, 10);
+		for (int round = 0; round < 30; round++) {
+			mrc_req_expire(bench.sender.req, bench.now);
+			Packets replies = bench.deliver(bench.send());
+
+			for (mrc_packet &reply : replies) {
+				Frame frame(reply);
+
+				frame.headers[random.between(8, MRC_MAX_HEADERS - 1)] ^=
+					random.next();
+				reply = frame.decode();
+			}
+			bench.answer(replies);
+		}
+		EXPECT_LE(bench.completions().size(), 10);
+		invalid += bench.sender.events[MRC_EVENT_DROP_INVALID_REPLY];
+	}
+	EXPECT_GT(invalid, 0);
+}
+
+TEST(Requester, BothHalvesFitIn45KiB)
+{
+	QpConfig config;
+	Events events;
+
+	config.ordered = true;
+	const mrc_req_config req = config.requester(config.connection(events, 1, 2));
+	const mrc_rsp_config rsp = config.responder(req.conn);
+
+	EXPECT_LE(mrc_req_size(&req) + mrc_rsp_size(&rsp), 45 << 10);
+}
+
+} // namespace
+} // namespace sim
