@@ -49,8 +49,8 @@ class Experiment:
 
     @property
     def qp_timeout(self) -> int:
-        """perftest's 67 ms, unless the round trip comes too close to that for rxe."""
-        return 14 if self.rtt_seconds < 0.03 else 17
+        """perftest's 67 ms, unless the round trip or a queue comes too close to that for rxe."""
+        return 14 if self.rtt_seconds < 0.03 and self.senders == 1 else 17
 
     def simulate(self) -> Row:
         command = [str(BUILD / "bin/mrc-sim"), self.scenario, *self.fabric, *self.sim_options,

@@ -10,6 +10,8 @@ from .experiments import EXPERIMENTS, MESSAGES, WARM_UP_SECONDS, Experiment
 
 GATEWAY = "169.254.0.1"
 DRAIN_SECONDS = 5
+# rxe has no congestion control and expects a lossless fabric, so its queues get room for this.
+RXE_WINDOW = 128
 
 
 class Flow:
@@ -140,7 +142,7 @@ def measure(name: str, with_rxe: bool) -> Row:
                             map(str.split, shell("mrc-fabric queues").splitlines())}
     if with_rxe:
         hosts = range(experiment.senders + 1)
-        shell(f"{wire} --bare; modprobe rdma_rxe")
+        shell(f"{wire} --bare --queue {RXE_WINDOW}; modprobe rdma_rxe")
         for host in hosts:
             attach_rxe(host)
         row["rxe"] = run_flows(experiment, "rxe")

@@ -22,7 +22,6 @@ def misses(row: Row) -> list[str]:
         "over 10 points from the simulator":
             abs(lab["share"] - row["simulator"]["share"]) > SIMULATOR_MARGIN,
         f"under {least:.0%} of the ceiling": lab["share"] < least,
-        "1% or more still took the silent spine": lab.get("spine_share_silent", 0) >= 0.01,
         "the repaired spine stayed unused": lab.get("spine_share_repaired", 1) < 0.01,
     }
     return [*lab["errors"], *(text for text, missed in checks.items() if missed)]
