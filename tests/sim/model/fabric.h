@@ -94,10 +94,10 @@ private:
 // Host N is on leaf N % leaves of every plane. Planes count from 1, all else from 0.
 class Fabric {
 public:
-	Fabric(Clock &clock, const Topology &topology, u64 seed);
+	Fabric(Clock &clock, const Topology &shape, u64 seed);
 
 	void attach(unsigned host, Handler &receiver);
-	void send(const Frame &frame);
+	void send(const Frame &original);
 
 	// A frame that reaches a host is the host's to release.
 	void release(Frame *frame);

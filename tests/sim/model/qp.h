@@ -15,7 +15,7 @@ class Qp : private Handler, public Halves {
 public:
 	static constexpr u64 unlimited = std::numeric_limits<u64>::max();
 
-	Qp(Host &host, const QpConfig &settings, u32 qpn, unsigned peer_host, u32 peer_qpn,
+	Qp(Host &host, const QpConfig &settings, u32 qpn, unsigned remote_host, u32 peer_qpn,
 	   bool peer_ordered);
 
 	// Messages wait in `backlog` while the send queue is full, and until ring().
