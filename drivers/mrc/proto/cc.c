@@ -41,7 +41,8 @@ static void set_base(struct mrc_cc *cc, u64 base_rtt)
 	*params = (struct mrc_nscc_params){ .base_rtt = base_rtt,
 					    .max_cwnd = MRC_NSCC_REFERENCE_CWND,
 					    .qa_threshold = MRC_NEVER };
-	mrc_nscc_derive(params, mtu, cc->trimming);
+	/* Decreases aim at the longer target, as the ceiling holds a lone flow below it. */
+	mrc_nscc_derive(params, mtu, false);
 	params->max_cwnd = max_cwnd;
 }
 
@@ -107,7 +108,7 @@ static u32 measure_ceiling(const struct mrc_cc *cc)
 {
 	const struct mrc_nscc_params *params = &cc->nscc.params;
 	u64 slack = min_t(u64, delivered_in(cc, SLACK_TIME), SLACK_PACKETS * params->mtu);
-	u64 queued = max(delivered_in(cc, params->target_delay), slack);
+	u64 queued = max(delivered_in(cc, params->base_rtt) * 3 / 4, slack);
 
 	return min_t(u64, delivered_in(cc, params->base_rtt) + queued + FAIR_PACKETS * params->mtu,
 		     cc->limit);

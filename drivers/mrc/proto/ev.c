@@ -11,11 +11,16 @@
 #define EVS_PER_SPARE 4
 
 /*
- * Skipping an EV once relieves a queue, but cannot mend the uneven spread of
- * EVs over the spines. So one mark in several sends its EV to a long rest.
+ * How long an EV stays in SKIP is drawn from eight lots. Missing one turn
+ * relieves a queue, but if every mark had that effect the queue would swing.
+ * Only a long rest mends the uneven spread of EVs over the spines.
  */
-#define MARKS_PER_REST 8
+#define SKIP_LOTS 8
+#define REST_LOT 0
+#define LAST_MISSING_LOT 3
 #define REST_TURNS 64
+/* An order that changes slowly loads each path evenly, and keeps QPs from marching in step. */
+#define TURNS_PER_SHUFFLE 16
 /* A packet passes over so many EVs at most, and then takes whichever comes. */
 #define MAX_SKIPS 8
 
@@ -218,7 +223,7 @@ void mrc_ev_set_state(struct mrc_ev_table *table, u16 id, enum mrc_ev_state stat
 	table->bad += (state == MRC_EV_ASSUMED_BAD) - (ev->state == MRC_EV_ASSUMED_BAD);
 	ev->state = state;
 	if (state == MRC_EV_SKIP)
-		ev->countdown = !mrc_random_below(&table->random, MARKS_PER_REST);
+		ev->countdown = mrc_random_below(&table->random, SKIP_LOTS);
 	update_membership(table, &table->planes[mrc_ev_plane(id) - 1], mrc_ev_index(id));
 	balance_spares(table, mrc_ev_plane(id));
 }
@@ -275,7 +280,7 @@ static bool revive(struct mrc_ev_table *table)
 	return true;
 }
 
-/* One step of a Fisher-Yates shuffle. */
+/* Now and then this is a step of a Fisher-Yates shuffle. */
 static u16 draw(struct mrc_ev_table *table, struct mrc_ev_plane *plane)
 {
 	const u16 *order = &table->order[plane->first];
@@ -283,6 +288,8 @@ static u16 draw(struct mrc_ev_table *table, struct mrc_ev_plane *plane)
 
 	if (plane->cursor >= plane->active)
 		plane->cursor = 0;
+	if (mrc_random_below(&table->random, TURNS_PER_SHUFFLE))
+		return order[plane->cursor++];
 	other = plane->cursor + mrc_random_below(&table->random, plane->active - plane->cursor);
 	index = order[other];
 	put_at(table, plane, other, order[plane->cursor]);
@@ -303,10 +310,11 @@ u16 mrc_ev_pick(struct mrc_ev_table *table, u16 avoid)
 	for (;;) {
 		u16 index = draw(table, plane), id = mrc_ev_id(table->turn, index);
 		struct mrc_ev *ev = &table->evs[plane->first + index];
-		bool skip = ev->state == MRC_EV_SKIP || id == avoid;
+		bool skip = (ev->state == MRC_EV_SKIP && ev->countdown <= LAST_MISSING_LOT) ||
+			    id == avoid;
 
 		if (ev->state == MRC_EV_SKIP &&
-		    (!ev->countdown || !mrc_random_below(&table->random, REST_TURNS)))
+		    (ev->countdown != REST_LOT || !mrc_random_below(&table->random, REST_TURNS)))
 			ev->state = MRC_EV_GOOD;
 		if (!skip || skips++ == MAX_SKIPS)
 			return id;

@@ -3,7 +3,7 @@
  * A QP's entropy values: which exist, their states, and whose turn it is.
  *
  * The planes take strict turns, so that each carries the same load. Within a
- * plane the active EVs take turns, in an order that is shuffled as it is used.
+ * plane the active EVs take turns, in an order that is slowly shuffled.
  * A spare stands in for each EV that is out of use.
  */
 #ifndef MRC_PROTO_EV_H
@@ -19,7 +19,7 @@
 struct mrc_ev {
 	u16 position; /* in the plane's order, or MRC_NO_EV */
 	u8 state : 2;
-	u8 countdown : 4; /* SKIP: 1 for a long rest. ASSUMED_BAD: probes to answer. */
+	u8 countdown : 4; /* SKIP: the lot that it drew. ASSUMED_BAD: probes to answer. */
 	/* The rest belongs to health.c. */
 	u8 awaits_answer : 1;
 	u8 first_probe : 1;

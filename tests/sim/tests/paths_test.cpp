@@ -92,13 +92,19 @@ TEST_F(Paths, EachEvHasOneTurnPerRoundAndAValueOfItsOwn)
 	EXPECT_EQ(ports.size(), 128);
 }
 
-TEST_F(Paths, AMarkOrATrimCostsATurn)
+TEST_F(Paths, MarksAndTrimsCostTurns)
 {
 	mrc_health_echoed(&health, now, first_ev, MRC_MARK_SKIP_ONCE);
 	mrc_health_trimmed(&health, first_ev + 1);
 	EXPECT_EQ(state(), MRC_EV_SKIP);
 	EXPECT_EQ(state(first_ev + 1), MRC_EV_SKIP);
-	EXPECT_EQ(pick(124).count(first_ev), 0);
+	size_t turns = 0;
+
+	for (int round = 0; round < 1000; round++) {
+		mrc_health_echoed(&health, now, first_ev, MRC_MARK_SKIP_ONCE);
+		turns += pick(128).count(first_ev);
+	}
+	EXPECT_LT(turns, 250);
 	pick(100000);
 	EXPECT_EQ(state(), MRC_EV_GOOD);
 }
