@@ -11,6 +11,7 @@ from .guest import Guest
 
 EXIT_USAGE = 2
 EXIT_LAB_FAILED = 125
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 FABRIC = LAB / "guest/mrc-fabric"
 
 
@@ -63,6 +64,13 @@ def build(kernel: str, command: list[str]) -> None:
         raise LabError("the build failed")
 
 
+def unwind(caught: int, _frame: object) -> None:
+    """End QEMU and remove its files, undisturbed by the second signal that timeout(1) sends."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    sys.exit(128 + caught)
+
+
 def main() -> int:
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
@@ -80,9 +88,8 @@ def main() -> int:
                   memory=args.memory, boot=args.boot, share=args.share, log=args.log,
                   timeout=args.timeout or (1800 if command else None),
                   leak_check=args.kernel == "debug" and not args.no_leak_check)
-    # Unwind, so that QEMU does not outlive us.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+    for number in STOP_SIGNALS:
+        signal.signal(number, unwind)
     try:
         if not args.no_build:
             build(args.kernel, command)
