@@ -68,6 +68,7 @@ private:
 	void start_fault();
 
 	bool finished() const;
+	bool any_lacks_rtt() const;
 	u64 steps() const;
 
 	Random random_;
@@ -251,6 +252,14 @@ bool Run::finished() const
 	return true;
 }
 
+bool Run::any_lacks_rtt() const
+{
+	for (const Qp *qp : qps_)
+		if (!qp->finished() && !qp->info().smoothed_rtt)
+			return true;
+	return false;
+}
+
 u64 Run::steps() const
 {
 	u64 sum = 0;
@@ -278,7 +287,7 @@ RandomRun Run::run()
 
 	while (!finished()) {
 		const u64 before = steps();
-		const Time limit = progress_rtts * rtt_ + (before ? 0 : first_contact);
+		const Time limit = progress_rtts * rtt_ + (any_lacks_rtt() ? first_contact : 0);
 
 		require(clock.run_until([&] { return steps() != before || finished(); }, limit),
 			"there is progress while a path exists");

@@ -90,6 +90,7 @@ void mrc_health_init(struct mrc_health *health, const struct mrc_connection *con
 	mrc_ev_init(&health->table, conn, ev_count);
 	health->peer = MRC_ALL_PLANES;
 	health->budget = MRC_PROBE_BUDGET;
+	health->proven = MRC_NO_EV;
 }
 
 void mrc_health_set_local(struct mrc_health *health, u64 now, u32 planes)
@@ -197,10 +198,21 @@ static void skip_once(struct mrc_health *health, u16 id, enum mrc_event_id why)
 void mrc_health_echoed(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark)
 {
 	plane_of(health, id)->missed_replies = 0;
+	health->proven = id;
 	if (mark == MRC_MARK_SKIP_ONCE)
 		skip_once(health, id, MRC_EVENT_EV_SKIP_ECN);
 	else if (mark == MRC_MARK_ALWAYS_SKIP)
 		accuse(health, now, id, MRC_EVENT_EV_BAD_PEER);
+}
+
+u16 mrc_health_pick_proven(struct mrc_health *health, u16 avoid)
+{
+	const struct mrc_ev *ev = mrc_ev_find(&health->table, health->proven);
+
+	if (ev && ev->state <= MRC_EV_SKIP && health->proven != avoid &&
+	    health->table.usable & BIT(mrc_ev_plane(health->proven)))
+		return health->proven;
+	return mrc_ev_pick(&health->table, avoid);
 }
 
 void mrc_health_trimmed(struct mrc_health *health, u16 id)

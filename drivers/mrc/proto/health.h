@@ -35,6 +35,7 @@ struct mrc_plane_health {
  * @peer: planes that the peer reports as up, or that have answered since
  * @silent: planes on which everything gets lost
  * @unheard: planes whose requests arrive and whose replies do not
+ * @proven: the EV that a SACK last echoed, or MRC_NO_EV
  * @loss_rate: the recent share of packets lost, over all paths
  * @acquittals: how far losses by chance have lately outnumbered the others
  * @budget: data packets that have not been spent on probes
@@ -56,6 +57,7 @@ struct mrc_health {
 	u32 peer;
 	u32 silent;
 	u32 unheard;
+	u16 proven;
 	u32 loss_rate;
 	u8 acquittals;
 	u16 budget;
@@ -92,6 +94,9 @@ bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum 
 /* A SACK echoed @id with @mark. */
 void mrc_health_echoed(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark);
 void mrc_health_trimmed(struct mrc_health *health, u16 id);
+
+/* Like mrc_ev_pick(), but prefers an EV that is known to have worked just now. */
+u16 mrc_health_pick_proven(struct mrc_health *health, u16 avoid);
 
 /* A packet on @id arrived and asked for a SACK, and that has not come. */
 void mrc_health_missed_reply(struct mrc_health *health, u16 id);

@@ -74,7 +74,7 @@ struct mrc_messages {
  * @rnr_retries: for the WriteIMM that lacks a receive
  * @running: there is work that has not been acknowledged
  * @heard: a reply has come since the last progress
- * @unanswered: no reply has come since the last tail probe
+ * @unanswered: tail probes since the last reply
  * @rnr: the pause is for want of a receive
  * @probe_due: a tail probe is to be sent
  * @nudge_due: a packet that has arrived is to be sent again, to draw a reply
@@ -93,7 +93,7 @@ struct mrc_timers {
 	u8 rnr_retries;
 	bool running;
 	bool heard;
-	bool unanswered;
+	u32 unanswered;
 	bool rnr;
 	bool probe_due;
 	bool nudge_due;

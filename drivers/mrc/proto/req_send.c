@@ -194,7 +194,10 @@ static bool send_data(struct mrc_req *req, u64 now, struct mrc_packet *pkt,
 		req->cc.limited = true;
 		return false;
 	}
-	ev = mrc_ev_pick(&req->health.table, resend ? slot->ev : MRC_NO_EV);
+	if (resend && slot->sends > 1)
+		ev = mrc_health_pick_proven(&req->health, slot->ev);
+	else
+		ev = mrc_ev_pick(&req->health.table, resend ? slot->ev : MRC_NO_EV);
 	if (ev == MRC_NO_EV)
 		return false;
 
@@ -253,7 +256,9 @@ static bool send_nudge(struct mrc_req *req, u64 now, struct mrc_packet *pkt,
 static bool send_tail_probe(struct mrc_req *req, u64 now, struct mrc_packet *pkt)
 {
 	struct mrc_timers *timers = &req->timers;
-	u16 ev = mrc_ev_pick(&req->health.table, MRC_NO_EV);
+	/* The proven path may have just died, and any other may have long been dead. */
+	u16 ev = timers->unanswered % 2 ? mrc_ev_pick(&req->health.table, MRC_NO_EV) :
+					  mrc_health_pick_proven(&req->health, MRC_NO_EV);
 
 	timers->probe_due = false;
 	if (ev == MRC_NO_EV)
@@ -261,7 +266,7 @@ static bool send_tail_probe(struct mrc_req *req, u64 now, struct mrc_packet *pkt
 	build_probe(req, pkt, ev, timers->probe_id);
 	pkt->ack_request = true;
 	pkt->retransmit = timers->unanswered;
-	timers->unanswered = true;
+	timers->unanswered++;
 	timers->probe_sent[timers->probe_id % MRC_TAIL_PROBES] = now;
 	timers->probe_id = (timers->probe_id + 1) % MRC_PROBE_HEALTH;
 	return true;

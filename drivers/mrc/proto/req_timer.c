@@ -110,7 +110,7 @@ void mrc_req_note_reply(struct mrc_req *req, u64 now, bool progress)
 {
 	struct mrc_timers *timers = &req->timers;
 
-	timers->unanswered = false;
+	timers->unanswered = 0;
 	if (!progress) {
 		timers->heard = true;
 		return;
