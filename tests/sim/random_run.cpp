@@ -14,6 +14,8 @@ constexpr u64 fault_rtts = 100;
 constexpr u64 progress_rtts = 1000;
 // To that comes the time that a requester waits when it has yet to learn the RTT.
 constexpr Time first_contact = 300 * ms;
+// After the last completion, packets, probes and repairs may cause this many more events.
+constexpr u64 most_idle_events = 100000;
 
 Topology random_topology(Random &random)
 {
@@ -292,8 +294,8 @@ RandomRun Run::run()
 		require(clock.run_until([&] { return steps() != before || finished(); }, limit),
 			"there is progress while a path exists");
 	}
-	require(clock.run_until([&] { return clock.idle(); }, 100000 * rtt_ + 100 * second),
-		"idle QPs stop their timers");
+	clock.run_until([left = most_idle_events]() mutable { return !left--; }, MRC_NEVER / 2);
+	require(clock.idle(), "idle QPs stop their timers");
 	require(!world_.fabric.frames_in_use(), "every buffer comes back");
 
 	for (const Qp *qp : qps_) {
