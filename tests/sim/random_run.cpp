@@ -14,6 +14,8 @@ constexpr u64 fault_rtts = 100;
 constexpr u64 progress_rtts = 1000;
 // To that comes the time that a requester waits when it has yet to learn the RTT.
 constexpr Time first_contact = 300 * ms;
+// After the last completion, packets, probes and repairs may cause this many more events.
+constexpr u64 most_idle_events = 100000;
 
 Topology random_topology(Random &random)
 {
@@ -68,6 +70,7 @@ private:
 	void start_fault();
 
 	bool finished() const;
+	bool any_lacks_rtt() const;
 	u64 steps() const;
 
 	Random random_;
@@ -89,6 +92,9 @@ QpConfig Run::random_config()
 	config.max_wimm = random_.one_of({ 1, 4, 128 });
 	config.max_messages = random_.one_of({ 4, 16, 128 });
 	config.ev_count = random_.one_of({ 0, 0, 0, 256, 4096 });
+	// With few EVs, all of them might hash to a spine that is never repaired.
+	if (shape_.pair && random_.chance(0.3))
+		config.ev_count = random_.between(1, 20);
 	config.sack_threshold = random_.one_of({ 0, 0, 0, 1, 4096 });
 	config.timeout = std::min(std::ilogb(static_cast<double>(rtt_) / 1024) +
 					  static_cast<int>(random_.between(1, 10)),
@@ -248,6 +254,14 @@ bool Run::finished() const
 	return true;
 }
 
+bool Run::any_lacks_rtt() const
+{
+	for (const Qp *qp : qps_)
+		if (!qp->finished() && !qp->info().smoothed_rtt)
+			return true;
+	return false;
+}
+
 u64 Run::steps() const
 {
 	u64 sum = 0;
@@ -275,13 +289,13 @@ RandomRun Run::run()
 
 	while (!finished()) {
 		const u64 before = steps();
-		const Time limit = progress_rtts * rtt_ + (before ? 0 : first_contact);
+		const Time limit = progress_rtts * rtt_ + (any_lacks_rtt() ? first_contact : 0);
 
 		require(clock.run_until([&] { return steps() != before || finished(); }, limit),
 			"there is progress while a path exists");
 	}
-	require(clock.run_until([&] { return clock.idle(); }, 100000 * rtt_ + 100 * second),
-		"idle QPs stop their timers");
+	clock.run_until([left = most_idle_events]() mutable { return !left--; }, MRC_NEVER / 2);
+	require(clock.idle(), "idle QPs stop their timers");
 	require(!world_.fabric.frames_in_use(), "every buffer comes back");
 
 	for (const Qp *qp : qps_) {
