@@ -99,7 +99,7 @@ ev (1/0x[0-9a-f]+) entropy 0x[0-9a-f]+ profile 1 qpn $number peer $MRC_ADDR_1 re
 	wait_until json_is 'any(.plane == 1 and .state == "bad" and .bad_qps == 1)' ev show mrc0 1
 	mrc-fabric restore p1s0
 	wait_until reported "state good plane 1 ev $ev .* reason ev_good_"
-	stop_streams
+	stop_streams || fail "the transfer ended with status $?"
 
 	mrcctl plane deny mrc1 1
 	mrcctl plane allow mrc1 1

@@ -4,6 +4,7 @@
 Every run of it shares this process, since Python takes seconds to start under emulation.
 """
 import contextlib
+import importlib
 import io
 import ipaddress
 import json
@@ -13,7 +14,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
+# PyYAML has no type information.
+yaml: Any = importlib.import_module("yaml")
 
 ROOT = Path(__file__).resolve().parents[3]
 YNL = ROOT / "build/lab/source/tools/net/ynl"
@@ -23,9 +25,9 @@ sys.path.insert(0, str(YNL))
 # Likewise the spec is parsed once, and by the fast loader.
 with SPEC.open() as spec_file:
     spec = yaml.load(spec_file, Loader=yaml.CSafeLoader)
-setattr(yaml, "safe_load", lambda _: spec)
+yaml.safe_load = lambda _: spec
 cli_py = runpy.run_path(str(YNL / "cli.py"))
-used = set()
+used: set[str] = set()
 
 
 def cli(how: str, operation: str, **attributes: Any) -> Any:
