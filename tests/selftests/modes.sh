@@ -90,7 +90,7 @@ reaches_its_own_leaf() {
 
 is_trimmed() {
 	mark_counters
-	mrc-fabric degrade p1l1 --rate 20mbit
+	mrc-fabric degrade p1l1 --rate 10mbit
 	start_stream 0 1 --qp mrc
 	wait_until has_grown mrc1.drop_trimmed_lasthop
 	stop_streams
