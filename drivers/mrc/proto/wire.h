@@ -17,7 +17,7 @@
 #define MRC_QPN_MASK 0xffffff
 #define MRC_ENDPOINT_QPN 2
 #define MRC_DEFAULT_PKEY 0xffff
-#define MRC_MAX_MESSAGE (1U << 31)
+#define MRC_MAX_MESSAGE 0x80000000U
 
 /* Congestion control counts a packet as its UDP length plus this. */
 #define MRC_NOMINAL_HEADER 40
