@@ -43,6 +43,13 @@ TEST(Fabric, ASeedReplaysItsRun)
 	EXPECT_NE(run_random(7).events.counts, run_random(8).events.counts);
 }
 
+// In both, a peer is silent at first, and its first answer gives a long RTT.
+TEST(Fabric, ProbesForgetTheirBackoffWhenThePeerAnswers)
+{
+	for (u64 seed : { 10719, 11973 })
+		EXPECT_NO_THROW(run_random(seed)) << "mrc-sim random --first " << seed;
+}
+
 TEST(Fabric, TheQuickExperimentsMeetTheirTargets)
 {
 	for (const Experiment &experiment : experiments())
