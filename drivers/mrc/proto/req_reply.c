@@ -112,6 +112,14 @@ static u64 round_trip(u64 now, u64 sent)
 	return now > sent ? min_t(u64, now - sent, MAX_RTT) : 0;
 }
 
+static void sample_rtt(struct mrc_req *req, u64 rtt)
+{
+	/* Probes have backed off from a guess; they must not do so from the real RTT as well. */
+	if (!req->rtt.smoothed)
+		req->timers.probes = 0;
+	mrc_rtt_sample(&req->rtt, rtt);
+}
+
 /* Returns when the packet that drew the SACK left, or 0 if that is not known. */
 static u64 take_echo(struct mrc_req *req, u64 now, u32 seq, const struct mrc_packet *pkt,
 		     struct mrc_feedback *feedback)
@@ -130,7 +138,7 @@ static u64 take_echo(struct mrc_req *req, u64 now, u32 seq, const struct mrc_pac
 
 	held = service_time(req, slot, pkt->sack.timestamp);
 	if (slot->sends <= 2 && rtt > held) {
-		mrc_rtt_sample(&req->rtt, rtt);
+		sample_rtt(req, rtt);
 		feedback->rtt = rtt - held;
 		feedback->sent = slot->sent;
 		feedback->size = slot->size;
@@ -153,7 +161,7 @@ static u64 take_probe_answer(struct mrc_req *req, u64 now, const struct mrc_sack
 		return 0;
 	/* A probe is too short to stand for data, unless nothing else is known. */
 	if (!req->rtt.smoothed && sent && now > sent)
-		mrc_rtt_sample(&req->rtt, round_trip(now, sent));
+		sample_rtt(req, round_trip(now, sent));
 	return sent;
 }
 

@@ -110,9 +110,6 @@ void mrc_req_note_reply(struct mrc_req *req, u64 now, bool progress)
 {
 	struct mrc_timers *timers = &req->timers;
 
-	/* The silence is over. Its backoff would now multiply an RTT that may be far longer. */
-	if (timers->unanswered > 1)
-		timers->probes = 0;
 	timers->unanswered = 0;
 	if (!progress) {
 		timers->heard = true;

@@ -43,10 +43,11 @@ TEST(Fabric, ASeedReplaysItsRun)
 	EXPECT_NE(run_random(7).events.counts, run_random(8).events.counts);
 }
 
-// In both, a peer is silent at first, and its first answer gives a long RTT.
-TEST(Fabric, ProbesForgetTheirBackoffWhenThePeerAnswers)
+// The RTT is long and unknown at first. The first two seeds stall if the probes' backoff outlasts
+// the first sample, and the others if it ends before.
+TEST(Fabric, ProbesBackOffUntilTheRttIsKnown)
 {
-	for (u64 seed : { 10719, 11973 })
+	for (u64 seed : { 10719, 11973, 1142, 2674 })
 		EXPECT_NO_THROW(run_random(seed)) << "mrc-sim random --first " << seed;
 }
 
