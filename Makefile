@@ -35,8 +35,7 @@ user: build/build.ninja
 
 build/build.ninja:
 	@mkdir -p build
-	@$(locked) cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo \
-		-DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
+	@$(locked) cmake -S . -B build -G Ninja --log-level=WARNING
 
 # What tools/lab/mrc-lab needs. It finds the modules through build/lab/KERNEL.
 guest: build/build.ninja
