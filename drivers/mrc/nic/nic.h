@@ -24,6 +24,7 @@
 struct mrc_address;
 struct mrc_cq;
 struct mrc_nic;
+struct mrc_policy;
 struct mrc_qp;
 struct mrc_region;
 
@@ -151,11 +152,19 @@ struct mrc_qp_attr {
 	bool signal_all;
 };
 
+/*
+ * A QP's own choice of profiles, which stay online until it is put. An id of 0
+ * leaves that kind to the route. Fails with -EINVAL unless the others are online.
+ */
+struct mrc_policy *mrc_choice_get(struct mrc_nic *nic, u64 ev_profile, u64 cc_profile);
+void mrc_choice_put(struct mrc_nic *nic, struct mrc_policy *choice);
+
 /* A connection. The members are explained in proto/requester.h and proto/responder.h. */
 struct mrc_qp_settings {
 	/* Read by mrc_qp_start_responder(), and not to be changed after it. */
 	struct in6_addr local;
 	struct in6_addr remote;
+	const struct mrc_policy *choice; /* or NULL */
 	u32 remote_qpn;
 	u32 rq_psn;
 	u32 caps; /* enum mrc_uapi_qp_caps */

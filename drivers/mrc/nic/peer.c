@@ -4,6 +4,12 @@
 
 #define ANSWERS_TO_STRANGERS_PER_SECOND 10000
 
+/* QPs that choose the same profiles have equal policies, but each its own. */
+static bool same_policy(const struct mrc_policy *a, const struct mrc_policy *b)
+{
+	return a == b || (a && b && !memcmp(&a->attr, &b->attr, sizeof(a->attr)));
+}
+
 static struct mrc_peer *find(struct mrc_nic *nic, const struct in6_addr *local,
 			     const struct in6_addr *remote, const struct mrc_policy *policy)
 {
@@ -11,7 +17,8 @@ static struct mrc_peer *find(struct mrc_nic *nic, const struct in6_addr *local,
 
 	hash_for_each_possible(nic->peers, peer, link, ipv6_addr_hash(remote))
 		if (ipv6_addr_equal(&peer->route.daddr, remote) &&
-		    ipv6_addr_equal(&peer->route.saddr, local) && peer->flow.policy == policy)
+		    ipv6_addr_equal(&peer->route.saddr, local) &&
+		    same_policy(peer->flow.policy, policy))
 			return peer;
 	return NULL;
 }
@@ -109,7 +116,7 @@ static struct mrc_peer *create(struct mrc_nic *nic, const struct in6_addr *local
 }
 
 struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct in6_addr *local,
-			      const struct in6_addr *remote)
+			      const struct in6_addr *remote, const struct mrc_policy *choice)
 {
 	struct mrc_policy *policy = NULL;
 	struct mrc_peer *peer;
@@ -117,10 +124,14 @@ struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct in6_addr *local,
 	guard(mutex)(&nic->config_lock);
 	/* Packets to the device itself never reach the fabric. */
 	if (!mrc_port_has_address(&nic->port, remote))
-		policy = mrc_policy_lookup(nic, remote);
+		policy = mrc_policy_get(nic, remote, choice);
+	if (IS_ERR(policy))
+		return ERR_CAST(policy);
 	peer = find(nic, local, remote, policy) ?: create(nic, local, remote, policy);
-	if (peer)
-		peer->users++;
+	mrc_policy_put(nic, policy);
+	if (!peer)
+		return ERR_PTR(-ENOMEM);
+	peer->users++;
 	return peer;
 }
 

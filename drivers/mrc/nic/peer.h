@@ -35,7 +35,7 @@ struct mrc_peer {
 };
 
 struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct in6_addr *local,
-			      const struct in6_addr *remote);
+			      const struct in6_addr *remote, const struct mrc_policy *choice);
 void mrc_peer_put(struct mrc_peer *peer);
 
 static inline bool mrc_peer_sent(const struct mrc_peer *peer, const struct mrc_frame *frame)

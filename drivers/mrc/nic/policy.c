@@ -162,6 +162,79 @@ static int resolve(struct mrc_nic *nic, struct mrc_policy *policy, struct netlin
 	return 0;
 }
 
+/* Gives a new policy its first user. */
+static void hold_profiles(struct mrc_policy *policy)
+{
+	policy->users = 1;
+	if (policy->ev)
+		policy->ev->base.users++;
+	if (policy->cc)
+		policy->cc->base.users++;
+}
+
+static struct mrc_policy *create_unlisted(struct mrc_nic *nic, const struct mrc_policy_attr *attr)
+{
+	struct mrc_policy *policy = kzalloc(sizeof(*policy), GFP_KERNEL_ACCOUNT);
+
+	if (!policy)
+		return ERR_PTR(-ENOMEM);
+	policy->attr = *attr;
+	if (resolve(nic, policy, NULL)) {
+		kfree(policy);
+		return ERR_PTR(-EINVAL);
+	}
+	hold_profiles(policy);
+	return policy;
+}
+
+struct mrc_policy *mrc_choice_get(struct mrc_nic *nic, u64 ev_profile, u64 cc_profile)
+{
+	struct mrc_policy_attr attr = { .ev_profile = ev_profile, .cc_profile = cc_profile };
+
+	if (!ev_profile && !cc_profile)
+		return NULL;
+	guard(mutex)(&nic->config_lock);
+	return create_unlisted(nic, &attr);
+}
+
+void mrc_choice_put(struct mrc_nic *nic, struct mrc_policy *choice)
+{
+	if (!choice)
+		return;
+	guard(mutex)(&nic->config_lock);
+	mrc_policy_put(nic, choice);
+}
+
+/* A reference to the route to @peer, with the profiles of @choice in place of its own. */
+struct mrc_policy *mrc_policy_get(struct mrc_nic *nic, const struct in6_addr *peer,
+				  const struct mrc_policy *choice)
+{
+	struct mrc_policy *route = mrc_policy_lookup(nic, peer);
+	struct mrc_policy wanted = {};
+
+	if (!choice) {
+		if (route)
+			route->users++;
+		return route;
+	}
+	if (route) {
+		wanted.attr = route->attr;
+		wanted.ev = route->ev;
+	}
+	wanted.attr.prefix = *peer;
+	wanted.attr.prefix_length = 128;
+	wanted.attr.cc_profile = choice->attr.cc_profile ?: wanted.attr.cc_profile;
+	wanted.attr.ev_profile = choice->attr.ev_profile ?: wanted.attr.ev_profile;
+	wanted.ev = choice->ev ?: wanted.ev;
+
+	/* The route's encapsulation stays, as far as it suits the chosen EVs. */
+	if (fault_of(&wanted))
+		wanted.attr.has_template = false;
+	if (fault_of(&wanted))
+		wanted.attr.source = (struct in6_addr){};
+	return create_unlisted(nic, &wanted.attr);
+}
+
 /* Programs take their MTU from the port, so that leaves room for any policy's headers. */
 static void update_overhead(struct mrc_nic *nic)
 {
@@ -196,11 +269,7 @@ int mrc_nic_set_policy(struct mrc_nic *nic, const struct mrc_policy_attr *attr,
 		return err;
 	}
 
-	policy->users = 1;
-	if (policy->ev)
-		policy->ev->base.users++;
-	if (policy->cc)
-		policy->cc->base.users++;
+	hold_profiles(policy);
 	policy->serial = old ? old->serial : ++nic->last_policy;
 	if (old)
 		list_replace_rcu(&old->link, &policy->link);

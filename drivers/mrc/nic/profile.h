@@ -83,7 +83,7 @@ struct mrc_cc_entry {
 
 /**
  * struct mrc_policy - constant but for @users; a change replaces it
- * @link: in nic->policies, until it is replaced or deleted
+ * @link: in nic->policies, until it is replaced or deleted; never if a QP chose it
  * @attr: as set
  * @ev: NULL for the default
  * @cc: likewise
@@ -124,6 +124,8 @@ const struct mrc_path_entry *mrc_paths_srv6(const struct mrc_paths *paths, u8 pl
 
 /* policy.c. A NULL policy is the default one. */
 struct mrc_policy *mrc_policy_lookup(struct mrc_nic *nic, const struct in6_addr *peer);
+struct mrc_policy *mrc_policy_get(struct mrc_nic *nic, const struct in6_addr *peer,
+				  const struct mrc_policy *choice);
 void mrc_policy_put(struct mrc_nic *nic, struct mrc_policy *policy);
 unsigned int mrc_policy_overhead(const struct mrc_policy *policy);
 unsigned int mrc_policy_path(const struct mrc_policy *policy, const struct in6_addr *peer, u8 plane,

@@ -158,9 +158,9 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 	void *storage;
 	int err;
 
-	peer = mrc_peer_get(qp->nic, &settings->local, &settings->remote);
-	if (!peer)
-		return -ENOMEM;
+	peer = mrc_peer_get(qp->nic, &settings->local, &settings->remote, settings->choice);
+	if (IS_ERR(peer))
+		return PTR_ERR(peer);
 	err = check_path(qp->nic, peer, settings);
 	if (err)
 		goto err_put_peer;

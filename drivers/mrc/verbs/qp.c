@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Creating and destroying QPs, and their doorbell. */
+/* Creating and destroying QPs, and the driver's own methods on them. */
 
 #define UVERBS_MODULE_NAME mrc
 #include <rdma/uverbs_named_ioctl.h>
@@ -123,6 +123,7 @@ int mrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		mrc_qp_flush(qp->qp);
 
 	mrc_qp_destroy(qp->qp);
+	mrc_choice_put(to_mdev(ibqp->device)->nic, qp->choice);
 	mrc_ring_destroy(qp->rq);
 	mrc_ring_destroy(qp->sq);
 	mutex_destroy(&qp->lock);
@@ -141,7 +142,24 @@ DECLARE_UVERBS_NAMED_METHOD(MRC_METHOD_QP_DOORBELL,
 			    UVERBS_ATTR_IDR(MRC_ATTR_QP_DOORBELL_HANDLE, UVERBS_OBJECT_QP,
 					    UVERBS_ACCESS_READ, UA_MANDATORY));
 
-ADD_UVERBS_METHODS(qp_methods, UVERBS_OBJECT_QP, &UVERBS_METHOD(MRC_METHOD_QP_DOORBELL));
+/* The core's QUERY_QP carries no driver payload. */
+static int UVERBS_HANDLER(MRC_METHOD_QP_QUERY)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_qp *ibqp = uverbs_attr_get_obj(attrs, MRC_ATTR_QP_QUERY_HANDLE);
+	struct mrc_modify_qp_cmd resp;
+
+	mrc_query_mrc_attr(to_mqp(ibqp), &resp);
+	return uverbs_copy_to_struct_or_zero(attrs, MRC_ATTR_QP_QUERY_RESP, &resp, sizeof(resp));
+}
+
+DECLARE_UVERBS_NAMED_METHOD(MRC_METHOD_QP_QUERY,
+			    UVERBS_ATTR_IDR(MRC_ATTR_QP_QUERY_HANDLE, UVERBS_OBJECT_QP,
+					    UVERBS_ACCESS_READ, UA_MANDATORY),
+			    UVERBS_ATTR_PTR_OUT(MRC_ATTR_QP_QUERY_RESP, UVERBS_ATTR_MIN_SIZE(0),
+						UA_MANDATORY));
+
+ADD_UVERBS_METHODS(qp_methods, UVERBS_OBJECT_QP, &UVERBS_METHOD(MRC_METHOD_QP_DOORBELL),
+		   &UVERBS_METHOD(MRC_METHOD_QP_QUERY));
 
 const struct uapi_definition mrc_uapi_defs[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_QP, &qp_methods),

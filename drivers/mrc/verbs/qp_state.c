@@ -8,7 +8,9 @@
 	(IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MIN_RNR_TIMER | \
 	 IB_QP_MAX_QP_RD_ATOMIC | IB_QP_MAX_DEST_RD_ATOMIC)
 
-#define RESPONDER_ATTRS (MRC_MODIFY_QP_MPR_DEST | MRC_MODIFY_QP_MAX_WIMM_DEST | MRC_MODIFY_QP_CAPS)
+#define PROFILE_ATTRS (MRC_MODIFY_QP_EV_PROFILE | MRC_MODIFY_QP_CC_PROFILE)
+#define RESPONDER_ATTRS \
+	(MRC_MODIFY_QP_MPR_DEST | MRC_MODIFY_QP_MAX_WIMM_DEST | MRC_MODIFY_QP_CAPS | PROFILE_ATTRS)
 #define REQUESTER_ATTRS \
 	(MRC_MODIFY_QP_MPR | MRC_MODIFY_QP_MAX_WIMM | MRC_MODIFY_QP_TIMEOUT | MRC_MODIFY_QP_RETRY)
 
@@ -138,6 +140,10 @@ static void merge_mrc_attr(struct mrc_modify_qp_cmd *into, const struct mrc_modi
 		into->retry_linear = cmd->retry_linear;
 		into->retry_exp = cmd->retry_exp;
 	}
+	if (cmd->comp_mask & MRC_MODIFY_QP_EV_PROFILE)
+		into->ev_profile = cmd->ev_profile;
+	if (cmd->comp_mask & MRC_MODIFY_QP_CC_PROFILE)
+		into->cc_profile = cmd->cc_profile;
 }
 
 static int check_mrc_attr(struct ib_device *ibdev, const struct mrc_modify_qp_cmd *cmd,
@@ -208,7 +214,7 @@ static struct mrc_qp_settings nic_settings(const struct ib_qp_attr *attr,
 }
 
 static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
-		      const struct mrc_modify_qp_cmd *mrc)
+		      const struct mrc_modify_qp_cmd *mrc, const struct mrc_policy *choice)
 {
 	struct mrc_qp_settings settings = nic_settings(attr, mrc, &qp->local);
 	int err;
@@ -216,6 +222,7 @@ static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 	if (attr->qp_state == IB_QPS_RTS)
 		return mrc_qp_start_requester(qp->qp, &settings);
 
+	settings.choice = choice;
 	err = mrc_qp_start_responder(qp->qp, &settings);
 	if (err)
 		ibdev_dbg(qp->ibqp.device, "cannot connect %pI6c to %pI6c with MTU %u: %pe\n",
@@ -225,8 +232,10 @@ static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 
 int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
+	struct mrc_nic *nic = to_mdev(ibqp->device)->nic;
 	struct mrc_modify_qp_cmd cmd, next_mrc;
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
+	struct mrc_policy *choice;
 	enum ib_qp_state from, to;
 	struct ib_qp_attr next;
 	int err;
@@ -250,8 +259,14 @@ int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	if (to == IB_QPS_RESET) {
 		mrc_qp_reset(qp->qp);
 		mrc_qp_set_defaults(qp);
+		mrc_choice_put(nic, qp->choice);
+		qp->choice = NULL;
 		return 0;
 	}
+
+	choice = mrc_choice_get(nic, next_mrc.ev_profile, next_mrc.cc_profile);
+	if (IS_ERR(choice))
+		return mrc_refuse(ibqp->device, PTR_ERR(choice), "a profile is not online");
 
 	next = qp->attr;
 	merge_verbs_attr(&next, attr, mask);
@@ -266,7 +281,8 @@ int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	if (to == IB_QPS_ERR)
 		mrc_qp_flush(qp->qp);
 	else if (to != from && to != IB_QPS_INIT)
-		err = start_half(qp, &next, &next_mrc);
+		err = start_half(qp, &next, &next_mrc, choice);
+	mrc_choice_put(nic, err ? choice : qp->choice);
 	if (err) {
 		mrc_qp_allow_writes(qp->qp, qp->attr.qp_access_flags & IB_ACCESS_REMOTE_WRITE);
 		return err;
@@ -274,6 +290,7 @@ int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 
 	qp->attr = next;
 	qp->mrc_attr = next_mrc;
+	qp->choice = choice;
 	return 0;
 }
 
@@ -298,4 +315,16 @@ int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 	};
 	return 0;
+}
+
+void mrc_query_mrc_attr(struct mrc_ib_qp *qp, struct mrc_modify_qp_cmd *attr)
+{
+	struct mrc_qp_settings settings;
+
+	guard(mutex)(&qp->lock);
+	settings = nic_settings(&qp->attr, &qp->mrc_attr, &qp->local);
+	*attr = qp->mrc_attr;
+	attr->timeout = settings.timeout;
+	attr->retry_linear = settings.retry_linear;
+	attr->retry_exp = settings.retry_exp;
 }

@@ -66,6 +66,7 @@ struct mrc_ib_cq {
  * @attr: the verbs attributes, as last set. The NIC may have failed the QP since.
  * @local: the address of the source GID in @attr
  * @mrc_attr: MRC's own attributes; comp_mask says which have been set
+ * @choice: holds the profiles that @mrc_attr names, if any
  */
 struct mrc_ib_qp {
 	struct ib_qp ibqp;
@@ -78,6 +79,7 @@ struct mrc_ib_qp {
 	struct ib_qp_attr attr;
 	struct in6_addr local;
 	struct mrc_modify_qp_cmd mrc_attr;
+	struct mrc_policy *choice;
 };
 
 static inline struct mrc_ib_dev *to_mdev(struct ib_device *ibdev)
@@ -167,5 +169,6 @@ void mrc_qp_set_defaults(struct mrc_ib_qp *qp);
 int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		 struct ib_qp_init_attr *init);
+void mrc_query_mrc_attr(struct mrc_ib_qp *qp, struct mrc_modify_qp_cmd *attr);
 
 #endif /* MRC_VERBS_H */

@@ -22,10 +22,17 @@
 enum mrc_qp_methods {
 	/* Makes the NIC look at both of a QP's work queues. */
 	MRC_METHOD_QP_DOORBELL = 0x1000,
+	/* Gives MRC's own attributes as they apply, and the mask of those that were set. */
+	MRC_METHOD_QP_QUERY,
 };
 
 enum mrc_qp_doorbell_attrs {
 	MRC_ATTR_QP_DOORBELL_HANDLE = 0x1000,
+};
+
+enum mrc_qp_query_attrs {
+	MRC_ATTR_QP_QUERY_HANDLE = 0x1000,
+	MRC_ATTR_QP_QUERY_RESP, /* struct mrc_modify_qp_cmd */
 };
 
 /**
@@ -174,6 +181,9 @@ enum mrc_modify_qp_mask {
 	MRC_MODIFY_QP_MAX_WIMM = 1 << 4,
 	MRC_MODIFY_QP_TIMEOUT = 1 << 5,
 	MRC_MODIFY_QP_RETRY = 1 << 6,
+	/* For both roles: up to and including the step to RTR. */
+	MRC_MODIFY_QP_EV_PROFILE = 1 << 7,
+	MRC_MODIFY_QP_CC_PROFILE = 1 << 8,
 };
 
 /**
@@ -189,6 +199,8 @@ enum mrc_modify_qp_mask {
  * @retry_exp: further retries at doubling intervals; 25 never gives up. The
  *	two override the verbs retry count.
  * @reserved: zero
+ * @ev_profile: an online profile, or 0 for that of the route to the peer
+ * @cc_profile: likewise
  */
 struct mrc_modify_qp_cmd {
 	__u32 comp_mask;
@@ -201,6 +213,8 @@ struct mrc_modify_qp_cmd {
 	__u8 retry_linear;
 	__u8 retry_exp;
 	__u8 reserved[7];
+	__aligned_u64 ev_profile;
+	__aligned_u64 cc_profile;
 };
 
 #endif /* MRC_ABI_USER_H */

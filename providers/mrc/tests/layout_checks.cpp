@@ -19,6 +19,8 @@ extern "C" {
 // With the kernel.
 static_assert(MRC_UVERBS_ABI_VERSION == 1 && MRC_DRIVER_ID == 0x4d5243);
 static_assert(MRC_METHOD_QP_DOORBELL == 0x1000 && MRC_ATTR_QP_DOORBELL_HANDLE == 0x1000);
+static_assert(MRC_METHOD_QP_QUERY == 0x1001 && MRC_ATTR_QP_QUERY_HANDLE == 0x1000 &&
+	      MRC_ATTR_QP_QUERY_RESP == 0x1001);
 static_assert(MRC_WQE_WRITE == 0 && MRC_WQE_WRITE_IMM == 1);
 static_assert(MRC_WQE_SIGNALED == 1 && MRC_WQE_SOLICITED == 2 && MRC_WQE_INLINE == 4);
 static_assert(MRC_CREATE_QP_ORDERED == 1);
@@ -83,7 +85,7 @@ AT(mrc_create_qp_resp, comp_mask, 0);
 AT(mrc_create_qp_resp, sq, 8);
 AT(mrc_create_qp_resp, rq, 40);
 
-SHARED(mrc_modify_qp_cmd, 24);
+SHARED(mrc_modify_qp_cmd, 40);
 AT(mrc_modify_qp_cmd, comp_mask, 0);
 AT(mrc_modify_qp_cmd, caps, 4);
 AT(mrc_modify_qp_cmd, max_wimm, 8);
@@ -93,6 +95,9 @@ AT(mrc_modify_qp_cmd, mpr_dest, 13);
 AT(mrc_modify_qp_cmd, timeout, 14);
 AT(mrc_modify_qp_cmd, retry_linear, 15);
 AT(mrc_modify_qp_cmd, retry_exp, 16);
+AT(mrc_modify_qp_cmd, ev_profile, 24);
+AT(mrc_modify_qp_cmd, cc_profile, 32);
+static_assert(MRC_MODIFY_QP_EV_PROFILE == 128 && MRC_MODIFY_QP_CC_PROFILE == 256);
 
 // With programs. The provider hands these bits to the kernel as they are.
 BOTH(MRCDV_QP_MPR_DEST, MRC_MODIFY_QP_MPR_DEST, 1);
