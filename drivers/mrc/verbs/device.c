@@ -7,6 +7,12 @@
 
 #include "verbs.h"
 
+/*
+ * Programs expect the "device" link in sysfs to lead somewhere. A plane's card
+ * will not do: it is one of many, may leave first, and would have udev rename us.
+ */
+static struct device *parent;
+
 static void port_changed(void *owner, bool active)
 {
 	struct mrc_ib_dev *dev = owner;
@@ -136,6 +142,7 @@ static int create_device(const char *name, struct net_device *netdev)
 
 	/* From here on, deallocating the device destroys the NIC too. */
 	ib_set_device_ops(ibdev, &device_ops);
+	ibdev->dev.parent = parent;
 	ibdev->driver_def = mrc_uapi_defs;
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 	ibdev->node_type = RDMA_NODE_IB_CA;
@@ -211,11 +218,19 @@ static struct ib_client client = {
 
 int mrc_verbs_register(void)
 {
-	int err = ib_register_client(&client);
+	int err;
 
-	if (!err)
-		rdma_link_register(&link_ops);
-	return err;
+	parent = root_device_register(KBUILD_MODNAME);
+	if (IS_ERR(parent))
+		return PTR_ERR(parent);
+
+	err = ib_register_client(&client);
+	if (err) {
+		root_device_unregister(parent);
+		return err;
+	}
+	rdma_link_register(&link_ops);
+	return 0;
 }
 
 void mrc_verbs_unregister(void)
@@ -223,6 +238,7 @@ void mrc_verbs_unregister(void)
 	rdma_link_unregister(&link_ops);
 	ib_unregister_driver(MRC_DRIVER_ID);
 	ib_unregister_client(&client);
+	root_device_unregister(parent);
 }
 
 MODULE_ALIAS_RDMA_LINK("mrc");
