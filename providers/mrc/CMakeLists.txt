@@ -8,14 +8,17 @@ set(MRC_VERBS_CONFIG_DIR /etc/libibverbs.d CACHE PATH "Where libibverbs reads .d
 # What lies beneath the verbs, apart so that tests can use it too.
 add_library(mrc_base STATIC command.c host.c)
 target_include_directories(mrc_base PUBLIC . include)
+target_compile_definitions(mrc_base PRIVATE MRCV_HOST_PATH="${IBVERBS_LIBDIR}/libibverbs.so.1")
 target_link_libraries(mrc_base PUBLIC mrc_uapi PkgConfig::IBVERBS ${CMAKE_DL_LIBS})
 
 add_library(mrc SHARED cq.c device.c memory.c poll.c post.c provider.c qp.c qp_attr.c ring.c)
+target_sources(mrc PRIVATE
+	api/async.c api/channel.c api/context.c api/cq.c api/hint.c api/qp.c api/qp_attr.c)
 target_include_directories(mrc PUBLIC include)
 target_compile_options(mrc PRIVATE -fno-semantic-interposition)
 target_link_libraries(mrc PUBLIC PkgConfig::IBVERBS PRIVATE mrc_base Threads::Threads)
-# libibverbs has no way to forget a provider, hence nodelete.
-target_link_options(mrc PRIVATE
+# libibverbs has no way to forget a provider, hence nodelete. It is needed, though never named.
+target_link_options(mrc PRIVATE LINKER:--no-as-needed
 	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libmrc.map LINKER:-z,defs,-z,nodelete)
 set_target_properties(mrc PROPERTIES
 	SOVERSION 1

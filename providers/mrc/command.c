@@ -83,17 +83,27 @@ int mrcv_execute_destroy(struct ibv_context *context, struct mrcv_command comman
 	return err == EIO ? 0 : err;
 }
 
-int mrcv_get_context(struct ibv_context *context, uint64_t *core_support)
+int mrcv_get_context(struct ibv_context *context, uint64_t *core_support,
+		     struct mrc_alloc_ucontext_resp *limits)
 {
-	struct mrc_alloc_ucontext_resp limits;
 	union request request;
 
 	start(&request, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_GET_CONTEXT);
 	add_output(&request, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS,
 		   MRCV_BUFFER(context->num_comp_vectors));
 	add_output(&request, UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, MRCV_BUFFER(*core_support));
-	add_output(&request, UVERBS_ATTR_UHW_OUT, MRCV_BUFFER(limits));
+	add_output(&request, UVERBS_ATTR_UHW_OUT, MRCV_BUFFER(*limits));
 	return submit(context, &request);
+}
+
+int mrcv_query_mrc_attr(struct ibv_qp *qp, struct mrc_modify_qp_cmd *attr)
+{
+	union request request;
+
+	start(&request, UVERBS_OBJECT_QP, MRC_METHOD_QP_QUERY);
+	add(&request, MRC_ATTR_QP_QUERY_HANDLE, 0, qp->handle);
+	add_output(&request, MRC_ATTR_QP_QUERY_RESP, MRCV_BUFFER(*attr));
+	return submit(qp->context, &request);
 }
 
 int mrcv_doorbell(struct ibv_qp *qp)

@@ -30,7 +30,9 @@ struct mrcv_command {
 
 int mrcv_execute(struct ibv_context *context, struct mrcv_command command);
 int mrcv_execute_destroy(struct ibv_context *context, struct mrcv_command command);
-int mrcv_get_context(struct ibv_context *context, uint64_t *core_support);
+int mrcv_get_context(struct ibv_context *context, uint64_t *core_support,
+		     struct mrc_alloc_ucontext_resp *limits);
+int mrcv_query_mrc_attr(struct ibv_qp *qp, struct mrc_modify_qp_cmd *attr);
 int mrcv_doorbell(struct ibv_qp *qp);
 
 #endif /* MRCV_COMMAND_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Device and port attributes. */
+#include <arpa/inet.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -87,4 +88,32 @@ int mrcv_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 	attr->link_layer = resp.link_layer;
 	attr->flags = resp.flags;
 	return 0;
+}
+
+/* Programs default to the index that other NICs' first address has, and print only an errno. */
+void mrcv_explain_missing_gid(struct ibv_context *context, int index)
+{
+	struct ibv_port_attr port = {};
+	bool found = false;
+
+	if (mrcv_query_port(context, MRCV_PORT, &port))
+		return;
+	flockfile(stderr);
+	fprintf(stderr, "libmrc: %s has no GID at index %d", context->device->name, index);
+	for (int i = 0; i < port.gid_tbl_len; i++) {
+		char text[INET6_ADDRSTRLEN];
+		struct in6_addr address;
+		union ibv_gid gid;
+
+		if (mrcv_host.query_gid(context, MRCV_PORT, i, &gid))
+			continue;
+		memcpy(&address, &gid, sizeof(address));
+		if (IN6_IS_ADDR_UNSPECIFIED(&address) || IN6_IS_ADDR_LINKLOCAL(&address))
+			continue;
+		fprintf(stderr, "%s index %d (%s)", found ? " or" : "; use", i,
+			inet_ntop(AF_INET6, &address, text, sizeof(text)));
+		found = true;
+	}
+	fputs(found ? "\n" : ", and no address but link-local ones\n", stderr);
+	funlockfile(stderr);
 }

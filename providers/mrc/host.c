@@ -69,8 +69,10 @@ static bool find_functions(struct mrcv_host *host, void *library, unsigned int a
 	host->alloc_context = dlvsym(library, "_verbs_init_and_alloc_context", version);
 	host->set_ops = dlvsym(library, "verbs_set_ops", version);
 	host->uninit_context = dlvsym(library, "verbs_uninit_context", version);
+	host->query_gid = dlvsym(library, "ibv_query_gid", "IBVERBS_1.1");
+	host->qp_to_qp_ex = dlvsym(library, "ibv_qp_to_qp_ex", "IBVERBS_1.6");
 	if (!host->register_driver || !host->alloc_context || !host->set_ops ||
-	    !host->uninit_context)
+	    !host->uninit_context || !host->query_gid || !host->qp_to_qp_ex)
 		return false;
 	host->abi = abi;
 	return true;
@@ -131,7 +133,7 @@ static bool measure_qp_mask(struct mrcv_host *host)
 
 		host->qp_mask_offset = offset;
 		mrcv_host_mark_extended(host, &scratch.qp);
-		if (ibv_qp_to_qp_ex(&scratch.qp))
+		if (host->qp_to_qp_ex(&scratch.qp))
 			return true;
 	}
 	return false;
@@ -146,16 +148,26 @@ const char *mrcv_host_measure(struct mrcv_host *host)
 	return NULL;
 }
 
-const char *mrcv_host_bind(struct mrcv_host *host)
+/* Never closed: we keep pointers into it. */
+static void *open_host(void)
 {
 	void *library = dlopen("libibverbs.so.1", RTLD_NOW | RTLD_NOLOAD);
+
+	if (!library || dlsym(library, "verbs_set_ops"))
+		return library;
+	/* A shim has taken the name, and reaches the real library by its path. */
+	dlclose(library);
+	return dlopen(MRCV_HOST_PATH, RTLD_NOW);
+}
+
+const char *mrcv_host_bind(struct mrcv_host *host)
+{
+	void *library = open_host();
 	bool found = false;
 
 	if (!library)
 		return "it is not loaded as a shared library";
 	for (size_t i = 0; i < COUNT_OF(known) && !found; i++)
 		found = find_functions(host, library, known[i].abi);
-	/* We are linked against it, so it stays loaded. */
-	dlclose(library);
 	return found ? mrcv_host_measure(host) : "its private ABI is unknown";
 }

@@ -5,7 +5,8 @@
  * No package ships its headers, and its layouts change between releases without
  * a new ABI number. So nothing private is imported at link time: the four
  * functions that a provider cannot do without are looked up at load, and the
- * layouts are measured. Every command goes to the kernel directly.
+ * layouts are measured. Every command goes to the kernel directly. Nothing public
+ * is imported either, since programs put libraries of their own in the host's place.
  */
 #ifndef MRCV_HOST_H
 #define MRCV_HOST_H
@@ -91,6 +92,8 @@ struct mrcv_host_mr {
  * @alloc_context: returns @size zeroed bytes with the host's context at @offset
  * @set_ops: installs the non-null entries of a table of MRCV_HOST_SLOTS
  * @uninit_context: closes a context, and leaves the freeing to the caller
+ * @query_gid: the public verb, safe from whatever interposes its name
+ * @qp_to_qp_ex: likewise
  * @abi: the number in IBVERBS_PRIVATE_<number>
  * @context_size: of the host's struct verbs_context
  * @qp_mask_offset: of the word that marks a QP as extended
@@ -102,6 +105,8 @@ struct mrcv_host {
 			       uint32_t driver_id);
 	void (*set_ops)(void *context, void *const *table);
 	void (*uninit_context)(void *context);
+	int (*query_gid)(struct ibv_context *context, uint8_t port, int index, union ibv_gid *gid);
+	struct ibv_qp_ex *(*qp_to_qp_ex)(struct ibv_qp *qp);
 	unsigned int abi;
 	size_t context_size;
 	size_t qp_mask_offset;

@@ -5,11 +5,6 @@
 
 #include "provider.h"
 
-struct mrcv_context {
-	char host_room[MRCV_HOST_CONTEXT_GROWTH];
-	struct verbs_context verbs;
-};
-
 /* Written only while the library loads. */
 struct mrcv_host mrcv_host;
 
@@ -23,12 +18,13 @@ void *mrcv_fail(int err)
 /* Where the host, whose struct verbs_context ends where ours does, sees it begin. */
 static size_t host_offset(void)
 {
-	return sizeof(struct mrcv_context) - mrcv_host.context_size;
+	return offsetof(struct mrcv_context, verbs) + sizeof(struct verbs_context) -
+	       mrcv_host.context_size;
 }
 
 static void free_context(struct ibv_context *context)
 {
-	char *block = (char *)context - offsetof(struct mrcv_context, verbs.context);
+	char *block = (char *)to_mrcv_context(context);
 
 	mrcv_host.uninit_context(block + host_offset());
 	free(block);
@@ -75,7 +71,8 @@ static void *alloc_context(struct ibv_device *device, int cmd_fd, void *private_
 	if (!context)
 		return NULL;
 	err = mrcv_get_context(&context->verbs.context,
-			       &((struct mrcv_host_device *)device)->core_support);
+			       &((struct mrcv_host_device *)device)->core_support,
+			       &context->limits);
 	if (err) {
 		free_context(&context->verbs.context);
 		return mrcv_fail(err);

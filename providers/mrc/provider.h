@@ -14,7 +14,18 @@
 #include "host.h"
 #include "ring.h"
 
-/* @current is the entry that the extended interface is reading. */
+#define MRCV_PORT 1
+
+struct mrcv_context {
+	char host_room[MRCV_HOST_CONTEXT_GROWTH];
+	struct verbs_context verbs;
+	struct mrc_alloc_ucontext_resp limits;
+};
+
+/*
+ * @current is the entry that the extended interface is reading. @wrapper, here and
+ * in a QP, is the OCP API's object if there is one.
+ */
 struct mrcv_cq {
 	union {
 		struct ibv_cq ibv;
@@ -24,6 +35,7 @@ struct mrcv_cq {
 	struct mrcv_ring ring;
 	struct mrc_cqe current;
 	bool single_threaded;
+	struct mrc_cq *wrapper;
 };
 
 /**
@@ -48,7 +60,13 @@ struct mrcv_qp {
 	struct mrcv_batch batch;
 	struct ibv_qp_cap cap;
 	struct mrcv_ring rq;
+	struct mrc_qp *wrapper;
 };
+
+static inline struct mrcv_context *to_mrcv_context(struct ibv_context *context)
+{
+	return (void *)((char *)context - offsetof(struct mrcv_context, verbs.context));
+}
 
 /* Takes a struct ibv_cq or a struct ibv_cq_ex. */
 static inline struct mrcv_cq *to_mrcv_cq(void *cq)
@@ -71,6 +89,7 @@ void *mrcv_fail(int err);
 int mrcv_query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
 			 struct ibv_device_attr_ex *attr, size_t attr_size);
 int mrcv_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr);
+void mrcv_explain_missing_gid(struct ibv_context *context, int index);
 
 /* memory.c */
 struct ibv_pd *mrcv_alloc_pd(struct ibv_context *context);
@@ -96,6 +115,8 @@ int mrcv_destroy_qp(struct ibv_qp *ibqp);
 
 /* qp_attr.c */
 int mrcv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask);
+int mrcv_modify_qp_with(struct ibv_qp *ibqp, const struct ibv_qp_attr *attr, int mask,
+			struct mrc_modify_qp_cmd mrc_cmd);
 int mrcv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
 		  struct ibv_qp_init_attr *init_attr);
 

@@ -89,10 +89,11 @@ static struct mrc_modify_qp_cmd encode_mrc_attr(const struct mrcdv_qp_attr *attr
 	};
 }
 
-static int modify(struct mrcv_qp *qp, const struct ibv_qp_attr *attr, int mask,
-		  struct mrc_modify_qp_cmd mrc_cmd)
+int mrcv_modify_qp_with(struct ibv_qp *ibqp, const struct ibv_qp_attr *attr, int mask,
+			struct mrc_modify_qp_cmd mrc_cmd)
 {
 	struct ib_uverbs_modify_qp cmd = encode_attr(attr, mask);
+	struct mrcv_qp *qp = to_mrcv_qp(ibqp);
 	int err;
 
 	/* MRC moves between paths by itself. */
@@ -101,6 +102,8 @@ static int modify(struct mrcv_qp *qp, const struct ibv_qp_attr *attr, int mask,
 	cmd.qp_handle = qp->ibv.handle;
 	err = mrcv_execute(qp->ibv.context,
 			   MRCV_COMMAND(MODIFY_QP, cmd, .driver_in = MRCV_BUFFER(mrc_cmd)));
+	if (err == ENODATA && (mask & IBV_QP_AV))
+		mrcv_explain_missing_gid(ibqp->context, attr->ah_attr.grh.sgid_index);
 	if (err || !(mask & IBV_QP_STATE))
 		return err;
 	qp->ibv.state = attr->qp_state;
@@ -113,7 +116,7 @@ static int modify(struct mrcv_qp *qp, const struct ibv_qp_attr *attr, int mask,
 
 int mrcv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
-	return modify(to_mrcv_qp(qp), attr, attr_mask, (struct mrc_modify_qp_cmd){});
+	return mrcv_modify_qp_with(qp, attr, attr_mask, (struct mrc_modify_qp_cmd){});
 }
 
 int mrcdv_modify_qp(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int attr_mask,
@@ -125,7 +128,7 @@ int mrcdv_modify_qp(struct ibv_qp *qp, const struct ibv_qp_attr *attr, int attr_
 		return EOPNOTSUPP;
 	if (attr_mask && !attr)
 		return EINVAL;
-	return modify(to_mrcv_qp(qp), attr, attr_mask, encode_mrc_attr(mrc_attr, mrc_mask));
+	return mrcv_modify_qp_with(qp, attr, attr_mask, encode_mrc_attr(mrc_attr, mrc_mask));
 }
 
 int mrcv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
