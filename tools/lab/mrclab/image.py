@@ -7,9 +7,10 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
-from . import LAB, LabError
+from . import BUILD, LAB, LabError
 
 # The kernel's own modules that a guest can load, besides what they depend on.
 WANTED = re.compile(
@@ -18,6 +19,8 @@ WANTED = re.compile(
     r"|.*/crc32[^/]*$)")
 ROOT_MODULES = ("9pnet_virtio", "9p", "overlay")
 SBIN_PATH = os.environ.get("PATH", "") + ":/usr/sbin:/sbin"
+# What a guest starts again and again, besides the project's own programs.
+BUSY_PROGRAMS = "awk bash cat cut grep ip jq rdma sed sh sleep tc timeout".split()
 
 
 def dependencies(modules: Path) -> dict[str, list[str]]:
@@ -60,6 +63,28 @@ def make_modules(kernel: Path, ours: Path, into: Path) -> Path:
     return modules
 
 
+def steps_to(path: Path) -> Iterator[Path]:
+    """Each symbolic link that opening a file goes through, and then the file."""
+    link = next((step for step in (*reversed(path.parents), path) if step.is_symlink()), None)
+    yield Path(os.path.normpath(link or path))
+    if link:
+        yield from steps_to(link.parent / link.readlink() / path.relative_to(link))
+
+
+def busy_files() -> list[Path]:
+    """The files and links that a guest keeps in its own memory.
+
+    Even when 9p has a file cached, it asks QEMU at each open and at each link on the way. That is
+    most of the cost of starting a process.
+    """
+    programs = [*(Path(top, name) for top in ("/bin", "/sbin") for name in BUSY_PROGRAMS),
+                *BUILD.glob("bin/mrcctl"), *BUILD.glob("bin/mrcperf")]
+    needs = subprocess.run(["ldd", *programs], text=True, capture_output=True).stdout
+    files = [*programs, *map(Path, re.findall(r"(?:\t|=> )(/.*) \(0x", needs)),
+             *BUILD.glob("lib/libmrc*"), *(LAB / "guest").rglob("*"), Path("/etc/ld.so.cache")]
+    return sorted({step for path in files if path.is_file() for step in steps_to(path)})
+
+
 def make_initramfs(modules: Path, settings: str, into: Path) -> Path:
     """Pack busybox, the first init, its settings and the modules that mount the root."""
     tree = into / "initramfs"
@@ -67,6 +92,7 @@ def make_initramfs(modules: Path, settings: str, into: Path) -> Path:
     shutil.copy("/bin/busybox", tree)
     shutil.copy(LAB / "guest/boot", tree / "init")
     (tree / "settings").write_text(settings)
+    (tree / "busy-files").write_text("".join(f".{path}\0" for path in busy_files()))
     order = dict.fromkeys(path for module, needs in dependencies(modules).items()
                           if Path(module).stem in ROOT_MODULES for path in (*needs, module))
     for number, path in enumerate(order):
