@@ -175,8 +175,9 @@ find_gid() {
 
 print_environment() {
 	local n address gid
-	# shellcheck disable=SC2016 # for the shell that reads this
-	echo 'unset "${!MRC_ADDR_@}" "${!MRC_GID_@}" "${!MRC_MGMT_@}"'
+	# shellcheck disable=SC2016 # for the shell that reads this, which may be any POSIX one
+	printf '%s\n' 'while [ "${MRC_HOSTS:-0}" -gt 0 ]; do' '	MRC_HOSTS=$((MRC_HOSTS - 1))' \
+		'	unset "MRC_ADDR_$MRC_HOSTS" "MRC_GID_$MRC_HOSTS" "MRC_MGMT_$MRC_HOSTS"' 'done'
 	echo "export MRC_HOSTS=${opt[hosts]} MRC_PLANES=${opt[planes]} MRC_FABRIC='$*'"
 	for ((n = 0; n < opt[hosts]; n++)); do
 		set_address "$n"
