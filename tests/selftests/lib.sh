@@ -18,6 +18,13 @@ scratch=$(mktemp -d)
 # Seconds. Only a test that is about to fail waits this long.
 deadline=120
 
+# end_case STATUS LAST_COMMAND
+end_case() {
+	(($1 == 0)) || echo "status $1 from '$2' in: ${FUNCNAME[*]:1}"
+	# shellcheck disable=SC2046 # a list of numbers
+	kill $(jobs -p) 2>/dev/null || true
+}
+
 # check NAME COMMAND...
 # COMMAND runs in a subshell under `set -e`. Its output is shown if it fails.
 check() {
@@ -27,8 +34,7 @@ check() {
 	(
 		set -e
 		shopt -s inherit_errexit
-		# shellcheck disable=SC2046 # a list of numbers
-		trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
+		trap 'end_case $? "$BASH_COMMAND"' EXIT
 		"$@"
 	) &>"$scratch/output"
 	status=$?
@@ -182,8 +188,10 @@ transfer() {
 
 # start_stream FROM TO CLIENT_OPTION...: a transfer that runs until stop_streams.
 start_stream() {
-	mark_counters rx_data_packets
+	mark_counters '[rt]x_data_packets'
 	start_transfer "$@" --size 256K --depth 4 --seconds $((deadline * 2))
+	# The receiver's count alone could be another stream's doing.
+	wait_until has_grown "mrc$1.tx_data_packets" 64
 	wait_until has_grown "mrc$2.rx_data_packets" 64
 }
 
