@@ -10,6 +10,8 @@
 #ifndef MRC_PROTO_CONNECTION_H
 #define MRC_PROTO_CONNECTION_H
 
+#include <linux/compiler.h>
+
 #include "event.h"
 #include "wire.h"
 

@@ -2,7 +2,6 @@
 #include <linux/minmax.h>
 #include <linux/string.h>
 
-#include "entropy.h"
 #include "ev.h"
 
 /* 64 EVs miss one of 8 spines once in 600 tries. More only take longer to sort out. */
@@ -39,26 +38,6 @@ void mrc_ev_init(struct mrc_ev_table *table, const struct mrc_connection *conn, 
 	table->turn = mrc_random_below(&table->random, MRC_MAX_PLANES);
 	table->wanted = wanted;
 	table->flow_label = conn->flow_label;
-}
-
-struct mrc_ev *mrc_ev_find(const struct mrc_ev_table *table, u16 id)
-{
-	const struct mrc_ev_plane *plane = &table->planes[(mrc_ev_plane(id) - 1) % MRC_MAX_PLANES];
-
-	if (id >= MRC_EV_IDS || mrc_ev_index(id) >= plane->count)
-		return NULL;
-	return &table->evs[plane->first + mrc_ev_index(id)];
-}
-
-u32 mrc_ev_entropy(const struct mrc_ev_table *table, u16 id)
-{
-	/* An odd factor permutes the low bits, so no two ids share a source port. */
-	if (!table->set)
-		return mrc_entropy_from(id * (table->key >> 7 | 1) * 0x9e3779b1U + table->key,
-					table->flow_label);
-	if (!mrc_ev_find(table, id))
-		return 0;
-	return mrc_ev_set_at(table->set, mrc_ev_plane(id), mrc_ev_index(id))->entropy;
 }
 
 bool mrc_ev_echoes(const struct mrc_ev_table *table, u16 id, u32 echo)

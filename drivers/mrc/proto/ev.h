@@ -9,6 +9,7 @@
 #ifndef MRC_PROTO_EV_H
 #define MRC_PROTO_EV_H
 
+#include "entropy.h"
 #include "profile.h"
 
 /* An EV's id is its plane less one, followed by this many bits of index. */
@@ -98,9 +99,25 @@ void mrc_ev_add_planes(struct mrc_ev_table *table, u32 planes);
 void mrc_ev_use_set(struct mrc_ev_table *table, const struct mrc_ev_set *set);
 
 /* NULL if @id, which may be any number, names no EV. */
-struct mrc_ev *mrc_ev_find(const struct mrc_ev_table *table, u16 id);
+static inline struct mrc_ev *mrc_ev_find(const struct mrc_ev_table *table, u16 id)
+{
+	const struct mrc_ev_plane *plane = &table->planes[(mrc_ev_plane(id) - 1) % MRC_MAX_PLANES];
 
-u32 mrc_ev_entropy(const struct mrc_ev_table *table, u16 id);
+	if (id >= MRC_EV_IDS || mrc_ev_index(id) >= plane->count)
+		return NULL;
+	return &table->evs[plane->first + mrc_ev_index(id)];
+}
+
+static inline u32 mrc_ev_entropy(const struct mrc_ev_table *table, u16 id)
+{
+	/* An odd factor permutes the low bits, so no two ids share a source port. */
+	if (!table->set)
+		return mrc_entropy_from(id * (table->key >> 7 | 1) * 0x9e3779b1U + table->key,
+					table->flow_label);
+	if (!mrc_ev_find(table, id))
+		return 0;
+	return mrc_ev_set_at(table->set, mrc_ev_plane(id), mrc_ev_index(id))->entropy;
+}
 
 /* Whether @echo is the value of @id, with its halves either way round. */
 bool mrc_ev_echoes(const struct mrc_ev_table *table, u16 id, u32 echo);

@@ -11,7 +11,7 @@
 #define ADDRESS_BITS 128
 #define MAX_FIELD_BITS 32
 /* Generation spreads its EVs over this many combinations, and draws the fields beyond. */
-#define MAX_SPREAD (1ULL << 47)
+#define MAX_SPREAD BIT_ULL(47)
 
 static u32 get_bits(const u8 *bytes, u32 offset, u32 width)
 {

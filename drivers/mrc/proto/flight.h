@@ -81,23 +81,103 @@ static inline bool mrc_flight_has(const struct mrc_flight *flight, u32 seq)
 	return seq - flight->first < flight->next - flight->first;
 }
 
+/* Whether @seq has been sent, and its slot has not been used again. */
+static inline bool mrc_flight_remembers(const struct mrc_flight *flight, u32 seq)
+{
+	return flight->next - seq - 1 <= flight->lost.mask;
+}
+
 static inline bool mrc_flight_is_flying(const struct mrc_flight *flight, u32 seq)
 {
 	return mrc_flight_has(flight, seq) && !mrc_bitmap_test(&flight->delivered, seq) &&
 	       !mrc_bitmap_test(&flight->lost, seq);
 }
 
-void mrc_flight_init(struct mrc_flight *flight, u32 first);
-
-/* Puts @seq in flight: the next new packet, whose slot is filled in, or a lost one. */
-void mrc_flight_send(struct mrc_flight *flight, u32 seq);
-void mrc_flight_lose(struct mrc_flight *flight, u32 seq);
-void mrc_flight_deliver(struct mrc_flight *flight, u32 seq);
-
-/* Moves the cumulative ack past the first packet, which has been delivered. */
-void mrc_flight_advance(struct mrc_flight *flight);
+static inline void mrc_flight_init(struct mrc_flight *flight, u32 first)
+{
+	flight->first = first;
+	flight->next = first;
+	flight->oldest = MRC_NO_SLOT;
+	flight->newest = MRC_NO_SLOT;
+}
 
 /* The lowest lost packet, or the next new one. */
-u32 mrc_flight_to_send(const struct mrc_flight *flight);
+static inline u32 mrc_flight_to_send(const struct mrc_flight *flight)
+{
+	return flight->lost_count ? flight->lost_from : flight->next;
+}
+
+/* A packet in flight is to be resent. */
+void mrc_flight_lose(struct mrc_flight *flight, u32 seq);
+
+/* A lost packet is not to be resent any more. */
+void mrc_flight_clear_lost(struct mrc_flight *flight, u32 seq);
+
+static inline bool mrc_flight_is_lost(const struct mrc_flight *flight, u32 seq)
+{
+	return flight->lost_count && mrc_bitmap_test(&flight->lost, seq);
+}
+
+/* Puts @seq in flight: the next new packet, whose slot is filled in, or a lost one. */
+static inline void mrc_flight_send(struct mrc_flight *flight, u32 seq)
+{
+	struct mrc_slot *slot = mrc_flight_slot(flight, seq);
+	u16 index = seq & flight->lost.mask;
+
+	if (seq == flight->next)
+		flight->next++;
+	else
+		mrc_flight_clear_lost(flight, seq);
+
+	slot->older = flight->newest;
+	slot->newer = MRC_NO_SLOT;
+	if (flight->newest == MRC_NO_SLOT)
+		flight->oldest = index;
+	else
+		flight->slots[flight->newest].newer = index;
+	flight->newest = index;
+	flight->bytes += slot->size;
+}
+
+static inline void mrc_flight_unlink(struct mrc_flight *flight, const struct mrc_slot *slot)
+{
+	if (slot->older == MRC_NO_SLOT)
+		flight->oldest = slot->newer;
+	else
+		flight->slots[slot->older].newer = slot->newer;
+	if (slot->newer == MRC_NO_SLOT)
+		flight->newest = slot->older;
+	else
+		flight->slots[slot->newer].older = slot->older;
+	flight->bytes -= slot->size;
+}
+
+/* A packet in flight, or a lost one, has arrived. The caller marks it or moves @first past it. */
+static inline void mrc_flight_land(struct mrc_flight *flight, u32 seq)
+{
+	const struct mrc_slot *slot = mrc_flight_slot(flight, seq);
+
+	flight->delivered_bytes += slot->size;
+	if (mrc_flight_is_lost(flight, seq))
+		mrc_flight_clear_lost(flight, seq);
+	else
+		mrc_flight_unlink(flight, slot);
+}
+
+static inline void mrc_flight_mark(struct mrc_flight *flight, u32 seq)
+{
+	mrc_bitmap_set(&flight->delivered, seq);
+	flight->delivered_count++;
+}
+
+/* False if @seq was not marked as delivered. */
+static inline bool mrc_flight_unmark(struct mrc_flight *flight, u32 seq)
+{
+	if (!flight->delivered_count || !mrc_bitmap_test(&flight->delivered, seq))
+		return false;
+	mrc_bitmap_clear(&flight->delivered, seq);
+	flight->delivered_count--;
+	return true;
+}
 
 #endif /* MRC_PROTO_FLIGHT_H */

@@ -3,11 +3,7 @@
 #include <linux/minmax.h>
 #include <linux/time64.h>
 
-#include "entropy.h"
 #include "health.h"
-
-/* The loss rate is an average over about this many packets. */
-#define LOSS_RATE_PACKETS 256
 
 /*
  * Each loss adds to an EV's suspicion. Each delivery takes off enough to cancel
@@ -39,21 +35,10 @@ static struct mrc_plane_health *plane_of(struct mrc_health *health, u16 id)
 	return &health->planes[mrc_ev_plane(id) - 1];
 }
 
-/* Planes that can send, and are believed not to reach the peer. */
-static u32 avoided_planes(const struct mrc_health *health)
-{
-	return health->local & (~health->peer | health->silent);
-}
-
-static bool has_patients(const struct mrc_health *health)
-{
-	return health->local && (health->table.bad || avoided_planes(health));
-}
-
 /* Call before adding a patient, so that its first slow probe waits a whole interval. */
 static void start_slow_round(struct mrc_health *health, u64 now)
 {
-	if (has_patients(health))
+	if (mrc_health_has_patients(health))
 		return;
 	health->slow_time = now;
 	health->slow_packets = 0;
@@ -117,21 +102,12 @@ static void probe_urgently(struct mrc_health *health, u16 id)
 			id;
 }
 
-void mrc_health_delivered(struct mrc_health *health, u16 id, u64 sent)
+void mrc_health_relieve(struct mrc_health *health, u16 id)
 {
-	struct mrc_plane_health *plane = plane_of(health, id);
+	u32 relief = 1 + 2 * SUSPICION_PER_LOSS * health->loss_rate / MRC_LOSS_RATE_ONE;
 	struct mrc_ev *ev = mrc_ev_find(&health->table, id);
 
-	health->loss_rate -= health->loss_rate / LOSS_RATE_PACKETS;
-	if (sent > plane->delivered_sent) {
-		plane->delivered_sent = sent;
-		plane->losses = 0;
-	}
-	if (ev && ev->suspicion) {
-		u32 relief = 1 + 2 * SUSPICION_PER_LOSS * health->loss_rate / MRC_LOSS_RATE_ONE;
-
-		ev->suspicion -= min_t(u32, ev->suspicion, relief);
-	}
+	ev->suspicion -= min_t(u32, ev->suspicion, relief);
 }
 
 static void accuse(struct mrc_health *health, u64 now, u16 id, enum mrc_event_id why)
@@ -181,7 +157,7 @@ bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum 
 {
 	if (!(health->table.usable & BIT(mrc_ev_plane(id))))
 		return false;
-	health->loss_rate += (MRC_LOSS_RATE_ONE - health->loss_rate) / LOSS_RATE_PACKETS;
+	health->loss_rate += (MRC_LOSS_RATE_ONE - health->loss_rate) / MRC_LOSS_RATE_PACKETS;
 	accuse(health, now, id, why);
 	blame_plane(health, now, id, sent);
 	return true;
@@ -235,14 +211,14 @@ u64 mrc_health_deadline(const struct mrc_health *health, u64 patience)
 {
 	u64 interval = max_t(u64, SLOW_PATIENCES * patience, SLOW_MIN_INTERVAL);
 
-	if (!has_patients(health) || health->slow_idle >= SLOW_IDLE_PROBES)
+	if (!mrc_health_has_patients(health) || health->slow_idle >= SLOW_IDLE_PROBES)
 		return MRC_NEVER;
 	return health->slow_time + (interval << health->slow_idle);
 }
 
 static bool take_slow_turn(struct mrc_health *health, u64 now, u64 patience)
 {
-	if (!has_patients(health) ||
+	if (!mrc_health_has_patients(health) ||
 	    (health->slow_packets < SLOW_PACKETS && now < mrc_health_deadline(health, patience)))
 		return false;
 	health->slow_time = now;
@@ -254,7 +230,7 @@ static bool take_slow_turn(struct mrc_health *health, u64 now, u64 patience)
 static u16 next_slow_probe(struct mrc_health *health)
 {
 	struct mrc_ev_table *table = &health->table;
-	u32 avoided = avoided_planes(health);
+	u32 avoided = mrc_health_avoided(health);
 	u16 id = MRC_NO_EV;
 
 	health->plane_is_next = avoided && !health->plane_is_next;
@@ -327,7 +303,7 @@ u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 patience, bool
 		u32 plane = BIT(mrc_ev_plane(id));
 
 		/* A plane that is avoided carries no data that would mend its way back. */
-		*new_return = (health->unheard | avoided_planes(health)) & plane;
+		*new_return = (health->unheard | mrc_health_avoided(health)) & plane;
 		health->unheard &= ~plane;
 	}
 	return id;
@@ -335,7 +311,7 @@ u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 patience, bool
 
 static void plane_answered(struct mrc_health *health, u64 now, u8 plane)
 {
-	if (!(avoided_planes(health) & BIT(plane)))
+	if (!(mrc_health_avoided(health) & BIT(plane)))
 		return;
 	mrc_notify(health->table.observer, MRC_EVENT_EV_PLANE_ANSWERED, 0, 0, plane);
 	health->planes[plane - 1].losses = 0;

@@ -18,8 +18,9 @@
 /* Probes outside the slow round's pace cost this many data packets, of which so many are saved. */
 #define MRC_PROBE_COST 16
 #define MRC_PROBE_BUDGET (128 * MRC_PROBE_COST)
-/* The unit of mrc_health.loss_rate. */
+/* The unit of mrc_health.loss_rate, which is an average over about so many packets. */
 #define MRC_LOSS_RATE_ONE 65536
+#define MRC_LOSS_RATE_PACKETS 256
 
 struct mrc_plane_health {
 	u64 delivered_sent; /* when the newest packet that arrived was sent */
@@ -79,6 +80,23 @@ void mrc_health_init(struct mrc_health *health, const struct mrc_connection *con
 void mrc_health_set_local(struct mrc_health *health, u64 now, u32 planes);
 void mrc_health_set_peer(struct mrc_health *health, u64 now, u32 planes);
 
+/* Planes that can send, and are believed not to reach the peer. */
+static inline u32 mrc_health_avoided(const struct mrc_health *health)
+{
+	return health->local & (~health->peer | health->silent);
+}
+
+static inline bool mrc_health_has_patients(const struct mrc_health *health)
+{
+	return health->local && (health->table.bad || mrc_health_avoided(health));
+}
+
+/* While this is false, mrc_health_next_probe() has nothing. */
+static inline bool mrc_health_may_probe(const struct mrc_health *health)
+{
+	return health->urgent_count || health->slow_credit || mrc_health_has_patients(health);
+}
+
 static inline void mrc_health_sent(struct mrc_health *health)
 {
 	health->budget += health->budget < MRC_PROBE_BUDGET;
@@ -86,7 +104,22 @@ static inline void mrc_health_sent(struct mrc_health *health)
 	health->slow_idle = 0;
 }
 
-void mrc_health_delivered(struct mrc_health *health, u16 id, u64 sent);
+/* An EV that is under suspicion has delivered a packet. */
+void mrc_health_relieve(struct mrc_health *health, u16 id);
+
+static inline void mrc_health_delivered(struct mrc_health *health, u16 id, u64 sent)
+{
+	struct mrc_plane_health *plane = &health->planes[mrc_ev_plane(id) - 1];
+	const struct mrc_ev *ev = mrc_ev_find(&health->table, id);
+
+	health->loss_rate -= health->loss_rate / MRC_LOSS_RATE_PACKETS;
+	if (sent > plane->delivered_sent) {
+		plane->delivered_sent = sent;
+		plane->losses = 0;
+	}
+	if (ev && ev->suspicion)
+		mrc_health_relieve(health, id);
+}
 
 /* False if the plane is known to be down, so that the loss says nothing of congestion. */
 bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum mrc_event_id why);

@@ -5,7 +5,7 @@
  *   requester.c   set-up, posting and completion
  *   req_send.c    which packet leaves next
  *   req_reply.c   what ACKs, SACKs and NACKs mean
- *   req_loss.c    which packets are lost
+ *   req_loss.c    which packets have arrived, and which are lost
  *   req_timer.c   what to do when replies fail to come
  */
 #ifndef MRC_PROTO_REQ_H
@@ -110,6 +110,8 @@ struct mrc_timers {
  * @rtt: for the deadlines and for finding losses
  * @cc: the congestion window
  * @newest_echo: when the latest packet that has drawn a SACK was sent
+ * @last_acked: the packet before @acked. Its SACK follows the ACK, and by then
+ *	a new packet may have taken its slot.
  * @acked: the first packet that no transport ACK covers
  * @sacked: the first packet that no SACK has covered cumulatively
  * @refused: with @has_refused, the lowest packet that the peer had no room for
@@ -130,6 +132,7 @@ struct mrc_req {
 	struct mrc_rtt rtt;
 	struct mrc_cc cc;
 	u64 newest_echo;
+	struct mrc_slot last_acked;
 	u32 acked;
 	u32 sacked;
 	u32 refused;
@@ -156,6 +159,12 @@ static inline struct mrc_posted *mrc_req_message(const struct mrc_req *req, u32 
 	return &req->messages.ring[number & (req->config.max_messages - 1)];
 }
 
+static inline u32 mrc_req_nominal_size(const struct mrc_req *req, u32 payload, bool has_imm)
+{
+	return MRC_NOMINAL_HEADER + MRC_UDP_LEN +
+	       mrc_wire_write_length(payload, req->config.timestamps, has_imm);
+}
+
 static inline u32 mrc_req_inflight(const struct mrc_req *req)
 {
 	return req->flight.bytes - min(req->flight.bytes, req->unplaced_bytes);
@@ -168,15 +177,18 @@ static inline bool mrc_req_awaits_ack(const struct mrc_req *req)
 	       mrc_seq_before(mrc_req_message(req, req->messages.acked)->last, req->flight.first);
 }
 
+static inline void mrc_req_ack_message(struct mrc_req *req)
+{
+	req->messages.wimm_inflight -= mrc_req_message(req, req->messages.acked++)->has_imm;
+	req->timers.ack_owed = 0;
+}
+
 /* requester.c */
-void mrc_req_ack_message(struct mrc_req *req);
 u32 mrc_req_message_of(const struct mrc_req *req, u32 seq);
 
-/* req_send.c */
-u32 mrc_req_nominal_size(const struct mrc_req *req, u32 payload, bool has_imm);
-
 /* req_loss.c */
-void mrc_req_deliver(struct mrc_req *req, u64 now, u32 seq);
+void mrc_req_deliver(struct mrc_req *req, u64 now, u32 base, u64 bits);
+void mrc_req_advance(struct mrc_req *req, u64 now, u32 first);
 void mrc_req_resend(struct mrc_req *req, u32 seq, enum mrc_event_id cause);
 void mrc_req_lose(struct mrc_req *req, u64 now, u32 seq, enum mrc_event_id cause);
 void mrc_req_find_losses(struct mrc_req *req, u64 now, const struct mrc_report *report);

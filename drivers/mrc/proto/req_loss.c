@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Decides which packets are lost.
+ * Records which packets have arrived, and decides which are lost.
  *
  * The passing of time never does, short of the QP's timeout: either end may
  * just have stalled. A packet is lost when the responder still lacked it on
@@ -27,27 +27,69 @@ static void notify_slot(const struct mrc_req *req, enum mrc_event_id id, u32 seq
 		   mrc_ev_plane(ev));
 }
 
-/* Records the arrival of a packet that was in flight, or taken for lost. */
-void mrc_req_deliver(struct mrc_req *req, u64 now, u32 seq)
+/* Whether the packet was taken for lost, and it is the first copy that has arrived. */
+static __always_inline bool was_only_late(const struct mrc_req *req, u64 now, u32 seq)
 {
 	const struct mrc_slot *slot = mrc_flight_slot(&req->flight, seq);
-	bool resend_too_young =
-		slot->sends > 1 && !slot->echoed && now < slot->sent + req->cc.nscc.params.base_rtt;
 
-	if (resend_too_young || mrc_bitmap_test(&req->flight.lost, seq)) {
-		if (was_inferred(slot)) {
-			notify_slot(req, MRC_EVENT_LOSS_SPURIOUS, seq);
-			mrc_rtt_misjudged(&req->rtt, now);
-			mrc_cc_found(&req->cc, slot->size);
-		}
+	return mrc_flight_is_lost(&req->flight, seq) ||
+	       (slot->sends > 1 && !slot->echoed &&
+		now < slot->sent + req->cc.nscc.params.base_rtt);
+}
+
+static void undo_loss(struct mrc_req *req, u64 now, u32 seq)
+{
+	const struct mrc_slot *slot = mrc_flight_slot(&req->flight, seq);
+
+	if (!was_inferred(slot))
+		return;
+	notify_slot(req, MRC_EVENT_LOSS_SPURIOUS, seq);
+	mrc_rtt_misjudged(&req->rtt, now);
+	mrc_cc_found(&req->cc, slot->size);
+}
+
+static __always_inline void take_arrival(struct mrc_req *req, u64 now, u32 seq)
+{
+	const struct mrc_slot *slot = mrc_flight_slot(&req->flight, seq);
+
+	if (unlikely(was_only_late(req, now, seq))) {
+		undo_loss(req, now, seq);
 	} else {
 		mrc_health_delivered(&req->health, slot->ev, slot->sent);
 		if (slot->ack_request && !slot->echoed)
 			mrc_health_missed_reply(&req->health, slot->ev);
-		if (slot->sends == 1 && slot->shown_missing && req->newest_echo > slot->sent)
+		if (slot->shown_missing && slot->sends == 1 && req->newest_echo > slot->sent)
 			mrc_rtt_overtaken(&req->rtt, req->newest_echo - slot->sent);
 	}
-	mrc_flight_deliver(&req->flight, seq);
+	mrc_flight_land(&req->flight, seq);
+}
+
+/* Records the arrival of @base + i for each bit i of @bits, unless it is no news. */
+void mrc_req_deliver(struct mrc_req *req, u64 now, u32 base, u64 bits)
+{
+	struct mrc_flight *flight = &req->flight;
+
+	bits &= mrc_seq_span(base, flight->first, flight->next);
+	if (!bits)
+		return;
+	for (bits &= ~mrc_bitmap_read(&flight->delivered, base); bits; bits &= bits - 1) {
+		take_arrival(req, now, base + __ffs64(bits));
+		mrc_flight_mark(flight, base + __ffs64(bits));
+	}
+}
+
+/* Records that all packets before @first have arrived. They must have been sent. */
+void mrc_req_advance(struct mrc_req *req, u64 now, u32 first)
+{
+	struct mrc_flight *flight = &req->flight;
+
+	if (!mrc_seq_before(flight->first, first))
+		return;
+	for (; flight->first != first; flight->first++)
+		if (!mrc_flight_unmark(flight, flight->first))
+			take_arrival(req, now, flight->first);
+	req->has_refused = false;
+	mrc_req_note_advance(req);
 }
 
 void mrc_req_resend(struct mrc_req *req, u32 seq, enum mrc_event_id cause)

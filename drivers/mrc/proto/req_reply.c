@@ -17,30 +17,14 @@ static u32 widen(const struct mrc_req *req, u32 psn)
 	return mrc_seq_widen(psn, req->flight.first);
 }
 
-static void deliver_once(struct mrc_req *req, u64 now, u32 seq)
-{
-	if (mrc_flight_has(&req->flight, seq) && !mrc_bitmap_test(&req->flight.delivered, seq))
-		mrc_req_deliver(req, now, seq);
-}
-
-static void advance_to(struct mrc_req *req, u64 now, u32 first)
-{
-	if (!mrc_seq_before(req->flight.first, first))
-		return;
-	while (req->flight.first != first) {
-		deliver_once(req, now, req->flight.first);
-		mrc_flight_advance(&req->flight);
-	}
-	req->has_refused = false;
-	mrc_req_note_advance(req);
-}
-
 static void take_ack(struct mrc_req *req, u64 now, u32 seq)
 {
 	u32 counted = req->flight.delivered_bytes;
 
 	req->acked = seq + 1;
-	advance_to(req, now, req->acked);
+	req->last_acked = *mrc_flight_slot(&req->flight, seq);
+	req->last_acked.echoed |= !mrc_flight_remembers(&req->flight, seq);
+	mrc_req_advance(req, now, req->acked);
 	while (req->messages.acked != req->messages.sending &&
 	       mrc_seq_before(mrc_req_message(req, req->messages.acked)->last, req->acked))
 		mrc_req_ack_message(req);
@@ -120,16 +104,23 @@ static void sample_rtt(struct mrc_req *req, u64 rtt)
 	mrc_rtt_sample(&req->rtt, rtt);
 }
 
+static struct mrc_slot *echoed_slot(struct mrc_req *req, u32 seq)
+{
+	if (seq == req->acked - 1)
+		return &req->last_acked;
+	return mrc_flight_remembers(&req->flight, seq) ? mrc_flight_slot(&req->flight, seq) : NULL;
+}
+
 /* Returns when the packet that drew the SACK left, or 0 if that is not known. */
 static u64 take_echo(struct mrc_req *req, u64 now, u32 seq, const struct mrc_packet *pkt,
 		     struct mrc_feedback *feedback)
 {
-	struct mrc_slot *slot = mrc_flight_slot(&req->flight, seq);
-	u64 rtt = round_trip(now, slot->sent), held;
+	struct mrc_slot *slot = echoed_slot(req, seq);
+	u64 rtt, held;
 
-	if (req->flight.next - seq - 1 > req->flight.lost.mask || slot->echoed ||
-	    !answers(req, slot, pkt, pkt->sack.entropy))
+	if (!slot || slot->echoed || !answers(req, slot, pkt, pkt->sack.entropy))
 		return 0;
+	rtt = round_trip(now, slot->sent);
 	/* After two resends that took the same EV, the SACK could answer either. */
 	if (slot->sends > 2 && rtt < req->cc.nscc.params.base_rtt)
 		return 0;
@@ -163,16 +154,6 @@ static u64 take_probe_answer(struct mrc_req *req, u64 now, const struct mrc_sack
 	if (!req->rtt.smoothed && sent && now > sent)
 		sample_rtt(req, round_trip(now, sent));
 	return sent;
-}
-
-static void take_bitmap(struct mrc_req *req, u64 now, const struct mrc_report *report)
-{
-	const struct mrc_flight *flight = &req->flight;
-	u64 news = report->bitmap & ~mrc_bitmap_read(&flight->delivered, report->base) &
-		   mrc_seq_span(report->base, flight->first, flight->next);
-
-	for (; news; news &= news - 1)
-		mrc_req_deliver(req, now, report->base + __ffs64(news));
 }
 
 static void take_mpr(struct mrc_req *req, const struct mrc_packet *pkt, u32 first)
@@ -228,10 +209,10 @@ static void take_sack(struct mrc_req *req, u64 now, const struct mrc_packet *pkt
 		report.trigger_sent = take_probe_answer(req, now, sack);
 	} else {
 		report.trigger_sent = take_echo(req, now, trigger, pkt, &feedback);
-		deliver_once(req, now, trigger);
+		mrc_req_deliver(req, now, trigger, 1);
 	}
-	advance_to(req, now, report.first);
-	take_bitmap(req, now, &report);
+	mrc_req_advance(req, now, report.first);
+	mrc_req_deliver(req, now, report.base, report.bitmap);
 	take_mpr(req, pkt, report.first);
 	counted = req->flight.delivered_bytes - counted;
 	mrc_req_note_reply(req, now, counted || first != req->flight.first);

@@ -20,18 +20,12 @@ static u8 write_opcode(bool first, bool last, bool has_imm)
 	return (first ? MRC_OP_WRITE_ONLY : MRC_OP_WRITE_LAST) + has_imm;
 }
 
-u32 mrc_req_nominal_size(const struct mrc_req *req, u32 payload, bool has_imm)
-{
-	return MRC_NOMINAL_HEADER + MRC_UDP_LEN +
-	       mrc_wire_write_length(payload, req->config.timestamps, has_imm);
-}
-
 static u32 payload_at(const struct mrc_req *req, const struct mrc_posted *message, u32 offset)
 {
 	return min_t(u32, message->length - offset, req->config.conn.pmtu);
 }
 
-static u32 new_packet_size(const struct mrc_req *req)
+static __always_inline u32 new_packet_size(const struct mrc_req *req)
 {
 	const struct mrc_posted *message = mrc_req_message(req, req->messages.sending);
 	u32 payload = payload_at(req, message, req->messages.offset);
@@ -49,7 +43,7 @@ static bool peer_has_room(const struct mrc_req *req, u32 seq)
 }
 
 /* Whether there is a new packet that only the congestion window could hold back. */
-static bool has_new_packet(const struct mrc_req *req)
+static __always_inline bool has_new_packet(const struct mrc_req *req)
 {
 	const struct mrc_messages *messages = &req->messages;
 
@@ -60,7 +54,7 @@ static bool has_new_packet(const struct mrc_req *req)
 }
 
 /* The nominal size of @seq if it is ready to leave, congestion window aside; or else 0. */
-static u32 ready_size(const struct mrc_req *req, u32 seq)
+static __always_inline u32 ready_size(const struct mrc_req *req, u32 seq)
 {
 	if (seq != req->flight.next)
 		return peer_has_room(req, seq) ? mrc_flight_slot(&req->flight, seq)->size : 0;
@@ -87,37 +81,35 @@ bool mrc_req_blocked(const struct mrc_req *req)
 	return !size || !fits_cwnd(req, size);
 }
 
-static void start_packet(const struct mrc_req *req, struct mrc_packet *pkt, u8 opcode, u16 ev)
+static __always_inline void start_packet(const struct mrc_req *req, struct mrc_packet *pkt,
+					 u8 opcode, u32 seq, u16 ev)
 {
-	*pkt = (struct mrc_packet){
-		.path = { .entropy = mrc_ev_entropy(&req->health.table, ev),
-			  .plane = mrc_ev_plane(ev),
-			  .traffic_class = req->config.peer_trim_nack ? MRC_CLASS_TRIMMABLE :
-									MRC_CLASS_NO_TRIM },
-		.dest_qpn = req->config.conn.remote_qpn,
-		.pkey = MRC_DEFAULT_PKEY,
-		.opcode = opcode,
+	mrc_packet_start(pkt, opcode, req->config.conn.remote_qpn, seq);
+	pkt->path = (struct mrc_path){
+		.entropy = mrc_ev_entropy(&req->health.table, ev),
+		.plane = mrc_ev_plane(ev),
+		.traffic_class =
+			req->config.peer_trim_nack ? MRC_CLASS_TRIMMABLE : MRC_CLASS_NO_TRIM,
 	};
 }
 
 static void build_probe(const struct mrc_req *req, struct mrc_packet *pkt, u16 ev, u16 id)
 {
-	start_packet(req, pkt, MRC_OP_PROBE, ev);
+	start_packet(req, pkt, MRC_OP_PROBE, 0, ev);
 	pkt->probe = (struct mrc_probe){ .id = id,
 					 .spdcid = req->config.conn.local_qpn,
 					 .dpdcid = req->config.conn.remote_qpn };
 	mrc_wire_set_length(pkt);
 }
 
-static void build_write(struct mrc_req *req, u64 now, u32 number, u32 seq, u16 ev,
-			struct mrc_packet *pkt, struct mrc_source *source)
+static __always_inline void build_write(struct mrc_req *req, u64 now, u32 number, u32 seq, u16 ev,
+					struct mrc_packet *pkt, struct mrc_source *source)
 {
 	const struct mrc_posted *message = mrc_req_message(req, number);
 	u32 offset = (seq - message->first) * req->config.conn.pmtu;
 	bool last = seq == message->last;
 
-	start_packet(req, pkt, write_opcode(!offset, last, message->has_imm), ev);
-	pkt->psn = seq & MRC_PSN_MASK;
+	start_packet(req, pkt, write_opcode(!offset, last, message->has_imm), seq, ev);
 	pkt->solicited = last && message->solicited;
 	if (req->config.timestamps)
 		pkt->timestamp = (struct mrc_timestamp){ now >> MRC_TICK_SHIFT, true };
@@ -244,7 +236,7 @@ static bool send_nudge(struct mrc_req *req, u64 now, struct mrc_packet *pkt,
 	seq = stuck ? flight->first : mrc_req_message(req, req->messages.acked)->last;
 	build_write(req, now, mrc_req_message_of(req, seq), seq, ev, pkt, source);
 	mark_resent(req, pkt, stuck ? MRC_EVENT_RESEND_RNR : MRC_EVENT_RESEND_FOR_ACK);
-	if (flight->next - seq <= flight->lost.mask + 1)
+	if (mrc_flight_remembers(flight, seq))
 		mrc_flight_slot(flight, seq)->echoed = true;
 	return true;
 }
@@ -293,7 +285,7 @@ bool mrc_req_next(struct mrc_req *req, u64 now, struct mrc_packet *pkt, struct m
 	if (!timers->running && req->messages.acked != req->messages.posted)
 		mrc_req_start_timers(req, now);
 
-	if (send_health_probe(req, now, pkt))
+	if (unlikely(mrc_health_may_probe(&req->health)) && send_health_probe(req, now, pkt))
 		return true;
 	if (timers->pause_end)
 		return false;

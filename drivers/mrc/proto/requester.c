@@ -61,12 +61,6 @@ void mrc_req_post(struct mrc_req *req, const struct mrc_message *message)
 	};
 }
 
-void mrc_req_ack_message(struct mrc_req *req)
-{
-	req->messages.wimm_inflight -= mrc_req_message(req, req->messages.acked++)->has_imm;
-	req->timers.ack_owed = 0;
-}
-
 /* @seq has been sent. If it has been acknowledged too, this is the oldest message that has not. */
 u32 mrc_req_message_of(const struct mrc_req *req, u32 seq)
 {

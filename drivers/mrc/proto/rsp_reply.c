@@ -91,16 +91,11 @@ static void start_reply(struct mrc_rsp *rsp, struct mrc_packet *pkt, u8 opcode, 
 
 	if (!path->plane)
 		draw_return(rsp, path);
-	*pkt = (struct mrc_packet){
-		.path = { .entropy = path->entropy,
-			  .plane = path->plane,
-			  .traffic_class = MRC_CLASS_CONTROL },
-		.dest_qpn = rsp->config.conn.remote_qpn,
-		.psn = seq & MRC_PSN_MASK,
-		.pkey = MRC_DEFAULT_PKEY,
-		.opcode = opcode,
-		.retransmit = opcode != MRC_OP_ACK && rsp->trigger.retransmit,
-	};
+	mrc_packet_start(pkt, opcode, rsp->config.conn.remote_qpn, seq);
+	pkt->path = (struct mrc_path){ .entropy = path->entropy,
+				       .plane = path->plane,
+				       .traffic_class = MRC_CLASS_CONTROL };
+	pkt->retransmit = opcode != MRC_OP_ACK && rsp->trigger.retransmit;
 	mrc_wire_set_length(pkt);
 }
 

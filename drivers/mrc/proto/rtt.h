@@ -3,7 +3,14 @@
 #ifndef MRC_PROTO_RTT_H
 #define MRC_PROTO_RTT_H
 
+#include <linux/minmax.h>
+#include <linux/time64.h>
 #include <linux/types.h>
+
+/* Until the RTT is known, a probe that comes too early costs less than one that comes late. */
+#define MRC_FIRST_PATIENCE (2 * NSEC_PER_MSEC)
+#define MRC_MAX_PATIENCE_IN_RTTS 16
+#define MRC_MAX_MARGIN_IN_RTTS 4
 
 /**
  * struct mrc_rtt - estimates, all 0 before the first sample
@@ -30,9 +37,18 @@ void mrc_rtt_overtaken(struct mrc_rtt *rtt, u64 lead);
 void mrc_rtt_misjudged(struct mrc_rtt *rtt, u64 now);
 
 /* A packet is lost if it is missing when one sent this much later has arrived. */
-u64 mrc_rtt_margin(const struct mrc_rtt *rtt);
+static inline u64 mrc_rtt_margin(const struct mrc_rtt *rtt)
+{
+	return clamp(rtt->reorder, rtt->smoothed / 2, MRC_MAX_MARGIN_IN_RTTS * rtt->smoothed);
+}
 
 /* A reply is overdue after this long. */
-u64 mrc_rtt_patience(const struct mrc_rtt *rtt);
+static inline u64 mrc_rtt_patience(const struct mrc_rtt *rtt)
+{
+	if (!rtt->smoothed)
+		return MRC_FIRST_PATIENCE;
+	return clamp(rtt->peak + rtt->peak / 4, rtt->smoothed + mrc_rtt_margin(rtt),
+		     MRC_MAX_PATIENCE_IN_RTTS * rtt->smoothed);
+}
 
 #endif /* MRC_PROTO_RTT_H */

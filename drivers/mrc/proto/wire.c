@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Between struct mrc_packet and the bytes of the transport headers. */
-#include <linux/align.h>
+#include <linux/compiler.h>
 #include <linux/limits.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
@@ -8,10 +8,6 @@
 
 #include "wire.h"
 
-#define METH_LEN 4
-#define TSETH_LEN 4
-#define RETH_LEN 16
-#define IMMDT_LEN 4
 #define AETH_LEN 4
 #define SETH_LEN 28
 #define CC_STATE_LEN 8
@@ -48,18 +44,9 @@ u16 mrc_wire_echo_time(const struct mrc_timestamp *request, u64 held)
 	return request->value + (request->private_units ? 0 : ticks);
 }
 
-static unsigned int write_header_length(bool timestamp, bool has_imm)
+unsigned int mrc_wire_control_headers(u8 opcode)
 {
-	return MRC_BTH_LEN + METH_LEN + (timestamp ? TSETH_LEN : 0) + RETH_LEN +
-	       (has_imm ? IMMDT_LEN : 0);
-}
-
-unsigned int mrc_wire_header_length(const struct mrc_packet *pkt)
-{
-	if (mrc_opcode_is_write(pkt->opcode))
-		return write_header_length(pkt->timestamp.present, mrc_opcode_has_imm(pkt->opcode));
-
-	switch (pkt->opcode) {
+	switch (opcode) {
 	case MRC_OP_ACK:
 		return MRC_BTH_LEN + AETH_LEN;
 	case MRC_OP_SACK:
@@ -77,30 +64,10 @@ unsigned int mrc_wire_header_length(const struct mrc_packet *pkt)
 	}
 }
 
-static unsigned int pad_length(const struct mrc_packet *pkt)
+static __always_inline void encode_bth(const struct mrc_packet *pkt, u8 *bth, u8 pad, bool tseth)
 {
-	return mrc_opcode_is_write(pkt->opcode) ? -pkt->write.payload_length & 3 : 0;
-}
-
-unsigned int mrc_wire_write_length(u32 payload, bool timestamp, bool has_imm)
-{
-	return write_header_length(timestamp, has_imm) + ALIGN(payload, 4) + MRC_ICRC_LEN;
-}
-
-unsigned int mrc_wire_length(const struct mrc_packet *pkt)
-{
-	if (!mrc_opcode_is_write(pkt->opcode))
-		return mrc_wire_header_length(pkt) + MRC_ICRC_LEN;
-	return mrc_wire_write_length(pkt->write.payload_length, pkt->timestamp.present,
-				     mrc_opcode_has_imm(pkt->opcode));
-}
-
-static void encode_bth(const struct mrc_packet *pkt, u8 *bth)
-{
-	bool tseth = pkt->timestamp.present && mrc_opcode_is_write(pkt->opcode);
-
 	bth[0] = pkt->opcode;
-	bth[1] = (pkt->solicited ? BTH_SOLICITED : 0) | pad_length(pkt) << BTH_PAD_SHIFT;
+	bth[1] = (pkt->solicited ? BTH_SOLICITED : 0) | pad << BTH_PAD_SHIFT;
 	put_unaligned_be16(pkt->pkey, bth + 2);
 	put_unaligned_be32(pkt->dest_qpn & MRC_QPN_MASK, bth + 4);
 	put_unaligned_be32(pkt->psn & MRC_PSN_MASK, bth + 8);
@@ -117,24 +84,28 @@ static void encode_timestamp(const struct mrc_timestamp *timestamp, u8 *tseth)
 	tseth[3] = TSETH_TYPE_TIMESTAMP;
 }
 
-static void encode_write(const struct mrc_packet *pkt, u8 *meth)
+static unsigned int encode_write(const struct mrc_packet *pkt, u8 *bth)
 {
-	u8 *reth = meth + METH_LEN + (pkt->timestamp.present ? TSETH_LEN : 0);
+	u8 *meth = bth + MRC_BTH_LEN;
+	u8 *reth = meth + MRC_METH_LEN + (pkt->timestamp.present ? MRC_TSETH_LEN : 0);
 
+	encode_bth(pkt, bth, -pkt->write.payload_length & 3, pkt->timestamp.present);
 	put_unaligned_be16(pkt->write.rqmsn, meth);
 	put_unaligned_be16(pkt->write.msn, meth + 2);
-	encode_timestamp(&pkt->timestamp, meth + METH_LEN);
+	encode_timestamp(&pkt->timestamp, meth + MRC_METH_LEN);
 	put_unaligned_be64(pkt->write.va, reth);
 	put_unaligned_be32(pkt->write.rkey, reth + 8);
 	put_unaligned_be32(pkt->write.message_length, reth + 12);
 	if (mrc_opcode_has_imm(pkt->opcode))
-		put_unaligned_be32(pkt->write.imm, reth + RETH_LEN);
+		put_unaligned_be32(pkt->write.imm, reth + MRC_RETH_LEN);
+	return mrc_wire_header_length(pkt);
 }
 
 static void encode_sack(const struct mrc_sack *sack, u8 *seth)
 {
 	u8 *cc = seth + SETH_LEN;
 
+	memset(seth, 0, SETH_LEN + CC_STATE_LEN);
 	seth[1] = (sack->mark & 3) << SETH_MARK_SHIFT |
 		  (sack->answers_probe ? SETH_ANSWERS_PROBE : 0);
 	put_unaligned_be16(sack->ack_offset, seth + 2);
@@ -154,6 +125,7 @@ static void encode_sack(const struct mrc_sack *sack, u8 *seth)
 
 static void encode_nack(const struct mrc_nack *nack, u8 *neth)
 {
+	memset(neth, 0, NETH_LEN);
 	neth[2] = nack->reason;
 	put_unaligned_be32(nack->entropy, neth + 4);
 	put_unaligned_be16(nack->spdcid, neth + 8);
@@ -165,6 +137,7 @@ static void encode_nack(const struct mrc_nack *nack, u8 *neth)
 
 static void encode_probe(const struct mrc_packet *pkt, u8 *peth)
 {
+	memset(peth, 0, PETH_LEN);
 	put_unaligned_be16(pkt->probe.id, peth + 4);
 	put_unaligned_be16(pkt->probe.spdcid, peth + 8);
 	put_unaligned_be16(pkt->probe.dpdcid, peth + 10);
@@ -173,23 +146,18 @@ static void encode_probe(const struct mrc_packet *pkt, u8 *peth)
 
 static void encode_endpoint_request(const struct mrc_packet *pkt, u8 *erth)
 {
+	memset(erth, 0, ERTH_LEN);
 	erth[1] = pkt->endpoint.op & 3;
 	put_unaligned_be32(pkt->endpoint.port_mask, erth + 4);
 	encode_timestamp(&pkt->timestamp, erth + 12);
 }
 
-unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth)
+static unsigned int encode_control(const struct mrc_packet *pkt, u8 *bth)
 {
-	unsigned int length = mrc_wire_header_length(pkt);
+	unsigned int length = mrc_wire_control_headers(pkt->opcode);
 	u8 *body = bth + MRC_BTH_LEN;
 
-	encode_bth(pkt, bth);
-	if (mrc_opcode_is_write(pkt->opcode)) {
-		encode_write(pkt, body);
-		return length;
-	}
-
-	memset(body, 0, length - MRC_BTH_LEN);
+	encode_bth(pkt, bth, 0, false);
 	switch (pkt->opcode) {
 	case MRC_OP_ACK:
 		body[0] = pkt->ack.syndrome;
@@ -208,6 +176,7 @@ unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth)
 		encode_endpoint_request(pkt, body);
 		break;
 	case MRC_OP_ENDPOINT_RESPONSE:
+		memset(body, 0, EETH_LEN);
 		body[1] = (pkt->endpoint.op & 3) << EETH_OP_SHIFT;
 		put_unaligned_be16(pkt->endpoint.timestamp, body + 28);
 		break;
@@ -215,21 +184,24 @@ unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth)
 	return length;
 }
 
+unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth)
+{
+	if (mrc_opcode_is_write(pkt->opcode))
+		return encode_write(pkt, bth);
+	return encode_control(pkt, bth);
+}
+
 static void decode_bth(struct mrc_packet *pkt, const u8 *bth)
 {
-	bool write = mrc_opcode_is_write(bth[0]);
-
-	*pkt = (struct mrc_packet){
-		.path = pkt->path,
-		.dest_qpn = get_unaligned_be24(bth + 5),
-		.psn = get_unaligned_be24(bth + 9),
-		.pkey = get_unaligned_be16(bth + 2),
-		.opcode = bth[0],
-		.solicited = write && (bth[1] & BTH_SOLICITED),
-		.ack_request = bth[8] & BTH_ACK_REQUEST,
-		.retransmit = bth[8] & BTH_RETRANSMIT,
-		.timestamp.present = write && (bth[8] & BTH_TIMESTAMP),
-	};
+	mrc_packet_start(pkt, bth[0], get_unaligned_be32(bth + 4) & MRC_QPN_MASK,
+			 get_unaligned_be32(bth + 8));
+	pkt->pkey = get_unaligned_be16(bth + 2);
+	pkt->ack_request = bth[8] & BTH_ACK_REQUEST;
+	pkt->retransmit = bth[8] & BTH_RETRANSMIT;
+	if (mrc_opcode_is_write(pkt->opcode)) {
+		pkt->solicited = bth[1] & BTH_SOLICITED;
+		pkt->timestamp.present = bth[8] & BTH_TIMESTAMP;
+	}
 }
 
 static void decode_timestamp(struct mrc_timestamp *timestamp, const u8 *tseth)
@@ -246,7 +218,7 @@ static enum mrc_wire_result decode_write(struct mrc_packet *pkt, const u8 *bth, 
 	unsigned int pad = bth[1] >> BTH_PAD_SHIFT & 3;
 	unsigned int overhead = mrc_wire_header_length(pkt) + pad + MRC_ICRC_LEN;
 	const u8 *meth = bth + MRC_BTH_LEN;
-	const u8 *reth = meth + METH_LEN;
+	const u8 *reth = meth + MRC_METH_LEN;
 
 	if (length < overhead)
 		return MRC_WIRE_TRUNCATED;
@@ -257,13 +229,14 @@ static enum mrc_wire_result decode_write(struct mrc_packet *pkt, const u8 *bth, 
 		/* The four bytes are there whatever they hold, and the length counts them. */
 		decode_timestamp(&pkt->timestamp, reth);
 		pkt->timestamp.present = true;
-		reth += TSETH_LEN;
+		reth += MRC_TSETH_LEN;
 	}
 	pkt->write = (struct mrc_write){
 		.va = get_unaligned_be64(reth),
 		.rkey = get_unaligned_be32(reth + 8),
 		.message_length = get_unaligned_be32(reth + 12),
-		.imm = mrc_opcode_has_imm(pkt->opcode) ? get_unaligned_be32(reth + RETH_LEN) : 0,
+		.imm = mrc_opcode_has_imm(pkt->opcode) ? get_unaligned_be32(reth + MRC_RETH_LEN) :
+							 0,
 		.payload_length = length - overhead,
 		.msn = get_unaligned_be16(meth + 2),
 		.rqmsn = get_unaligned_be16(meth),
@@ -273,11 +246,12 @@ static enum mrc_wire_result decode_write(struct mrc_packet *pkt, const u8 *bth, 
 
 static void decode_trimmed(struct mrc_packet *pkt, const u8 *bth, unsigned int length)
 {
+	pkt->write = (struct mrc_write){};
 	if (!mrc_packet_is_trimmed(pkt))
 		pkt->path.traffic_class = MRC_CLASS_TRIMMED;
 
-	if (pkt->timestamp.present && length >= MRC_BTH_LEN + METH_LEN + TSETH_LEN)
-		decode_timestamp(&pkt->timestamp, bth + MRC_BTH_LEN + METH_LEN);
+	if (pkt->timestamp.present && length >= MRC_BTH_LEN + MRC_METH_LEN + MRC_TSETH_LEN)
+		decode_timestamp(&pkt->timestamp, bth + MRC_BTH_LEN + MRC_METH_LEN);
 	else
 		pkt->timestamp.present = false;
 }
@@ -319,6 +293,8 @@ static void decode_nack(struct mrc_nack *nack, const u8 *neth)
 
 static void decode_control(struct mrc_packet *pkt, const u8 *body)
 {
+	/* Only a SACK is larger. */
+	pkt->write = (struct mrc_write){};
 	switch (pkt->opcode) {
 	case MRC_OP_ACK:
 		pkt->ack.syndrome = body[0];

@@ -3,10 +3,15 @@
 #ifndef MRC_PROTO_WIRE_H
 #define MRC_PROTO_WIRE_H
 
+#include <linux/align.h>
 #include <linux/types.h>
 
 #define MRC_UDP_LEN 8
 #define MRC_BTH_LEN 12
+#define MRC_METH_LEN 4
+#define MRC_TSETH_LEN 4
+#define MRC_RETH_LEN 16
+#define MRC_IMMDT_LEN 4
 #define MRC_ICRC_LEN 4
 /* The longest run of headers in a WRITE: BTH, METH, TSETH, RETH and ImmDt. */
 #define MRC_MAX_WRITE_HEADERS 40
@@ -217,15 +222,54 @@ static inline bool mrc_packet_is_trimmed(const struct mrc_packet *pkt)
 	       pkt->path.traffic_class == MRC_CLASS_TRIMMED_LASTHOP;
 }
 
+/*
+ * Sets all but the path and the union, with every flag clear. To zero the whole
+ * packet would take a string instruction, which costs more than all these stores.
+ */
+static inline void mrc_packet_start(struct mrc_packet *pkt, u8 opcode, u32 dest_qpn, u32 psn)
+{
+	pkt->dest_qpn = dest_qpn;
+	pkt->psn = psn & MRC_PSN_MASK;
+	pkt->pkey = MRC_DEFAULT_PKEY;
+	pkt->opcode = opcode;
+	pkt->solicited = false;
+	pkt->ack_request = false;
+	pkt->retransmit = false;
+	pkt->timestamp = (struct mrc_timestamp){};
+}
+
 /* The timestamp field of a reply to a request that bore @request and waited @held ns. */
 u16 mrc_wire_echo_time(const struct mrc_timestamp *request, u64 held);
 
+/* The length of the headers, BTH included, of anything but a WRITE. */
+unsigned int mrc_wire_control_headers(u8 opcode);
+
+static inline unsigned int mrc_wire_write_headers(bool timestamp, bool has_imm)
+{
+	return MRC_BTH_LEN + MRC_METH_LEN + (timestamp ? MRC_TSETH_LEN : 0) + MRC_RETH_LEN +
+	       (has_imm ? MRC_IMMDT_LEN : 0);
+}
+
 /* Bytes from the start of the BTH to the payload. */
-unsigned int mrc_wire_header_length(const struct mrc_packet *pkt);
+static inline unsigned int mrc_wire_header_length(const struct mrc_packet *pkt)
+{
+	if (!mrc_opcode_is_write(pkt->opcode))
+		return mrc_wire_control_headers(pkt->opcode);
+	return mrc_wire_write_headers(pkt->timestamp.present, mrc_opcode_has_imm(pkt->opcode));
+}
+
+static inline unsigned int mrc_wire_write_length(u32 payload, bool timestamp, bool has_imm)
+{
+	return mrc_wire_write_headers(timestamp, has_imm) + ALIGN(payload, 4) + MRC_ICRC_LEN;
+}
 
 /* Bytes from the start of the BTH to the end of the ICRC, when not trimmed. */
-unsigned int mrc_wire_length(const struct mrc_packet *pkt);
-unsigned int mrc_wire_write_length(u32 payload, bool timestamp, bool has_imm);
+static inline unsigned int mrc_wire_length(const struct mrc_packet *pkt)
+{
+	u32 payload = mrc_opcode_is_write(pkt->opcode) ? pkt->write.payload_length : 0;
+
+	return mrc_wire_header_length(pkt) + ALIGN(payload, 4) + MRC_ICRC_LEN;
+}
 
 /* Fills in the UDP length of a packet whose headers are complete. */
 static inline void mrc_wire_set_length(struct mrc_packet *pkt)

@@ -8,6 +8,7 @@
 
 extern "C" {
 #include "proto/endpoint.h"
+#include "proto/profile.h"
 #include "proto/requester.h"
 #include "proto/responder.h"
 }

@@ -141,6 +141,28 @@ TEST(Requester, ResendsOnceOnASackAndThenOnlyOnATimer)
 	EXPECT_EQ(bench.sender.events[MRC_EVENT_RESEND_EARLY_TIMEOUT], 1);
 }
 
+// The driver sends after each reply, so new packets take the place of the one that the SACK echoes.
+TEST(Requester, MatchesASackWhoseAckHasRefilledThePeersWindow)
+{
+	Bench bench([](QpConfig &config) {
+		config.mpr = 1;
+		config.max_messages = 256;
+	});
+	const mrc_cc_profile unlimited{ MRC_CC_NONE, {} };
+
+	mrc_req_set_cc(bench.sender.req, &unlimited);
+	bench.post(8, false, 256);
+	const Packets writes = bench.send();
+	const Packets replies = bench.deliver({ writes.begin(), writes.begin() + 8 });
+
+	ASSERT_EQ(writes.size(), MRC_MPR_UNIT);
+	ASSERT_EQ(opcodes(replies), (Numbers{ ack, sack }));
+	bench.answer({ replies[0] });
+	EXPECT_EQ(bench.send().size(), 8);
+	mrc_req_receive(bench.sender.req, bench.now, &replies[1]);
+	EXPECT_EQ(bench.sender.info().smoothed_rtt, 2 * trip);
+}
+
 TEST(Retries, AreLinearAndThenExponential)
 {
 	Bench bench([](QpConfig &config) { config.retry_linear = config.retry_exp = 2; });
