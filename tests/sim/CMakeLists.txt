@@ -27,6 +27,9 @@ target_link_libraries(mrc-sim PRIVATE mrc_sim mrc_proto
 # Only parses and prints, and takes three times as long to compile when optimized.
 target_compile_options(mrc-sim PRIVATE -O0)
 
+add_executable(mrc-proto-bench speed.cpp)
+target_link_libraries(mrc-proto-bench PRIVATE mrc_proto)
+
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
 mrc_add_test(proto_test native ${test_sources})
 target_link_libraries(proto_test PRIVATE mrc_sim mrc_proto_sanitized GTest::gtest_main)
