@@ -5,9 +5,8 @@
 #include <deque>
 #include <functional>
 #include <initializer_list>
-#include <queue>
 
-#include "proto.h"
+#include "calendar.h"
 
 namespace sim {
 
@@ -55,11 +54,6 @@ private:
 	u64 state_;
 };
 
-struct Handler {
-	virtual void fire(Frame *frame) = 0;
-	virtual ~Handler() = default;
-};
-
 // Events that are due at the same time happen in the order of their scheduling.
 class Clock {
 public:
@@ -75,7 +69,7 @@ public:
 
 	void schedule(Time time, Handler &handler, Frame *frame = nullptr)
 	{
-		events_.push({ std::max(time, now_), order_++, &handler, frame });
+		events_.add(now_, std::max(time, now_), { &handler, frame });
 	}
 
 	void after(Time delay, std::function<void()> action)
@@ -87,8 +81,8 @@ public:
 	{
 		const Time end = now_ + duration;
 
-		while (!idle() && events_.top().time <= end)
-			step();
+		while (step(end))
+			;
 		now_ = end;
 	}
 
@@ -98,27 +92,13 @@ public:
 	{
 		const Time end = now_ + limit;
 
-		while (!done()) {
-			if (idle() || events_.top().time > end)
+		while (!done())
+			if (!step(end))
 				return false;
-			step();
-		}
 		return true;
 	}
 
 private:
-	struct Event {
-		Time time;
-		u64 order;
-		Handler *handler;
-		Frame *frame;
-
-		bool operator<(const Event &other) const
-		{
-			return time != other.time ? time > other.time : order > other.order;
-		}
-	};
-
 	struct Action : Handler {
 		std::function<void()> action;
 
@@ -132,18 +112,23 @@ private:
 		}
 	};
 
-	void step()
+	// False if nothing is due by `end`.
+	bool step(Time end)
 	{
-		const Event event = events_.top();
+		const Time time = events_.next_time(now_);
 
-		events_.pop();
-		now_ = event.time;
+		if (time > end)
+			return false;
+		now_ = time;
+
+		const Event event = events_.take(time);
+
 		event.handler->fire(event.frame);
+		return true;
 	}
 
 	Time now_ = second;
-	u64 order_ = 0;
-	std::priority_queue<Event> events_;
+	Calendar events_;
 	std::deque<Action> actions_;
 };
 

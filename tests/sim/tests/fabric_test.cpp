@@ -19,6 +19,26 @@ Scenario small_fabric(double rate, Time rtt)
 	return scenario;
 }
 
+TEST(Clock, KeepsTheOrderOfEventsNearAndFar)
+{
+	std::vector<std::pair<Time, unsigned>> fired;
+	Random random(1);
+	Clock clock;
+
+	for (unsigned number = 0; number < 5000; number++) {
+		const Time delay = 64 * random.between(0, 80), due = clock.now() + delay;
+
+		clock.after(delay, [&, due, number] {
+			EXPECT_EQ(clock.now(), due);
+			fired.emplace_back(due, number);
+		});
+		clock.run_for(32 * random.between(0, 1));
+	}
+	clock.run_for(ms);
+	EXPECT_EQ(fired.size(), 5000);
+	EXPECT_TRUE(std::is_sorted(fired.begin(), fired.end()));
+}
+
 TEST(Fabric, RandomRunsKeepTheRulesAndMeetEveryFault)
 {
 	Events events;
