@@ -76,13 +76,12 @@ bool mrc_req_complete(struct mrc_req *req, enum mrc_status *status)
 {
 	struct mrc_messages *messages = &req->messages;
 
-	if (messages->completed != messages->acked) {
+	if (messages->completed != messages->acked)
 		*status = MRC_STATUS_OK;
-	} else if (req->status != MRC_STATUS_OK && messages->completed != messages->posted) {
+	else if (req->status != MRC_STATUS_OK && messages->completed != messages->posted)
 		*status = messages->acked++ == messages->failed ? req->status : MRC_STATUS_FLUSHED;
-	} else {
+	else
 		return false;
-	}
 	messages->completed++;
 	return true;
 }

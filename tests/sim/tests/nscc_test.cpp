@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "bench.h"
 
-extern "C" {
-#include "proto/profile.h"
-}
-
 namespace sim {
 namespace {
 
