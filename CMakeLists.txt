@@ -54,6 +54,7 @@ add_subdirectory(providers/mrc/netlink)
 add_subdirectory(tools/mrcctl)
 add_subdirectory(tools/mrcperf)
 add_subdirectory(providers/mrc)
+add_subdirectory(examples)
 
 if(MRC_BUILD_TESTS)
 	# Test programs.

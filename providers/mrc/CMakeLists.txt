@@ -27,6 +27,16 @@ set_target_properties(mrc PROPERTIES
 
 install(TARGETS mrc LIBRARY)
 install(DIRECTORY include/ TYPE INCLUDE)
+add_subdirectory(man)
+
+# The prefix is known only when installing.
+install(CODE "
+	set(version ${PROJECT_VERSION})
+	cmake_path(APPEND libdir [[\${prefix}]] [[${CMAKE_INSTALL_LIBDIR}]])
+	cmake_path(APPEND includedir [[\${prefix}]] [[${CMAKE_INSTALL_INCLUDEDIR}]])
+	configure_file([[${CMAKE_CURRENT_SOURCE_DIR}/libmrc.pc.in]]
+		[[${CMAKE_CURRENT_BINARY_DIR}/libmrc.pc]] @ONLY)")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libmrc.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 # An absolute name in the .driver file works for any prefix, on the loader's path or not.
 set(provider_dir ${CMAKE_INSTALL_LIBDIR}/libibverbs)
@@ -43,11 +53,23 @@ foreach(abi IN LISTS host_abis)
 	file(CREATE_LINK ../libmrc.so.1 ${CMAKE_CURRENT_BINARY_DIR}/links/${link} SYMBOLIC)
 	install(FILES ${CMAKE_CURRENT_BINARY_DIR}/links/${link} DESTINATION ${provider_dir})
 endforeach()
+include(names.cmake)
 
 if(MRC_BUILD_TESTS)
-	mrc_add_test(provider native tests/host_test.cpp tests/layout_checks.cpp)
-	target_compile_definitions(provider PRIVATE IBVERBS_VERSION="${IBVERBS_VERSION}")
+	# An empty library under libibverbs' own name, as a shim may be.
+	add_library(impostor SHARED tests/impostor.c)
+	set_target_properties(impostor PROPERTIES
+		NO_SONAME ON
+		LINK_OPTIONS LINKER:-soname=libibverbs.so.1
+		LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+	file(GLOB abi_checks CONFIGURE_DEPENDS tests/abi/*.c tests/abi/*.cpp)
+	mrc_add_test(provider native tests/host_test.cpp tests/layout_checks.cpp ${abi_checks})
+	target_compile_definitions(provider PRIVATE IBVERBS_VERSION="${IBVERBS_VERSION}"
+		C_COMPILER="${CMAKE_C_COMPILER}" SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+		LIBRARY_DIR="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" IMPOSTOR="$<TARGET_FILE:impostor>")
+	target_compile_options(provider PRIVATE -O0)
 	target_link_libraries(provider PRIVATE mrc_base GTest::gtest_main)
 	set_target_properties(provider PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-	add_dependencies(provider mrc)
+	add_dependencies(provider mrc impostor)
 endif()

@@ -14,7 +14,7 @@
 
 #include "../provider.h"
 
-#define MRCA_MAX_HINTS (1U << 20)
+#define MRCA_MAX_HINTS (1U << 18)
 
 /**
  * struct mrc_context - owns all other objects

@@ -1,0 +1,3 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// The same checks, as C++ programs see the headers.
+#include "mrc_abi.c"
