@@ -65,7 +65,8 @@ struct mrcv_qp {
 
 static inline struct mrcv_context *to_mrcv_context(struct ibv_context *context)
 {
-	return (void *)((char *)context - offsetof(struct mrcv_context, verbs.context));
+	return (struct mrcv_context *)((char *)context -
+				       offsetof(struct mrcv_context, verbs.context));
 }
 
 /* Takes a struct ibv_cq or a struct ibv_cq_ex. */
