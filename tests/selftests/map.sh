@@ -42,6 +42,8 @@ names_a_lossy_link() {
 }
 
 start_watch() {
+	# The job below may open the file only after it has first been read.
+	: >"$scratch/watch"
 	mrcctl map mrc0 count 3 timeout 500ms interval 20ms --watch >"$scratch/watch" &
 	watcher=$!
 	has_said 'state ok'

@@ -67,6 +67,7 @@ switches_know_no_host() {
 # carries_srv6 OUTER_HEADER: what tcpdump is to say of a packet that leaves h0.
 carries_srv6() {
 	local capture
+	: >"$scratch/capture"
 	ip netns exec h0 tcpdump --immediate-mode -Q out -nv -c 1 -i p1 greater 4096 \
 		>"$scratch/packet" 2>"$scratch/capture" &
 	capture=$!
