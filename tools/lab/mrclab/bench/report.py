@@ -1,22 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Hold results against their targets, and lay them out as tables."""
-from statistics import median
-
-from . import NOT_DRAINED, Row
+from . import NOT_DRAINED, Row, speed_report
 from .experiments import EXPERIMENTS
 
-QP_TYPES = ("rc", "mrc")
 SIMULATOR_MARGIN = 0.10
 
 
-def ratio_to_rxe(row: Row, qp: str) -> float:
-    return float(median(row["gbps"][qp]) / median(row["gbps"]["rxe"]))
-
-
-def misses(row: Row) -> list[str]:
-    if "gbps" in row:
-        return [f"the {qp.upper()} QP is under {row['target_ratio']} times rxe"
-                for qp in QP_TYPES if ratio_to_rxe(row, qp) < row["target_ratio"]]
+def fabric_misses(row: Row) -> list[str]:
     lab, least = row["mrc"], EXPERIMENTS[row["name"]].least_share
     checks = {
         "over 10 points from the simulator":
@@ -24,16 +14,8 @@ def misses(row: Row) -> list[str]:
         f"under {least:.0%} of the ceiling": lab["share"] < least,
         "the repaired spine stayed unused": lab.get("spine_share_repaired", 1) < 0.01,
     }
-    return [*lab["errors"], *(text for text, missed in checks.items() if missed)]
-
-
-def speed_cells(row: Row) -> list[str]:
-    def rate(samples: list[float]) -> str:
-        return f"{median(samples):.2f} ({min(samples):.2f}-{max(samples):.2f})"
-
-    return [f"{row['loss_percent']}% loss" if row["loss_percent"] else "Clean link",
-            *(rate(row["gbps"][name]) for name in ("rxe", *QP_TYPES)),
-            ", ".join(f"{ratio_to_rxe(row, qp):.1f}" for qp in QP_TYPES), str(row["target_ratio"])]
+    found = [*lab["errors"], *(text for text, missed in checks.items() if missed)]
+    return [f"{row['name']}: {text}" for text in found]
 
 
 def rxe_cell(rxe: Row) -> str:
@@ -53,19 +35,33 @@ def fabric_cells(row: Row) -> list[str]:
             rxe_cell(row["rxe"]) if "rxe" in row else "-", "; ".join(notes)]
 
 
-def table(header: list[str], body: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(header, *body)]
-    lines = [header, ["-" * width for width in widths], *body]
+def protocol_line(row: Row) -> str:
+    return (f"proto/ alone, native: at most {row['worst_ns']:.0f} ns per packet sent and "
+            f"acknowledged; the slowest set-up takes {row['spread']:.2f} times the fastest")
+
+
+def table(lines: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*lines)]
+    lines = [lines[0], ["-" * width for width in widths], *lines[1:]]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def render(rows: list[Row]) -> str:
-    sections = []
-    if speed := [speed_cells(row) for row in rows if "gbps" in row]:
-        sections.append("1 MiB writes over one veth, in Gb/s: median (range)\n" + table(
-            ["", "rxe", "mrc, RC QP", "mrc, MRC QP", "Times rxe", "Target"], speed))
-    if fabric := [fabric_cells(row) for row in rows if "mrc" in row]:
+def render(rows: list[Row]) -> tuple[str, list[str]]:
+    """The report, and the targets that were missed."""
+    sections, missed = [], []
+    if speed := [row for row in rows if "samples" in row]:
+        figures, ratios = map(table, speed_report.tables(speed))
+        sections += [f"Speed over one veth: median (range)\n{figures}",
+                     f"Ratios, taken within each round\n{ratios}",
+                     *speed_report.failures(speed, {"rxe", "siw", "tcp"})]
+        missed += speed_report.misses(speed)
+    for row in (row for row in rows if row["name"] == "protocol"):
+        sections.append(protocol_line(row))
+        missed += [] if row["met"] else [f"protocol: over {row['target_ns']} ns, or not flat"]
+    if fabric := [row for row in rows if row["name"] in EXPERIMENTS]:
         sections.append("Verified goodput, as a share of two healthy planes; rxe can use one\n"
-                        + table(["", "Mb/s", "Lab", "Simulator", "rxe", "Notes"], fabric))
-    missed = [f"MISSED {row['name']}: {miss}" for row in rows for miss in row["misses"]]
-    return "\n\n".join([*sections, "\n".join(missed) or "Every target was met."])
+                        + table([["", "Mb/s", "Lab", "Simulator", "rxe", "Notes"],
+                                 *map(fabric_cells, fabric)]))
+        missed += [miss for row in fabric for miss in fabric_misses(row)]
+    verdict = "\n".join(f"MISSED {miss}" for miss in missed) or "Every target was met."
+    return "\n\n".join([*sections, verdict]), missed

@@ -1,77 +1,80 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Raw speed: one perftest command on mrc and on rxe, in turn, each over a veth pair of its own."""
-import os
-import re
-import subprocess
-from collections.abc import Iterator
+"""Raw speed: the same perftest commands on mrc and on its peers, in turn."""
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from .. import LabError
-from . import Row, ipv4_gid, shell, wait_until
+from . import Row, contenders, shell
+from .contenders import CONTENDERS, Contender
 
-PERFTEST = ["ib_write_bw", "-F", "-s", "1048576", "-n", "100"]
-PORT = 18515
-DRIVERS = ("rxe", "mrc")
-# name: (driver, environment)
-CONTENDERS: dict[str, tuple[str, dict[str, str]]] = {
-    "rxe": ("rxe", {}), "rc": ("mrc", {}), "mrc": ("mrc", {"MRC_QP_TYPE": "mrc"})}
-# name: (percent lost in each direction, the least ratio to rxe that is expected)
-LINKS = {"speed-clean": (0, 1), "speed-loss": (1, 3)}
+RDMA = ("rxe", "siw", "rc", "mrc")
+MANY_QPS = 1024
 
 
-def create_devices(driver: str, subnet: int) -> None:
-    """rxe works only in the initial namespace, so both ends of both links are there."""
-    shell(f"""
-        ip link add name {driver}-v0 mtu 4200 type veth peer name {driver}-v1 mtu 4200
-        for end in 0 1; do
-            echo 1 >/proc/sys/net/ipv4/conf/{driver}-v$end/accept_local
-            ip address add 10.{subnet}.0.$((end + 1))/24 dev {driver}-v$end
-            ip link set dev {driver}-v$end up
-            rdma link add {driver}$end type {driver} netdev {driver}-v$end
-        done""")
+def doorbells() -> int:
+    """The only system calls that the provider makes while it posts and polls."""
+    return int(Path("/sys/class/infiniband/mrc0/ports/1/hw_counters/doorbells").read_text())
 
 
-def set_loss(percent: int) -> None:
-    for netdev in (f"{driver}-v{end}" for driver in DRIVERS for end in (0, 1)):
-        shell(f"tc qdisc replace dev {netdev} root netem limit 100000 loss {percent}%")
+def shares(contender: Contender) -> Row:
+    """What the least served QP has sent over the mean, once all have had time for a few turns."""
+    if contender.driver != "mrc":
+        return {}
+    contenders.await_traffic(contender, 8 << 20)
+    time.sleep(3)
+    sent = [qp["tx_bytes"] for qp in json.loads(shell("mrcctl -j qp show mrc0"))]
+    return {"least_share": min(sent) * len(sent) / sum(sent)}
 
 
-def is_listening() -> bool:
-    tables = "".join(Path(f"/proc/net/{name}").read_text() for name in ("tcp", "tcp6"))
-    return bool(re.search(rf":{PORT:04X} 0+:0000 0A", tables))
+@dataclass(frozen=True)
+class Trial:
+    command: str
+    contenders: tuple[str, ...]
+    netem: str = ""
+    # Looks on while the command runs.
+    watch: Callable[[Contender], Row] = lambda contender: {}
+    # Another trial that this one is judged against.
+    baseline: str | None = None
 
 
-def gigabits(driver: str, environment: dict[str, str]) -> float:
-    client, server = ([*PERFTEST, "-d", device, "-x", str(ipv4_gid(device))]
-                      for device in (f"{driver}0", f"{driver}1"))
-    env = os.environ | environment
-    with subprocess.Popen(server, env=env, stdout=subprocess.DEVNULL) as process:
-        try:
-            wait_until(is_listening, "ib_write_bw's server")
-            output = subprocess.check_output([*client, "127.0.0.1"], env=env, text=True)
-            process.wait()
-        finally:
-            process.kill()
-    # The average is in MiB/s. --report_gbits would leave it only two digits.
-    if not (result := re.search(r"^ *1048576 +\d+ +\S+ +(\S+)", output, re.MULTILINE)):
-        raise LabError(f"ib_write_bw printed no result:\n{output}")
-    return float(result[1]) * 1048576 * 8 / 1e9
+BULK = "ib_write_bw -F -s 1048576 -D 3"
+TRIALS = {
+    "bulk": Trial(BULK, (*CONTENDERS,), watch=contenders.cpu_cost),
+    "small": Trial("ib_write_bw -F -s 64 -D 2", RDMA),
+    "latency": Trial("ib_write_lat -F -s 8 -n 5000", RDMA),
+    "lossy": Trial(BULK, (*CONTENDERS,), "loss 1%", baseline="bulk"),
+    "reordered": Trial(BULK, (*CONTENDERS,), "delay 300us 200us", baseline="bulk"),
+    "one-qp": Trial("ib_write_bw -F -s 65536 -D 3", RDMA),
+    "many-qps": Trial(f"ib_write_bw -F -s 65536 -D 8 -q {MANY_QPS} -t 4", RDMA, watch=shares,
+                      baseline="one-qp"),
+}
 
 
-def measure(names: list[str], runs: int) -> Iterator[Row]:
-    shell("mrc-fabric wire --fabric none; modprobe rdma_rxe")
-    for subnet, driver in enumerate(DRIVERS, start=8):
-        create_devices(driver, subnet)
+def sample(trial: Trial, contender: Contender) -> Row | None:
+    rung = doorbells()
+    with contenders.impaired(contender, trial.netem), \
+            contenders.running(contender, trial.command.split()) as client:
+        seen = trial.watch(contender)
+        result = contenders.result(client)
+    if result and contender.driver == "mrc":
+        result["doorbells"] = doorbells() - rung
+    return result and result | seen
+
+
+def measure(names: list[str], runs: int, only: set[str], siw_module: Path) -> Iterator[Row]:
+    """Each round runs everything once, so that the figures of a round can be compared."""
+    contenders.set_up(siw_module)
+    samples: dict[str, dict[str, list[Row | None]]] = {
+        name: {who: [] for who in TRIALS[name].contenders if who in only} for name in names}
+    for run in range(runs):
+        print(f"bench: speed, round {run + 1} of {runs}", file=sys.stderr, flush=True)
+        for name in names:
+            for who, taken in samples[name].items():
+                taken.append(sample(TRIALS[name], CONTENDERS[who]))
+    contenders.tear_down()
     for name in names:
-        loss, target = LINKS[name]
-        if loss:
-            set_loss(loss)
-        samples: dict[str, list[float]] = {contender: [] for contender in CONTENDERS}
-        for _ in range(runs):
-            for contender, how in CONTENDERS.items():
-                samples[contender].append(gigabits(*how))
-        yield {"name": name, "command": " ".join(PERFTEST), "loss_percent": loss,
-               "target_ratio": target, "gbps": samples}
-    for driver in DRIVERS:
-        shell(f"rdma link delete {driver}0; rdma link delete {driver}1; "
-              f"ip link delete dev {driver}-v0")
+        yield {"name": name, "command": TRIALS[name].command, "netem": TRIALS[name].netem,
+               "samples": samples[name]}
