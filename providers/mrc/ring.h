@@ -49,6 +49,7 @@ static inline bool mrcv_ring_has_room(struct mrcv_ring *ring)
 /* Hands the entries before @next to the NIC, and returns whether it needs a doorbell. */
 static inline bool mrcv_ring_produce(struct mrcv_ring *ring)
 {
+	__atomic_store_n(&ring->control->calls, ring->control->calls + 1, __ATOMIC_RELAXED);
 	__atomic_store_n(&ring->control->producer, ring->next, __ATOMIC_SEQ_CST);
 	return __atomic_load_n(&ring->control->need_doorbell, __ATOMIC_SEQ_CST);
 }

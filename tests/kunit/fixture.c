@@ -53,6 +53,17 @@ struct sk_buff *test_own_skb(struct kunit *test, struct sk_buff *skb)
 	return skb;
 }
 
+struct sk_buff *test_begin_packet(struct kunit *test, const struct mrc_flow *flow,
+				  const struct mrc_packet *pkt)
+{
+	struct sk_buff *skb;
+
+	local_bh_disable();
+	skb = mrc_packet_begin(flow, pkt);
+	local_bh_enable();
+	return test_own_skb(test, skb);
+}
+
 struct sk_buff *test_skb_from_hex(struct kunit *test, const char *const *rows)
 {
 	struct sk_buff *skb = test_own_skb(test, alloc_skb(ETH_DATA_LEN, GFP_KERNEL));

@@ -15,6 +15,8 @@ struct mrc_nic *test_nic(struct kunit *test);
 struct in6_addr test_address(const char *text);
 
 struct sk_buff *test_own_skb(struct kunit *test, struct sk_buff *skb);
+struct sk_buff *test_begin_packet(struct kunit *test, const struct mrc_flow *flow,
+				  const struct mrc_packet *pkt);
 /* @rows ends with NULL. */
 struct sk_buff *test_skb_from_hex(struct kunit *test, const char *const *rows);
 

@@ -163,7 +163,7 @@ static u32 word_sent(struct kunit *test, enum vector_id id, u32 interop, unsigne
 	struct sk_buff *skb;
 
 	flow.nic->interop = interop;
-	skb = test_own_skb(test, mrc_packet_begin(&flow, &vectors[id].pkt));
+	skb = test_begin_packet(test, &flow, &vectors[id].pkt);
 	return get_unaligned_be32(skb->data + MRC_MAX_IP_UDP_LEN + MRC_BTH_LEN + offset);
 }
 

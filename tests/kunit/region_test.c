@@ -81,11 +81,16 @@ static bool write(struct region_test *t, struct mrc_span span)
 
 static bool read(struct region_test *t, struct mrc_span span, void *to)
 {
+	struct sk_buff *skb = alloc_skb(PAGES * PAGE_SIZE, GFP_KERNEL);
 	bool done;
 
+	if (!skb)
+		return false;
 	rcu_read_lock();
-	done = mrc_region_read(t->nic, &span, to);
+	done = mrc_region_read(t->nic, &span, skb);
 	rcu_read_unlock();
+	memcpy(to, skb->data, skb->len);
+	consume_skb(skb);
 	return done;
 }
 

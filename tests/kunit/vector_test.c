@@ -2,6 +2,7 @@
 /* Every vector encodes to its bytes and decodes to its fields. */
 
 #include "fixture.h"
+#include "net/icrc.h"
 #include "vectors.h"
 
 static struct in6_addr host(const struct vector *vector, bool sender)
@@ -17,7 +18,7 @@ static void encodes(struct kunit *test)
 	struct sk_buff *expected = test_skb_from_hex(test, vector->hex);
 	struct in6_addr saddr = host(vector, true), daddr = host(vector, false);
 	struct mrc_flow flow = { .nic = test_nic(test), .saddr = &saddr, .daddr = &daddr };
-	struct sk_buff *skb = test_own_skb(test, mrc_packet_begin(&flow, &vector->pkt));
+	struct sk_buff *skb = test_begin_packet(test, &flow, &vector->pkt);
 
 	if (vector->trimmed_to) {
 		/* The switch's part. */
@@ -25,8 +26,8 @@ static void encodes(struct kunit *test)
 		ipv6_hdr(skb)->payload_len = htons(skb->len - sizeof(struct ipv6hdr));
 	} else {
 		if (vector->payload)
-			skb_put_data(skb, vector->payload, vector->pkt.write.payload_length);
-		mrc_packet_seal(skb);
+			mrc_icrc_put(skb, vector->payload, vector->pkt.write.payload_length);
+		mrc_icrc_finish(skb);
 	}
 	if (vector->srv6) {
 		struct in6_addr usids = test_address("fc00:0:101:201:102:2::");

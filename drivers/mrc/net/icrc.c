@@ -5,6 +5,7 @@
 #include <linux/udp.h>
 #include <linux/unaligned.h>
 
+#include "crc.h"
 #include "icrc.h"
 
 /* The register after eight bytes of 0xff, which stand in for InfiniBand's LRH. */
@@ -13,37 +14,63 @@
 /* The byte of the BTH that holds FECN and BECN. */
 #define BTH_VARIANT_BYTE 4
 
-/* Sums IP, UDP and BTH with ones in the fields that switches may change. */
-static u32 sum_headers(const struct sk_buff *skb, unsigned int *offset)
+/* The first bytes of a packet. Those of a reply are all of it. */
+union front {
+	u8 bytes[MRC_MAX_IP_UDP_LEN + MRC_MAX_HEADERS];
+	struct iphdr v4;
+	struct ipv6hdr v6;
+};
+
+/* Sums IP, UDP, the BTH and what follows, with ones in the fields that switches may change. */
+static u32 sum_front(union front *front, unsigned int length)
 {
-	union {
-		u8 bytes[MRC_MAX_IP_UDP_LEN + MRC_BTH_LEN];
-		struct iphdr v4;
-		struct ipv6hdr v6;
-	} copy;
-	unsigned int length = min_t(unsigned int, sizeof(copy), skb->len - *offset);
 	struct udphdr *udp;
 
-	skb_copy_bits(skb, *offset, &copy, length);
-	if (copy.v4.version == 4) {
-		copy.v4.tos = 0xff;
-		copy.v4.ttl = 0xff;
-		copy.v4.check = (__force __sum16)0xffff;
-		length = sizeof(copy.v4);
+	if (front->v4.version == 4) {
+		front->v4.tos = 0xff;
+		front->v4.ttl = 0xff;
+		front->v4.check = (__force __sum16)0xffff;
+		udp = (struct udphdr *)&front->bytes[sizeof(front->v4)];
 	} else {
-		ip6_flow_hdr(&copy.v6, 0xff, IPV6_FLOWLABEL_MASK);
-		copy.v6.hop_limit = 0xff;
-		length = sizeof(copy.v6);
+		ip6_flow_hdr(&front->v6, 0xff, IPV6_FLOWLABEL_MASK);
+		front->v6.hop_limit = 0xff;
+		udp = (struct udphdr *)&front->bytes[sizeof(front->v6)];
 	}
-	udp = (struct udphdr *)&copy.bytes[length];
 	udp->check = (__force __sum16)0xffff;
-	length += sizeof(*udp);
-	copy.bytes[length + BTH_VARIANT_BYTE] = 0xff;
-	length += MRC_BTH_LEN;
-
-	*offset += length;
-	return crc32_le(ICRC_SEED, copy.bytes, length);
+	((u8 *)(udp + 1))[BTH_VARIANT_BYTE] = 0xff;
+	return crc32_le(ICRC_SEED, front->bytes, length);
 }
+
+static u32 *running_sum(struct sk_buff *skb)
+{
+	return (u32 *)skb->cb;
+}
+
+void mrc_icrc_start(struct sk_buff *skb)
+{
+	union front front __uninitialized;
+
+	memcpy(&front, skb->data, skb->len);
+	*running_sum(skb) = sum_front(&front, skb->len);
+}
+
+void mrc_icrc_put(struct sk_buff *skb, const void *data, unsigned int length)
+{
+	*running_sum(skb) = mrc_crc_copy(*running_sum(skb), __skb_put(skb, length), data, length);
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_icrc_put);
+
+void mrc_icrc_finish(struct sk_buff *skb)
+{
+	static const u8 pad[3];
+
+	/* Every header is a multiple of four bytes long. */
+	if (skb->len & 3)
+		mrc_icrc_put(skb, pad, -skb->len & 3);
+	put_unaligned_le32(~*running_sum(skb), __skb_put(skb, MRC_ICRC_LEN));
+	*running_sum(skb) = 0;
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_icrc_finish);
 
 static u32 sum_fragments(u32 crc, struct sk_buff *skb, unsigned int start, unsigned int end)
 {
@@ -55,7 +82,7 @@ static u32 sum_fragments(u32 crc, struct sk_buff *skb, unsigned int start, unsig
 	while ((length = skb_seq_read(done, &data, &state))) {
 		/* The last block may run on past the end that was asked for. */
 		length = min(length, end - start - done);
-		crc = crc32_le(crc, data, length);
+		crc = mrc_crc(crc, data, length);
 		done += length;
 	}
 	return crc;
@@ -63,20 +90,23 @@ static u32 sum_fragments(u32 crc, struct sk_buff *skb, unsigned int start, unsig
 
 static u32 icrc(struct sk_buff *skb, unsigned int offset, unsigned int end)
 {
-	u32 crc = sum_headers(skb, &offset);
+	union front front __uninitialized;
+	unsigned int length = min_t(unsigned int, sizeof(front), end - offset);
+	u32 crc;
 
+	if (likely(offset + length <= skb_headlen(skb)))
+		memcpy(&front, skb->data + offset, length);
+	else
+		skb_copy_bits(skb, offset, &front, length);
+	crc = sum_front(&front, length);
+
+	offset += length;
+	if (offset == end)
+		return ~crc;
 	if (end <= skb_headlen(skb))
-		return ~crc32_le(crc, skb->data + offset, end - offset);
+		return ~mrc_crc(crc, skb->data + offset, end - offset);
 	return ~sum_fragments(crc, skb, offset, end);
 }
-
-void mrc_icrc_append(struct sk_buff *skb)
-{
-	u32 crc = icrc(skb, 0, skb->len);
-
-	put_unaligned_le32(crc, skb_put(skb, MRC_ICRC_LEN));
-}
-EXPORT_SYMBOL_IF_KUNIT(mrc_icrc_append);
 
 bool mrc_icrc_valid(struct sk_buff *skb, const struct mrc_frame *frame)
 {

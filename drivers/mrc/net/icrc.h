@@ -5,8 +5,15 @@
 
 #include "frame.h"
 
-/* Appends the ICRC to a linear packet that starts at its own IP header. */
-void mrc_icrc_append(struct sk_buff *skb);
+/*
+ * An outgoing packet is summed as it is built, so that its payload is read once.
+ * It is linear and starts at its own IP header; the sum so far is in skb->cb.
+ * Start once the headers are in place, put the payload, and finish with the pad
+ * and the ICRC.
+ */
+void mrc_icrc_start(struct sk_buff *skb);
+void mrc_icrc_put(struct sk_buff *skb, const void *data, unsigned int length);
+void mrc_icrc_finish(struct sk_buff *skb);
 
 /* @frame describes @skb, and is long enough for a BTH and an ICRC. */
 bool mrc_icrc_valid(struct sk_buff *skb, const struct mrc_frame *frame);

@@ -17,8 +17,8 @@
 /* Returns true if the packet was the port's, and is consumed. */
 static bool offer(struct mrc_port *port, struct mrc_plane *plane, struct sk_buff *skb)
 {
-	u8 buffer[MRC_MAX_FRAME_HEADERS] __aligned(4);
-	struct mrc_arrival arrival;
+	u8 buffer[MRC_MAX_FRAME_HEADERS] __aligned(4) __uninitialized;
+	struct mrc_arrival arrival __uninitialized;
 	const u8 *headers;
 
 	headers = skb_header_pointer(skb, 0, min_t(unsigned int, skb->len, sizeof(buffer)), buffer);

@@ -4,6 +4,8 @@
 #include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
 
+#include "../net/buffer.h"
+#include "../net/crc.h"
 #include "profile.h"
 
 #define DEFAULT_UDP_PORT 4791
@@ -202,11 +204,24 @@ static struct notifier_block netdev_notifier = {
 
 int mrc_nic_module_init(const struct mrc_nic_listener *listener)
 {
+	int err = mrc_buffers_init();
+
+	if (err)
+		return err;
+	mrc_crc_init();
 	mrc_listener = listener;
-	return register_netdevice_notifier(&netdev_notifier);
+
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err) {
+		mrc_crc_exit();
+		mrc_buffers_exit();
+	}
+	return err;
 }
 
 void mrc_nic_module_exit(void)
 {
 	unregister_netdevice_notifier(&netdev_notifier);
+	mrc_crc_exit();
+	mrc_buffers_exit();
 }

@@ -5,11 +5,11 @@
 #include <linux/pkt_sched.h>
 #include <net/inet_ecn.h>
 
+#include "../net/buffer.h"
 #include "../net/icrc.h"
 #include "packet.h"
 
 #define DSCP_SHIFT 2
-#define HEADROOM (NET_SKB_PAD + MRC_MAX_SRV6_LEN)
 
 static u64 reverse_bits(u64 bits)
 {
@@ -41,7 +41,7 @@ static void apply_interop(struct mrc_packet *pkt, u32 interop)
 static unsigned int encode(const struct mrc_nic *nic, const struct mrc_packet *pkt, u8 *bth)
 {
 	u32 interop = READ_ONCE(nic->interop);
-	struct mrc_packet other;
+	struct mrc_packet other __uninitialized;
 
 	if (likely(!interop))
 		return mrc_wire_encode(pkt, bth);
@@ -77,38 +77,30 @@ struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_p
 	unsigned int bth_offset = mrc_frame_bth_offset(&frame);
 	struct sk_buff *skb;
 
-	skb = alloc_skb(HEADROOM + bth_offset + frame.length, GFP_ATOMIC | __GFP_NOWARN);
+	skb = mrc_buffer_alloc(bth_offset + frame.length);
 	if (unlikely(!skb)) {
 		mrc_report_drop(flow->nic, MRC_CNT_DROP_NO_MEMORY, pkt);
 		return NULL;
 	}
-	skb_reserve(skb, HEADROOM);
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, bth_offset - MRC_UDP_LEN);
 	skb->protocol = mrc_frame_is_ipv4(&frame) ? htons(ETH_P_IP) : htons(ETH_P_IPV6);
 	if (pkt->path.traffic_class == MRC_CLASS_CONTROL)
 		skb->priority = TC_PRIO_CONTROL;
 
-	mrc_frame_build(&frame, skb_put(skb, bth_offset));
-	skb_put(skb, encode(flow->nic, pkt, skb_tail_pointer(skb)));
+	mrc_frame_build(&frame, __skb_put(skb, bth_offset));
+	__skb_put(skb, encode(flow->nic, pkt, skb_tail_pointer(skb)));
+	mrc_icrc_start(skb);
 	return skb;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_packet_begin);
-
-void mrc_packet_seal(struct sk_buff *skb)
-{
-	/* Every header is a multiple of four bytes long. */
-	skb_put_zero(skb, -skb->len & 3);
-	mrc_icrc_append(skb);
-}
-EXPORT_SYMBOL_IF_KUNIT(mrc_packet_seal);
 
 static void encapsulate(const struct mrc_flow *flow, const struct mrc_path *ev, struct sk_buff *skb)
 {
 	const struct mrc_policy *policy = flow->policy;
 	const struct in6_addr *source = flow->saddr;
 	unsigned int bytes = flow->path_bytes;
-	u8 path[MRC_EV_BYTES];
+	u8 path[MRC_EV_BYTES] __uninitialized;
 
 	if (bytes)
 		memcpy(path, flow->path, bytes);
@@ -128,7 +120,7 @@ int mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
 	struct mrc_nic *nic = flow->nic;
 	int err;
 
-	mrc_packet_seal(skb);
+	mrc_icrc_finish(skb);
 	if (flow->policy || flow->path_bytes)
 		encapsulate(flow, &pkt->path, skb);
 	mrc_count_packet(nic, pkt, skb->len, true);

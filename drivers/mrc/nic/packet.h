@@ -29,12 +29,11 @@ struct mrc_flow {
 };
 
 /*
- * A buffer with all of @pkt's headers, and room to append the payload. Failures
- * here and below are counted; to the protocol they are losses like any other.
+ * A buffer with all of @pkt's headers, and room for mrc_icrc_put() to append the
+ * payload. Failures here and below are counted; to the protocol they are losses
+ * like any other.
  */
 struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_packet *pkt);
-/* Appends the pad and the ICRC. */
-void mrc_packet_seal(struct sk_buff *skb);
 /* Seals, encapsulates, sends and consumes @skb. Returns what mrc_route_send() does. */
 int mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
 		      struct sk_buff *skb);

@@ -6,10 +6,10 @@
 /* InfiniBand and MRC reserve the lowest numbers, and multicast the highest. */
 #define QPN_RANGE XA_LIMIT(16, MRC_PSN_MASK - 1)
 
-static void run_both_halves(struct mrc_qp *qp, bool timers)
+static void run_both_halves(struct mrc_qp *qp, bool doorbell)
 {
 	rcu_read_lock();
-	mrc_sender_run(qp, timers);
+	mrc_sender_run(qp, doorbell);
 	if (mrc_qp_failed(qp) || READ_ONCE(qp->receiver.rq.listening))
 		mrc_receiver_run(qp);
 	rcu_read_unlock();
@@ -17,14 +17,14 @@ static void run_both_halves(struct mrc_qp *qp, bool timers)
 
 static void qp_work(struct work_struct *work)
 {
-	run_both_halves(container_of(work, struct mrc_qp, work), true);
+	run_both_halves(container_of(work, struct mrc_qp, work), false);
 }
 
 void mrc_qp_doorbell(struct mrc_qp *qp)
 {
 	mrc_count(qp->nic, MRC_CNT_DOORBELLS);
 	local_bh_disable();
-	run_both_halves(qp, false);
+	run_both_halves(qp, true);
 	local_bh_enable();
 }
 
@@ -248,7 +248,7 @@ void mrc_qp_flush(struct mrc_qp *qp)
 {
 	atomic_set(&qp->failed, 1);
 	local_bh_disable();
-	run_both_halves(qp, false);
+	run_both_halves(qp, true);
 	local_bh_enable();
 }
 

@@ -15,6 +15,7 @@
 #include "../proto/responder.h"
 #include "peer.h"
 #include "ring.h"
+#include "watch.h"
 
 /**
  * struct mrc_sq - the send queue
@@ -42,6 +43,7 @@ struct mrc_sq {
  * @packets: WRITEs sent
  * @bytes: their payload
  * @resent: those of them that were repeats
+ * @watch: whether @timer looks for posts
  * @wakeup: when @timer is known to fire, or MRC_NEVER
  * @timer: queues the QP's work
  */
@@ -56,6 +58,7 @@ struct mrc_sender {
 	u64 packets;
 	u64 bytes;
 	u64 resent;
+	struct mrc_watch watch;
 	u64 wakeup;
 	struct hrtimer timer;
 };
@@ -138,7 +141,8 @@ bool mrc_qp_admits(struct mrc_qp *qp, bool running, const struct mrc_frame *fram
 
 /* sq.c. Hold the sender's lock. */
 bool mrc_sq_fetch(struct mrc_qp *qp, unsigned int budget);
-bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_source *source, u32 length, void *to);
+bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_source *source, u32 length,
+		   struct sk_buff *skb);
 void mrc_sq_complete(struct mrc_qp *qp, enum ib_wc_status status);
 void mrc_sq_flush(struct mrc_qp *qp);
 
@@ -147,7 +151,7 @@ void mrc_sender_init(struct mrc_qp *qp);
 void mrc_sender_start(struct mrc_qp *qp, void *storage, const struct mrc_req_config *config);
 void mrc_sender_stop(struct mrc_qp *qp);
 void mrc_sender_reset(struct mrc_qp *qp);
-void mrc_sender_run(struct mrc_qp *qp, bool timers);
+void mrc_sender_run(struct mrc_qp *qp, bool doorbell);
 void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_frame *frame,
 			const struct mrc_packet *pkt);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Sorts a port's packets to the QP half or the endpoint that they are for. */
 
+#include "../net/buffer.h"
 #include "qp.h"
 
 #define PKEY_FULL_MEMBER 0x8000
@@ -37,8 +38,8 @@ static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt)
 void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival)
 {
 	struct mrc_nic *nic = container_of(port, struct mrc_nic, port);
+	struct mrc_packet pkt __uninitialized;
 	u64 now = ktime_get_ns();
-	struct mrc_packet pkt;
 	struct mrc_qp *qp;
 
 	if (!mrc_packet_parse(nic, arrival, &pkt))
@@ -47,7 +48,7 @@ void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival)
 
 	if (is_endpoint_operation(&pkt)) {
 		mrc_endpoint_receive(nic, &arrival->frame, &pkt, now);
-		consume_skb(arrival->skb);
+		mrc_buffer_free(arrival->skb);
 		return;
 	}
 
@@ -56,7 +57,7 @@ void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival)
 		goto drop;
 	if (mrc_opcode_is_reply(pkt.opcode)) {
 		mrc_sender_receive(qp, &arrival->frame, &pkt);
-		consume_skb(arrival->skb);
+		mrc_buffer_free(arrival->skb);
 	} else {
 		mrc_receiver_receive(qp, arrival, &pkt, now);
 	}

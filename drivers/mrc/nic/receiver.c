@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 #include <net/dst.h>
 
+#include "../net/buffer.h"
 #include "qp.h"
 #include "region.h"
 
@@ -57,7 +58,7 @@ static void release(struct mrc_qp *qp, struct sk_buff *skb)
 		qp->receiver.held_bytes -= charge;
 		atomic_long_sub(charge, &qp->nic->held_bytes);
 	}
-	consume_skb(skb);
+	mrc_buffer_free(skb);
 }
 
 static enum mrc_task_result place(struct mrc_qp *qp, struct sk_buff *skb)
@@ -157,7 +158,7 @@ static void report_failure(struct mrc_qp *qp)
 static void serve(struct mrc_qp *qp)
 {
 	struct mrc_receiver *receiver = &qp->receiver;
-	struct mrc_packet reply;
+	struct mrc_packet reply __uninitialized;
 	u64 now;
 
 	lockdep_assert_held(&receiver->lock);

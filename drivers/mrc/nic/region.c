@@ -4,6 +4,7 @@
 #include <kunit/visibility.h>
 #include <linux/unaligned.h>
 
+#include "../net/icrc.h"
 #include "region.h"
 
 /* The end of a long payload is written in order too: that is where flags go. */
@@ -124,7 +125,7 @@ bool mrc_region_readable(struct mrc_nic *nic, const struct mrc_span *span)
 	return find_covering(nic, span);
 }
 
-bool mrc_region_read(struct mrc_nic *nic, const struct mrc_span *span, void *to)
+bool mrc_region_read(struct mrc_nic *nic, const struct mrc_span *span, struct sk_buff *skb)
 {
 	struct mrc_region *region = find_covering(nic, span);
 	u32 done, chunk;
@@ -137,7 +138,7 @@ bool mrc_region_read(struct mrc_nic *nic, const struct mrc_span *span, void *to)
 
 		chunk = span->length - done;
 		from = translate(region, span->iova + done, &chunk);
-		memcpy(to + done, from, chunk);
+		mrc_icrc_put(skb, from, chunk);
 	}
 	put(region);
 	return true;
@@ -186,7 +187,7 @@ bool mrc_region_write(struct mrc_nic *nic, const struct mrc_span *span, const st
 		      unsigned int offset)
 {
 	struct mrc_region *region = find_covering(nic, span);
-	u8 buffer[MRC_ASCENDING_BYTES];
+	u8 buffer[MRC_ASCENDING_BYTES] __uninitialized;
 	u32 bulk, done, chunk;
 	const u8 *tail;
 	void *to;

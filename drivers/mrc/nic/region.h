@@ -15,7 +15,9 @@ struct mrc_span {
 
 /* All return false, having copied nothing, unless a region allows the whole span. */
 bool mrc_region_readable(struct mrc_nic *nic, const struct mrc_span *span);
-bool mrc_region_read(struct mrc_nic *nic, const struct mrc_span *span, void *to);
+
+/* Appends to an outgoing packet, with mrc_icrc_put(). */
+bool mrc_region_read(struct mrc_nic *nic, const struct mrc_span *span, struct sk_buff *skb);
 
 /*
  * Copies a peer's payload from @offset in @skb. A reader who sees its last byte

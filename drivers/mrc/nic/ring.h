@@ -29,6 +29,11 @@ static inline u32 mrc_wq_posted(const struct mrc_work_queue *wq)
 	return smp_load_acquire(&wq->ring.control->producer) - wq->retired;
 }
 
+static inline u32 mrc_wq_calls(const struct mrc_work_queue *wq)
+{
+	return READ_ONCE(wq->ring.control->calls);
+}
+
 static inline void mrc_wq_retire(struct mrc_work_queue *wq)
 {
 	/* The entry must have been read before the provider may overwrite it. */

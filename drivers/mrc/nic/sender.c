@@ -89,7 +89,7 @@ static void send_one(struct mrc_qp *qp, const struct mrc_packet *pkt,
 	if (mrc_opcode_is_write(pkt->opcode)) {
 		u32 length = pkt->write.payload_length;
 
-		if (!mrc_sq_gather(qp, source, length, skb_put(skb, length))) {
+		if (!mrc_sq_gather(qp, source, length, skb)) {
 			kfree_skb(skb);
 			mrc_req_abort(qp->sender.req, source->message, MRC_STATUS_LOCAL_ERROR);
 			return;
@@ -101,18 +101,18 @@ static void send_one(struct mrc_qp *qp, const struct mrc_packet *pkt,
 	mrc_packet_finish(&qp->flow, pkt, skb);
 }
 
-/* Returns true if the budget ran out. */
-static bool send_batch(struct mrc_qp *qp, u64 now)
+/* Returns true if the budget ran out. Keeps @now up to date. */
+static bool send_batch(struct mrc_qp *qp, u64 *now)
 {
+	struct mrc_packet pkt __uninitialized;
 	struct mrc_source source;
-	struct mrc_packet pkt;
 	unsigned int budget;
 
 	for (budget = PACKET_BUDGET; budget; budget--) {
-		if (!mrc_req_next(qp->sender.req, now, &pkt, &source))
+		if (!mrc_req_next(qp->sender.req, *now, &pkt, &source))
 			return false;
 		send_one(qp, &pkt, &source);
-		now = ktime_get_ns();
+		*now = ktime_get_ns();
 	}
 	return true;
 }
@@ -127,10 +127,8 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
  * The deadline recedes with nearly every reply, and a timer is dear to move. So
  * it is only ever brought forward; if it then fires for nothing, it is set again.
  */
-static void set_timer(struct mrc_sender *sender)
+static void wake_by(struct mrc_sender *sender, u64 deadline)
 {
-	u64 deadline = mrc_req_deadline(sender->req);
-
 	if (deadline < sender->wakeup) {
 		sender->wakeup = deadline;
 		hrtimer_start(&sender->timer, ns_to_ktime(deadline), HRTIMER_MODE_ABS);
@@ -138,12 +136,17 @@ static void set_timer(struct mrc_sender *sender)
 }
 
 /* Makes sure that a pass follows the next post. Returns true if one came already. */
-static bool await_posts(struct mrc_sender *sender)
+static bool await_posts(struct mrc_sender *sender, u64 now)
 {
 	struct mrc_sq *sq = &sender->sq;
 
 	if (sq->fault != IB_WC_SUCCESS || mrc_req_blocked(sender->req))
 		return false;
+	if (sender->watch.chances &&
+	    mrc_watch_goes_on(&sender->watch, mrc_wq_calls(&sq->wq), now)) {
+		wake_by(sender, sender->watch.due);
+		return false;
+	}
 	mrc_wq_listen(&sq->wq);
 	return mrc_wq_posted(&sq->wq) != sq->fetched - sq->wq.retired;
 }
@@ -161,6 +164,7 @@ static void pass(struct mrc_qp *qp, bool timers)
 		update_profiles(qp, qp->flow.policy);
 	update_planes(qp, now);
 	if (timers && now >= sender->wakeup) {
+		mrc_watch_timer(&sender->watch, now);
 		sender->wakeup = MRC_NEVER;
 		mrc_req_expire(sender->req, now);
 	}
@@ -168,28 +172,33 @@ static void pass(struct mrc_qp *qp, bool timers)
 	more = mrc_sq_fetch(qp, FETCH_BUDGET);
 	if (mrc_qp_failed(qp))
 		return;
-	more |= send_batch(qp, now);
+	more |= send_batch(qp, &now);
 	take_completions(qp);
 	if (mrc_qp_failed(qp))
 		return;
 
-	set_timer(sender);
-	if (more || await_posts(sender))
+	if (more || await_posts(sender, now))
 		mrc_qp_schedule(qp);
+	wake_by(sender, mrc_req_deadline(sender->req));
 }
 
 /*
- * Only the QP's work acts on @timers, because the softirq has by then delivered
+ * Only the QP's work acts on deadlines, because the softirq has by then delivered
  * the replies that were waiting.
  */
-void mrc_sender_run(struct mrc_qp *qp, bool timers)
+void mrc_sender_run(struct mrc_qp *qp, bool doorbell)
 {
-	spin_lock(&qp->sender.lock);
-	if (mrc_qp_failed(qp))
+	struct mrc_sender *sender = &qp->sender;
+
+	spin_lock(&sender->lock);
+	if (mrc_qp_failed(qp)) {
 		flush(qp);
-	else if (qp->sender.req)
-		pass(qp, timers);
-	spin_unlock(&qp->sender.lock);
+	} else if (sender->req) {
+		if (doorbell && sender->sq.wq.ring.depth >= MRC_WATCH_MIN_POSTS)
+			mrc_watch_doorbell(&sender->watch, mrc_wq_calls(&sender->sq.wq));
+		pass(qp, !doorbell);
+	}
+	spin_unlock(&sender->lock);
 }
 
 void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_frame *frame,
@@ -235,6 +244,7 @@ void mrc_sender_start(struct mrc_qp *qp, void *storage, const struct mrc_req_con
 	sender->packets = 0;
 	sender->bytes = 0;
 	sender->resent = 0;
+	sender->watch = (struct mrc_watch){};
 	sender->wakeup = MRC_NEVER;
 	sender->req = mrc_req_init(storage, config, ktime_get_ns());
 	if (!mrc_qp_failed(qp))

@@ -7,6 +7,7 @@
  * numbers messages as the ring numbers entries, so one index serves both.
  */
 
+#include "../net/icrc.h"
 #include "qp.h"
 #include "region.h"
 
@@ -125,8 +126,9 @@ bool mrc_sq_fetch(struct mrc_qp *qp, unsigned int budget)
 	return false;
 }
 
-/* Copies a packet's payload. Fails if its memory has been deregistered. */
-bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_source *source, u32 length, void *to)
+/* Appends a packet's payload. Fails if its memory has been deregistered. */
+bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_source *source, u32 length,
+		   struct sk_buff *skb)
 {
 	const struct mrc_send *send = mrc_ring_slot(&qp->sender.sq.copies, source->message);
 	u32 offset = source->offset;
@@ -138,7 +140,7 @@ bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_source *source, u32 lengt
 		return false;
 
 	if (send->is_inline) {
-		memcpy(to, send->bytes + offset, length);
+		mrc_icrc_put(skb, send->bytes + offset, length);
 		return true;
 	}
 
@@ -150,9 +152,8 @@ bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_source *source, u32 lengt
 			continue;
 		}
 		span = sge_span(qp, sge, offset, min(length, sge->length - offset));
-		if (!mrc_region_read(qp->nic, &span, to))
+		if (!mrc_region_read(qp->nic, &span, skb))
 			return false;
-		to += span.length;
 		length -= span.length;
 		offset = 0;
 	}

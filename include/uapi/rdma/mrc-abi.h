@@ -38,14 +38,16 @@ enum mrc_qp_query_attrs {
 /**
  * struct mrc_ring_control - the start of every ring's mapping
  * @producer: entries written so far, stored with release ordering
+ * @calls: work queues only; how often @producer has been stored. A hint, from
+ *	which the NIC learns how many doorbells it saves by not asking for them.
  * @consumer: entries whose slots are free again, stored with release ordering
  * @need_doorbell: work queues only; non-zero while the NIC is not going to
  *	look at the ring by itself
  *
  * Both indexes run freely and wrap at 2^32; entry N is in slot N % slots. The
- * process owns @producer of a work queue and @consumer of a CQ. The kernel
- * owns the rest, and never reads back what it wrote. Moving a QP to RESET sets
- * both indexes of its rings to 0.
+ * process owns @producer and @calls of a work queue, and @consumer of a CQ. The
+ * kernel owns the rest, and never reads back what it wrote. Moving a QP to RESET
+ * sets both indexes of its rings to 0.
  *
  * To post: write the entries, store @producer, issue a full barrier, and ring
  * the doorbell if @need_doorbell is set. The NIC sets the flag, issues a full
@@ -55,7 +57,8 @@ enum mrc_qp_query_attrs {
  */
 struct mrc_ring_control {
 	__u32 producer;
-	__u32 reserved0[15];
+	__u32 calls;
+	__u32 reserved0[14];
 	__u32 consumer;
 	__u32 reserved1[15];
 	__u32 need_doorbell;

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Packet buffers. Except for the first two, call with bottom halves off. */
+#ifndef MRC_NET_BUFFER_H
+#define MRC_NET_BUFFER_H
+
+#include <linux/skbuff.h>
+
+int mrc_buffers_init(void);
+void mrc_buffers_exit(void);
+
+/* An empty buffer for one IP packet, with headroom for SRv6 and the link. It is not zeroed. */
+struct sk_buff *mrc_buffer_alloc(unsigned int length);
+
+/* For any packet that has served its purpose. The next allocation reuses its sk_buff. */
+static inline void mrc_buffer_free(struct sk_buff *skb)
+{
+	napi_consume_skb(skb, 1);
+}
+
+#endif /* MRC_NET_BUFFER_H */
