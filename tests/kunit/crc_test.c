@@ -16,8 +16,9 @@ static void check(struct kunit *test, struct rnd_state *random, unsigned int len
 {
 	unsigned int skew = prandom_u32_state(random) % 16;
 	/* They end with the allocation, so that KASAN sees any overrun. */
-	u8 *source = kunit_kmalloc(test, skew + length + !length, GFP_KERNEL), *from = source + skew;
+	u8 *source = kunit_kmalloc(test, skew + length + !length, GFP_KERNEL);
 	u8 *to = kunit_kzalloc(test, length + !length, GFP_KERNEL);
+	u8 *from = source + skew;
 	u32 seed = prandom_u32_state(random), expected;
 
 	KUNIT_ASSERT_TRUE(test, source && to);

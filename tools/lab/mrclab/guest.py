@@ -27,12 +27,14 @@ KERNEL_FAULT = re.compile(
 LOG_LINES = 200
 
 
-def accelerator() -> list[str]:
+def accelerator(kernel: str) -> list[str]:
     """/dev/kvm can exist, and hang its guests, on a CPU that cannot virtualise."""
     capable = re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())
     if capable and os.access("/dev/kvm", os.R_OK | os.W_OK):
         return ["-accel", "kvm", "-cpu", "host"]
-    return ["-accel", "tcg,thread=multi", "-cpu", "qemu64"]
+    # Emulated CRC instructions are slow, but the driver's use of them has to be tested somewhere.
+    cpu = "qemu64,+pclmulqdq,+ssse3,+sse4.1" if kernel == "debug" else "qemu64"
+    return ["-accel", "tcg,thread=multi", "-cpu", cpu]
 
 
 def escaped(path: Path) -> str:
@@ -73,7 +75,7 @@ class Guest:
         values = {
             "root": ROOT, "modules": modules, "workdir": Path.cwd(), "share": self.share or "",
             "kernel": self.kernel, "leak_check": "yes" if self.leak_check else "",
-            "accelerator": accelerator()[1].split(",")[0],
+            "accelerator": accelerator(self.kernel)[1].split(",")[0],
             "fabric": shlex.join(self.fabric), "command": shlex.join(self.command),
             "term": os.environ.get("TERM", "dumb"), "rows": size.lines, "columns": size.columns,
         }
@@ -84,7 +86,7 @@ class Guest:
         modules = image.make_modules(kernel, BUILD / "lab" / self.kernel, work)
         initramfs = image.make_initramfs(modules, self._settings(modules), work)
         command = [
-            str(provision("qemu") / "qemu"), *accelerator(), "-smp", str(self.cpus),
+            str(provision("qemu") / "qemu"), *accelerator(self.kernel), "-smp", str(self.cpus),
             "-m", str(self.memory), "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
             "-kernel", str(kernel / "vmlinuz"), "-initrd", str(initramfs),
             "-append", " ".join([KERNEL_ARGUMENTS, *self.boot,
