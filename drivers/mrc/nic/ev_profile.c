@@ -239,7 +239,8 @@ int mrc_nic_set_ev_profile(struct mrc_nic *nic, const struct mrc_ev_profile_attr
 	}
 
 	guard(mutex)(&nic->config_lock);
-	err = mrc_profile_check_set(&nic->ev_profiles, attr->id, attr->online, extack);
+	err = mrc_profile_check_set(&nic->ev_profiles, "EV profile", attr->id, attr->online,
+				    extack);
 	if (err)
 		return err;
 
@@ -283,7 +284,7 @@ int mrc_nic_del_ev_profile(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *
 	struct mrc_profile *removed;
 
 	guard(mutex)(&nic->config_lock);
-	removed = mrc_profile_remove(&nic->ev_profiles, id, extack);
+	removed = mrc_profile_remove(&nic->ev_profiles, "EV profile", id, extack);
 	if (IS_ERR(removed))
 		return PTR_ERR(removed);
 
@@ -316,7 +317,7 @@ int mrc_nic_deny_evs(struct mrc_nic *nic, u64 id, const struct mrc_ev_value *evs
 	guard(mutex)(&nic->config_lock);
 	profile = to_ev_profile(mrc_profile_find(&nic->ev_profiles, id));
 	if (!profile) {
-		NL_SET_ERR_MSG_FMT(extack, "there is no EV profile %llu", id);
+		NL_SET_ERR_MSG_FMT(extack, "the device has no EV profile %llu", id);
 		return -ENOENT;
 	}
 

@@ -29,28 +29,29 @@ struct mrc_profile *mrc_profile_find(struct list_head *list, u64 id)
 	return profile && profile->id == id ? profile : NULL;
 }
 
-static int check_unused(const struct mrc_profile *profile, struct netlink_ext_ack *extack)
+static int check_unused(const struct mrc_profile *profile, const char *kind,
+			struct netlink_ext_ack *extack)
 {
 	if (!profile->users)
 		return 0;
-	NL_SET_ERR_MSG_FMT(extack, "profile %llu is in use by a route, QP or profile", profile->id);
+	NL_SET_ERR_MSG_FMT(extack, "%s %llu is in use by a route, QP or profile", kind,
+			   profile->id);
 	return -EBUSY;
 }
 
-int mrc_profile_check_set(struct list_head *list, u64 id, bool online,
+int mrc_profile_check_set(struct list_head *list, const char *kind, u64 id, bool online,
 			  struct netlink_ext_ack *extack)
 {
 	const struct mrc_profile *profile = mrc_profile_find(list, id);
 
 	if (profile)
-		return online ? 0 : check_unused(profile, extack);
+		return online ? 0 : check_unused(profile, kind, extack);
 	if (!id) {
-		NL_SET_ERR_MSG(extack, "profile 0 is the built-in default");
+		NL_SET_ERR_MSG_FMT(extack, "%s 0 is the built-in default", kind);
 		return -EINVAL;
 	}
 	if (list_count_nodes(list) == MRC_MAX_PROFILES) {
-		NL_SET_ERR_MSG_FMT(extack, "a device has at most %u profiles of a kind",
-				   MRC_MAX_PROFILES);
+		NL_SET_ERR_MSG_FMT(extack, "a device has at most %u %ss", MRC_MAX_PROFILES, kind);
 		return -ENOSPC;
 	}
 	return 0;
@@ -64,17 +65,17 @@ void mrc_profile_insert(struct list_head *list, struct mrc_profile *profile, u64
 	list_add_tail(&profile->link, next ? &next->link : list);
 }
 
-struct mrc_profile *mrc_profile_remove(struct list_head *list, u64 id,
+struct mrc_profile *mrc_profile_remove(struct list_head *list, const char *kind, u64 id,
 				       struct netlink_ext_ack *extack)
 {
 	struct mrc_profile *profile = mrc_profile_find(list, id);
 	int err;
 
 	if (!profile) {
-		NL_SET_ERR_MSG_FMT(extack, "there is no profile %llu", id);
+		NL_SET_ERR_MSG_FMT(extack, "the device has no %s %llu", kind, id);
 		return ERR_PTR(-ENOENT);
 	}
-	err = check_unused(profile, extack);
+	err = check_unused(profile, kind, extack);
 	if (err)
 		return ERR_PTR(err);
 	list_del(&profile->link);
@@ -123,7 +124,7 @@ int mrc_nic_set_format(struct mrc_nic *nic, const struct mrc_format_attr *attr,
 
 	guard(mutex)(&nic->config_lock);
 	format = to_format(mrc_profile_find(&nic->formats, attr->id));
-	err = mrc_profile_check_set(&nic->formats, attr->id, attr->online, extack) ?:
+	err = mrc_profile_check_set(&nic->formats, "format", attr->id, attr->online, extack) ?:
 		      check_format(format, attr, extack);
 	if (err)
 		return err;
@@ -146,7 +147,7 @@ int mrc_nic_del_format(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *exta
 	struct mrc_profile *profile;
 
 	guard(mutex)(&nic->config_lock);
-	profile = mrc_profile_remove(&nic->formats, id, extack);
+	profile = mrc_profile_remove(&nic->formats, "format", id, extack);
 	if (IS_ERR(profile))
 		return PTR_ERR(profile);
 	kfree(to_format(profile));
@@ -210,7 +211,8 @@ int mrc_nic_set_cc(struct mrc_nic *nic, const struct mrc_cc_attr *attr,
 	}
 
 	guard(mutex)(&nic->config_lock);
-	err = mrc_profile_check_set(&nic->cc_profiles, attr->id, attr->online, extack);
+	err = mrc_profile_check_set(&nic->cc_profiles, "CC profile", attr->id, attr->online,
+				    extack);
 	if (err)
 		return err;
 	cc = to_cc(mrc_profile_find(&nic->cc_profiles, attr->id));
@@ -246,7 +248,7 @@ int mrc_nic_del_cc(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *extack)
 	struct mrc_profile *profile;
 
 	guard(mutex)(&nic->config_lock);
-	profile = mrc_profile_remove(&nic->cc_profiles, id, extack);
+	profile = mrc_profile_remove(&nic->cc_profiles, "CC profile", id, extack);
 	if (IS_ERR(profile))
 		return PTR_ERR(profile);
 

@@ -101,13 +101,13 @@ struct mrc_policy {
 	struct rcu_head rcu;
 };
 
-/* profile.c */
+/* profile.c. A @kind is what refusals call the profiles of @list. */
 struct mrc_profile *mrc_profile_from(struct list_head *list, u64 id);
 struct mrc_profile *mrc_profile_find(struct list_head *list, u64 id);
-int mrc_profile_check_set(struct list_head *list, u64 id, bool online,
+int mrc_profile_check_set(struct list_head *list, const char *kind, u64 id, bool online,
 			  struct netlink_ext_ack *extack);
 void mrc_profile_insert(struct list_head *list, struct mrc_profile *profile, u64 id);
-struct mrc_profile *mrc_profile_remove(struct list_head *list, u64 id,
+struct mrc_profile *mrc_profile_remove(struct list_head *list, const char *kind, u64 id,
 				       struct netlink_ext_ack *extack);
 void mrc_profiles_init(struct mrc_nic *nic);
 void mrc_profiles_clear(struct mrc_nic *nic);

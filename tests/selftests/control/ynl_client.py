@@ -114,7 +114,11 @@ refused("do", "ev-set", "at most 32 bytes", id=1 << 40, ev=[{"plane": 1, "value"
 refused("do", "ev-replace", "a new one for each", id=1 << 40, ev=[first])
 refused("do", "route-set", "16 or 32 bytes", **prefix, template="00" * 33)
 refused("do", "route-set", "at most 16 patches", **prefix, patches={"patch": [{"width": 1}] * 17})
-refused("do", "cc-set", "built-in default", id=0)
+refused("do", "cc-set", "CC profile 0 is the built-in default", id=0)
+refused("do", "format-del", "has no format 9", id=9)
+refused("do", "format-del", "format 1 is in use", id=1)
+refused("do", "profile-del", "has no EV profile 9", id=9)
+refused("do", "cc-del", "has no CC profile 9", id=9)
 
 change("route-del", **prefix)
 change("cc-del", id=1)
