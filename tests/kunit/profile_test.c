@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* From profiles and policies to the EVs and SRv6 paths that packets bear. */
+/* From profiles and policies to the EVs and SRv6 paths that packets bear, and their events. */
 
 #include "fixture.h"
 
@@ -234,6 +234,33 @@ static void the_longest_prefix_of_the_family_wins(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, matched_length(nic, "::ffff:10.2.2.3"), -1);
 }
 
+/* The limit goes by the clock, so one more second may begin during a burst. */
+static void events_beyond_the_limit_are_counted(struct kunit *test)
+{
+	unsigned long seconds = jiffies / HZ;
+	struct mrc_nic *nic = test_nic(test);
+	u32 offered, passed = 0, dropped = 0;
+	struct mrc_ev_event event = {};
+
+	for (offered = 0; offered < 5 * MRC_EV_EVENTS_PER_SECOND; offered++) {
+		if (mrc_nic_admit_event(nic, &event)) {
+			passed++;
+			dropped += event.dropped;
+		} else {
+			KUNIT_ASSERT_GE(test, offered, MRC_EV_EVENTS_PER_SECOND);
+		}
+	}
+	seconds = jiffies / HZ - seconds + 1;
+	KUNIT_EXPECT_LE(test, passed, seconds * MRC_EV_EVENTS_PER_SECOND);
+
+	/* The first event of the next second tells of the rest, and no other does. */
+	nic->ev_events.second--;
+	KUNIT_ASSERT_TRUE(test, mrc_nic_admit_event(nic, &event));
+	KUNIT_EXPECT_EQ(test, passed + dropped + event.dropped, offered);
+	KUNIT_ASSERT_TRUE(test, mrc_nic_admit_event(nic, &event));
+	KUNIT_EXPECT_EQ(test, event.dropped, 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(expands, expansion_gen_params),
 	KUNIT_CASE(few_evs_cover_the_first_field_on_each_plane),
@@ -241,6 +268,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_denial_outlasts_a_new_plane),
 	KUNIT_CASE(a_template_takes_plane_uplink_and_downlink),
 	KUNIT_CASE(the_longest_prefix_of_the_family_wins),
+	KUNIT_CASE(events_beyond_the_limit_are_counted),
 	{},
 };
 

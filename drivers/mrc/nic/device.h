@@ -131,6 +131,9 @@ void mrc_count_packet(struct mrc_nic *nic, const struct mrc_packet *pkt, unsigne
 void mrc_report_drop(struct mrc_nic *nic, enum mrc_counter reason, const struct mrc_packet *pkt);
 void mrc_report_event(struct mrc_nic *nic, u32 qpn, const struct mrc_event *event);
 
+/* inspect.c */
+bool mrc_nic_admit_event(struct mrc_nic *nic, struct mrc_ev_event *event);
+
 /* planes.c */
 u16 mrc_nic_pmtu(const struct mrc_nic *nic, unsigned int overhead);
 void mrc_nic_remove_planes(struct mrc_nic *nic);

@@ -156,6 +156,18 @@ int mrc_nic_list_evs(struct mrc_nic *nic, u64 id, u32 first, struct mrc_ev_info 
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_nic_list_evs);
 
+/* Applies the rate limit. An event that passes learns how many have not since the last. */
+bool mrc_nic_admit_event(struct mrc_nic *nic, struct mrc_ev_event *event)
+{
+	if (!mrc_quota_take(&nic->ev_events, MRC_EV_EVENTS_PER_SECOND)) {
+		atomic_inc(&nic->ev_events_dropped);
+		return false;
+	}
+	event->dropped = atomic_xchg(&nic->ev_events_dropped, 0);
+	return true;
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_admit_event);
+
 /* Tells the listener when the requester, whose lock is held, gives up or takes back a path. */
 void mrc_qp_announce(struct mrc_qp *qp, const struct mrc_event *event)
 {
@@ -197,10 +209,6 @@ void mrc_qp_announce(struct mrc_qp *qp, const struct mrc_event *event)
 		news.value = entry ? &entry->value : NULL;
 	}
 
-	if (!mrc_quota_take(&qp->nic->ev_events, MRC_EV_EVENTS_PER_SECOND)) {
-		atomic_inc(&qp->nic->ev_events_dropped);
-		return;
-	}
-	news.dropped = atomic_xchg(&qp->nic->ev_events_dropped, 0);
-	mrc_listener->ev_changed(qp->nic, &news);
+	if (mrc_nic_admit_event(qp->nic, &news))
+		mrc_listener->ev_changed(qp->nic, &news);
 }
