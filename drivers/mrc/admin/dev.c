@@ -50,6 +50,16 @@ static int fill_wire(struct sk_buff *skb, const struct mrc_nic *nic)
 	return nla_put_u32(skb, MRC_A_DEV_UDP_PORT, wire.udp_port);
 }
 
+static int fill_limits(struct sk_buff *skb)
+{
+	if (nla_put_u32(skb, MRC_A_DEV_MAX_PROFILES, MRC_MAX_PROFILES) ||
+	    nla_put_u32(skb, MRC_A_DEV_MAX_PROFILE_EVS, MRC_MAX_PROFILE_EVS) ||
+	    nla_put_u32(skb, MRC_A_DEV_MAX_PLANE_EVS, MRC_MAX_EVS_PER_PLANE) ||
+	    nla_put_u32(skb, MRC_A_DEV_MAX_PROBES, MRC_MAX_PROBES))
+		return -EMSGSIZE;
+	return 0;
+}
+
 static int fill_dev(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
 		    u64 *key)
 {
@@ -68,7 +78,7 @@ static int fill_dev(struct sk_buff *skb, const struct genl_info *info, struct mr
 	    nla_put_u32(skb, MRC_A_DEV_SPEED, port.speed) ||
 	    nla_put_u32(skb, MRC_A_DEV_PLANES, plane_mask(nic)))
 		return -EMSGSIZE;
-	return fill_wire(skb, nic);
+	return fill_wire(skb, nic) ?: fill_limits(skb);
 }
 
 static const struct mrc_nl_object dev_object = {

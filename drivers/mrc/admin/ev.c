@@ -135,18 +135,25 @@ int mrc_nl_ev_set_doit(struct sk_buff *skb, struct genl_info *info)
 				count, info->extack);
 }
 
-/* Returns whether there was a copy of @old. */
+/*
+ * Returns whether there was a copy of @old. Copies that equal @new already are
+ * passed over, so that they can be denied one at a time.
+ */
 static bool replace_one(struct mrc_ev_value *evs, u32 count, const struct mrc_ev_value *old,
 			const struct mrc_ev_value *new, bool all_copies)
 {
 	bool found = false;
 	u32 i;
 
-	for (i = 0; i < count && (all_copies || !found); i++) {
-		if (evs[i].plane == old->plane && !memcmp(evs[i].bytes, old->bytes, MRC_EV_BYTES)) {
-			evs[i] = *new;
-			found = true;
-		}
+	for (i = 0; i < count; i++) {
+		if (evs[i].plane != old->plane || memcmp(evs[i].bytes, old->bytes, MRC_EV_BYTES))
+			continue;
+		found = true;
+		if (!memcmp(&evs[i], new, sizeof(*new)))
+			continue;
+		evs[i] = *new;
+		if (!all_copies)
+			break;
 	}
 	return found;
 }

@@ -160,6 +160,22 @@ attribute-sets:
         doc: The P_Key of SACKs, NACKs and probes is checked too.
         type: u32
         checks: *boolean
+      -
+        name: max-profiles
+        doc: The most formats, and likewise EV profiles and CC profiles.
+        type: u32
+      -
+        name: max-profile-evs
+        doc: The most EVs in one profile.
+        type: u32
+      -
+        name: max-plane-evs
+        doc: The most of those on one plane.
+        type: u32
+      -
+        name: max-probes
+        doc: A probe is forgotten once so many more have been sent.
+        type: u32
   -
     name: plane
     attributes:
@@ -402,7 +418,7 @@ attribute-sets:
         multi-attr: true
       -
         name: all-copies
-        doc: Replace every match and not only the first.
+        doc: Replace every match, and not only the first that new-ev would change.
         type: flag
       -
         name: size
@@ -775,6 +791,12 @@ attribute-sets:
         name: service-time
         doc: As the peer reported it.
         type: uint
+      -
+        name: port-status
+        doc: |
+          Makes it a port status update, by default in the control class. Bit N says
+          that plane N works. It is sent once, and the device's own updates go on.
+        type: u32
   -
     name: ev-event
     attributes:
@@ -857,6 +879,10 @@ operations:
             - bitmap-msb-first
             - msn-from-zero
             - check-control-pkey
+            - max-profiles
+            - max-profile-evs
+            - max-plane-evs
+            - max-probes
       dump:
         request:
           attributes: [ name ]
@@ -1224,14 +1250,14 @@ operations:
     -
       name: probe
       doc: |
-        Send an EV probe, and do not wait. An answer comes as probe-ntf, unless 8192 more
-        probes have been sent by then.
+        Send an EV probe or a port status update, and do not wait. An answer comes as
+        probe-ntf, unless max-probes more have been sent by then.
       attribute-set: probe
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
         request:
-          attributes: [ dev, cookie, source, peer, plane, entropy, dscp, path ]
+          attributes: [ dev, cookie, source, peer, plane, entropy, dscp, path, port-status ]
     -
       name: probe-ntf
       doc: A probe has been answered.

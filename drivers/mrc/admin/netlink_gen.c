@@ -291,7 +291,7 @@ static const struct nla_policy mrc_qp_ev_get_nl_policy[MRC_A_QP_EV_QPN + 1] = {
 };
 
 /* MRC_CMD_PROBE - do */
-static const struct nla_policy mrc_probe_nl_policy[MRC_A_PROBE_PATH + 1] = {
+static const struct nla_policy mrc_probe_nl_policy[MRC_A_PROBE_PORT_STATUS + 1] = {
 	[MRC_A_PROBE_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
 	[MRC_A_PROBE_COOKIE] = { .type = NLA_UINT, },
 	[MRC_A_PROBE_SOURCE] = NLA_POLICY_EXACT_LEN(16),
@@ -300,6 +300,7 @@ static const struct nla_policy mrc_probe_nl_policy[MRC_A_PROBE_PATH + 1] = {
 	[MRC_A_PROBE_ENTROPY] = { .type = NLA_U32, },
 	[MRC_A_PROBE_DSCP] = NLA_POLICY_MAX(NLA_U32, 63),
 	[MRC_A_PROBE_PATH] = { .type = NLA_BINARY, },
+	[MRC_A_PROBE_PORT_STATUS] = { .type = NLA_U32, },
 };
 
 /* Ops table for mrc */
@@ -590,7 +591,7 @@ static const struct genl_split_ops mrc_nl_ops[] = {
 		.doit		= mrc_nl_probe_doit,
 		.post_doit	= mrc_nl_post,
 		.policy		= mrc_probe_nl_policy,
-		.maxattr	= MRC_A_PROBE_PATH,
+		.maxattr	= MRC_A_PROBE_PORT_STATUS,
 		.flags		= GENL_CMD_CAP_DO,
 	},
 };

@@ -283,14 +283,16 @@ bool mrc_nic_qp_ev_from(struct mrc_nic *nic, u32 qpn, u32 id, struct mrc_req_ev 
 /* Probes and events */
 
 /**
- * struct mrc_probe_attr - one EV probe
+ * struct mrc_probe_attr - one EV probe, or one port status update
  * @cookie: comes back with the answer
  * @source: one of the device's addresses, or :: to let it choose
  * @dest: any MRC device. With an SRv6 path that leads back, this one: then the
  *	probe's own arrival is its answer.
  * @entropy: flow label and source port
+ * @planes: for an update, those that @dest is to take for working
+ * @update: it is a port status update. It is sent once, and the device's own go on.
  * @plane: may be denied
- * @dscp: or 0 for that of data that is not trimmed
+ * @dscp: or 0 for that of data that is not trimmed; for an update, of the control class
  * @path_bytes: of @path, 16 or 32; or 0 to go by the policy for @dest
  * @path: an SRv6 destination, and the segment of an SRH
  */
@@ -299,6 +301,8 @@ struct mrc_probe_attr {
 	struct in6_addr source;
 	struct in6_addr dest;
 	u32 entropy;
+	u32 planes;
+	bool update;
 	u8 plane;
 	u8 dscp;
 	u8 path_bytes;

@@ -230,11 +230,11 @@ void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 	bool request = pkt->opcode == MRC_OP_ENDPOINT_REQUEST && !looped;
 	bool known;
 
-	if (!request && pkt->endpoint.op == MRC_ENDPOINT_EV_PROBE)
-		known = mrc_probe_receive(nic, frame, pkt, arrival);
-	else
-		known = tell_peers(nic, frame, pkt, arrival);
+	if (!request && mrc_probe_receive(nic, frame, pkt, arrival))
+		return;
 
+	known = (request || pkt->endpoint.op != MRC_ENDPOINT_EV_PROBE) &&
+		tell_peers(nic, frame, pkt, arrival);
 	if (request && (known || mrc_quota_take(&nic->strangers, ANSWERS_TO_STRANGERS_PER_SECOND)))
 		answer(nic, frame, pkt, arrival);
 	else if (!known)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* EV probes that an administrator sends. Whoever asks keeps the time and counts the losses. */
+/*
+ * The endpoint operations that an administrator sends: EV probes and port status
+ * updates. Whoever asks keeps the time and counts the losses.
+ */
 
 #include <linux/rtnetlink.h>
 
@@ -10,6 +13,7 @@ struct outstanding {
 	u64 cookie;
 	u64 sent; /* 0 once answered */
 	u16 id;
+	u8 op;
 };
 
 /* Made at a NIC's first probe, and kept for as long as the NIC. */
@@ -37,6 +41,11 @@ static struct mrc_probes *get_probes(struct mrc_nic *nic)
 	return probes;
 }
 
+static u8 op_of(const struct mrc_probe_attr *attr)
+{
+	return attr->update ? MRC_ENDPOINT_PORT_STATUS : MRC_ENDPOINT_EV_PROBE;
+}
+
 static u16 remember(struct mrc_probes *probes, const struct mrc_probe_attr *attr)
 {
 	u16 id;
@@ -44,7 +53,7 @@ static u16 remember(struct mrc_probes *probes, const struct mrc_probe_attr *attr
 	spin_lock(&probes->lock);
 	id = probes->next_id++;
 	probes->slots[id % MRC_MAX_PROBES] =
-		(struct outstanding){ attr->dest, attr->cookie, ktime_get_ns(), id };
+		(struct outstanding){ attr->dest, attr->cookie, ktime_get_ns(), id, op_of(attr) };
 	spin_unlock(&probes->lock);
 	return id;
 }
@@ -72,10 +81,20 @@ static const char *fault_of(struct mrc_nic *nic, const struct mrc_probe_attr *at
 	return NULL;
 }
 
+static void build(const struct mrc_probe_attr *attr, u16 id, struct mrc_packet *pkt)
+{
+	struct mrc_path path = { .entropy = attr->entropy, .plane = attr->plane };
+
+	if (attr->update && !attr->dscp)
+		path.traffic_class = MRC_CLASS_CONTROL;
+	mrc_endpoint_probe(&path, id, pkt);
+	pkt->endpoint.op = op_of(attr);
+	pkt->endpoint.port_mask = attr->planes;
+}
+
 int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 		       struct netlink_ext_ack *extack)
 {
-	struct mrc_path path = { .entropy = attr->entropy, .plane = attr->plane };
 	struct in6_addr source;
 	struct mrc_flow flow = {
 		.nic = nic,
@@ -101,7 +120,7 @@ int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 	rcu_read_lock();
 	local_bh_disable();
 	flow.policy = mrc_policy_lookup(nic, &attr->dest);
-	mrc_endpoint_probe(&path, remember(probes, attr), &pkt);
+	build(attr, remember(probes, attr), &pkt);
 	err = mrc_packet_send(&flow, &pkt);
 	local_bh_enable();
 	rcu_read_unlock();
@@ -129,7 +148,7 @@ bool mrc_probe_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 	slot = &probes->slots[(u16)pkt->psn % MRC_MAX_PROBES];
 	spin_lock(&probes->lock);
 	awaited = slot->sent && slot->sent <= arrival && slot->id == (u16)pkt->psn &&
-		  ipv6_addr_equal(&slot->dest, &frame->saddr);
+		  slot->op == pkt->endpoint.op && ipv6_addr_equal(&slot->dest, &frame->saddr);
 	if (awaited) {
 		answer.cookie = slot->cookie;
 		answer.rtt = arrival - slot->sent;

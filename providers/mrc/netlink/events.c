@@ -2,6 +2,7 @@
 /* The multicast groups. They have a socket of their own, so that a flood loses no answer. */
 
 #include <errno.h>
+#include <linux/filter.h>
 #include <string.h>
 
 #include <netlink/genl/ctrl.h>
@@ -12,6 +13,15 @@
 /* Room for the answers to as many probes as a device remembers. */
 #define QUEUE_BYTES (4 << 20)
 #define MAX_EVENT_BYTES 4096
+
+#define ATTRS_AT (NLMSG_HDRLEN + GENL_HDRLEN)
+/* Leaves the offset of an attribute, or 0, in the filter's accumulator. */
+#define FIND_ATTR(type)                                                          \
+	BPF_STMT(BPF_LD | BPF_IMM, ATTRS_AT), BPF_STMT(BPF_LDX | BPF_IMM, type), \
+		BPF_STMT(BPF_LD | BPF_ABS, SKF_AD_OFF + SKF_AD_NLATTR)
+#define JUMP_IF(value, equal, other) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, equal, other)
+#define PASS BPF_STMT(BPF_RET | BPF_K, UINT32_MAX)
+#define DISCARD BPF_STMT(BPF_RET | BPF_K, 0)
 
 static const struct member answer_members[] = {
 	{ MRC_A_PROBE_DEV, STRING, PLACE(mrcnl_answer, dev) },
@@ -86,6 +96,57 @@ static int conclude(struct mrcnl *nl, int result)
 int mrcnl_subscribe(struct mrcnl *nl, const char *group)
 {
 	return conclude(nl, join(nl, group));
+}
+
+static size_t require_byte(struct sock_filter *code, uint32_t offset, uint8_t value)
+{
+	const struct sock_filter test[] = {
+		BPF_STMT(BPF_LD | BPF_B | BPF_ABS, offset),
+		JUMP_IF(value, 1, 0),
+		DISCARD,
+	};
+
+	memcpy(code, test, sizeof(test));
+	return sizeof(test) / sizeof(*test);
+}
+
+/* The device's name is the first attribute of every message. */
+static int filter_evs(struct mrcnl *nl, const char *dev)
+{
+	static const struct sock_filter has_news[] = {
+		FIND_ATTR(MRC_A_EV_EVENT_VALUE),
+		JUMP_IF(0, 1, 0),
+		PASS,
+		FIND_ATTR(MRC_A_EV_EVENT_DROPPED),
+		BPF_STMT(BPF_MISC | BPF_TAX, 0),
+		BPF_STMT(BPF_LD | BPF_W | BPF_IND, NLA_HDRLEN),
+		JUMP_IF(0, 1, 0),
+		PASS,
+		DISCARD,
+	};
+	struct sock_filter code[3 * (1 + MRCNL_NAME_SIZE) + sizeof(has_news) / sizeof(*has_news)];
+	struct sock_fprog program = { .filter = code };
+	size_t length = strnlen(dev, MRCNL_NAME_SIZE - 1), used;
+
+	used = require_byte(code, NLMSG_HDRLEN + offsetof(struct genlmsghdr, cmd), MRC_CMD_EV_NTF);
+	for (size_t i = 0; i <= length; i++)
+		used += require_byte(code + used, ATTRS_AT + NLA_HDRLEN + i, dev[i]);
+	memcpy(code + used, has_news, sizeof(has_news));
+	program.len = used + sizeof(has_news) / sizeof(*has_news);
+
+	if (setsockopt(nl_socket_get_fd(nl->events), SOL_SOCKET, SO_ATTACH_FILTER, &program,
+		       sizeof(program)))
+		return -errno;
+	return 0;
+}
+
+int mrcnl_subscribe_evs(struct mrcnl *nl, const char *dev)
+{
+	int err = nl->events ? 0 : open_events(nl);
+
+	if (!err)
+		err = filter_evs(nl, dev);
+	return conclude(nl, err ? err : join(nl, MRC_MCGRP_EVENTS));
 }
 
 /* Returns 0 for a message that this version does not know. */

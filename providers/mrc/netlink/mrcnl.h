@@ -53,6 +53,10 @@ struct mrcnl_dev {
 	uint32_t bitmap_msb_first;
 	uint32_t msn_from_zero;
 	uint32_t check_control_pkey;
+	uint32_t max_profiles;
+	uint32_t max_profile_evs;
+	uint32_t max_plane_evs;
+	uint32_t max_probes;
 };
 
 struct mrcnl_plane {
@@ -286,7 +290,9 @@ int mrcnl_list_qps(struct mrcnl *nl, const char *dev, struct mrcnl_qp **qps);
 int mrcnl_list_evs(struct mrcnl *nl, const char *dev, uint64_t profile, struct mrcnl_ev_info **evs);
 int mrcnl_list_qp_evs(struct mrcnl *nl, const char *dev, uint32_t qpn, struct mrcnl_qp_ev **evs);
 
+int mrcnl_get_dev(struct mrcnl *nl, const char *dev, struct mrcnl_dev *result);
 /* These fail with -ENOENT if the device has no such thing. */
+int mrcnl_get_plane(struct mrcnl *nl, const char *dev, uint32_t number, struct mrcnl_plane *plane);
 int mrcnl_get_format(struct mrcnl *nl, const char *dev, uint64_t id, struct mrcnl_format *format);
 int mrcnl_get_profile(struct mrcnl *nl, const char *dev, uint64_t id,
 		      struct mrcnl_profile *profile);
@@ -335,12 +341,20 @@ int mrcnl_replace_evs(struct mrcnl *nl, const char *dev, uint64_t profile,
 
 /* Does not wait: subscribe to MRC_MCGRP_PROBES first. -ENETUNREACH if the plane has no route. */
 int mrcnl_send_probe(struct mrcnl *nl, const char *dev, const struct mrcnl_probe *probe);
+/* Likewise, but it tells the peer that @planes are those that work. */
+int mrcnl_send_port_status(struct mrcnl *nl, const char *dev, const struct mrcnl_probe *probe,
+			   uint32_t planes);
 
 /*
  * Joins MRC_MCGRP_EVENTS or MRC_MCGRP_PROBES, for all devices. Returns a
  * descriptor to poll, which is the same for both and belongs to the handle.
  */
 int mrcnl_subscribe(struct mrcnl *nl, const char *group);
+/*
+ * As that for MRC_MCGRP_EVENTS, but the kernel passes on only the EV events of
+ * @dev that have a value or tell of dropped ones. The handle gets no others.
+ */
+int mrcnl_subscribe_evs(struct mrcnl *nl, const char *dev);
 /* Does not wait. Returns 1, or 0 if there is none; -ENOBUFS, once, after some were lost. */
 int mrcnl_next_event(struct mrcnl *nl, struct mrcnl_event *event);
 

@@ -25,6 +25,10 @@ static const struct member dev_members[] = {
 	{ MRC_A_DEV_BITMAP_MSB_FIRST, FIXED, PLACE(mrcnl_dev, bitmap_msb_first) },
 	{ MRC_A_DEV_MSN_FROM_ZERO, FIXED, PLACE(mrcnl_dev, msn_from_zero) },
 	{ MRC_A_DEV_CHECK_CONTROL_PKEY, FIXED, PLACE(mrcnl_dev, check_control_pkey) },
+	{ MRC_A_DEV_MAX_PROFILES, FIXED, PLACE(mrcnl_dev, max_profiles) },
+	{ MRC_A_DEV_MAX_PROFILE_EVS, FIXED, PLACE(mrcnl_dev, max_profile_evs) },
+	{ MRC_A_DEV_MAX_PLANE_EVS, FIXED, PLACE(mrcnl_dev, max_plane_evs) },
+	{ MRC_A_DEV_MAX_PROBES, FIXED, PLACE(mrcnl_dev, max_probes) },
 	{ 0 },
 };
 
@@ -81,6 +85,19 @@ static int read_counters(const struct nlattr *attrs, int length, void *arg)
 int mrcnl_list_devs(struct mrcnl *nl, const char *dev, struct mrcnl_dev **devs)
 {
 	return mrcnl_dump(nl, MRC_CMD_DEV_GET, dev, dev_members, sizeof(**devs), devs);
+}
+
+int mrcnl_get_dev(struct mrcnl *nl, const char *dev, struct mrcnl_dev *result)
+{
+	mrcnl_begin(nl, MRC_CMD_DEV_GET, 0, dev);
+	return mrcnl_read_one(nl, dev_members, sizeof(*result), result);
+}
+
+int mrcnl_get_plane(struct mrcnl *nl, const char *dev, uint32_t number, struct mrcnl_plane *plane)
+{
+	mrcnl_begin(nl, MRC_CMD_PLANE_GET, 0, dev);
+	mrcnl_put_u32(nl, MRC_A_PLANE_NUMBER, number);
+	return mrcnl_read_one(nl, mrcnl_plane_members, sizeof(*plane), plane);
 }
 
 int mrcnl_list_planes(struct mrcnl *nl, const char *dev, struct mrcnl_plane **planes)

@@ -128,6 +128,15 @@ int mrcnl_send_probe(struct mrcnl *nl, const char *dev, const struct mrcnl_probe
 	return mrcnl_finish(nl, NULL, NULL);
 }
 
+int mrcnl_send_port_status(struct mrcnl *nl, const char *dev, const struct mrcnl_probe *probe,
+			   uint32_t planes)
+{
+	mrcnl_begin(nl, MRC_CMD_PROBE, 0, dev);
+	mrcnl_encode(nl, probe_members, MRCNL_ALL, probe);
+	mrcnl_put_u32(nl, MRC_A_PROBE_PORT_STATUS, planes);
+	return mrcnl_finish(nl, NULL, NULL);
+}
+
 int mrcnl_list_qps(struct mrcnl *nl, const char *dev, struct mrcnl_qp **qps)
 {
 	return mrcnl_dump(nl, MRC_CMD_QP_GET, dev, qp_members, sizeof(**qps), qps);

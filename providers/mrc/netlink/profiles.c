@@ -12,8 +12,8 @@ static_assert(MRC_A_FORMAT_ID == ATTR_ID && MRC_A_PROFILE_ID == ATTR_ID && MRC_A
 		      MRC_A_EV_INFO_PROFILE == ATTR_ID,
 	      "ids");
 
-/* The most that an EV takes in a request: a nest of a plane, a value and a flag. */
-#define EV_ROOM (4 * NLA_HDRLEN + sizeof(uint32_t) + MRCNL_EV_SIZE)
+/* The most that an EV takes in a request: a nest of a plane, a value and two flags. */
+#define EV_ROOM (5 * NLA_HDRLEN + sizeof(uint32_t) + MRCNL_EV_SIZE)
 
 static const struct member format_members[] = {
 	{ MRC_A_FORMAT_DEV, STRING, PLACE(mrcnl_format, dev) },

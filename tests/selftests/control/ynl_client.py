@@ -67,7 +67,7 @@ def address(text: str) -> str:
 
 
 change("dev-set", port_high=0)
-expect("do", "dev-get", {"udp-port": 4791, "port-high": 0})
+expect("do", "dev-get", {"udp-port": 4791, "port-high": 0, "max-probes": 8192})
 expect("dump", "plane-get", {"number": 1, "state": "up", "denied": 0})
 assert "qp_errors" in (counter["name"] for counter in cli("do", "stats-get")["counter"])
 
