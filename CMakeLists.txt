@@ -59,6 +59,7 @@ add_subdirectory(examples)
 if(MRC_BUILD_TESTS)
 	# Test programs.
 	add_subdirectory(tests/selftests/control)
+	add_subdirectory(tests/selftests/controller)
 	add_subdirectory(tests/selftests/verbs)
 	add_subdirectory(tests/selftests/wire)
 	add_subdirectory(tests/sim)

@@ -14,9 +14,11 @@ target_link_libraries(mrc_base PUBLIC mrc_uapi PkgConfig::IBVERBS ${CMAKE_DL_LIB
 add_library(mrc SHARED cq.c device.c memory.c poll.c post.c provider.c qp.c qp_attr.c ring.c)
 target_sources(mrc PRIVATE
 	api/async.c api/channel.c api/context.c api/cq.c api/hint.c api/qp.c api/qp_attr.c)
+target_sources(mrc PRIVATE ctl/call.c ctl/cc.c ctl/device.c ctl/endpoint.c ctl/ev.c ctl/event.c
+	ctl/format.c ctl/profile.c ctl/state.c)
 target_include_directories(mrc PUBLIC include)
 target_compile_options(mrc PRIVATE -fno-semantic-interposition)
-target_link_libraries(mrc PUBLIC PkgConfig::IBVERBS PRIVATE mrc_base Threads::Threads)
+target_link_libraries(mrc PUBLIC PkgConfig::IBVERBS PRIVATE mrc_base mrcnl Threads::Threads)
 # libibverbs has no way to forget a provider, hence nodelete. It is needed, though never named.
 target_link_options(mrc PRIVATE LINKER:--no-as-needed
 	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libmrc.map LINKER:-z,defs,-z,nodelete)
