@@ -60,6 +60,7 @@ if(MRC_BUILD_TESTS)
 	# Test programs.
 	add_subdirectory(tests/selftests/control)
 	add_subdirectory(tests/selftests/controller)
+	add_subdirectory(tests/selftests/libmrc)
 	add_subdirectory(tests/selftests/verbs)
 	add_subdirectory(tests/selftests/wire)
 	add_subdirectory(tests/sim)

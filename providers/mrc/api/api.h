@@ -44,8 +44,8 @@ struct mrc_context {
 
 /**
  * struct mrc_comp_channel - one descriptor for the events of both kinds of CQ
- * @context: its owner
  * @link: in the context
+ * @context: its owner
  * @verbs: the kernel's channel, which never blocks
  * @epoll_fd: the program's descriptor: @verbs, and what sources add
  * @lock: held while an event is taken, so that its CQ cannot go
@@ -53,8 +53,8 @@ struct mrc_context {
  * @cq_count: the CQs that use it
  */
 struct mrc_comp_channel {
-	struct mrc_context *context;
 	LIST_ENTRY(mrc_comp_channel) link;
+	struct mrc_context *context;
 	struct ibv_comp_channel verbs;
 	int epoll_fd;
 	pthread_mutex_t lock;
@@ -75,9 +75,9 @@ struct mrca_source {
 
 /**
  * struct mrc_cq - a CQ of work completions, or of what a source gives
+ * @link: in the context
  * @verbs: NULL with a source
  * @context: its owner
- * @link: in the context
  * @cookie: the program's
  * @channel: or NULL
  * @source: NULL with @verbs
@@ -88,9 +88,9 @@ struct mrca_source {
  * @armed: the next entry raises one
  */
 struct mrc_cq {
+	LIST_ENTRY(mrc_cq) link;
 	struct ibv_cq *verbs;
 	struct mrc_context *context;
-	LIST_ENTRY(mrc_cq) link;
 	void *cookie;
 	struct mrc_comp_channel *channel;
 	const struct mrca_source *source;
@@ -101,17 +101,17 @@ struct mrc_cq {
 };
 
 struct mrc_qp_hint {
-	struct mrc_context *context;
 	LIST_ENTRY(mrc_qp_hint) link;
+	struct mrc_context *context;
 	struct mrc_qp_hint_attr attr;
 	unsigned int users;
 };
 
 /**
  * struct mrc_qp - a QP of type IBV_QPT_MRC, and what the kernel does not keep of it
+ * @link: in the context
  * @verbs: the provider's
  * @context: its owner
- * @link: in the context
  * @init_attr: as granted
  * @lock: serializes modify and query, and so covers the members below
  * @hint: or NULL
@@ -120,9 +120,9 @@ struct mrc_qp_hint {
  * @verbs_retry_cnt: likewise
  */
 struct mrc_qp {
+	LIST_ENTRY(mrc_qp) link;
 	struct ibv_qp *verbs;
 	struct mrc_context *context;
-	LIST_ENTRY(mrc_qp) link;
 	struct mrc_qp_init_attr init_attr;
 	pthread_mutex_t lock;
 	struct mrc_qp_hint *hint;
@@ -148,11 +148,11 @@ static inline int mrca_verbs_error(int err)
 }
 
 /* Puts an object into one of its context's lists, or takes it out. */
-#define mrca_enlist(object, list)                                         \
-	do {                                                              \
-		pthread_mutex_lock(&(object)->context->lock);             \
-		LIST_INSERT_HEAD(&(object)->context->list, object, link); \
-		pthread_mutex_unlock(&(object)->context->lock);           \
+#define mrca_enlist(list, object)                               \
+	do {                                                    \
+		pthread_mutex_lock(&(object)->context->lock);   \
+		LIST_INSERT_HEAD(list, object, link);           \
+		pthread_mutex_unlock(&(object)->context->lock); \
 	} while (0)
 
 #define mrca_delist(object)                                     \

@@ -75,7 +75,7 @@ int mrc_create_comp_channel(struct mrc_context *context, struct mrc_comp_channel
 		free_channel(channel);
 		return mrca_verbs_error(err);
 	}
-	mrca_enlist(channel, channels);
+	mrca_enlist(&context->channels, channel);
 	*result = channel;
 	return 0;
 }
@@ -235,6 +235,8 @@ int mrc_get_cq_event(struct mrc_comp_channel *channel, struct mrc_cq **cq, void 
 	if (!channel || !cq)
 		return mrca_error(EINVAL);
 	for (;;) {
+		struct pollfd readable = { .fd = channel->epoll_fd, .events = POLLIN };
+
 		/* A thread that is cancelled must not take the lock with it. */
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 		pthread_mutex_lock(&channel->lock);
@@ -244,7 +246,7 @@ int mrc_get_cq_event(struct mrc_comp_channel *channel, struct mrc_cq **cq, void 
 
 		if (err != EAGAIN || (fcntl(channel->epoll_fd, F_GETFL) & O_NONBLOCK))
 			break;
-		if (poll(&(struct pollfd){ .fd = channel->epoll_fd, .events = POLLIN }, 1, -1) < 0)
+		if (poll(&readable, 1, -1) < 0)
 			return -1;
 	}
 	if (!err && cq_context)

@@ -17,7 +17,7 @@ static int publish(struct mrc_cq *cq)
 	int err = mrca_channel_attach(cq);
 
 	if (!err)
-		mrca_enlist(cq, cqs);
+		mrca_enlist(&cq->context->cqs, cq);
 	return err;
 }
 

@@ -52,7 +52,7 @@ struct mrc_qp *mrc_create_qp(struct mrc_context *context, struct mrc_qp_init_att
 	qp->init_attr = *init_attr;
 	pthread_mutex_init(&qp->lock, NULL);
 	mrca_qp_forget_attr(qp);
-	mrca_enlist(qp, qps);
+	mrca_enlist(&context->qps, qp);
 	return qp;
 }
 

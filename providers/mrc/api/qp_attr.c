@@ -45,36 +45,36 @@ struct step {
 		(step)->mask |= (bit);                 \
 	} while (0)
 
-#define SET(cmd, name, member, value)                     \
-	do {                                              \
-		(cmd)->comp_mask |= MRC_MODIFY_QP_##name; \
-		(cmd)->member = (value);                  \
+#define SET(step, name, member, value)                         \
+	do {                                                   \
+		(step)->cmd.comp_mask |= MRC_MODIFY_QP_##name; \
+		(step)->cmd.member = (value);                  \
 	} while (0)
 
 /* A window or limit of 0 is how programs say that they know no better than the default. */
-static void encode(struct mrc_modify_qp_cmd *cmd, const struct mrc_qp_attr *attr, int mask)
+static void encode(struct step *step, const struct mrc_qp_attr *attr, int mask)
 {
 	if ((mask & MRC_QP_MAX_WIMM) && attr->wimm.max_wimm)
-		SET(cmd, MAX_WIMM, max_wimm, attr->wimm.max_wimm);
+		SET(step, MAX_WIMM, max_wimm, attr->wimm.max_wimm);
 	if ((mask & MRC_QP_MAX_WIMM_DEST) && attr->wimm.max_wimm_dest)
-		SET(cmd, MAX_WIMM_DEST, max_wimm_dest, attr->wimm.max_wimm_dest);
+		SET(step, MAX_WIMM_DEST, max_wimm_dest, attr->wimm.max_wimm_dest);
 	if ((mask & MRC_QP_MPR) && attr->mpr.mpr)
-		SET(cmd, MPR, mpr, attr->mpr.mpr);
+		SET(step, MPR, mpr, attr->mpr.mpr);
 	if ((mask & MRC_QP_MPR_DEST) && attr->mpr.mpr_dest)
-		SET(cmd, MPR_DEST, mpr_dest, attr->mpr.mpr_dest);
+		SET(step, MPR_DEST, mpr_dest, attr->mpr.mpr_dest);
 	if (mask & MRC_QP_TIMEOUT)
-		SET(cmd, TIMEOUT, timeout, attr->timeout);
+		SET(step, TIMEOUT, timeout, attr->timeout);
 	if (mask & MRC_QP_EV_PROFILE_ID)
-		SET(cmd, EV_PROFILE, ev_profile, attr->profile.ev_profile_id);
+		SET(step, EV_PROFILE, ev_profile, attr->profile.ev_profile_id);
 	if (mask & MRC_QP_CC_PROFILE_ID)
-		SET(cmd, CC_PROFILE, cc_profile, attr->profile.cc_profile_id);
+		SET(step, CC_PROFILE, cc_profile, attr->profile.cc_profile_id);
 	if (mask & MRC_QP_RETRY_CNT) {
-		SET(cmd, RETRY, retry_linear, attr->retry.linear_cnt);
-		cmd->retry_exp = attr->retry.exp_cnt;
+		SET(step, RETRY, retry_linear, attr->retry.linear_cnt);
+		step->cmd.retry_exp = attr->retry.exp_cnt;
 	}
 	/* These bits have the values of the kernel's. */
 	if (mask & MRC_QP_CAP)
-		SET(cmd, CAPS, caps, attr->cap);
+		SET(step, CAPS, caps, attr->cap);
 }
 
 static void complete_init(struct step *step)
@@ -127,19 +127,19 @@ static void choose_retries(struct step *step, const struct mrc_modify_qp_cmd *no
 			return; /* which never gives up */
 		timeout = step->attr.timeout + TIMEOUT_SHIFT;
 	}
-	SET(&step->cmd, RETRY, retry_linear, MAX_RETRY_CNT);
+	SET(step, RETRY, retry_linear, MAX_RETRY_CNT);
 	step->cmd.retry_exp = patient_retries(timeout);
 }
 
 /* A program that lowers only what it accepts has done the same at the other end. */
-static void choose_windows(struct mrc_modify_qp_cmd *cmd, const struct mrc_modify_qp_cmd *now)
+static void choose_windows(struct step *step, const struct mrc_modify_qp_cmd *now)
 {
-	uint32_t given = now->comp_mask | cmd->comp_mask;
+	uint32_t given = now->comp_mask | step->cmd.comp_mask;
 
 	if (!(given & MRC_MODIFY_QP_MPR) && now->mpr_dest < now->mpr)
-		SET(cmd, MPR, mpr, now->mpr_dest);
+		SET(step, MPR, mpr, now->mpr_dest);
 	if (!(given & MRC_MODIFY_QP_MAX_WIMM) && now->max_wimm_dest < now->max_wimm)
-		SET(cmd, MAX_WIMM, max_wimm, now->max_wimm_dest);
+		SET(step, MAX_WIMM, max_wimm, now->max_wimm_dest);
 }
 
 static int complete_rts(const struct mrc_qp *qp, struct step *step)
@@ -155,7 +155,7 @@ static int complete_rts(const struct mrc_qp *qp, struct step *step)
 	if (qp->verbs_retry_cnt >= 0)
 		SUPPLY(step, IBV_QP_RETRY_CNT, retry_cnt, qp->verbs_retry_cnt);
 	choose_retries(step, &now);
-	choose_windows(&step->cmd, &now);
+	choose_windows(step, &now);
 	return 0;
 }
 
@@ -248,7 +248,7 @@ int mrc_modify_qp(struct mrc_qp *qp, struct ibv_qp_attr *verbs_attr, int verbs_m
 		return mrca_verbs_error(EINVAL);
 	if (verbs_mask)
 		step.attr = *verbs_attr;
-	encode(&step.cmd, attr, mask);
+	encode(&step, attr, mask);
 
 	pthread_mutex_lock(&qp->lock);
 	err = complete(qp, &step);

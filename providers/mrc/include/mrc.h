@@ -71,7 +71,7 @@ void mrc_query_version(uint32_t *current, uint32_t *oldest, uint32_t *vendor_cur
 
 /* These return 0 or -1. Another driver's device is no error: *@supported is 0. */
 int mrc_query_device(struct ibv_context *verbs, struct mrc_device_attr *attr, int *supported);
-#if MRC_API_VER_USED >= MRC_API_VER(1, 0, 1)
+#if (MRC_API_VER_USED) >= MRC_API_VER(1, 0, 1)
 int mrc_query_device_ex(struct ibv_context *verbs, struct mrc_context *context,
 			struct mrc_device_attr *attr, int *supported);
 #endif

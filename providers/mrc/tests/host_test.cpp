@@ -168,17 +168,21 @@ std::string preprocessed(const std::string &header, const std::string &macro,
 
 TEST(Header, HoldsAProgramToAVersionThatItHas)
 {
-	for (const std::string family : { "MRC_API", "MRC_VENDOR_API" }) {
+	for (const std::string family :
+	     { "MRC_API", "MRC_VENDOR_API", "MRC_CTL_API", "MRC_CTL_VENDOR_API" }) {
+		const bool ctl = family.starts_with("MRC_CTL");
+		const std::string version = ctl ? "MRC_CTL_API_VER" : "MRC_API_VER";
 		const std::string used = family + "_VER_USED";
 		const auto with = [&](const std::string &value) {
-			return preprocessed("mrc_api_ver.h", used, value,
+			return preprocessed(ctl ? "mrc_ctl_api_ver.h" : "mrc_api_ver.h", used,
+					    value,
 					    "#if " + used + " == " + family +
 						    "_CURRENT_VERSION\\ncurrent\\n#endif");
 		};
-		const std::string newer = with("MRC_API_VER(1, 0, 2)"), oldest = with("0");
+		const std::string newer = with(version + "(1, 0, 2)"), oldest = with("0");
 
-		EXPECT_EQ(with("MRC_API_VER_LATEST"), "current\n");
-		EXPECT_EQ(with("MRC_API_VER(0, 9, 0)"), "");
+		EXPECT_EQ(with(version + "_LATEST"), "current\n");
+		EXPECT_EQ(with(version + "(0, 9, 0)"), "");
 		EXPECT_TRUE(newer.find("is newer") != newer.npos && newer.ends_with("(failed)"))
 			<< newer;
 		EXPECT_TRUE(oldest.find("warning") != oldest.npos && !oldest.ends_with("(failed)"))

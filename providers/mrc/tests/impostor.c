@@ -1,3 +1,3 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* All that matters of this library is its soname. */
-const char impostor[] = "not libibverbs";
+int impostor;
