@@ -21,8 +21,8 @@
 
 #define CHECK_SIZE(tag, size, alignment) \
 	CHECK(sizeof(struct tag) == (size) && alignof(struct tag) == (alignment))
-#define CHECK_MEMBER(tag, member, type, offset)                     \
-	CHECK(SAME_TYPE(__typeof__((struct tag){}.member), type) && \
+#define CHECK_MEMBER(tag, member, type, offset)                       \
+	CHECK(SAME_TYPE(__typeof__(((struct tag){}).member), type) && \
 	      offsetof(struct tag, member) == (offset))
 
 /* An enum is int if it has bit 31, and unsigned int otherwise. */
