@@ -4,6 +4,8 @@
 #include "verbs.h"
 
 #define GID_TABLE_LENGTH 64
+/* A software device has no OUI, but programs take 0 for a fault. */
+#define VENDOR_ID 0xffffff
 /* perftest switches features by the part id alone; this one is no other NIC's. */
 #define PART_ID MRC_DRIVER_ID
 
@@ -16,6 +18,7 @@ int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struc
 
 	*attr = (struct ib_device_attr){
 		.sys_image_guid = ibdev->node_guid,
+		.vendor_id = VENDOR_ID,
 		.vendor_part_id = PART_ID,
 		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
 				    IB_DEVICE_SYS_IMAGE_GUID,
