@@ -57,6 +57,7 @@ static const struct {
 	[MRCV_OP_QUERY_QP] = { { 61, 63, 65, 67, 73 }, FROM_END(context.ops._compat_query_qp) },
 	[MRCV_OP_REG_MR] = { { 68, 70, 72, 74, 82 }, FROM_END(context.ops._compat_reg_mr) },
 	[MRCV_OP_REQ_NOTIFY_CQ] = { { 69, 72, 74, 76, 84 }, FROM_END(context.ops.req_notify_cq) },
+	[MRCV_OP_REREG_MR] = { { 70, 73, 75, 77, 85 }, FROM_END(context.ops._compat_rereg_mr) },
 };
 
 static bool find_functions(struct mrcv_host *host, void *library, unsigned int abi)

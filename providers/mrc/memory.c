@@ -66,6 +66,33 @@ struct ibv_mr *mrcv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint64_
 	return &mr->ibv;
 }
 
+/* The keys do not change, and the host updates the MR's other public members. */
+int mrcv_rereg_mr(struct mrcv_host_mr *mr, int flags, struct ibv_pd *pd, void *addr, size_t length,
+		  int access)
+{
+	struct ib_uverbs_rereg_mr cmd = {
+		.mr_handle = mr->ibv.handle,
+		.flags = flags,
+		.start = (uintptr_t)addr,
+		.length = length,
+		.hca_va = (uintptr_t)addr,
+		.access_flags = access,
+	};
+	struct ib_uverbs_rereg_mr_resp resp;
+	int err;
+
+	if (flags & IBV_REREG_MR_CHANGE_PD) {
+		/* Another context's handle would name some other PD in this one. */
+		if (!pd || pd->context != mr->ibv.context)
+			return errno = EINVAL;
+		cmd.pd_handle = pd->handle;
+	}
+	err = mrcv_execute(mr->ibv.context, MRCV_COMMAND(REREG_MR, cmd, .out = MRCV_BUFFER(resp)));
+	if (!err && (flags & IBV_REREG_MR_CHANGE_ACCESS))
+		mr->access = access;
+	return err;
+}
+
 int mrcv_dereg_mr(struct ibv_mr *mr)
 {
 	struct ib_uverbs_dereg_mr cmd = { .mr_handle = mr->handle };

@@ -52,6 +52,7 @@ static void set_ops(void *host_context)
 		[MRCV_OP_QUERY_QP] = mrcv_query_qp,
 		[MRCV_OP_REG_MR] = mrcv_reg_mr,
 		[MRCV_OP_REQ_NOTIFY_CQ] = mrcv_req_notify_cq,
+		[MRCV_OP_REREG_MR] = mrcv_rereg_mr,
 	};
 	void *table[MRCV_HOST_SLOTS] = {};
 

@@ -96,6 +96,8 @@ void mrcv_explain_missing_gid(struct ibv_context *context, int index);
 struct ibv_pd *mrcv_alloc_pd(struct ibv_context *context);
 int mrcv_dealloc_pd(struct ibv_pd *pd);
 struct ibv_mr *mrcv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, int access);
+int mrcv_rereg_mr(struct mrcv_host_mr *mr, int flags, struct ibv_pd *pd, void *addr, size_t length,
+		  int access);
 int mrcv_dereg_mr(struct ibv_mr *mr);
 
 /* cq.c */

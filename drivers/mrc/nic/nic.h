@@ -105,6 +105,9 @@ struct mrc_region *mrc_region_register(struct mrc_nic *nic, const struct mrc_reg
 u32 mrc_region_key(const struct mrc_region *region);
 /* When this returns the NIC has stopped touching the pages. */
 void mrc_region_deregister(struct mrc_nic *nic, struct mrc_region *region);
+/* Deregisters @old in favour of a new region with the same key. A failure changes nothing. */
+struct mrc_region *mrc_region_replace(struct mrc_nic *nic, struct mrc_region *old,
+				      const struct mrc_region_attr *attr);
 
 /* Queues */
 

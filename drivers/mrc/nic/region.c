@@ -54,17 +54,25 @@ static int insert(struct mrc_nic *nic, struct mrc_region *region)
 	return 0;
 }
 
-struct mrc_region *mrc_region_register(struct mrc_nic *nic, const struct mrc_region_attr *attr)
+static struct mrc_region *alloc(const struct mrc_region_attr *attr)
 {
 	struct mrc_region *region = kzalloc(sizeof(*region), GFP_KERNEL_ACCOUNT);
+
+	if (!region)
+		return NULL;
+	region->attr = *attr;
+	refcount_set(&region->users, 1);
+	init_completion(&region->idle);
+	return region;
+}
+
+struct mrc_region *mrc_region_register(struct mrc_nic *nic, const struct mrc_region_attr *attr)
+{
+	struct mrc_region *region = alloc(attr);
 	int err;
 
 	if (!region)
 		return ERR_PTR(-ENOMEM);
-	region->attr = *attr;
-	refcount_set(&region->users, 1);
-	init_completion(&region->idle);
-
 	err = insert(nic, region);
 	if (err) {
 		kfree(region);
@@ -86,18 +94,39 @@ static void put(struct mrc_region *region)
 		complete(&region->idle);
 }
 
+/* Waits for the copies that are under way in a region that can no longer be found. */
+static void retire(struct mrc_region *region)
+{
+	put(region);
+	wait_for_completion(&region->idle);
+	kfree_rcu(region, rcu);
+}
+
 void mrc_region_deregister(struct mrc_nic *nic, struct mrc_region *region)
 {
 	mutex_lock(&nic->region_lock);
 	hash_del_rcu(&region->link);
 	nic->region_count--;
 	mutex_unlock(&nic->region_lock);
-
-	put(region);
-	wait_for_completion(&region->idle);
-	kfree_rcu(region, rcu);
+	retire(region);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_region_deregister);
+
+struct mrc_region *mrc_region_replace(struct mrc_nic *nic, struct mrc_region *old,
+				      const struct mrc_region_attr *attr)
+{
+	struct mrc_region *region = alloc(attr);
+
+	if (!region)
+		return ERR_PTR(-ENOMEM);
+	region->key = old->key;
+
+	mutex_lock(&nic->region_lock);
+	hlist_replace_rcu(&old->link, &region->link);
+	mutex_unlock(&nic->region_lock);
+	retire(old);
+	return region;
+}
 
 static struct mrc_region *find_covering(struct mrc_nic *nic, const struct mrc_span *span)
 {

@@ -118,6 +118,7 @@ static const struct ib_device_ops device_ops = {
 	.query_qp = mrc_query_qp,
 	.reg_user_mr = mrc_reg_user_mr,
 	.req_notify_cq = mrc_req_notify_cq,
+	.rereg_user_mr = mrc_rereg_user_mr,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, mrc_ib_cq, ibcq),
 	INIT_RDMA_OBJ_SIZE(ib_pd, mrc_ib_pd, ibpd),

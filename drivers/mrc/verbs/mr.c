@@ -9,10 +9,19 @@
 	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
 	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
 
-struct mrc_ib_mr {
-	struct ib_mr ibmr;
+/* What a user registers, and its pages once they are pinned. */
+struct mrc_memory {
+	u64 start;
+	u64 length;
+	u64 iova;
+	int access;
 	struct ib_umem *umem;
 	void **pages;
+};
+
+struct mrc_ib_mr {
+	struct ib_mr ibmr;
+	struct mrc_memory memory;
 	struct mrc_region *region;
 };
 
@@ -33,65 +42,128 @@ static void **list_pages(struct ib_umem *umem)
 	return pages;
 }
 
-static void free_mr(struct mrc_ib_mr *mr)
+static int check_memory(struct ib_device *ibdev, const struct mrc_memory *memory)
 {
-	kvfree(mr->pages);
-	ib_umem_release(mr->umem);
-	kfree(mr);
+	if (memory->access & ~ACCEPTED_ACCESS)
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "MR access flags %#x", memory->access);
+	if (!memory->length || memory->iova + memory->length - 1 < memory->iova)
+		return mrc_refuse(ibdev, -EINVAL, "an MR cannot be empty or wrap");
+	return 0;
+}
+
+static int pin(struct ib_device *ibdev, struct mrc_memory *memory)
+{
+	memory->umem = ib_umem_get(ibdev, memory->start, memory->length, memory->access);
+	if (IS_ERR(memory->umem))
+		return PTR_ERR(memory->umem);
+
+	memory->pages = list_pages(memory->umem);
+	if (!memory->pages) {
+		ib_umem_release(memory->umem);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static void unpin(const struct mrc_memory *memory)
+{
+	kvfree(memory->pages);
+	ib_umem_release(memory->umem);
+}
+
+static struct mrc_region_attr region_attr(const struct mrc_memory *memory, struct ib_pd *ibpd)
+{
+	return (struct mrc_region_attr){
+		.pages = memory->pages,
+		.pd = ibpd,
+		.iova = memory->iova,
+		.length = memory->length,
+		.offset = offset_in_page(memory->start),
+		.remote_write = memory->access & IB_ACCESS_REMOTE_WRITE,
+	};
 }
 
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
 			      struct ib_udata *udata)
 {
-	struct ib_device *ibdev = ibpd->device;
-	struct mrc_region_attr attr = {
-		.pd = ibpd,
-		.iova = iova,
+	struct mrc_memory memory = {
+		.start = start,
 		.length = length,
-		.offset = offset_in_page(start),
-		.remote_write = access & IB_ACCESS_REMOTE_WRITE,
+		.iova = iova,
+		.access = access,
 	};
+	struct ib_device *ibdev = ibpd->device;
+	struct mrc_region_attr attr;
 	struct mrc_ib_mr *mr;
-	struct ib_umem *umem;
 	int err;
 
-	err = mrc_udata_read(udata, NULL, 0);
+	err = mrc_udata_read(udata, NULL, 0) ?: check_memory(ibdev, &memory);
+	if (!err)
+		err = pin(ibdev, &memory);
 	if (err)
 		return ERR_PTR(err);
-	if (access & ~ACCEPTED_ACCESS)
-		return ERR_PTR(mrc_refuse(ibdev, -EOPNOTSUPP, "MR access flags %#x", access));
-	if (!length || iova + length - 1 < iova)
-		return ERR_PTR(mrc_refuse(ibdev, -EINVAL, "an MR cannot be empty or wrap"));
-
-	umem = ib_umem_get(ibdev, start, length, access);
-	if (IS_ERR(umem))
-		return ERR_CAST(umem);
-
-	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
-	if (!mr) {
-		ib_umem_release(umem);
-		return ERR_PTR(-ENOMEM);
-	}
-	mr->umem = umem;
 
 	err = -ENOMEM;
-	mr->pages = list_pages(umem);
-	if (!mr->pages)
-		goto err_free;
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	if (!mr)
+		goto err_unpin;
 
-	attr.pages = mr->pages;
+	attr = region_attr(&memory, ibpd);
 	mr->region = mrc_region_register(to_mdev(ibdev)->nic, &attr);
 	err = PTR_ERR_OR_ZERO(mr->region);
 	if (err)
 		goto err_free;
 
+	mr->memory = memory;
 	mr->ibmr.lkey = mrc_region_key(mr->region);
 	mr->ibmr.rkey = mr->ibmr.lkey;
 	return &mr->ibmr;
 
 err_free:
-	free_mr(mr);
+	kfree(mr);
+err_unpin:
+	unpin(&memory);
 	return ERR_PTR(err);
+}
+
+/* In place, so that the keys stay. @ibpd is the PD to be, changed or not. */
+struct ib_mr *mrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
+				int access, struct ib_pd *ibpd, struct ib_udata *udata)
+{
+	struct mrc_ib_mr *mr = container_of(ibmr, struct mrc_ib_mr, ibmr);
+	struct mrc_memory memory = mr->memory;
+	struct mrc_region_attr attr;
+	struct mrc_region *region;
+	bool repin;
+	int err;
+
+	if (flags & IB_MR_REREG_ACCESS)
+		memory.access = access;
+	if (flags & IB_MR_REREG_TRANS) {
+		memory.start = start;
+		memory.length = length;
+		memory.iova = iova;
+	}
+	/* Pages that were pinned for reading may be shared, and must never be written. */
+	repin = (flags & IB_MR_REREG_TRANS) ||
+		(ib_access_writable(memory.access) && !memory.umem->writable);
+
+	err = mrc_udata_read(udata, NULL, 0) ?: check_memory(ibmr->device, &memory);
+	if (!err && repin)
+		err = pin(ibmr->device, &memory);
+	if (err)
+		return ERR_PTR(err);
+
+	attr = region_attr(&memory, ibpd);
+	region = mrc_region_replace(to_mdev(ibmr->device)->nic, mr->region, &attr);
+	if (repin)
+		unpin(IS_ERR(region) ? &memory : &mr->memory);
+	if (IS_ERR(region))
+		return ERR_CAST(region);
+
+	mr->memory = memory;
+	mr->region = region;
+	return NULL;
 }
 
 int mrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
@@ -99,6 +171,7 @@ int mrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	struct mrc_ib_mr *mr = container_of(ibmr, struct mrc_ib_mr, ibmr);
 
 	mrc_region_deregister(to_mdev(ibmr->device)->nic, mr->region);
-	free_mr(mr);
+	unpin(&mr->memory);
+	kfree(mr);
 	return 0;
 }

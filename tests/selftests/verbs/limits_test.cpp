@@ -150,8 +150,8 @@ TEST_F(Limits, AnUnknownTypeInTheEnvironmentIsExplained)
 
 TEST_F(Limits, VerbsThatMrcLacksAreRefused)
 {
-	Buffer buffer(h0, page);
-	const auto mr = own(ibv_reg_mr(h0.pd.get(), buffer.bytes().data(), page, 0), ibv_dereg_mr);
+	const Endpoint endpoint(h0, IBV_QPT_RC);
+	ibv_alloc_dm_attr dm = { .length = 64, .log_align_req = 0, .comp_mask = 0 };
 	ibv_srq_init_attr srq = { .srq_context = nullptr, .attr = { 1, 1, 0 } };
 	ibv_ah_attr ah = {};
 
@@ -161,9 +161,8 @@ TEST_F(Limits, VerbsThatMrcLacksAreRefused)
 	EXPECT_EQ(refusal(ibv_reg_dmabuf_mr(h0.pd.get(), 0, page, 0, -1, 0), ibv_dereg_mr),
 		  EOPNOTSUPP);
 	EXPECT_EQ(ibv_resize_cq(cq.get(), 2), EOPNOTSUPP);
-	EXPECT_EQ(ibv_rereg_mr(mr.get(), IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0, 0),
-		  IBV_REREG_MR_ERR_CMD);
-	EXPECT_EQ(errno, EOPNOTSUPP);
+	EXPECT_EQ(refusal(ibv_alloc_dm(h0.context.get(), &dm), ibv_free_dm), EOPNOTSUPP);
+	EXPECT_EQ(ibv_attach_mcast(endpoint.qp.get(), &h0.gid, 0), EOPNOTSUPP);
 }
 
 } // namespace

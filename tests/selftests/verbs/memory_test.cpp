@@ -67,6 +67,53 @@ TEST_P(Memory, HabitualAccessFlagsAreAcceptedAndASourceNeedsNone)
 	EXPECT_TRUE(to.holds_only(from.bytes()));
 }
 
+TEST_P(Memory, AReregisteredRegionKeepsItsKeyAndTakesEachChange)
+{
+	const auto elsewhere = own(ibv_alloc_pd(h1.context.get()), ibv_dealloc_pd);
+	const Buffer first(h1, page), second(h1, 2 * page);
+	uint8_t *moved = second.bytes(5).data();
+	const auto mr =
+		own(ibv_reg_mr(elsewhere.get(), first.bytes().data(), page, 0), ibv_dereg_mr);
+	const auto change = [&](int flags, ibv_pd *pd, void *address, size_t length, int access) {
+		return ibv_rereg_mr(mr.get(), flags, pd, address, length, access) ? errno : 0;
+	};
+	const Remote at_first = { first.at().addr, mr->rkey };
+	const ibv_sge data = source.fill().sge(0, page);
+
+	ASSERT_EQ(change(IBV_REREG_MR_CHANGE_PD | IBV_REREG_MR_CHANGE_ACCESS, h1.pd.get(), nullptr,
+			 0, Region().access),
+		  0);
+	// None of these may harm it.
+	EXPECT_EQ(change(IBV_REREG_MR_CHANGE_PD, h0.pd.get(), nullptr, 0, 0), EINVAL);
+	EXPECT_EQ(change(IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0, IBV_ACCESS_MW_BIND),
+		  EOPNOTSUPP);
+	EXPECT_EQ(change(IBV_REREG_MR_CHANGE_TRANSLATION, nullptr, reinterpret_cast<void *>(page),
+			 page, 0),
+		  EFAULT);
+	EXPECT_EQ(a.run({ .from = { data }, .to = at_first }), IBV_WC_SUCCESS);
+	EXPECT_TRUE(first.holds_only(source.bytes(0, page)));
+
+	ASSERT_EQ(change(IBV_REREG_MR_CHANGE_TRANSLATION, nullptr, moved, page, 0), 0);
+	EXPECT_EQ(a.run({ .from = { data }, .to = { second.at(5).addr, at_first.rkey } }),
+		  IBV_WC_SUCCESS);
+	EXPECT_TRUE(second.holds_only(source.bytes(0, page), 5));
+	EXPECT_EQ(a.run({ .from = { data }, .to = at_first }), IBV_WC_REM_ACCESS_ERR);
+	expect_qp_event(b, IBV_EVENT_QP_ACCESS_ERR);
+}
+
+TEST_F(Registration, ReadOnlyMemoryCannotBeReregisteredForWriting)
+{
+	const Buffer buffer(h0, page);
+	uint8_t *guard = buffer.bytes().data() - page;
+
+	mprotect(guard, page, PROT_READ);
+	const auto mr = own(ibv_reg_mr(h0.pd.get(), guard, page, 0), ibv_dereg_mr);
+	EXPECT_EQ(ibv_rereg_mr(mr.get(), IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0,
+			       Region().access),
+		  IBV_REREG_MR_ERR_CMD);
+	EXPECT_EQ(errno, EFAULT);
+}
+
 TEST_F(Registration, BadRegionsAreRefused)
 {
 	const Buffer buffer(h0, 2 * page);
