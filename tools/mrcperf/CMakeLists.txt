@@ -5,7 +5,8 @@ target_include_directories(mrcperf_protocol INTERFACE ..)
 target_link_libraries(mrcperf_protocol PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(mrcperf
-	connection.cpp device.cpp interrupt.cpp main.cpp options.cpp report.cpp stream.cpp)
+	collectives.cpp connection.cpp device.cpp group.cpp interrupt.cpp job.cpp latency.cpp
+	main.cpp mesh.cpp options.cpp queues.cpp report.cpp stream.cpp)
 target_compile_definitions(mrcperf PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mrcperf PRIVATE mrc mrcperf_protocol CLI11::CLI11 nlohmann_json::nlohmann_json)
 # It runs once, and optimizing the templates of CLI11 takes longer than all the rest.

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <stdexcept>
 
@@ -23,10 +24,29 @@ inline double seconds_between(Time start, Time end)
 	return std::chrono::duration<double>(end - start).count();
 }
 
+// As poll() wants it. @deadline must be near.
+inline int milliseconds_until(Time deadline)
+{
+	const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+
+	return static_cast<int>(std::max<int64_t>(left.count(), 0));
+}
+
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args &&...args)
 {
 	throw std::runtime_error(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// Another process is at fault, and the text names it.
+struct PeerError : std::runtime_error {
+	using runtime_error::runtime_error;
+};
+
+template <typename... Args>
+[[noreturn]] void fail_for_peer(fmt::format_string<Args...> format, Args &&...args)
+{
+	throw PeerError(fmt::format(format, std::forward<Args>(args)...));
 }
 
 } // namespace mrcperf

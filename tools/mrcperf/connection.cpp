@@ -3,7 +3,6 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
-#include <infiniband/mrcdv.h>
 
 #include <bit>
 #include <utility>
@@ -14,11 +13,28 @@ namespace {
 constexpr size_t page_size = 4096;
 // Enough to be worth a doorbell, and little enough to send while more is being generated.
 constexpr size_t batch_bytes = 32 << 10;
+// After so long, whoever spins gets to look after its TCP connections.
+constexpr double spin_seconds = 0.01;
 
 } // namespace
 
+CompletionError::CompletionError(const ibv_wc &wc)
+	: runtime_error(fmt::format("error completion: {}", ibv_wc_status_str(wc.status))),
+	  qp(qp_of(wc))
+{
+}
+
+QpSettings with_mtu(QpSettings settings, uint32_t max_mtu)
+{
+	if (settings.mtu > max_mtu)
+		fail("the ports allow an MTU of at most {}", max_mtu);
+	if (!settings.mtu)
+		settings.mtu = max_mtu;
+	return settings;
+}
+
 Connection::Connection(const Device &device, const Gid &gid, const QpSettings &settings,
-		       const Capacity &capacity)
+		       const Capacity &capacity, size_t qps)
 	: gid_(gid), settings_(settings)
 {
 	const size_t bytes = (capacity.buffer_bytes / page_size + 1) * page_size;
@@ -37,46 +53,34 @@ Connection::Connection(const Device &device, const Gid &gid, const QpSettings &s
 	pd_.reset(created(ibv_alloc_pd(context), "allocate a PD"));
 	mr_.reset(created(ibv_reg_mr(pd_.get(), memory_.get(), bytes, access),
 			  fmt::format("register {} bytes", bytes)));
-	channel_.reset(created(ibv_create_comp_channel(context), "create a completion channel"));
-	fcntl(channel_->fd, F_SETFL, O_NONBLOCK);
-	cq_.reset(created(ibv_create_cq(context, capacity.sends + capacity.receives, nullptr,
-					channel_.get(), 0),
-			  "create a CQ"));
-	create_qp(capacity);
+	queues_ = Queues::create(device, settings.type, qps * (capacity.sends + capacity.receives));
+	fcntl(queues_->channel_fd(), F_SETFL, O_NONBLOCK);
+	for (size_t qp = 0; qp < qps; qp++) {
+		queues_->create_qp(pd_.get(), { capacity.sends, capacity.receives, 1, 1, 0 });
+		initialize(qp);
+	}
 }
 
-void Connection::create_qp(const Capacity &capacity)
+void Connection::initialize(size_t qp)
 {
-	ibv_qp_init_attr init = {};
 	ibv_qp_attr attr = {};
-
-	init.send_cq = init.recv_cq = cq_.get();
-	init.cap = { capacity.sends, capacity.receives, 1, 1, 0 };
-	init.qp_type = settings_.type == "mrc" ? IBV_QPT_MRC : IBV_QPT_RC;
-	qp_.reset(created(ibv_create_qp(pd_.get(), &init),
-			  fmt::format("create a QP of type {}", settings_.type)));
 
 	attr.qp_state = IBV_QPS_INIT;
 	attr.port_num = port_number;
 	attr.qp_access_flags = IBV_ACCESS_REMOTE_WRITE;
-	modify(attr, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS, "initialize the QP");
-
-	if (settings_.dynamic_mpr) {
-		mrcdv_qp_attr mrc = {};
-
-		mrc.comp_mask = MRCDV_QP_CAPS;
-		mrc.caps = MRCDV_QP_CAP_DYNAMIC_MPR;
-		check(mrcdv_modify_qp(qp_.get(), nullptr, 0, &mrc), "turn on dynamic MPR");
-	}
+	modify(qp, attr, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,
+	       "initialize the QP");
+	if (settings_.dynamic_mpr)
+		check(queues_->enable_dynamic_mpr(qp), "turn on dynamic MPR");
 }
 
-void Connection::modify(ibv_qp_attr &attr, int mask, std::string_view action)
+void Connection::modify(size_t qp, ibv_qp_attr &attr, int mask, std::string_view action)
 {
-	if (int error = ibv_modify_qp(qp_.get(), &attr, IBV_QP_STATE | mask))
+	if (int error = queues_->modify_qp(qp, attr, IBV_QP_STATE | mask))
 		fail("cannot {}: {}", action, strerror(error));
 }
 
-void Connection::connect(const QpAddress &peer)
+void Connection::connect(const QpAddress &peer, size_t qp)
 {
 	ibv_qp_attr attr = {};
 
@@ -90,24 +94,26 @@ void Connection::connect(const QpAddress &peer)
 	attr.ah_attr.grh.dgid = parse_gid(peer.gid);
 	attr.ah_attr.grh.sgid_index = gid_.index;
 	attr.ah_attr.grh.hop_limit = 64;
-	modify(attr,
+	modify(qp, attr,
 	       IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
 		       IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
 	       fmt::format("connect {} (GID {}) to {}", gid_.text, gid_.index, peer.gid));
 
-	// Credits see to it that a receive is always posted, so rnr_retry stays 0.
+	// A receive is always posted before its message can be sent, so rnr_retry stays 0.
 	attr.qp_state = IBV_QPS_RTS;
 	attr.timeout = settings_.timeout;
 	attr.retry_cnt = settings_.retry;
-	modify(attr,
+	modify(qp, attr,
 	       IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
 		       IBV_QP_MAX_QP_RD_ATOMIC,
 	       "start the QP");
 }
 
-QpAddress Connection::address() const
+Offer Connection::offer(size_t qp) const
 {
-	return { gid_.text, qp_->qp_num };
+	return { { gid_.text, queues_->qp_number(qp) },
+		 reinterpret_cast<uintptr_t>(memory_.get()),
+		 mr_->rkey };
 }
 
 std::span<uint8_t> Connection::buffer() const
@@ -115,19 +121,18 @@ std::span<uint8_t> Connection::buffer() const
 	return { memory_.get(), mr_->length };
 }
 
-uint32_t Connection::rkey() const
-{
-	return mr_->rkey;
-}
-
 void Connection::write(std::span<const uint8_t> data, uint64_t remote, uint32_t rkey,
-		       uint32_t number)
+		       uint32_t number, size_t qp)
 {
+	if (qp != queued_qp_)
+		flush();
+	queued_qp_ = qp;
+
 	ibv_send_wr &wr = sends_[queued_] = {};
 
 	sges_[queued_] = { reinterpret_cast<uintptr_t>(data.data()),
 			   static_cast<uint32_t>(data.size()), mr_->lkey };
-	wr.wr_id = number;
+	wr.wr_id = uint64_t{ qp } << 32 | number;
 	wr.sg_list = &sges_[queued_];
 	wr.num_sge = !data.empty();
 	wr.opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
@@ -144,53 +149,69 @@ void Connection::write(std::span<const uint8_t> data, uint64_t remote, uint32_t 
 
 void Connection::flush()
 {
-	ibv_send_wr *bad;
-
 	if (queued_)
-		check(ibv_post_send(qp_.get(), sends_.data(), &bad), "post a write");
+		check(queues_->post_send(queued_qp_, sends_.data()), "post a write");
 	queued_ = queued_bytes_ = 0;
 }
 
-void Connection::post_receives(size_t count)
+void Connection::post_receives(size_t count, size_t qp)
 {
-	ibv_recv_wr wr = {}, *bad;
+	ibv_recv_wr wr = {};
 
+	wr.wr_id = uint64_t{ qp } << 32;
 	while (count--)
-		check(ibv_post_recv(qp_.get(), &wr, &bad), "post a receive");
+		check(queues_->post_recv(qp, &wr), "post a receive");
 }
 
 std::span<const ibv_wc> Connection::poll()
 {
-	const int count = ibv_poll_cq(cq_.get(), batch, completions_.data());
+	const int count = queues_->poll_cq(batch, completions_.data());
 
 	check(count < 0 ? EIO : 0, "poll the CQ");
 	for (int i = 0; i < count; i++)
 		if (completions_[i].status != IBV_WC_SUCCESS)
-			fail("error completion: {}", ibv_wc_status_str(completions_[i].status));
+			throw CompletionError(find_cause(i, count));
 	return std::span(completions_).first(count);
 }
 
-void Connection::consume_event()
+// Flushed completions can come before the one that names the error. Looks on from @first.
+ibv_wc Connection::find_cause(int first, int count)
 {
-	ibv_cq *cq;
-	void *cookie;
+	const ibv_wc flushed = completions_[first];
 
-	if (!ibv_get_cq_event(channel_.get(), &cq, &cookie))
-		ibv_ack_cq_events(cq, 1);
-	else if (errno != EAGAIN)
-		check(errno, "read the completion channel");
+	for (; count > 0; first = 0, count = queues_->poll_cq(batch, completions_.data()))
+		for (const ibv_wc &wc : std::span(completions_).subspan(first, count - first))
+			if (wc.status != IBV_WC_SUCCESS && wc.status != IBV_WC_WR_FLUSH_ERR)
+				return wc;
+	return flushed;
 }
 
-std::span<const ibv_wc> Connection::await(Control &control, Time deadline, bool wake_for_success)
+void Connection::set_spinning(bool spinning)
+{
+	spinning_ = spinning;
+}
+
+std::span<const ibv_wc> Connection::spin(Time deadline)
+{
+	for (;;)
+		if (const auto found = poll(); !found.empty() || Clock::now() >= deadline)
+			return found;
+}
+
+std::span<const ibv_wc> Connection::await(Waiter &waiter, Time deadline, bool wake_for_success)
 {
 	if (const auto found = poll(); !found.empty())
 		return found;
+	if (spinning_)
+		return spin(std::min(deadline, after(Clock::now(), spin_seconds)));
+
 	// An error wakes a CQ that is armed only for solicited completions, and we solicit none.
-	check(ibv_req_notify_cq(cq_.get(), !wake_for_success), "arm the CQ");
+	check(queues_->req_notify_cq(!wake_for_success), "arm the CQ");
 	if (const auto found = poll(); !found.empty())
 		return found;
-	control.wait(deadline, channel_->fd);
-	consume_event();
+	waiter.wait(deadline, queues_->channel_fd());
+	if (!queues_->consume_event() && errno != EAGAIN)
+		check(errno, "read the completion channel");
 	return poll();
 }
 

@@ -1,17 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-// A QP with its CQ and its registered buffer.
+// A QP for each peer, with the CQ and the registered buffer that they share.
 #pragma once
 
 #include <array>
 #include <span>
 
 #include "control.h"
-#include "device.h"
+#include "queues.h"
 
 namespace mrcperf {
 
+// Which of a connection's QPs a completion belongs to.
+inline size_t qp_of(const ibv_wc &wc)
+{
+	return wc.wr_id >> 32;
+}
+
+inline bool is_receive(const ibv_wc &wc)
+{
+	return wc.opcode & IBV_WC_RECV;
+}
+
+struct CompletionError : std::runtime_error {
+	explicit CompletionError(const ibv_wc &wc);
+
+	size_t qp;
+};
+
+// Fills in the MTU, or refuses one that is above @max_mtu.
+QpSettings with_mtu(QpSettings settings, uint32_t max_mtu);
+
 class Connection {
 public:
+	// The depths are each QP's.
 	struct Capacity {
 		uint32_t sends;
 		uint32_t receives;
@@ -19,43 +40,45 @@ public:
 	};
 
 	Connection(const Device &device, const Gid &gid, const QpSettings &settings,
-		   const Capacity &capacity);
+		   const Capacity &capacity, size_t qps = 1);
 
-	QpAddress address() const;
+	Offer offer(size_t qp = 0) const;
 	std::span<uint8_t> buffer() const;
-	uint32_t rkey() const;
-	void connect(const QpAddress &peer);
+	void connect(const QpAddress &peer, size_t qp = 0);
 
 	// Queues a WriteIMM from the buffer. It is on its way by the next flush() at the latest.
-	void write(std::span<const uint8_t> data, uint64_t remote, uint32_t rkey, uint32_t number);
+	void write(std::span<const uint8_t> data, uint64_t remote, uint32_t rkey, uint32_t number,
+		   size_t qp = 0);
 	void flush();
-	void post_receives(size_t count);
+	void post_receives(size_t count, size_t qp = 0);
 
 	// Successful completions, valid until the next call. Throws on any other.
 	std::span<const ibv_wc> poll();
-	// Likewise, but with none at hand sleeps until one comes, @control stirs or @deadline.
-	std::span<const ibv_wc> await(Control &control, Time deadline,
-				      bool wake_for_success = true);
+	// Likewise, but with none at hand waits until one comes, @waiter stirs or @deadline.
+	std::span<const ibv_wc> await(Waiter &waiter, Time deadline, bool wake_for_success = true);
+	// Makes await() poll for a moment and then give up, in place of sleeping.
+	void set_spinning(bool spinning);
 
 private:
 	static constexpr size_t batch = 32;
 
-	void create_qp(const Capacity &capacity);
-	void modify(ibv_qp_attr &attr, int mask, std::string_view action);
-	void consume_event();
+	void initialize(size_t qp);
+	void modify(size_t qp, ibv_qp_attr &attr, int mask, std::string_view action);
+	ibv_wc find_cause(int first, int count);
+	std::span<const ibv_wc> spin(Time deadline);
 
 	Gid gid_;
 	QpSettings settings_;
 	Owned<uint8_t, free> memory_;
 	Owned<ibv_pd, ibv_dealloc_pd> pd_;
 	Owned<ibv_mr, ibv_dereg_mr> mr_;
-	Owned<ibv_comp_channel, ibv_destroy_comp_channel> channel_;
-	Owned<ibv_cq, ibv_destroy_cq> cq_;
-	Owned<ibv_qp, ibv_destroy_qp> qp_;
+	std::unique_ptr<Queues> queues_;
+	bool spinning_ = false;
 
 	std::array<ibv_send_wr, batch> sends_;
 	std::array<ibv_sge, batch> sges_;
 	size_t queued_ = 0;
+	size_t queued_qp_ = 0;
 	size_t queued_bytes_ = 0;
 	std::array<ibv_wc, batch> completions_;
 };

@@ -17,12 +17,23 @@ namespace {
 constexpr double heartbeat_seconds = 0.5;
 constexpr size_t max_line = 16 << 10;
 
+int meet(const Options &options)
+{
+	if (options.command == Command::server)
+		return accept_one(options.bind, options.port);
+	return connect_patiently("server", options.host, options.port, options.peer_timeout);
+}
+
 } // namespace
 
 Control::Control(const Options &options)
-	: peer_(options.is_server ? "client" : "server"), peer_timeout_(options.peer_timeout),
-	  fd_(options.is_server ? accept_one(options.host, options.port) :
-				  connect_patiently(options.host, options.port, peer_timeout_))
+	: Control(meet(options), options.command == Command::server ? "the client" : "the server",
+		  options.peer_timeout)
+{
+}
+
+Control::Control(int fd, std::string peer, double peer_timeout)
+	: peer_(std::move(peer)), peer_timeout_(peer_timeout), fd_(fd)
 {
 	const int yes = 1;
 
@@ -32,6 +43,16 @@ Control::Control(const Options &options)
 Control::~Control()
 {
 	close(fd_);
+}
+
+int Control::fd() const
+{
+	return fd_;
+}
+
+void Control::rename(std::string peer)
+{
+	peer_ = std::move(peer);
 }
 
 // A broken connection is left for the next read to find, after the peer's last words.
@@ -49,15 +70,14 @@ void Control::send(const Message &message)
 		else if (errno != EAGAIN)
 			break;
 		else if (!::poll(&room, 1, static_cast<int>(peer_timeout_ * 1000)))
-			fail("the {} has read nothing for {} s", peer_, peer_timeout_);
+			fail_for_peer("{} has read nothing for {} s", peer_, peer_timeout_);
 	}
 	last_sent_ = Clock::now();
 }
 
-// One attempt that cannot block or throw: the peer may be what has failed.
-void Control::report_failure(const std::string &reason)
+void Control::say_last(const Message &message)
 {
-	const std::string line = encode(Failure{ reason });
+	const std::string line = encode(message);
 
 	::send(fd_, line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
@@ -70,7 +90,7 @@ bool Control::read_more()
 	if (n < 0 && errno == EAGAIN)
 		return false;
 	if (n <= 0)
-		fail("the {} has gone: {}", peer_, n ? strerror(errno) : "connection closed");
+		fail_for_peer("{} has gone: {}", peer_, n ? strerror(errno) : "connection closed");
 	if (input_.size() > max_line)
 		fail("the peer does not speak mrcperf's protocol");
 	input_.append(chunk, n);
@@ -83,7 +103,7 @@ void Control::keep_alive()
 	const Time now = Clock::now();
 
 	if (now >= after(last_heard_, peer_timeout_))
-		fail("the {} has been silent for {} s", peer_, peer_timeout_);
+		fail_for_peer("{} has been silent for {} s", peer_, peer_timeout_);
 	if (now >= after(last_sent_, heartbeat_seconds))
 		send(Heartbeat{ ++heartbeats_ });
 }
@@ -102,20 +122,28 @@ std::optional<Message> Control::poll()
 		Message message = decode(std::string_view(input_).substr(0, end));
 		input_.erase(0, end + 1);
 		if (const auto *failure = std::get_if<Failure>(&message))
-			fail("the {} failed: {}", peer_, failure->reason);
+			fail_for_peer("{} failed: {}", peer_, failure->reason);
+		if (const auto *abort = std::get_if<Abort>(&message))
+			throw PeerError(abort->reason);
 		if (!std::holds_alternative<Heartbeat>(message))
 			return message;
 	}
 }
 
+void Control::expect_nothing()
+{
+	if (poll())
+		fail_for_peer("{} spoke out of turn", peer_);
+}
+
 void Control::wait(Time deadline, int other_fd)
 {
-	const auto left = std::min(deadline, after(last_sent_, heartbeat_seconds)) - Clock::now();
-	const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(left).count();
+	const int left =
+		milliseconds_until(std::min(deadline, after(last_sent_, heartbeat_seconds)));
 	pollfd fds[] = { { fd_, POLLIN, 0 }, { other_fd, POLLIN, 0 } };
 
-	if (milliseconds > 0)
-		::poll(fds, std::size(fds), static_cast<int>(milliseconds));
+	if (left)
+		::poll(fds, std::size(fds), left);
 }
 
 Message Control::receive()
@@ -125,6 +153,16 @@ Message Control::receive()
 			return *message;
 		wait(Time::max());
 	}
+}
+
+Greeting Control::expect_greeting()
+{
+	const auto greeting = expect<Greeting>();
+
+	if (greeting.version != protocol_version)
+		fail("{} speaks version {} of mrcperf's protocol, and this end {}", peer_,
+		     greeting.version, protocol_version);
+	return greeting;
 }
 
 } // namespace mrcperf

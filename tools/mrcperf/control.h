@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-// The TCP connection to the peer.
+// The TCP connection to a peer.
 #pragma once
 
 #include "base.h"
@@ -7,27 +7,46 @@
 
 namespace mrcperf {
 
-// Throws when the peer fails, hangs up or falls silent, so that no wait outlives it.
-class Control {
+// Sleeps without neglecting its peers.
+class Waiter {
 public:
+	// Returns when there may be a message, when @other_fd is readable, or by @deadline.
+	virtual void wait(Time deadline, int other_fd = -1) = 0;
+
+protected:
+	~Waiter() = default;
+};
+
+// Throws when the peer fails, hangs up or falls silent, so that no wait outlives it.
+class Control final : public Waiter {
+public:
+	// Between client and server.
 	explicit Control(const Options &options);
+	// Takes over @fd. @peer is what errors call the other end.
+	Control(int fd, std::string peer, double peer_timeout);
 	Control(const Control &) = delete;
 	~Control();
 
-	void send(const Message &message);
-	void report_failure(const std::string &reason);
+	int fd() const;
+	void rename(std::string peer);
 
-	// Does not block. Call it at least once a second: it keeps the heartbeat going.
+	void send(const Message &message);
+	// One attempt that cannot block or throw: the peer may be what has failed.
+	void say_last(const Message &message);
+
+	// Neither blocks. Call one at least once a second: it keeps the heartbeat going.
 	std::optional<Message> poll();
-	// Returns when there may be a message, when @other_fd is readable, or by @deadline.
-	void wait(Time deadline, int other_fd = -1);
+	void expect_nothing();
+
+	void wait(Time deadline, int other_fd = -1) override;
 	Message receive();
+	Greeting expect_greeting();
 
 	template <typename Kind>
 	Kind as(const Message &message) const
 	{
 		if (!std::holds_alternative<Kind>(message))
-			fail("the {} sent something other than '{}'", peer_, Kind::name);
+			fail_for_peer("{} sent something other than '{}'", peer_, Kind::name);
 		return std::get<Kind>(message);
 	}
 
@@ -41,7 +60,7 @@ private:
 	bool read_more();
 	void keep_alive();
 
-	const char *peer_;
+	std::string peer_;
 	double peer_timeout_;
 	int fd_;
 	std::string input_;

@@ -1,31 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// mrcperf: the two roles, from first contact to the exit status.
-#include <sys/random.h>
-
+// mrcperf: client and server from first contact, and the exit status.
 #include "interrupt.h"
-#include "stream.h"
+#include "job.h"
+#include "latency.h"
+#include "pattern.h"
 
 namespace mrcperf {
 namespace {
 
-uint64_t random_seed()
+uint32_t depth_for(const Options &options, uint64_t size)
 {
-	uint64_t seed;
-
-	check(getrandom(&seed, sizeof(seed), 0) < 0 ? errno : 0, "get a random seed");
-	return seed;
+	return options.command == Command::lat ? echo_slots : stream_depth(options, size);
 }
 
 Request make_request(const Options &options, uint32_t max_mtu)
 {
-	Request request = { .qp = options.qp, .address = {}, .max_depth = 0, .buffer_bytes = 0 };
+	Request request = { with_mtu(options.qp, max_mtu), {}, 0, 0 };
 
-	if (request.qp.mtu > max_mtu)
-		fail("the two ports allow an MTU of at most {}", max_mtu);
-	if (!request.qp.mtu)
-		request.qp.mtu = max_mtu;
 	for (const uint64_t size : options.sizes) {
-		const uint32_t depth = stream_depth(options, size);
+		const uint32_t depth = depth_for(options, size);
 
 		request.max_depth = std::max(request.max_depth, depth);
 		request.buffer_bytes =
@@ -36,18 +29,15 @@ Request make_request(const Options &options, uint32_t max_mtu)
 
 void run_client(const Options &options, const Device &device, Control &control, Report &report)
 {
-	const auto greeting = control.expect<Greeting>();
-
-	if (greeting.version != protocol_version)
-		fail("the server speaks version {} of mrcperf's protocol, and the client {}",
-		     greeting.version, protocol_version);
-
+	const bool latency = options.command == Command::lat;
+	const Greeting greeting = control.expect_greeting();
 	const Gid &gid = device.choose_gid(greeting.families);
 	Request request = make_request(options, std::min(device.mtu(), greeting.mtu));
 	Connection connection(device, gid, request.qp,
-			      { request.max_depth, 0, request.buffer_bytes });
+			      { request.max_depth, latency ? 1U : 0U, request.buffer_bytes });
 
-	request.address = connection.address();
+	connection.post_receives(latency);
+	request.address = connection.offer().address;
 	control.send(request);
 	const auto offer = control.expect<Offer>();
 	connection.connect(offer.address);
@@ -56,8 +46,9 @@ void run_client(const Options &options, const Device &device, Control &control, 
 
 	for (const uint32_t size : options.sizes)
 		if (!interrupted())
-			send_stream({ options, control, connection, report }, offer,
-				    { size, stream_depth(options, size), random_seed() });
+			(latency ? measure_latency :
+				   send_stream)({ options, control, connection, report }, offer,
+						{ size, depth_for(options, size), random_seed() });
 	report.set_interrupted(interrupted());
 	control.send(Goodbye{ interrupted() });
 }
@@ -69,13 +60,12 @@ void run_server(const Options &options, const Device &device, Control &control, 
 	const auto request = control.expect<Request>();
 	const Gid &gid = device.choose_gid(family_of(parse_gid(request.address.gid)));
 	Connection connection(device, gid, request.qp,
-			      { 0, request.max_depth, request.buffer_bytes });
+			      { echo_sends, request.max_depth, request.buffer_bytes });
+	const Session session = { options, control, connection, report };
 
 	connection.post_receives(request.max_depth);
 	connection.connect(request.address);
-	control.send(Offer{ connection.address(),
-			    reinterpret_cast<uintptr_t>(connection.buffer().data()),
-			    connection.rkey() });
+	control.send(connection.offer());
 	report.connected({ device.name(), gid.index, gid.text, request.address.gid, request.qp });
 
 	for (;;) {
@@ -83,25 +73,34 @@ void run_server(const Options &options, const Device &device, Control &control, 
 
 		if (const auto *goodbye = std::get_if<Goodbye>(&message))
 			return report.set_interrupted(goodbye->interrupted);
-		receive_stream({ options, control, connection, report },
-			       control.as<Begin>(message));
+		if (const auto *echo = std::get_if<Echo>(&message))
+			echo_stream(session, *echo);
+		else
+			receive_stream(session, control.as<Begin>(message));
 	}
 }
 
-// Returns what went wrong, after telling the peer, or nothing.
-std::string run(const Options &options, Report &report)
+void run_pair(const Options &options, const Device &device, Report &report)
 {
-	std::optional<Control> control;
+	const auto role = options.command == Command::server ? run_server : run_client;
+	Control control(options);
 
 	try {
-		const Device device(options);
+		role(options, device, control, report);
+	} catch (const std::exception &error) {
+		control.say_last(Failure{ error.what() });
+		throw;
+	}
+}
 
-		control.emplace(options);
-		(options.is_server ? run_server : run_client)(options, device, *control, report);
+// Returns what went wrong, or nothing.
+std::string run(const Options &options, Report &report)
+{
+	try {
+		(is_collective(options.command) ? run_collective :
+						  run_pair)(options, Device(options), report);
 		return {};
 	} catch (const std::exception &error) {
-		if (control)
-			control->report_failure(error.what());
 		return error.what();
 	}
 }

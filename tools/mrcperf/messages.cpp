@@ -14,11 +14,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, version, families, mtu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, qp, address, max_depth, buffer_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Offer, address, buffer, rkey)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Begin, size, depth, seed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Echo, stream, buffer, rkey, spin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Credit, messages)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(End, messages)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Join, collective, rank, ranks, families, mtu)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, qp, families, max_size, spin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Round, size, seed, first, iterations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, seconds, interrupted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Goodbye, interrupted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Heartbeat, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abort, reason)
 
 namespace {
 

@@ -3,10 +3,17 @@
 //
 //   server: Greeting    client: Request    server: Offer
 //   for each size:      client: Begin      server: Credit ...    client: End    server: End
+//   or, for latency:    client: Echo                             client: End    server: End
 //   client: Goodbye
 //
-// Either may send a Heartbeat or a Failure at any time. On the wire a message is a line of
-// JSON, {"<name>": {<members>}}. Unknown members are ignored.
+// And rank 0 and each other rank of a collective:
+//
+//   0: Greeting    rank: Join    0: Plan    rank: Offer ...    0: Offer ...    rank: Done
+//   for each round:    0: Round    rank: Done
+//   0: Goodbye
+//
+// Either end may send a Heartbeat, a Failure or an Abort at any time. On the wire a message is
+// a line of JSON, {"<name>": {<members>}}. Unknown members are ignored.
 #pragma once
 
 #include <string_view>
@@ -59,6 +66,15 @@ struct Begin {
 	uint64_t seed;
 };
 
+// Like Begin, but each message is written back to one place, instead of being credited.
+struct Echo {
+	static constexpr char name[] = "echo";
+	Begin stream;
+	uint64_t buffer;
+	uint32_t rkey;
+	bool spin;
+};
+
 // So many messages have been verified, and their slots may be written again.
 struct Credit {
 	static constexpr char name[] = "credit";
@@ -68,6 +84,39 @@ struct Credit {
 struct End {
 	static constexpr char name[] = "end";
 	uint64_t messages;
+};
+
+struct Join {
+	static constexpr char name[] = "join";
+	std::string collective;
+	uint32_t rank;
+	uint32_t ranks;
+	Families families;
+	uint32_t mtu;
+};
+
+struct Plan {
+	static constexpr char name[] = "plan";
+	QpSettings qp;
+	Families families; // only one
+	uint64_t max_size;
+	bool spin;
+};
+
+// Iterations that follow each other with no word over TCP, numbered from @first.
+struct Round {
+	static constexpr char name[] = "round";
+	uint64_t size;
+	uint64_t seed;
+	uint64_t first;
+	uint64_t iterations;
+};
+
+// The rank is ready for a round. All results of the last one were right, and took so long.
+struct Done {
+	static constexpr char name[] = "done";
+	double seconds;
+	bool interrupted;
 };
 
 struct Goodbye {
@@ -85,8 +134,14 @@ struct Failure {
 	std::string reason;
 };
 
-using Message =
-	std::variant<Greeting, Request, Offer, Begin, Credit, End, Goodbye, Heartbeat, Failure>;
+// Unlike a Failure's, its reason says who failed, and so can be passed on as it is.
+struct Abort {
+	static constexpr char name[] = "abort";
+	std::string reason;
+};
+
+using Message = std::variant<Greeting, Request, Offer, Begin, Echo, Credit, End, Join, Plan, Round,
+			     Done, Goodbye, Heartbeat, Failure, Abort>;
 
 std::string encode(const Message &message);
 Message decode(std::string_view line);

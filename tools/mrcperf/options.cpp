@@ -4,17 +4,21 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <array>
 #include <charconv>
-#include <random>
+
+#include "pattern.h"
 
 namespace mrcperf {
 namespace {
 
 constexpr uint64_t max_size = 1ULL << 31;
 constexpr uint32_t max_psn = (1U << 24) - 1;
+// An all-reduce over more would need deeper receive queues than a device has.
+constexpr uint32_t max_ranks = 1024;
 
-// Rewrites 64K or 64KiB as 65536. Like any CLI11 validator, returns its complaint.
-std::string expand_size(std::string &text)
+// Reads 65536, 64K or 64KiB.
+uint64_t parse_size(const std::string &text)
 {
 	const char *end = text.data() + text.size();
 	uint64_t number = 0;
@@ -26,13 +30,33 @@ std::string expand_size(std::string &text)
 		const bool matches =
 			unit == prefix || unit == prefix + "b" || (shift && unit == prefix + "ib");
 
-		if (error == std::errc() && matches && number <= max_size >> shift) {
-			text = std::to_string(number << shift);
-			return {};
-		}
+		if (error == std::errc() && matches && number <= max_size >> shift)
+			return number << shift;
 		shift += 10;
 	}
-	return fmt::format("'{}' is not a size from 0 to 2G, such as 100, 64K or 1M", text);
+	throw CLI::ValidationError(
+		"--size",
+		fmt::format("'{}' is not a size from 0 to 2G, such as 100, 64K or 1M", text));
+}
+
+// Each word is a size, or a range FIRST..LAST in which sizes double. A range ends with LAST.
+std::vector<uint64_t> parse_sizes(const std::vector<std::string> &words)
+{
+	std::vector<uint64_t> sizes;
+
+	for (const std::string &word : words) {
+		const size_t dots = word.find("..");
+		const uint64_t first = parse_size(word.substr(0, dots));
+		const uint64_t last = dots == word.npos ? first : parse_size(word.substr(dots + 2));
+
+		if (last < first)
+			throw CLI::ValidationError("--size",
+						   fmt::format("'{}' runs backwards", word));
+		for (uint64_t size = first; size < last; size = size ? 2 * size : 1)
+			sizes.push_back(size);
+		sizes.push_back(last);
+	}
+	return sizes;
 }
 
 // CLI::Range lets NaN through, and prints its limits with six decimals.
@@ -69,29 +93,54 @@ void add_common(CLI::App &app, Options &options)
 	app.add_flag("-q,--quiet", options.quiet, "Show no progress");
 }
 
-void add_workload(CLI::App &app, Options &options)
+// What @options holds is the default: a count of @things, or else a time.
+void add_workload(CLI::App &app, Options &options, const char *sizes, const char *things)
 {
-	app.add_option("-s,--size", options.sizes, "Message sizes, run in turn: 100,64K,1M [64K]")
+	const auto set_sizes = [&](const std::vector<std::string> &words) {
+		options.sizes = parse_sizes(words);
+	};
+
+	set_sizes({ sizes });
+	app.add_option_function<std::vector<std::string>>(
+		   "-s,--size", set_sizes, "Sizes, run in turn: 100,64K or, doubling, 8..1M")
 		->delimiter(',')
 		->allow_extra_args(false)
-		->transform(CLI::Validator(expand_size, ""));
-	auto *count = app.add_option("-n,--count", options.count, "Messages of each size")
-			      ->check(within(1, 1e18));
-	app.add_option("-t,--seconds", options.seconds, "Time for each size")
-		->check(within(0.001, 1e9))
-		->excludes(count)
+		->type_name("SIZES")
+		->default_str(sizes);
+	auto *count =
+		app.add_option("-n,--count", options.count, fmt::format("{} of each size", things))
+			->check(within(1, 1e18));
+	auto *seconds = app.add_option("-t,--seconds", options.seconds, "Time for each size")
+				->check(within(0.001, 1e9))
+				->each([&](const std::string &) { options.count.reset(); })
+				->excludes(count);
+	if (options.count)
+		count->default_str(std::to_string(*options.count));
+	else
+		seconds->capture_default_str();
+}
+
+void add_timing(CLI::App &app, Options &options)
+{
+	app.add_option("-w,--warmup", options.warmup, "Untimed iterations before each size")
+		->check(within(0, 1e15))
 		->capture_default_str();
-	app.add_option("--depth", options.depth, "Messages in flight [4 MiB's worth, at most 128]")
-		->check(within(1, 65536));
+	app.add_option_function<std::string>(
+		   "--wait", [&](const std::string &how) { options.spin = how == "spin"; },
+		   "How to wait for completions")
+		->check(CLI::IsMember({ "spin", "sleep" }))
+		->default_str(options.spin ? "spin" : "sleep");
 }
 
 void add_qp(CLI::App &app, QpSettings &qp)
 {
-	app.add_option("--qp", qp.type, "QP type: rc places data in order, mrc as it arrives")
-		->transform(CLI::IsMember({ "rc", "mrc" }, CLI::ignore_case))
+	qp.psn = random_seed() & max_psn;
+	app.add_option("--qp", qp.type,
+		       "QP type: rc places data in order, the others as it arrives")
+		->transform(CLI::IsMember({ "rc", "mrc", "libmrc" }, CLI::ignore_case))
 		->capture_default_str();
 	app.add_option("--psn", qp.psn, "First PSN [random]")->check(within(0, max_psn));
-	app.add_option("--mtu", qp.mtu, "Path MTU [the most that both ports allow]")
+	app.add_option("--mtu", qp.mtu, "Path MTU [the most that all ports allow]")
 		->check(CLI::IsMember({ 256, 512, 1024, 2048, 4096 }));
 	app.add_option("--timeout", qp.timeout, "QP timeout: 4.096 us * 2^N; 0 never gives up")
 		->check(within(0, 31))
@@ -102,34 +151,116 @@ void add_qp(CLI::App &app, QpSettings &qp)
 	app.add_flag("--dynamic-mpr", qp.dynamic_mpr, "Let the receiver resize the PSN window");
 }
 
+// The variables of the launcher that started us: Open MPI, MPICH, torchrun or Slurm.
+std::pair<const char *, const char *> launcher_variables()
+{
+	for (const auto &names : { std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+				   { "PMI_RANK", "PMI_SIZE" },
+				   { "RANK", "WORLD_SIZE" },
+				   { "SLURM_PROCID", "SLURM_NTASKS" } })
+		if (getenv(names.first))
+			return names;
+	return { "RANK", "WORLD_SIZE" };
+}
+
+CLI::App &add_command(CLI::App &app, Options &options, Command command, const char *description)
+{
+	CLI::App &sub = *app.add_subcommand(name_of(command), description);
+
+	options.command = command;
+	add_common(sub, options);
+	if (command == Command::server || is_collective(command))
+		sub.add_option("--bind", options.bind, "Address to listen on [all]");
+	if (command == Command::server)
+		return sub;
+
+	sub.add_option("host", options.host,
+		       is_collective(command) ? "Rank 0's name or address" :
+						"The server's name or address")
+		->required();
+	if (command != Command::client)
+		options.qp.type = "libmrc";
+	add_qp(sub, options.qp);
+	return sub;
+}
+
+void add_stream(CLI::App &app, Options &options, const char *sizes, double seconds)
+{
+	options.seconds = seconds;
+	add_workload(app, options, sizes, "Messages");
+	app.add_option("--depth", options.depth, "Messages in flight [4 MiB's worth, at most 128]")
+		->check(within(1, 65536));
+}
+
+void add_latency(CLI::App &app, Options &options)
+{
+	options.count = 1000;
+	options.warmup = 10;
+	options.spin = true;
+	add_workload(app, options, "8..64K", "Round trips");
+	add_timing(app, options);
+}
+
+void add_collective(CLI::App &app, Options &options)
+{
+	const auto [rank, ranks] = launcher_variables();
+
+	app.add_option("-r,--rank", options.rank, "This process's number, from 0")
+		->check(within(0, max_ranks - 1))
+		->envname(rank)
+		->required();
+	app.add_option("-N,--ranks", options.ranks, "How many processes take part")
+		->check(within(2, max_ranks))
+		->envname(ranks)
+		->required();
+	app.callback([&] {
+		if (options.rank >= options.ranks)
+			throw CLI::ValidationError("--rank",
+						   fmt::format("{} ranks are numbered 0 to {}",
+							       options.ranks, options.ranks - 1));
+	});
+	options.count = 20;
+	options.warmup = 5;
+	add_workload(app, options, "1K..2M", "Iterations");
+	add_timing(app, options);
+}
+
 } // namespace
 
 Options parse_options(int argc, char **argv)
 {
-	CLI::App app("Measure RDMA writes, and verify every byte.", "mrcperf");
-	auto &server = *app.add_subcommand("server", "Receive and verify one client's messages");
-	auto &client = *app.add_subcommand("client", "Send messages to a server");
-	Options options;
+	CLI::App app("Measure RDMA writes and collectives, and verify every byte.", "mrcperf");
+	// Each command has its own defaults.
+	std::array<Options, 6> all;
+	auto &[server, client, bw, lat, allreduce, alltoall] = all;
+	Options chosen;
 
-	options.qp.psn = std::random_device()() & max_psn;
 	app.set_version_flag("-V,--version", "mrcperf " MRC_VERSION);
 	app.require_subcommand(1);
-
-	add_common(server, options);
-	server.add_option("--bind", options.host, "Address to listen on [all]");
-
-	client.add_option("host", options.host, "The server's name or address")->required();
-	add_common(client, options);
-	add_workload(client, options);
-	add_qp(client, options.qp);
+	add_command(app, server, Command::server, "Serve one client, bw or lat");
+	add_stream(add_command(app, client, Command::client, "Send messages to a server"), client,
+		   "64K", 5);
+	add_stream(add_command(app, bw, Command::bw, "Measure bandwidth to a server, size by size"),
+		   bw, "8..2M", 1);
+	add_latency(
+		add_command(app, lat, Command::lat, "Measure latency to a server, size by size"),
+		lat);
+	add_collective(
+		add_command(app, allreduce, Command::allreduce, "Be one rank of a ring all-reduce"),
+		allreduce);
+	add_collective(
+		add_command(app, alltoall, Command::alltoall, "Be one rank of an all-to-all"),
+		alltoall);
 
 	try {
 		app.parse(argc, argv);
 	} catch (const CLI::ParseError &error) {
 		std::exit(app.exit(error) ? 2 : 0);
 	}
-	options.is_server = server.parsed();
-	return options;
+	for (const Options &options : all)
+		if (app.got_subcommand(name_of(options.command)))
+			chosen = options;
+	return chosen;
 }
 
 } // namespace mrcperf

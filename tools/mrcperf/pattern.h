@@ -8,6 +8,8 @@
 
 namespace mrcperf {
 
+uint64_t random_seed();
+
 // Each 8-byte word depends on the run, the message and its place in the message,
 // so that stale, missing and misplaced data all show. It costs one addition.
 class Pattern {
@@ -17,9 +19,14 @@ public:
 	void fill(std::span<uint8_t> data) const;
 	std::optional<size_t> first_wrong_byte(std::span<const uint8_t> data) const;
 	uint8_t byte_at(size_t offset) const;
+	uint64_t word_at(size_t index) const;
+
+	// Adds word by word.
+	Pattern &operator+=(const Pattern &other);
 
 private:
 	uint64_t first_word_;
+	uint64_t step_;
 };
 
 } // namespace mrcperf

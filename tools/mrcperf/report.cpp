@@ -44,10 +44,63 @@ Json totals(uint64_t messages, uint64_t bytes, double seconds)
 		 { "messages_per_second", per_second(messages, seconds) } };
 }
 
+double algorithm_bandwidth(const Timing &timing)
+{
+	return per_second(timing.size, timing.seconds);
+}
+
+double bus_bandwidth(const Timing &timing)
+{
+	return algorithm_bandwidth(timing) * timing.bus_factor;
+}
+
+double mean_bus_bandwidth(const std::vector<Timing> &timings)
+{
+	double mean = 0;
+
+	for (const Timing &timing : timings)
+		mean += bus_bandwidth(timing) / timings.size();
+	return mean;
+}
+
+Json describe(const Latency &latency)
+{
+	Json result = { { "size", latency.size }, { "messages", latency.messages } };
+
+	result["latency_seconds"] = { { "min", latency.min },
+				      { "median", latency.median },
+				      { "mean", latency.mean },
+				      { "p99", latency.p99 },
+				      { "max", latency.max } };
+	return result;
+}
+
+Json describe(const Timing &timing)
+{
+	return { { "size", timing.size },
+		 { "elements", timing.elements },
+		 { "iterations", timing.iterations },
+		 { "seconds_per_iteration", timing.seconds },
+		 { "algorithm_bytes_per_second", algorithm_bandwidth(timing) },
+		 { "bus_bytes_per_second", bus_bandwidth(timing) } };
+}
+
+template <typename Result>
+Json describe_all(const std::vector<Result> &results)
+{
+	Json list = Json::array();
+
+	for (const Result &result : results)
+		list.push_back(describe(result));
+	return { { "results", std::move(list) } };
+}
+
 Json describe(const Path &path)
 {
+	const Json peer_gid = path.peer_gid.empty() ? Json() : Json(path.peer_gid);
+
 	return { { "device", path.device },  { "gid_index", path.gid_index },
-		 { "gid", path.gid },	     { "peer_gid", path.peer_gid },
+		 { "gid", path.gid },	     { "peer_gid", peer_gid },
 		 { "qp", path.qp.type },     { "mtu", path.qp.mtu },
 		 { "psn", path.qp.psn },     { "timeout", path.qp.timeout },
 		 { "retry", path.qp.retry }, { "dynamic_mpr", path.qp.dynamic_mpr } };
@@ -62,11 +115,18 @@ Report::Report(const Options &options)
 
 void Report::connected(const Path &path)
 {
+	const std::string peer =
+		is_collective(options_.command) ?
+			fmt::format("in {} of {} ranks", name_of(options_.command),
+				    options_.ranks) :
+			(options_.command == Command::server ? "from " : "to ") + path.peer_gid;
+
 	path_ = path;
+	last_count_ = Clock::now();
 	if (options_.json)
 		return;
-	fmt::print("{}: {} (GID {}) {} {}, {} QP, MTU {}\n", path.device, path.gid, path.gid_index,
-		   options_.is_server ? "from" : "to", path.peer_gid, path.qp.type, path.qp.mtu);
+	fmt::print("{}: {} (GID {}) {}, {} QP, MTU {}\n", path.device, path.gid, path.gid_index,
+		   peer, path.qp.type, path.qp.mtu);
 	fflush(stdout);
 }
 
@@ -119,13 +179,25 @@ void Report::show_progress(const Sample &sample) const
 {
 	const Stream &stream = streams_.back();
 
-	if (options_.quiet)
+	show_line(fmt::format("{:8.2f} s {:>12} {:>11} verified, in messages of {}", sample.end,
+			      rate_text(sample.messages * stream.size, options_.interval),
+			      bytes_text(stream.messages * stream.size), bytes_text(stream.size)));
+}
+
+void Report::show_count(uint64_t size, uint64_t iterations)
+{
+	const Time now = Clock::now();
+
+	if (now < after(last_count_, options_.interval))
 		return;
-	fmt::print(stderr, "{}{:8.2f} s {:>12} {:>11} verified, in messages of {}{}",
-		   live_ ? erase_line : "", sample.end,
-		   rate_text(sample.messages * stream.size, options_.interval),
-		   bytes_text(stream.messages * stream.size), bytes_text(stream.size),
-		   live_ ? "" : "\n");
+	last_count_ = now;
+	show_line(fmt::format("{:10} iterations of {} verified", iterations, bytes_text(size)));
+}
+
+void Report::show_line(const std::string &text) const
+{
+	if (!options_.quiet)
+		fmt::print(stderr, "{}{}{}", live_ ? erase_line : "", text, live_ ? "" : "\n");
 }
 
 void Report::clear_progress() const
@@ -148,7 +220,39 @@ void Report::print_row() const
 	fflush(stdout);
 }
 
-void Report::print_json(const std::string &error) const
+void Report::add(const Latency &latency)
+{
+	latencies_.push_back(latency);
+	last_count_ = Clock::now();
+	clear_progress();
+	if (options_.json)
+		return;
+	if (latencies_.size() == 1)
+		fmt::print("{:>10} {:>10} {:>11} {:>11} {:>11} {:>11} {:>11}\n", "size", "messages",
+			   "min us", "median us", "mean us", "p99 us", "max us");
+	fmt::print("{:10} {:10} {:11.2f} {:11.2f} {:11.2f} {:11.2f} {:11.2f}\n", latency.size,
+		   latency.messages, latency.min * 1e6, latency.median * 1e6, latency.mean * 1e6,
+		   latency.p99 * 1e6, latency.max * 1e6);
+	fflush(stdout);
+}
+
+void Report::add(const Timing &timing)
+{
+	timings_.push_back(timing);
+	last_count_ = Clock::now();
+	clear_progress();
+	if (options_.json)
+		return;
+	if (timings_.size() == 1)
+		fmt::print("{:>10} {:>10} {:>10} {:>12} {:>11} {:>11}\n", "size", "elements",
+			   "iterations", "time us", "algbw GB/s", "busbw GB/s");
+	fmt::print("{:10} {:10} {:10} {:12.1f} {:11.4f} {:11.4f}\n", timing.size, timing.elements,
+		   timing.iterations, timing.seconds * 1e6, algorithm_bandwidth(timing) / 1e9,
+		   bus_bandwidth(timing) / 1e9);
+	fflush(stdout);
+}
+
+Json Report::describe_streams() const
 {
 	uint64_t messages = 0, bytes = 0;
 	Json results = Json::array();
@@ -174,12 +278,28 @@ void Report::print_json(const std::string &error) const
 	}
 
 	Json run = totals(messages, bytes, seconds);
-	run["role"] = options_.is_server ? "server" : "client";
+	run["results"] = std::move(results);
+	return run;
+}
+
+void Report::print_json(const std::string &error) const
+{
+	Json run;
+
+	if (is_collective(options_.command)) {
+		run = describe_all(timings_);
+		run["ranks"] = options_.ranks;
+		run["mean_bus_bytes_per_second"] = mean_bus_bandwidth(timings_);
+	} else {
+		run = options_.command == Command::lat ? describe_all(latencies_) :
+							 describe_streams();
+		run["role"] = options_.command == Command::server ? "server" : "client";
+	}
+	run["command"] = name_of(options_.command);
 	run["ok"] = error.empty();
 	run["error"] = error.empty() ? Json() : Json(error);
 	run["interrupted"] = interrupted_;
 	run["connection"] = path_ ? describe(*path_) : Json();
-	run["results"] = std::move(results);
 	fmt::print("{}\n", run.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
@@ -192,8 +312,12 @@ void Report::finish(const std::string &error)
 {
 	if (running_)
 		end();
-	if (options_.json)
+	clear_progress();
+	if (options_.json && options_.rank == 0)
 		print_json(error);
+	else if (!timings_.empty() && error.empty())
+		fmt::print("Every result was exact. Mean bus bandwidth: {:.4f} GB/s\n",
+			   mean_bus_bandwidth(timings_) / 1e9);
 	if (!error.empty())
 		fmt::print(stderr, "mrcperf: {}\n", error);
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "socket.h"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -53,28 +55,52 @@ bool listen_at(int fd, const addrinfo &address)
 	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
 	if (address.ai_family == AF_INET6)
 		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof(no));
-	return !bind(fd, address.ai_addr, address.ai_addrlen) && !listen(fd, 1);
+	return !bind(fd, address.ai_addr, address.ai_addrlen) && !listen(fd, SOMAXCONN);
 }
 
 } // namespace
 
-int accept_one(const std::string &host, uint16_t port)
+Listener::Listener(const std::string &host, uint16_t port)
+	: fd_(first_that_works(resolve(host.empty() ? "::" : host, port), listen_at))
 {
-	int listener = first_that_works(resolve(host.empty() ? "::" : host, port), listen_at);
-
-	if (listener < 0 && host.empty() && errno == EAFNOSUPPORT)
-		listener = first_that_works(resolve("0.0.0.0", port), listen_at);
-	if (listener < 0)
+	if (fd_ < 0 && host.empty() && errno == EAFNOSUPPORT)
+		fd_ = first_that_works(resolve("0.0.0.0", port), listen_at);
+	if (fd_ < 0)
 		fail("cannot listen on TCP port {}: {}", port, strerror(errno));
+	fcntl(fd_, F_SETFL, O_NONBLOCK);
+}
 
-	const int fd = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC);
-	if (fd < 0)
-		fail("cannot accept a client: {}", strerror(errno));
-	close(listener);
+Listener::~Listener()
+{
+	close(fd_);
+}
+
+int Listener::fd() const
+{
+	return fd_;
+}
+
+int Listener::accept() const
+{
+	const int fd = accept4(fd_, nullptr, nullptr, SOCK_CLOEXEC);
+
+	if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED)
+		fail("cannot accept a connection: {}", strerror(errno));
 	return fd;
 }
 
-int connect_patiently(const std::string &host, uint16_t port, double seconds)
+int accept_one(const std::string &host, uint16_t port)
+{
+	const Listener listener(host, port);
+	pollfd caller = { .fd = listener.fd(), .events = POLLIN, .revents = 0 };
+	int fd;
+
+	while ((fd = listener.accept()) < 0)
+		poll(&caller, 1, -1);
+	return fd;
+}
+
+int connect_patiently(const char *peer, const std::string &host, uint16_t port, double seconds)
 {
 	const Time deadline = after(Clock::now(), seconds);
 	const Addresses addresses = resolve(host, port);
@@ -89,7 +115,7 @@ int connect_patiently(const std::string &host, uint16_t port, double seconds)
 		if (const int fd = first_that_works(addresses, reach); fd >= 0)
 			return fd;
 		if (Clock::now() >= deadline)
-			fail("no server at {}, TCP port {}: {}", host, port,
+			fail("no {} at {}, TCP port {}: {}", peer, host, port,
 			     strerror(errno == EINPROGRESS ? ETIMEDOUT : errno));
 		std::this_thread::sleep_for(std::chrono::milliseconds(100));
 	}

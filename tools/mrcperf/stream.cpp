@@ -7,25 +7,15 @@
 
 #include "interrupt.h"
 #include "pattern.h"
+#include "quota.h"
 
 namespace mrcperf {
 namespace {
 
-uint64_t slot_offset(const Begin &stream, uint64_t message)
-{
-	return stream_buffer_bytes(stream.size, message % stream.depth);
-}
-
-std::span<uint8_t> slot(const Session &session, const Begin &stream, uint64_t message)
-{
-	return session.connection.buffer().subspan(slot_offset(stream, message), stream.size);
-}
-
 class Sender {
 public:
 	Sender(const Session &session, const Offer &target, const Begin &stream)
-		: session_(session), target_(target), stream_(stream),
-		  stop_at_(after(Clock::now(), session.options.seconds))
+		: session_(session), target_(target), stream_(stream), quota_(session.options)
 	{
 	}
 
@@ -49,10 +39,7 @@ private:
 
 	bool more_to_send() const
 	{
-		const auto &count = session_.options.count;
-
-		return !interrupted() &&
-		       (count ? posted_ < *count : !posted_ || Clock::now() < stop_at_);
+		return !interrupted() && quota_.wants_more_than(posted_);
 	}
 
 	void take_credits()
@@ -101,17 +88,34 @@ private:
 	const Session &session_;
 	const Offer &target_;
 	const Begin &stream_;
-	const Time stop_at_;
+	const Quota quota_;
 	uint64_t posted_ = 0;
 	uint64_t completed_ = 0;
 	uint64_t verified_ = 0;
 };
 
-// Runs the moment that the immediate is seen, which shows that it came after its data.
-void verify(const Session &session, const Begin &stream, uint64_t message, const ibv_wc &wc)
+} // namespace
+
+uint64_t slot_offset(const Begin &stream, uint64_t message)
+{
+	return stream_buffer_bytes(stream.size, message % stream.depth);
+}
+
+std::span<uint8_t> slot(const Session &session, const Begin &stream, uint64_t message)
+{
+	return session.connection.buffer().subspan(slot_offset(stream, message), stream.size);
+}
+
+void check_fit(const Session &session, const Begin &stream)
+{
+	if (!stream.depth ||
+	    stream_buffer_bytes(stream.size, stream.depth) > session.connection.buffer().size())
+		fail("the client's messages do not fit the buffer that it asked for");
+}
+
+void verify(std::span<const uint8_t> data, const Begin &stream, uint64_t message, const ibv_wc &wc)
 {
 	const Pattern pattern(stream.seed, message);
-	const auto data = slot(session, stream, message);
 
 	if (wc.opcode != IBV_WC_RECV_RDMA_WITH_IMM ||
 	    ntohl(wc.imm_data) != static_cast<uint32_t>(message))
@@ -122,8 +126,6 @@ void verify(const Session &session, const Begin &stream, uint64_t message, const
 		fail("wrong data in message {} of {} bytes: byte {} is {:#04x}, not {:#04x}",
 		     message, stream.size, *offset, data[*offset], pattern.byte_at(*offset));
 }
-
-} // namespace
 
 // Enough to fill a path, within the 8 MiB that users may lock, and soon drained on a slow one.
 uint32_t stream_depth(const Options &options, uint64_t size)
@@ -159,10 +161,7 @@ void receive_stream(const Session &session, const Begin &stream)
 	std::optional<Message> last;
 	uint64_t verified = 0;
 
-	if (!stream.depth ||
-	    stream_buffer_bytes(stream.size, stream.depth) > connection.buffer().size())
-		fail("the client's messages do not fit the buffer that it asked for");
-
+	check_fit(session, stream);
 	report.begin(stream.size, stream.depth);
 	while (!(last = control.poll())) {
 		const auto completions = connection.await(control, report.next_sample());
@@ -170,7 +169,8 @@ void receive_stream(const Session &session, const Begin &stream)
 		uint64_t credited = verified;
 
 		for (const ibv_wc &wc : completions) {
-			verify(session, stream, verified++, wc);
+			verify(slot(session, stream, verified), stream, verified, wc);
+			verified++;
 			connection.post_receives(1);
 			if (verified - credited >= credit_every || &wc == &completions.back())
 				control.send(Credit{ credited = verified });

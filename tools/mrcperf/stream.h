@@ -20,6 +20,12 @@ struct Session {
 uint32_t stream_depth(const Options &options, uint64_t size);
 uint64_t stream_buffer_bytes(uint64_t size, uint32_t depth);
 
+uint64_t slot_offset(const Begin &stream, uint64_t message);
+std::span<uint8_t> slot(const Session &session, const Begin &stream, uint64_t message);
+void check_fit(const Session &session, const Begin &stream);
+// Call it the moment that the immediate is seen, which shows that it came after its data.
+void verify(std::span<const uint8_t> data, const Begin &stream, uint64_t message, const ibv_wc &wc);
+
 void send_stream(const Session &session, const Offer &target, const Begin &stream);
 void receive_stream(const Session &session, const Begin &stream);
 

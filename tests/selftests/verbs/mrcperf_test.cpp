@@ -52,8 +52,8 @@ protected:
 	{
 		Options options;
 
-		options.is_server = as_server;
-		options.host = "127.0.0.1";
+		options.command = as_server ? Command::server : Command::client;
+		options.host = options.bind = "127.0.0.1";
 		control.emplace(options);
 	}
 
