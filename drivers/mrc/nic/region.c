@@ -140,6 +140,17 @@ static struct mrc_region *find_covering(struct mrc_nic *nic, const struct mrc_sp
 	return region;
 }
 
+/* A region without users has left the table, but another may have taken over its key. */
+static struct mrc_region *get_covering(struct mrc_nic *nic, const struct mrc_span *span)
+{
+	struct mrc_region *region;
+
+	do {
+		region = find_covering(nic, span);
+	} while (region && !refcount_inc_not_zero(&region->users));
+	return region;
+}
+
 /* The kernel address of @iova. Cuts @length so that it ends within the page. */
 static void *translate(const struct mrc_region *region, u64 iova, u32 *length)
 {
@@ -156,10 +167,10 @@ bool mrc_region_readable(struct mrc_nic *nic, const struct mrc_span *span)
 
 bool mrc_region_read(struct mrc_nic *nic, const struct mrc_span *span, struct sk_buff *skb)
 {
-	struct mrc_region *region = find_covering(nic, span);
+	struct mrc_region *region = get_covering(nic, span);
 	u32 done, chunk;
 
-	if (!region || !refcount_inc_not_zero(&region->users))
+	if (!region)
 		return false;
 
 	for (done = 0; done < span->length; done += chunk) {
@@ -215,18 +226,20 @@ static u32 bulk_length(const struct mrc_region *region, const struct mrc_span *s
 bool mrc_region_write(struct mrc_nic *nic, const struct mrc_span *span, const struct sk_buff *skb,
 		      unsigned int offset)
 {
-	struct mrc_region *region = find_covering(nic, span);
+	struct mrc_region *region = get_covering(nic, span);
 	u8 buffer[MRC_ASCENDING_BYTES] __uninitialized;
 	u32 bulk, done, chunk;
 	const u8 *tail;
 	void *to;
 
-	if (!region || !region->attr.remote_write)
+	if (!region)
 		return false;
 	bulk = bulk_length(region, span);
 	tail = skb_header_pointer(skb, offset + bulk, span->length - bulk, buffer);
-	if (!tail || !refcount_inc_not_zero(&region->users))
+	if (!tail || !region->attr.remote_write) {
+		put(region);
 		return false;
+	}
 
 	/* Earlier packets become visible before any byte of this one. */
 	smp_wmb();
