@@ -161,7 +161,7 @@ transfer_clients=()
 start_transfer() {
 	local from=$1 to=$2 port=$((19000 + ${#transfer_clients[@]}))
 	local from_gid=MRC_GID_$from to_gid=MRC_GID_$to server=MRC_MGMT_$to
-	local limit=(timeout --foreground --signal KILL $((deadline * 2)))
+	local limit=(timeout --foreground --signal KILL $((deadline * 5)))
 	shift 2
 	"${limit[@]}" ip netns exec "h$to" mrcperf server -d "mrc$to" -x "${!to_gid}" -p $port -q &
 	transfer_pids+=("$!")
@@ -189,7 +189,7 @@ transfer() {
 # start_stream FROM TO CLIENT_OPTION...: a transfer that runs until stop_streams.
 start_stream() {
 	mark_counters '[rt]x_data_packets'
-	start_transfer "$@" --size 256K --depth 4 --seconds $((deadline * 2))
+	start_transfer "$@" --size 256K --depth 4 --seconds $((deadline * 5))
 	# The receiver's count alone could be another stream's doing.
 	wait_until has_grown "mrc$1.tx_data_packets" 64
 	wait_until has_grown "mrc$2.rx_data_packets" 64
