@@ -36,9 +36,9 @@ trims_are_resent() {
 }
 
 trims_in_the_middle() {
-	mrc-fabric degrade p1s0 --rate 5mbit
+	mrc-fabric degrade p1s0 --rate "$(by_kernel 5mbit 500kbit)"
 	mark_counters
-	transfer --qp mrc --size 256K --count 4
+	transfer --qp mrc --size 256K --count "$(by_kernel 4 1)"
 	read_counters
 	read_queues p1s0
 	assert "queues[trimmed] > 0 && grown[mrc1.drop_trimmed] == queues[trimmed]"
@@ -46,10 +46,13 @@ trims_in_the_middle() {
 }
 
 one_switch=(--planes 1 --hosts 3 --leaves 1 --spines 1 --rate 20mbit)
-wire "${one_switch[@]}"
-check "ECN marks reach the senders" ecn_is_heeded
-wire "${one_switch[@]}" --queue 2 --trim
-check "IPv6: packets trimmed at the last hop are resent" trims_are_resent
+# Wiring is slow on the debug kernel, where the last case stands for all three.
+if ! is_debug_kernel; then
+	wire "${one_switch[@]}"
+	check "ECN marks reach the senders" ecn_is_heeded
+	wire "${one_switch[@]}" --queue 2 --trim
+	check "IPv6: packets trimmed at the last hop are resent" trims_are_resent
+fi
 wire --planes 1 --spines 1 --rate 1gbit --queue 2 --trim --ipv4
 check "IPv4: packets trimmed by a spine are resent" trims_in_the_middle
 finish

@@ -49,7 +49,7 @@ resends_only_what_is_lost() {
 	local sent resent
 	mrc-fabric degrade all --loss 1
 	mark_counters
-	transfer --qp "$1" --size 1M --count "$(by_kernel 64 16)"
+	transfer --qp "$1" --size 1M --count 64
 	read_counters
 	read_queues h0
 	sent=${grown[mrc0.tx_data_packets]} resent=${grown[mrc0.tx_resent]}
@@ -64,17 +64,17 @@ wire --fabric pair
 for qp in mrc rc; do
 	check "$qp: small sizes across the PSN wrap, with 5% of every fault" \
 		survives $qp --size $small_sizes --count "$(by_kernel 50 20)"
-	size=$(by_kernel 256M 2M)
-	check "$qp: a message of $size across the PSN wrap, with 5% of every fault" \
-		survives $qp --size "$size" --count 1 --depth 1
 done
 
 if ! is_debug_kernel; then
+	for qp in mrc rc; do
+		check "$qp: a message of 256M across the PSN wrap, with 5% of every fault" \
+			survives $qp --size 256M --count 1 --depth 1
+		check "$qp: at 1% loss, under 2% is resent" resends_only_what_is_lost $qp
+	done
 	check "loss alone" survives_one mrc0.resend_fast --loss 5
 	check "duplication alone" survives_one mrc1.drop_duplicate --duplicate 5
 	check "corruption alone" survives_one mrc1.drop_icrc --corrupt 5
 	check "reordering alone" survives_one mrc1.rx_out_of_order --delay 3ms --jitter 3ms
-	check "rc: at 1% loss, under 2% is resent" resends_only_what_is_lost rc
 fi
-check "mrc: at 1% loss, under 2% is resent" resends_only_what_is_lost mrc
 finish

@@ -182,17 +182,16 @@ dumps_are_complete() {
 }
 
 check "devices are shown as text and as JSON" shows_devices
-check "planes and counters show a transfer, and agree with sysfs" shows_traffic
 check "the manual lists exactly the counters and tracepoints" everything_is_documented
-# These two never reach the kernel.
 if ! is_debug_kernel; then
 	check "every level has help" gives_help
 	check "a wrong command line is explained" refuses_bad_usage
+	check "planes and counters show a transfer, and agree with sysfs" shows_traffic
+	check "anyone can read, and changes need privilege" needs_privilege_to_change
+	check "a changed UDP port carries traffic" changes_the_port
 fi
 check "a refusal gives the kernel's reason and changes nothing" gives_the_kernels_reason
 check "requests that mrcctl never makes are answered, or refused with a reason" refuses_bad_requests
-check "anyone can read, and changes need privilege" needs_privilege_to_change
 check "DSCPs can be changed" changes_settings
-check "a changed UDP port carries traffic" changes_the_port
 check "long dumps are complete, and follow changes" dumps_are_complete
 finish

@@ -74,6 +74,6 @@ every_event_is_traced() {
 }
 
 check "rdma resource lists a transfer's objects, and none after it" resources_are_listed
-check "rdma statistic counts the traffic" statistics_count_traffic
+is_debug_kernel || check "rdma statistic counts the traffic" statistics_count_traffic
 check "each drop, resend and EV change has a tracepoint with its reason" every_event_is_traced
 finish

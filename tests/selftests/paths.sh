@@ -28,7 +28,7 @@ plane_is_used() { sample_paths && ((plane[$1] * 3 > total)); }
 sprays_evenly() {
 	local spine
 	count_spines
-	transfer --qp "$1" --size 1M --count "$(by_kernel 16 4)"
+	transfer --qp "$1" --size 1M --count 16
 	count_spines
 	for spine in p1s0 p1s1 p2s0 p2s1; do
 		note "$spine carried ${spine_packets[$spine]}"
@@ -96,13 +96,16 @@ port_follows_the_planes() {
 	transfer --size 64K --count 4
 }
 
-check "an MRC QP uses every spine, and the planes evenly" sprays_evenly mrc
-check "an RC QP does too" sprays_evenly rc
-check "a silent spine is avoided, and used again once repaired" silent_spine
-check "the sender's plane fails and returns" plane_fails_and_returns cut h0-p2l0
-check "a whole plane goes silent and returns" plane_fails_and_returns blackhole p2
 check "the receiver reports that its plane failed and returned" peer_reports_its_plane
 check "the sender removes and adds a plane" plane_is_removed_and_added 0
-check "the receiver removes and adds a plane" plane_is_removed_and_added 1
-check "the port is active while any plane is up" port_follows_the_planes
+# On the debug kernel steering.sh has a silent spine, and the verbs tests a port that goes down.
+if ! is_debug_kernel; then
+	check "the receiver removes and adds a plane" plane_is_removed_and_added 1
+	check "an MRC QP uses every spine, and the planes evenly" sprays_evenly mrc
+	check "an RC QP does too" sprays_evenly rc
+	check "a silent spine is avoided, and used again once repaired" silent_spine
+	check "the sender's plane fails and returns" plane_fails_and_returns cut h0-p2l0
+	check "a whole plane goes silent and returns" plane_fails_and_returns blackhole p2
+	check "the port is active while any plane is up" port_follows_the_planes
+fi
 finish

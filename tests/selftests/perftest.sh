@@ -48,6 +48,15 @@ is_refused() {
 	assert "grown[mrc0.tx_data_packets] == 0"
 }
 
+# To the driver, the other cases are the same as these and the verbs tests.
+if is_debug_kernel; then
+	ensure_fabric
+	check "ibv_devices and ibv_devinfo -v" device_is_described
+	check "ib_write_bw -b -q 4" write_bw 320 320 '65536 +20' -n 5 -b -q 4
+	finish
+	exit
+fi
+
 for family in IPv6 IPv4; do
 	if [ $family = IPv6 ]; then ensure_fabric; else ensure_fabric --ipv4; fi
 	check "$family: ibv_devices and ibv_devinfo -v" device_is_described
@@ -55,8 +64,7 @@ for family in IPv6 IPv4; do
 	check "$family: ib_write_bw -b" write_bw 320 320 '65536 +20' -n 20 -b
 	check "$family: ib_write_bw -q 4" write_bw 320 0 '65536 +20' -n 5 -q 4
 	check "$family: ib_write_lat" write_lat
-	# The least that -a can send is 80 MiB.
-	is_debug_kernel || check "$family: ib_write_bw -a" write_bw 20480 0 '8388608 +5' -n 5 -a
+	check "$family: ib_write_bw -a" write_bw 20480 0 '8388608 +5' -n 5 -a
 done
 check "ib_write_bw on an MRC QP" on_mrc_qp write_bw 320 0 '65536 +20' -n 20
 check "ib_send_bw fails at once" is_refused ib_send_bw

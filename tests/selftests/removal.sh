@@ -37,10 +37,18 @@ plane_netdev_is_deleted() {
 	stop_streams
 }
 
+has_gid() { grep -q ^fd00 "/sys/class/infiniband/mrc0/ports/1/gids/$MRC_GID_0"; }
+
+link_returns() {
+	on_host 0 rdma link add mrc0 type mrc netdev ep
+	mrcctl plane add mrc0 2 netdev p2
+	wait_until has_gid
+}
+
 # `rdma link add` loads the module by its alias.
 reloads() {
 	[ ! -d /sys/module/mrc ]
-	wire --fabric pair
+	wire "${pair[@]}"
 	transfer --size 64K --count 4
 }
 
@@ -49,11 +57,10 @@ pair=(--fabric pair --delay 5ms --loss 1)
 wire "${pair[@]}"
 check "a plane's netdev is deleted, and the transfer goes on" plane_netdev_is_deleted
 check "the sender's link is deleted" ends_the_transfer mrc0 rdma link delete mrc0
-wire "${pair[@]}"
+check "it can be added again" link_returns
+check "rmmod under traffic ends the transfer" ends_the_transfer mrc0 rmmod mrc
+check "the module loads again and works" reloads
 check "the receiver's netdev is deleted" ends_the_transfer mrc1 ip -n h1 link delete dev ep
 wire "${pair[@]}"
 check "the sender's namespace is deleted" namespace_is_deleted
-wire "${pair[@]}"
-check "rmmod under traffic ends the transfer" ends_the_transfer mrc0 rmmod mrc
-check "the module loads again and works" reloads
 finish
