@@ -80,9 +80,10 @@ def main() -> int:
     if "protocol" in args.parts:
         rows.append(measure_protocol())
     text, missed = report.render(rows)
+    if not completed:
+        missed.append("the rest, because the guest failed")
     RESULTS.write_text(json.dumps({"guest": guest, "results": rows, "missed": missed}, indent=1))
     how = "emulated, so these are not hardware figures" if guest["accelerator"] == "tcg" else "KVM"
-    print(f"\nLinux {guest['kernel']} in QEMU, {guest['cpus']} CPUs ({how})\n\n{text}")
-    if not completed:
-        print("The guest failed, so the results are incomplete.")
-    return int(not completed or bool(missed))
+    print(f"\nLinux {guest['kernel']} in QEMU, {guest['cpus']} CPUs ({how})\n\n{text}\n")
+    print("\n".join(f"MISSED {miss}" for miss in missed) or "Every target was met.")
+    return int(bool(missed))

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Those who compete for speed: their links, and one run of perftest or iperf3 on each."""
+import itertools
 import json
 import os
 import re
@@ -13,7 +14,8 @@ from pathlib import Path
 from . import Row, ipv4_gid, shell, wait_until
 
 MTU = 4200
-PORT = 18515
+# A new one for each run, since a server that was killed may be slow to free its own.
+PORTS = itertools.count(18515)
 RUN_TIMEOUT = 120
 SUBNETS = {"rxe": 8, "mrc": 9, "siw": 10, "tcp": 11}
 IN_TCP_NAMESPACE = ["ip", "netns", "exec", "tcp"]
@@ -47,14 +49,14 @@ def set_up(siw_module: Path) -> None:
         mrc-fabric wire --fabric none
         modprobe -a rdma_rxe rdma_ucm libcrc32c
         insmod {siw_module}
+        echo "driver siw" >/etc/libibverbs.d/siw.driver
         ip link set dev lo mtu {MTU}
         ip netns add tcp
         ip link add name tcp-v0 mtu {MTU} up type veth peer name tcp-v1 mtu {MTU} netns tcp
         ip address add 10.{SUBNETS["tcp"]}.0.1/24 dev tcp-v0
         ip -n tcp address add 10.{SUBNETS["tcp"]}.0.2/24 dev tcp-v1
         ip -n tcp link set dev tcp-v1 up
-        ethtool -K tcp-v0 tso off gso off
-        ip link set dev tcp-v0 gso_max_segs 1""")
+        ethtool -K tcp-v0 tso off gso off""")
     for driver in ("rxe", "siw", "mrc"):
         shell(f"""
             ip link add name {driver}-v0 mtu {MTU} type veth peer name {driver}-v1 mtu {MTU}
@@ -114,18 +116,19 @@ def cpu_cost(contender: Contender) -> Row:
     return {"kernel_ns_per_byte": kernel, "cpu_ns_per_byte": total}
 
 
-def is_listening(contender: Contender, server: int) -> bool:
+def is_listening(server: int, port: int) -> bool:
     tables = "".join(Path(f"/proc/{server}/net/{name}").read_text() for name in ("tcp", "tcp6"))
-    return bool(re.search(rf":{PORT:04X} \w+:0000 0A", tables))
+    return bool(re.search(rf":{port:04X} \w+:0000 0A", tables))
 
 
-def commands(contender: Contender, perftest: list[str]) -> tuple[list[str], list[str]]:
+def commands(contender: Contender, perftest: list[str], port: int) -> tuple[list[str], list[str]]:
     """The client's and the server's."""
     if contender.driver == "tcp":
         seconds = perftest[perftest.index("-D") + 1]
-        return (["iperf3", "-p", str(PORT), "-c", contender.server_address, "-t", seconds, "-J"],
-                [*IN_TCP_NAMESPACE, "iperf3", "-p", str(PORT), "-s", "-1"])
-    client, server = ([*perftest, "-d", f"{contender.driver}{end}"] for end in (0, 1))
+        return (["iperf3", "-p", str(port), "-c", contender.server_address, "-t", seconds, "-J"],
+                [*IN_TCP_NAMESPACE, "iperf3", "-p", str(port), "-s", "-1"])
+    client, server = ([*perftest, "-p", str(port), "-d", f"{contender.driver}{end}"]
+                      for end in (0, 1))
     if contender.driver == "siw":
         return [*client, "-R", contender.server_address], [*server, "-R"]
     return ([*client, "-x", str(ipv4_gid(client[-1])), "127.0.0.1"],
@@ -135,11 +138,12 @@ def commands(contender: Contender, perftest: list[str]) -> tuple[list[str], list
 @contextmanager
 def running(contender: Contender, perftest: list[str]) -> Iterator["subprocess.Popen[str]"]:
     """Starts a server and yields its client. TCP runs iperf3 for as long instead."""
-    client, server = commands(contender, perftest)
+    port = next(PORTS)
+    client, server = commands(contender, perftest, port)
     env = os.environ | {"MRC_QP_TYPE": contender.qp_type}
     with subprocess.Popen(server, env=env, stdout=subprocess.DEVNULL) as far:
         try:
-            wait_until(lambda: is_listening(contender, far.pid), f"{contender.title}'s server")
+            wait_until(lambda: is_listening(far.pid, port), f"{contender.title}'s server")
             with subprocess.Popen(client, env=env, stdout=subprocess.PIPE, text=True) as near:
                 try:
                     yield near

@@ -63,5 +63,4 @@ def render(rows: list[Row]) -> tuple[str, list[str]]:
                         + table([["", "Mb/s", "Lab", "Simulator", "rxe", "Notes"],
                                  *map(fabric_cells, fabric)]))
         missed += [miss for row in fabric for miss in fabric_misses(row)]
-    verdict = "\n".join(f"MISSED {miss}" for miss in missed) or "Every target was met."
-    return "\n\n".join([*sections, verdict]), missed
+    return "\n\n".join(sections), missed

@@ -11,6 +11,8 @@ from . import Row, contenders, shell
 from .contenders import CONTENDERS, Contender
 
 RDMA = ("rxe", "siw", "rc", "mrc")
+# With many QPs, perftest fails to make its rdma_cm connections, which siw needs.
+WITHOUT_SIW = ("rxe", "rc", "mrc")
 MANY_QPS = 1024
 
 
@@ -47,9 +49,9 @@ TRIALS = {
     "latency": Trial("ib_write_lat -F -s 8 -n 5000", RDMA),
     "lossy": Trial(BULK, (*CONTENDERS,), "loss 1%", baseline="bulk"),
     "reordered": Trial(BULK, (*CONTENDERS,), "delay 300us 200us", baseline="bulk"),
-    "one-qp": Trial("ib_write_bw -F -s 65536 -D 3", RDMA),
-    "many-qps": Trial(f"ib_write_bw -F -s 65536 -D 8 -q {MANY_QPS} -t 4", RDMA, watch=shares,
-                      baseline="one-qp"),
+    "one-qp": Trial("ib_write_bw -F -s 32768 -D 3", WITHOUT_SIW),
+    "many-qps": Trial(f"ib_write_bw -F -s 32768 -D 8 -q {MANY_QPS} -t 4", WITHOUT_SIW,
+                      watch=shares, baseline="one-qp"),
 }
 
 
@@ -70,10 +72,12 @@ def measure(names: list[str], runs: int, only: set[str], siw_module: Path) -> It
     samples: dict[str, dict[str, list[Row | None]]] = {
         name: {who: [] for who in TRIALS[name].contenders if who in only} for name in names}
     for run in range(runs):
-        print(f"bench: speed, round {run + 1} of {runs}", file=sys.stderr, flush=True)
         for name in names:
             for who, taken in samples[name].items():
                 taken.append(sample(TRIALS[name], CONTENDERS[who]))
+                figures = (f"{key} {value:.3g}" for key, value in (taken[-1] or {}).items())
+                print(f"bench: round {run + 1} of {runs}, {name}, {who}:",
+                      ", ".join(figures) or "failed", file=sys.stderr, flush=True)
     contenders.tear_down()
     for name in names:
         yield {"name": name, "command": TRIALS[name].command, "netem": TRIALS[name].netem,

@@ -39,8 +39,8 @@ FIGURES = {
     "8 B latency, 99%, us": TAIL,
     "1 MiB at 1% loss, Gb/s": LOSSY,
     "1 MiB reordered, Gb/s": REORDERED,
-    "64 KiB, one QP, Gb/s": ONE_QP,
-    "64 KiB, 1,024 QPs, Gb/s": MANY_QPS,
+    "32 KiB, one QP, Gb/s": ONE_QP,
+    "32 KiB, 1,024 QPs, Gb/s": MANY_QPS,
 }
 
 
