@@ -108,7 +108,7 @@ struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
 	return nic;
 }
 
-/* The owner is called with ib_core's locks held, which rank inside the RTNL. */
+/* This runs with ib_core's locks held, and so does without the RTNL. */
 int mrc_nic_publish(struct mrc_nic *nic)
 {
 	/* Pairs with netdev_event(): either it sees the owner ready, or we see its work. */

@@ -6,10 +6,13 @@
  * call, in the receive softirq, in a QP's BH work and in a peer's timer.
  *
  * Locks, outermost first. No two on one line are held together.
- *   RTNL                              the list of NICs, planes, settings
+ *   generic netlink's locks, ib_core's for unregistering
+ *   RTNL (the list of NICs, planes, settings), a verbs QP's mutex
+ *   ib_core's for a GID table
  *   nic->config_lock, nic->region_lock, port->address_lock
  *   sender->lock, receiver->lock, peer->lock
- *   cq->lock, probes->lock
+ *   cq->lock, probes->lock, port->loopback's, those of neighbours, qdiscs and netdevs
+ *   ib_core's for event queues, netlink's for multicast
  */
 #ifndef MRC_NIC_DEVICE_H
 #define MRC_NIC_DEVICE_H

@@ -77,7 +77,8 @@ void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address);
 static inline bool mrc_address_is_host(const struct in6_addr *addr)
 {
 	if (ipv6_addr_v4mapped(addr))
-		return addr->s6_addr32[3] && !ipv4_is_multicast(addr->s6_addr32[3]);
+		return addr->s6_addr32[3] && !ipv4_is_multicast(addr->s6_addr32[3]) &&
+		       !ipv4_is_lbcast(addr->s6_addr32[3]);
 	return !ipv6_addr_any(addr) && !ipv6_addr_is_multicast(addr);
 }
 

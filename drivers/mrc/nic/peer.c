@@ -230,6 +230,12 @@ void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 	bool request = pkt->opcode == MRC_OP_ENDPOINT_REQUEST && !looped;
 	bool known;
 
+	/* IP has not seen the packet, and an answer to a group would reach all of it. */
+	if (!mrc_address_is_host(&frame->saddr)) {
+		mrc_report_drop(nic, MRC_CNT_DROP_SOURCE, pkt);
+		return;
+	}
+
 	if (!request && mrc_probe_receive(nic, frame, pkt, arrival))
 		return;
 

@@ -252,12 +252,18 @@ void mrc_qp_flush(struct mrc_qp *qp)
 	local_bh_enable();
 }
 
+static void assert_a_half_locked(struct mrc_qp *qp)
+{
+	lockdep_assert(lockdep_is_held(&qp->sender.lock) || lockdep_is_held(&qp->receiver.lock));
+}
+
 /*
  * Call this before posting the error's completion: whoever polls that must find
  * the QP in the error state. Returns true for the first error.
  */
 bool mrc_qp_fail(struct mrc_qp *qp)
 {
+	assert_a_half_locked(qp);
 	if (atomic_xchg(&qp->failed, 1))
 		return false;
 	mrc_count(qp->nic, MRC_CNT_QP_ERRORS);
@@ -275,6 +281,7 @@ void mrc_qp_fail_with_event(struct mrc_qp *qp, enum ib_event_type event)
 bool mrc_qp_admits(struct mrc_qp *qp, bool running, const struct mrc_frame *frame,
 		   const struct mrc_packet *pkt)
 {
+	assert_a_half_locked(qp);
 	if (likely(running && mrc_peer_sent(qp->peer, frame)))
 		return true;
 	mrc_report_drop(qp->nic, running ? MRC_CNT_DROP_SOURCE : MRC_CNT_DROP_QP_STATE, pkt);

@@ -192,6 +192,8 @@ void mrc_sq_flush(struct mrc_qp *qp)
 	struct mrc_sq *sq = &qp->sender.sq;
 	u32 posted;
 
+	lockdep_assert_held(&qp->sender.lock);
+
 	while (sq->wq.retired != sq->fetched)
 		mrc_sq_complete(qp, IB_WC_WR_FLUSH_ERR);
 

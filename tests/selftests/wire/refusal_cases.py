@@ -145,6 +145,7 @@ def flipped(raw, offset):
 
 
 STRANGER = {6: ip_address("2001:db8::3"), 4: ip_address("192.0.2.3")}
+GROUP = {6: ip_address("ff02::1"), 4: ip_address("255.255.255.255")}
 
 # The counter of each, and how to make it.
 DROPPED = {
@@ -157,6 +158,8 @@ DROPPED = {
     "an unknown QP": ("drop_unknown_qp", lambda peer: peer.write(0, dqp=peer.host.qpn ^ 0x800000)),
     "a WRITE to the endpoint": ("drop_unknown_qp", lambda peer: peer.write(0, dqp=2)),
     "another source": ("drop_source", lambda peer: peer.write(0, source=STRANGER[peer.version])),
+    "an EV probe from a group": ("drop_source", lambda peer: peer.endpoint_request(
+        1, c.ERTH(op=c.EV_PROBE), source=GROUP[peer.version])),
     "the first PSN past the window": ("drop_outside_window", lambda peer: peer.write(128)),
     "a PSN half the space away": ("drop_outside_window", lambda peer: peer.write(2**23)),
     "a bad opcode past the window": ("drop_outside_window",
