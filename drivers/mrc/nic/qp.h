@@ -44,7 +44,8 @@ struct mrc_sq {
  * @bytes: their payload
  * @resent: those of them that were repeats
  * @watch: whether @timer looks for posts
- * @wakeup: when @timer is known to fire, or MRC_NEVER
+ * @slack: how late @timer may be for a deadline of @req
+ * @wakeup: by when @timer is known to fire, or MRC_NEVER
  * @timer: queues the QP's work
  */
 struct mrc_sender {
@@ -59,6 +60,7 @@ struct mrc_sender {
 	u64 bytes;
 	u64 resent;
 	struct mrc_watch watch;
+	u32 slack;
 	u64 wakeup;
 	struct hrtimer timer;
 };

@@ -12,6 +12,8 @@
 
 #define FETCH_BUDGET 128
 #define PACKET_BUDGET 16
+#define SLACK_STEP (64 * NSEC_PER_USEC)
+#define MAX_SLACK min_t(u32, TICK_NSEC, 4 * NSEC_PER_MSEC)
 
 static const enum ib_wc_status wc_status[] = {
 	[MRC_STATUS_OK] = IB_WC_SUCCESS,
@@ -127,12 +129,30 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
  * The deadline recedes with nearly every reply, and a timer is dear to move. So
  * it is only ever brought forward; if it then fires for nothing, it is set again.
  */
-static void wake_by(struct mrc_sender *sender, u64 deadline)
+static void wake_by(struct mrc_sender *sender, u64 deadline, u32 slack)
 {
-	if (deadline < sender->wakeup) {
-		sender->wakeup = deadline;
-		hrtimer_start(&sender->timer, ns_to_ktime(deadline), HRTIMER_MODE_ABS);
+	if (deadline != MRC_NEVER && deadline + slack < sender->wakeup) {
+		sender->wakeup = deadline + slack;
+		hrtimer_start_range_ns(&sender->timer, ns_to_ktime(deadline), slack,
+				       HRTIMER_MODE_ABS);
 	}
+}
+
+/*
+ * With a round trip of microseconds that would still be an interrupt for every
+ * few messages. So the timer may wait for the next tick, until a deadline turns
+ * out to be real. It is punctual from then on, and each false alarm relaxes it.
+ */
+static void expire(struct mrc_sender *sender, u64 now)
+{
+	if (now >= mrc_req_deadline(sender->req))
+		sender->slack = 0;
+	else if (!sender->watch.chances)
+		sender->slack = min_t(u32, sender->slack + SLACK_STEP, MAX_SLACK);
+
+	sender->wakeup = MRC_NEVER;
+	mrc_watch_timer(&sender->watch, now);
+	mrc_req_expire(sender->req, now);
 }
 
 /* Makes sure that a pass follows the next post. Returns true if one came already. */
@@ -144,7 +164,7 @@ static bool await_posts(struct mrc_sender *sender, u64 now)
 		return false;
 	if (sender->watch.chances &&
 	    mrc_watch_goes_on(&sender->watch, mrc_wq_calls(&sq->wq), now)) {
-		wake_by(sender, sender->watch.due);
+		wake_by(sender, sender->watch.due, 0);
 		return false;
 	}
 	mrc_wq_listen(&sq->wq);
@@ -163,11 +183,8 @@ static void pass(struct mrc_qp *qp, bool timers)
 	if (qp->flow.policy)
 		update_profiles(qp, qp->flow.policy);
 	update_planes(qp, now);
-	if (timers && now >= sender->wakeup) {
-		mrc_watch_timer(&sender->watch, now);
-		sender->wakeup = MRC_NEVER;
-		mrc_req_expire(sender->req, now);
-	}
+	if (timers && sender->wakeup != MRC_NEVER && !hrtimer_is_queued(&sender->timer))
+		expire(sender, now);
 
 	more = mrc_sq_fetch(qp, FETCH_BUDGET);
 	if (mrc_qp_failed(qp))
@@ -179,7 +196,7 @@ static void pass(struct mrc_qp *qp, bool timers)
 
 	if (more || await_posts(sender, now))
 		mrc_qp_schedule(qp);
-	wake_by(sender, mrc_req_deadline(sender->req));
+	wake_by(sender, mrc_req_deadline(sender->req), sender->slack);
 }
 
 /*
@@ -245,6 +262,7 @@ void mrc_sender_start(struct mrc_qp *qp, void *storage, const struct mrc_req_con
 	sender->bytes = 0;
 	sender->resent = 0;
 	sender->watch = (struct mrc_watch){};
+	sender->slack = MAX_SLACK;
 	sender->wakeup = MRC_NEVER;
 	sender->req = mrc_req_init(storage, config, ktime_get_ns());
 	if (!mrc_qp_failed(qp))
