@@ -68,7 +68,6 @@ void mrc_icrc_finish(struct sk_buff *skb)
 	if (skb->len & 3)
 		mrc_icrc_put(skb, pad, -skb->len & 3);
 	put_unaligned_le32(~*running_sum(skb), __skb_put(skb, MRC_ICRC_LEN));
-	*running_sum(skb) = 0;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_icrc_finish);
 

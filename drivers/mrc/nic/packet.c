@@ -114,27 +114,60 @@ static void encapsulate(const struct mrc_flow *flow, const struct mrc_path *ev, 
 	mrc_frame_encapsulate(skb, source, path, bytes);
 }
 
-int mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
-		      struct sk_buff *skb)
-{
-	struct mrc_nic *nic = flow->nic;
-	int err;
+/* What has to be known of a finished packet to send it, or to say that it was dropped. */
+struct label {
+	u32 dest_qpn;
+	u32 psn;
+	u32 entropy;
+	u8 plane;
+};
 
+static struct label *label_of(struct sk_buff *skb)
+{
+	BUILD_BUG_ON(sizeof(struct label) > sizeof(skb->cb));
+	return (struct label *)skb->cb;
+}
+
+void mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
+		       struct sk_buff *skb)
+{
 	mrc_icrc_finish(skb);
 	if (flow->policy || flow->path_bytes)
 		encapsulate(flow, &pkt->path, skb);
-	mrc_count_packet(nic, pkt, skb->len, true);
-	if (flow->route)
-		err = mrc_route_send(flow->route, pkt->path.plane, skb);
-	else
-		err = mrc_port_send(&nic->port, pkt->path.plane, skb);
+	mrc_count_packet(flow->nic, pkt, skb->len, true);
+	*label_of(skb) =
+		(struct label){ pkt->dest_qpn, pkt->psn, pkt->path.entropy, pkt->path.plane };
+}
+
+static noinline void report_unsent(struct mrc_nic *nic, const struct label *label, int err)
+{
+	struct mrc_packet pkt = {
+		.path = { .entropy = label->entropy, .plane = label->plane },
+		.dest_qpn = label->dest_qpn,
+		.psn = label->psn,
+	};
 
 	if (err == -ENETUNREACH)
-		mrc_report_drop(nic, MRC_CNT_DROP_NO_ROUTE, pkt);
+		mrc_report_drop(nic, MRC_CNT_DROP_NO_ROUTE, &pkt);
 	else if (err == -EMSGSIZE)
-		mrc_report_drop(nic, MRC_CNT_DROP_MTU, pkt);
-	else if (err)
-		mrc_report_drop(nic, MRC_CNT_DROP_TX_QUEUE, pkt);
+		mrc_report_drop(nic, MRC_CNT_DROP_MTU, &pkt);
+	else
+		mrc_report_drop(nic, MRC_CNT_DROP_TX_QUEUE, &pkt);
+}
+
+int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb)
+{
+	struct label label = *label_of(skb);
+	int err;
+
+	/* Tunnels and error paths below take the control block for IP's. */
+	memset(label_of(skb), 0, sizeof(label));
+	if (flow->route)
+		err = mrc_route_send(flow->route, label.plane, skb);
+	else
+		err = mrc_port_send(&flow->nic->port, label.plane, skb);
+	if (unlikely(err))
+		report_unsent(flow->nic, &label, err);
 	return err;
 }
 
@@ -142,7 +175,10 @@ int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt)
 {
 	struct sk_buff *skb = mrc_packet_begin(flow, pkt);
 
-	return skb ? mrc_packet_finish(flow, pkt, skb) : -ENOBUFS;
+	if (!skb)
+		return -ENOBUFS;
+	mrc_packet_finish(flow, pkt, skb);
+	return mrc_packet_transmit(flow, skb);
 }
 
 static enum mrc_class incoming_class(const struct mrc_nic *nic, u8 tos)

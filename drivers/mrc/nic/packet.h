@@ -34,9 +34,11 @@ struct mrc_flow {
  * like any other.
  */
 struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_packet *pkt);
-/* Seals, encapsulates, sends and consumes @skb. Returns what mrc_route_send() does. */
-int mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
-		      struct sk_buff *skb);
+/* Appends the ICRC and encapsulates. */
+void mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
+		       struct sk_buff *skb);
+/* Consumes a finished packet. Returns what mrc_route_send() does. */
+int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb);
 /* All of that, for a packet without payload. */
 int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt);
 

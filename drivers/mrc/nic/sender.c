@@ -11,7 +11,7 @@
 #include "qp.h"
 
 #define FETCH_BUDGET 128
-#define PACKET_BUDGET 16
+#define PACKET_BUDGET 32
 #define SLACK_STEP (64 * NSEC_PER_USEC)
 #define MAX_SLACK min_t(u32, TICK_NSEC, 4 * NSEC_PER_MSEC)
 
@@ -80,13 +80,13 @@ static void update_planes(struct mrc_qp *qp, u64 now)
 	}
 }
 
-static void send_one(struct mrc_qp *qp, const struct mrc_packet *pkt,
-		     const struct mrc_source *source)
+static struct sk_buff *build(struct mrc_qp *qp, const struct mrc_packet *pkt,
+			     const struct mrc_source *source)
 {
 	struct sk_buff *skb = mrc_packet_begin(&qp->flow, pkt);
 
 	if (!skb)
-		return;
+		return NULL;
 
 	if (mrc_opcode_is_write(pkt->opcode)) {
 		u32 length = pkt->write.payload_length;
@@ -94,29 +94,36 @@ static void send_one(struct mrc_qp *qp, const struct mrc_packet *pkt,
 		if (!mrc_sq_gather(qp, source, length, skb)) {
 			kfree_skb(skb);
 			mrc_req_abort(qp->sender.req, source->message, MRC_STATUS_LOCAL_ERROR);
-			return;
+			return NULL;
 		}
 		qp->sender.packets++;
 		qp->sender.bytes += length;
 		qp->sender.resent += pkt->retransmit;
 	}
 	mrc_packet_finish(&qp->flow, pkt, skb);
+	return skb;
 }
 
-/* Returns true if the budget ran out. Keeps @now up to date. */
-static bool send_batch(struct mrc_qp *qp, u64 *now)
+/*
+ * Builds a batch and then hands it over in one go, which lets a qdisc and its
+ * netdev treat it as one. Returns true if the budget ran out.
+ */
+static bool send_batch(struct mrc_qp *qp, u64 now)
 {
+	struct sk_buff *batch[PACKET_BUDGET] __uninitialized;
 	struct mrc_packet pkt __uninitialized;
 	struct mrc_source source;
-	unsigned int budget;
+	unsigned int count, i;
 
-	for (budget = PACKET_BUDGET; budget; budget--) {
-		if (!mrc_req_next(qp->sender.req, *now, &pkt, &source))
-			return false;
-		send_one(qp, &pkt, &source);
-		*now = ktime_get_ns();
+	for (count = 0; count < PACKET_BUDGET; count++) {
+		if (!mrc_req_next(qp->sender.req, now, &pkt, &source))
+			break;
+		batch[count] = build(qp, &pkt, &source);
 	}
-	return true;
+	for (i = 0; i < count; i++)
+		if (batch[i])
+			mrc_packet_transmit(&qp->flow, batch[i]);
+	return count == PACKET_BUDGET;
 }
 
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)
@@ -156,14 +163,14 @@ static void expire(struct mrc_sender *sender, u64 now)
 }
 
 /* Makes sure that a pass follows the next post. Returns true if one came already. */
-static bool await_posts(struct mrc_sender *sender, u64 now)
+static bool await_posts(struct mrc_sender *sender)
 {
 	struct mrc_sq *sq = &sender->sq;
 
 	if (sq->fault != IB_WC_SUCCESS || mrc_req_blocked(sender->req))
 		return false;
 	if (sender->watch.chances &&
-	    mrc_watch_goes_on(&sender->watch, mrc_wq_calls(&sq->wq), now)) {
+	    mrc_watch_goes_on(&sender->watch, mrc_wq_calls(&sq->wq), ktime_get_ns())) {
 		wake_by(sender, sender->watch.due, 0);
 		return false;
 	}
@@ -189,12 +196,12 @@ static void pass(struct mrc_qp *qp, bool timers)
 	more = mrc_sq_fetch(qp, FETCH_BUDGET);
 	if (mrc_qp_failed(qp))
 		return;
-	more |= send_batch(qp, &now);
+	more |= send_batch(qp, now);
 	take_completions(qp);
 	if (mrc_qp_failed(qp))
 		return;
 
-	if (more || await_posts(sender, now))
+	if (more || await_posts(sender))
 		mrc_qp_schedule(qp);
 	wake_by(sender, mrc_req_deadline(sender->req), sender->slack);
 }
