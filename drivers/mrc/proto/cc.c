@@ -21,11 +21,14 @@
 #define BASE_LIFETIME (10 * NSEC_PER_SEC)
 #define DRAIN_ROUNDS 2
 
+/* Half the specification's: the share of marks is noisy, and deep cuts scatter the shares. */
+#define GAMMA (2 * MRC_NSCC_ONE / 5)
 #define OVERFLOW_CUT (MRC_NSCC_ONE / 8)
 
 /* The share of marks is taken over this many packets, so that it is as noisy for every flow. */
 #define MARK_RATE_PACKETS 128
 #define TARGET_MARK_RATE (MRC_NSCC_ONE / 2)
+#define STEADY_MARK_RATE (MRC_NSCC_ONE / 16)
 
 /*
  * The gains are those of the reference path, whatever the rate. A flow knows
@@ -40,6 +43,7 @@ static void set_base(struct mrc_cc *cc, u64 base_rtt)
 	/* A stalled CPU also makes a long delay, so only trims call for quick adapt. */
 	*params = (struct mrc_nscc_params){ .base_rtt = base_rtt,
 					    .max_cwnd = MRC_NSCC_REFERENCE_CWND,
+					    .gamma = GAMMA,
 					    .qa_threshold = MRC_NEVER };
 	/* Decreases aim at the longer target, as the ceiling holds a lone flow below it. */
 	mrc_nscc_derive(params, mtu, false);
@@ -210,16 +214,44 @@ static void follow_window(struct mrc_nscc *nscc, u64 rtt)
 	params->qa_limit = nscc->cwnd / 4;
 }
 
+/*
+ * Steady marks are the better guide, so the delay then counts half. It would
+ * make a flow that crosses two queues, or has a short base, yield alone.
+ */
+static u64 rtt_to_judge(struct mrc_cc *cc, const struct mrc_feedback *feedback)
+{
+	u64 implied = rtt_implied_by_marks(cc, feedback), rtt = feedback->rtt;
+
+	if (cc->mark_rate > STEADY_MARK_RATE && !cc->ramp_goal)
+		rtt = (rtt + cc->nscc.params.base_rtt) / 2;
+	return max(rtt, implied);
+}
+
+/*
+ * A marked SACK also acknowledges the unmarked packets before its own. Under
+ * steady marks those are nearly all there are, so a flow could not regain its
+ * share if they earned nothing. Equal growth would give equal windows, and the
+ * highest rate to the shortest path; so it is weighted by the base's share of
+ * the RTT, which is a half at the target.
+ */
+static void credit_unmarked(struct mrc_nscc *nscc, const struct mrc_feedback *feedback, u64 judged)
+{
+	u64 base = nscc->params.base_rtt;
+	u64 bytes = feedback->acked - min(feedback->acked, feedback->size);
+
+	mrc_nscc_increase(nscc, judged - base,
+			  div64_u64(2 * bytes * base, max(feedback->rtt, base)));
+}
+
 static void adapt(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
 {
 	struct mrc_feedback judged = *feedback;
 
 	if (feedback->rtt) {
-		u64 implied;
-
 		sample_base(cc, now, feedback);
-		implied = rtt_implied_by_marks(cc, feedback);
-		judged.rtt = max(feedback->rtt, implied);
+		judged.rtt = rtt_to_judge(cc, feedback);
+		if (feedback->marked && !feedback->penalty)
+			credit_unmarked(&cc->nscc, feedback, judged.rtt);
 
 		cc->round_rtt = min(cc->round_rtt, feedback->rtt);
 		if (feedback->sent >= cc->round_start)

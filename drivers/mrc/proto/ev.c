@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/limits.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
 
@@ -10,14 +11,18 @@
 #define EVS_PER_SPARE 4
 
 /*
- * How long an EV stays in SKIP is drawn from eight lots. Missing one turn
- * relieves a queue, but if every mark had that effect the queue would swing.
- * Only a long rest mends the uneven spread of EVs over the spines.
+ * Missing the next turn relieves a queue, but if every mark had that effect the
+ * queue would swing. It has it so many times in eight.
  */
-#define SKIP_LOTS 8
-#define REST_LOT 0
-#define LAST_MISSING_LOT 3
-#define REST_TURNS 64
+#define MISSES_IN_EIGHT 3
+/*
+ * Only a lasting change mends the uneven spread of EVs over the spines. Each
+ * mark takes this part of the turns that an EV has left, and each round gives
+ * back that part of those taken. The steps are small and the turns given up are
+ * evenly spaced, because a link that must be full loses whatever its load wavers.
+ */
+#define SHUN_STEP 8
+#define SHUN_DECAY 64
 /* An order that changes slowly loads each path evenly, and keeps QPs from marching in step. */
 #define TURNS_PER_SHUFFLE 16
 /* A packet passes over so many EVs at most, and then takes whichever comes. */
@@ -202,9 +207,21 @@ void mrc_ev_set_state(struct mrc_ev_table *table, u16 id, enum mrc_ev_state stat
 	table->bad += (state == MRC_EV_ASSUMED_BAD) - (ev->state == MRC_EV_ASSUMED_BAD);
 	ev->state = state;
 	if (state == MRC_EV_SKIP)
-		ev->countdown = mrc_random_below(&table->random, SKIP_LOTS);
+		ev->countdown = mrc_random_below(&table->random, 8) < MISSES_IN_EIGHT;
 	update_membership(table, &table->planes[mrc_ev_plane(id) - 1], mrc_ev_index(id));
 	balance_spares(table, mrc_ev_plane(id));
+}
+
+void mrc_ev_congested(struct mrc_ev_table *table, u16 id, enum mrc_event_id why)
+{
+	struct mrc_ev *ev = mrc_ev_find(table, id);
+
+	if (!ev || ev->state > MRC_EV_SKIP)
+		return;
+	if (!ev->shun)
+		ev->owed = mrc_random(&table->random);
+	ev->shun += (U16_MAX - ev->shun) / SHUN_STEP;
+	mrc_ev_set_state(table, id, MRC_EV_SKIP, why);
 }
 
 bool mrc_ev_may_retire(const struct mrc_ev_table *table)
@@ -276,6 +293,23 @@ static u16 draw(struct mrc_ev_table *table, struct mrc_ev_plane *plane)
 	return index;
 }
 
+/* Call once for each turn. */
+static bool gives_up_turn(struct mrc_ev *ev)
+{
+	bool misses = false;
+
+	if (ev->state == MRC_EV_SKIP) {
+		ev->state = MRC_EV_GOOD;
+		misses = ev->countdown;
+	}
+	if (ev->shun) {
+		ev->owed += ev->shun;
+		misses |= ev->owed < ev->shun;
+		ev->shun -= (ev->shun + SHUN_DECAY - 1) / SHUN_DECAY;
+	}
+	return misses;
+}
+
 u16 mrc_ev_pick(struct mrc_ev_table *table, u16 avoid)
 {
 	struct mrc_ev_plane *plane;
@@ -288,13 +322,8 @@ u16 mrc_ev_pick(struct mrc_ev_table *table, u16 avoid)
 
 	for (;;) {
 		u16 index = draw(table, plane), id = mrc_ev_id(table->turn, index);
-		struct mrc_ev *ev = &table->evs[plane->first + index];
-		bool skip = (ev->state == MRC_EV_SKIP && ev->countdown <= LAST_MISSING_LOT) ||
-			    id == avoid;
+		bool skip = gives_up_turn(&table->evs[plane->first + index]) || id == avoid;
 
-		if (ev->state == MRC_EV_SKIP &&
-		    (ev->countdown != REST_LOT || !mrc_random_below(&table->random, REST_TURNS)))
-			ev->state = MRC_EV_GOOD;
 		if (!skip || skips++ == MAX_SKIPS)
 			return id;
 	}

@@ -4,7 +4,8 @@
  *
  * The planes take strict turns, so that each carries the same load. Within a
  * plane the active EVs take turns, in an order that is slowly shuffled.
- * A spare stands in for each EV that is out of use.
+ * An EV that meets congestion gives up some of its turns, and a spare stands in
+ * for each that is out of use.
  */
 #ifndef MRC_PROTO_EV_H
 #define MRC_PROTO_EV_H
@@ -19,8 +20,10 @@
 
 struct mrc_ev {
 	u16 position; /* in the plane's order, or MRC_NO_EV */
+	u16 shun; /* the share of its turns that it gives up, of 65536 */
+	u16 owed; /* @shun, added up; it gives up a turn at each carry */
 	u8 state : 2;
-	u8 countdown : 4; /* SKIP: the lot that it drew. ASSUMED_BAD: probes to answer. */
+	u8 countdown : 4; /* SKIP: turns to miss. ASSUMED_BAD: probes to answer. */
 	/* The rest belongs to health.c. */
 	u8 awaits_answer : 1;
 	u8 first_probe : 1;
@@ -131,6 +134,10 @@ u16 mrc_ev_next_bad(const struct mrc_ev_table *table, u16 id);
 /* Moves an EV to @state and reports @why. Only a new set enters and leaves DENIED. */
 void mrc_ev_set_state(struct mrc_ev_table *table, u16 id, enum mrc_ev_state state,
 		      enum mrc_event_id why);
+
+/* A packet on @id was marked or trimmed. */
+void mrc_ev_congested(struct mrc_ev_table *table, u16 id, enum mrc_event_id why);
+
 bool mrc_ev_may_retire(const struct mrc_ev_table *table);
 
 /* A random EV of @plane, and one that is not denied if there is any. */

@@ -52,8 +52,10 @@ static void forgive_plane(struct mrc_health *health, u64 now, u8 plane)
 	health->planes[plane - 1] = (struct mrc_plane_health){ .delivered_sent = now };
 	for (index = 0; index < health->table.planes[plane - 1].count; index++) {
 		u16 id = mrc_ev_id(plane, index);
+		struct mrc_ev *ev = mrc_ev_find(&health->table, id);
 
-		mrc_ev_find(&health->table, id)->suspicion = 0;
+		ev->suspicion = 0;
+		ev->shun = 0;
 		mrc_ev_set_state(&health->table, id, MRC_EV_GOOD, MRC_EVENT_EV_GOOD_PLANE);
 	}
 }
@@ -163,20 +165,12 @@ bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum 
 	return true;
 }
 
-static void skip_once(struct mrc_health *health, u16 id, enum mrc_event_id why)
-{
-	const struct mrc_ev *ev = mrc_ev_find(&health->table, id);
-
-	if (ev && ev->state == MRC_EV_GOOD)
-		mrc_ev_set_state(&health->table, id, MRC_EV_SKIP, why);
-}
-
 void mrc_health_echoed(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark)
 {
 	plane_of(health, id)->missed_replies = 0;
 	health->proven = id;
 	if (mark == MRC_MARK_SKIP_ONCE)
-		skip_once(health, id, MRC_EVENT_EV_SKIP_ECN);
+		mrc_ev_congested(&health->table, id, MRC_EVENT_EV_SKIP_ECN);
 	else if (mark == MRC_MARK_ALWAYS_SKIP)
 		accuse(health, now, id, MRC_EVENT_EV_BAD_PEER);
 }
@@ -193,7 +187,7 @@ u16 mrc_health_pick_proven(struct mrc_health *health, u16 avoid)
 
 void mrc_health_trimmed(struct mrc_health *health, u16 id)
 {
-	skip_once(health, id, MRC_EVENT_EV_SKIP_TRIM);
+	mrc_ev_congested(&health->table, id, MRC_EVENT_EV_SKIP_TRIM);
 }
 
 void mrc_health_missed_reply(struct mrc_health *health, u16 id)

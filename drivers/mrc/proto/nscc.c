@@ -143,12 +143,10 @@ static bool fast_increase(struct mrc_nscc *nscc, u64 delay, u32 acked)
 	return nscc->fast;
 }
 
-static void increase(struct mrc_nscc *nscc, u64 delay, u32 acked)
+void mrc_nscc_increase(struct mrc_nscc *nscc, u64 delay, u32 acked)
 {
 	const struct mrc_nscc_params *params = &nscc->params;
 
-	if (fast_increase(nscc, delay, acked))
-		return;
 	if (delay >= params->target_delay)
 		nscc->growth += (u64)params->fi * acked;
 	else
@@ -213,8 +211,9 @@ void mrc_nscc_sack(struct mrc_nscc *nscc, u64 now, const struct mrc_feedback *fe
 		return;
 	if (feedback->marked && delay >= nscc->params.target_delay)
 		decrease(nscc, now);
-	else if (!feedback->marked && !feedback->penalty)
-		increase(nscc, delay, feedback->acked);
+	else if (!feedback->marked && !feedback->penalty &&
+		 !fast_increase(nscc, delay, feedback->acked))
+		mrc_nscc_increase(nscc, delay, feedback->acked);
 	apply_growth(nscc, now);
 }
 

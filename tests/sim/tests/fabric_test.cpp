@@ -137,6 +137,24 @@ TEST(Fabric, TheUsualTimeoutHoldsOnASlowLossyCrowdedPath)
 	}
 }
 
+// The lab's incast: host 2 is on the receiver's leaf, so its round trip is half as long.
+TEST(Fabric, FlowsWithUnequalRttsShareAMarkingPort)
+{
+	Scenario scenario = small_fabric(50e6, 16 * ms);
+
+	scenario.topology.hosts = 4;
+	scenario.topology.burst = 3 * scenario.topology.frame;
+	scenario.topology.host_ecn = true;
+	scenario.flows = incast(3);
+	scenario.warmup = 2 * second;
+	scenario.duration = 10 * second;
+
+	const Outcome outcome = run_scenario(scenario);
+
+	EXPECT_GT(outcome.jain(), 0.95);
+	EXPECT_GT(outcome.total(), 0.99);
+}
+
 TEST(Fabric, AFirstPacketWaitsForAPeerThatIsNotReady)
 {
 	World world(small_fabric(1e9, 1 * ms).topology);

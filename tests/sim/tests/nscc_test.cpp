@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "bench.h"
 
+extern "C" {
+#include "proto/cc.h"
+}
+
 namespace sim {
 namespace {
 
@@ -142,6 +146,32 @@ size_t first_window(mrc_cc_algorithm algorithm, u32 max_cwnd)
 	bench.exchange();
 	EXPECT_EQ(bench.completions(), Statuses{ MRC_STATUS_OK });
 	return writes.size();
+}
+
+// Every SACK is then a marked one, and the delay is what two such queues make.
+TEST(Adaptive, GrowsWhileAQuarterOfThePacketsAreMarked)
+{
+	constexpr u32 mtu = 4096, first = 200 * mtu;
+	Time now = second;
+	Events events;
+	mrc_cc cc{};
+
+	const auto sack = [&](Time rtt, u32 packets, bool marked) {
+		const mrc_feedback feedback{
+			rtt, 0, mtu, packets * mtu, 0, 0, false, marked, true
+		};
+
+		mrc_cc_sack(&cc, now += rtt / 50, &feedback);
+	};
+
+	mrc_cc_init(&cc, &events, mtu, 1024, true);
+	sack(base, 1, false);
+	cc.ramp_goal = 0;
+	cc.nscc.cwnd = first;
+	cc.nscc.params.max_cwnd = 2 * first;
+	for (int count = 0; count < 500; count++)
+		sack(2 * base + us, 4, true);
+	EXPECT_GT(cc.nscc.cwnd, first + first / 10);
 }
 
 TEST(Profile, SetsTheFirstWindow)

@@ -109,6 +109,21 @@ TEST_F(Paths, MarksAndTrimsCostTurns)
 	EXPECT_EQ(state(), MRC_EV_GOOD);
 }
 
+TEST_F(Paths, EveryMarkTakesAnEighthOfTheTurnsForAWhile)
+{
+	for (u16 index = 0; index < 32; index++)
+		for (int marks = 0; marks < 5; marks++)
+			mrc_health_echoed(&health, now, first_ev + index, MRC_MARK_SKIP_ONCE);
+
+	// Five marks leave about half. In 16 rounds, no EV is spared and none is shut out.
+	const std::multiset<u16> ids = pick(16 * 100);
+
+	for (u16 index = 0; index < 32; index++)
+		EXPECT_NEAR(ids.count(first_ev + index), 9, 3) << index;
+	pick(100000);
+	EXPECT_NEAR(pick(128 * 100).count(first_ev), 100, 1);
+}
+
 TEST_F(Paths, ASpareOfTheSamePlaneStandsInUntilTheProbeIsAnswered)
 {
 	const u16 spare = mrc_ev_id(1, 64);

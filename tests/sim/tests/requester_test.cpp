@@ -427,7 +427,7 @@ TEST(Requester, SurvivesRepliesWithAnyBitsFlipped)
 	EXPECT_GT(invalid, 0);
 }
 
-TEST(Requester, BothHalvesFitIn45KiB)
+TEST(Requester, BothHalvesFitIn46KiB)
 {
 	QpConfig config;
 	Events events;
@@ -436,7 +436,7 @@ TEST(Requester, BothHalvesFitIn45KiB)
 	const mrc_req_config req = config.requester(config.connection(events, 1, 2));
 	const mrc_rsp_config rsp = config.responder(req.conn);
 
-	EXPECT_LE(mrc_req_size(&req) + mrc_rsp_size(&rsp), 45 << 10);
+	EXPECT_LE(mrc_req_size(&req) + mrc_rsp_size(&rsp), 46 << 10);
 }
 
 } // namespace
