@@ -116,7 +116,7 @@ void mrc_nscc_sack(struct mrc_nscc *nscc, u64 now, const struct mrc_feedback *fe
 void mrc_nscc_trimmed(struct mrc_nscc *nscc, u64 now, u32 size, u32 inflight);
 void mrc_nscc_lost(struct mrc_nscc *nscc, u32 size);
 
-/* Adds the growth that @acked unmarked bytes earn. mrc_nscc_sack() does so for a SACK with no mark. */
+/* Adds the growth that @acked unmarked bytes earn, as mrc_nscc_sack() does if there is no mark. */
 void mrc_nscc_increase(struct mrc_nscc *nscc, u64 delay, u32 acked);
 
 /* Takes the ratio @cut off the window, unless there has just been a decrease. */

@@ -24,6 +24,8 @@
 #define PROBES_BEFORE_NUDGE 2
 /* However short the timeout, a silent peer is given this many round trips. */
 #define MIN_SILENCE_IN_RTTS 4
+/* A wait for a receive that has no limit must not keep both ends busy. */
+#define MAX_RNR_BACKOFF (4 * NSEC_PER_MSEC)
 
 static u64 timeout(const struct mrc_req *req, unsigned int doublings)
 {
@@ -164,18 +166,23 @@ void mrc_req_wait_for_receive(struct mrc_req *req, u64 now, u32 seq)
 {
 	struct mrc_timers *timers = &req->timers;
 	bool limited = req->config.conn.ordered && req->config.rnr_retry < MRC_RNR_FOREVER;
+	u64 pause = req->config.rnr_pause ?: timeout(req, 0);
 
 	if (timers->rnr)
 		return;
-	if (limited && timers->rnr_retries++ >= req->config.rnr_retry) {
+	if (limited && timers->rnr_retries >= req->config.rnr_retry) {
 		mrc_req_abort(req, mrc_req_message_of(req, seq), MRC_STATUS_RNR_EXCEEDED);
 		return;
 	}
+	if (!limited && pause < MAX_RNR_BACKOFF)
+		pause = min_t(u64, pause << timers->rnr_retries, MAX_RNR_BACKOFF);
+	timers->rnr_retries += timers->rnr_retries < MAX_BACKOFF;
+
 	if (mrc_flight_is_flying(&req->flight, seq))
 		mrc_req_resend(req, seq, MRC_EVENT_RESEND_RNR);
 	restart_schedule(timers, now);
 	timers->rnr = true;
-	timers->pause_end = now + (req->config.rnr_pause ?: timeout(req, 0));
+	timers->pause_end = now + pause;
 }
 
 static void end_pause(struct mrc_req *req, u64 now)

@@ -377,6 +377,29 @@ TEST(Rnr, WaitsForEverWhicheverRepliesAreLost)
 	}
 }
 
+TEST(Rnr, WithNoLimitThePauseDoublesUntilAReceiveComes)
+{
+	Bench bench([](QpConfig &config) {
+		config.ordered = true;
+		config.rnr_pause = 10 * us;
+	});
+
+	for (int message = 0; message < 2; message++) {
+		bench.deliver_result = MRC_TASK_NO_RECEIVE;
+		bench.post(8, true);
+		bench.answer(bench.deliver(bench.send()));
+		for (Time pause = 10 * us; pause < second; pause *= 2) {
+			ASSERT_EQ(mrc_req_deadline(bench.sender.req) - bench.now,
+				  std::min(pause, 4 * ms));
+			bench.answer(bench.deliver(bench.expire()));
+		}
+		bench.deliver_result = MRC_TASK_DONE;
+		mrc_rsp_resume(bench.receiver.rsp);
+		bench.answer(bench.serve());
+		EXPECT_EQ(bench.completions(), success);
+	}
+}
+
 TEST(Rnr, IsChargedToItsOwnCount)
 {
 	Bench bench([](QpConfig &config) {
