@@ -5,12 +5,16 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
+from .. import LabError
 from . import Row, ipv4_gid, shell, wait_until
 
 MTU = 4200
@@ -136,29 +140,37 @@ def commands(contender: Contender, perftest: list[str], port: int) -> tuple[list
 
 
 @contextmanager
-def running(contender: Contender, perftest: list[str]) -> Iterator["subprocess.Popen[str]"]:
-    """Starts a server and yields its client. TCP runs iperf3 for as long instead."""
+def started(command: list[str], contender: Contender,
+            output: IO[str]) -> Iterator["subprocess.Popen[bytes]"]:
+    with subprocess.Popen(command, env=os.environ | {"MRC_QP_TYPE": contender.qp_type},
+                          stdout=output) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def run(contender: Contender, perftest: list[str], watch: Callable[[Contender], Row]) -> Row | None:
+    """What was measured and seen, or None if it failed. TCP runs iperf3 for as long instead."""
     port = next(PORTS)
     client, server = commands(contender, perftest, port)
-    env = os.environ | {"MRC_QP_TYPE": contender.qp_type}
-    with subprocess.Popen(server, env=env, stdout=subprocess.DEVNULL) as far:
+    # With many QPs perftest says more than a pipe holds, before it sends anything.
+    with TemporaryFile("w+") as output, open(os.devnull, "w") as nowhere:
         try:
-            wait_until(lambda: is_listening(far.pid, port), f"{contender.title}'s server")
-            with subprocess.Popen(client, env=env, stdout=subprocess.PIPE, text=True) as near:
-                try:
-                    yield near
-                finally:
-                    near.kill()
-        finally:
-            far.kill()
+            with started(server, contender, nowhere) as far:
+                wait_until(lambda: is_listening(far.pid, port), "the server")
+                with started(client, contender, output) as near:
+                    seen = watch(contender)
+                    near.wait(RUN_TIMEOUT)
+        except (LabError, subprocess.TimeoutExpired) as error:
+            print(f"bench: {error}", file=sys.stderr)
+            return None
+        output.seek(0)
+        result = parse(output.read())
+    return result and result | seen
 
 
-def result(client: "subprocess.Popen[str]") -> Row | None:
-    """What the client measured, or None if it failed or hung."""
-    try:
-        output, _ = client.communicate(timeout=RUN_TIMEOUT)
-    except subprocess.TimeoutExpired:
-        return None
+def parse(output: str) -> Row | None:
     if output.startswith("{"):
         received = json.loads(output)["end"].get("sum_received")
         return {"gbps": received["bits_per_second"] / 1e9} if received else None

@@ -47,6 +47,7 @@ TRIALS = {
     "bulk": Trial(BULK, (*CONTENDERS,), watch=contenders.cpu_cost),
     "small": Trial("ib_write_bw -F -s 64 -D 2", RDMA),
     "latency": Trial("ib_write_lat -F -s 8 -n 5000", RDMA),
+    "netem": Trial(BULK, ("rc", "mrc"), "loss 0%", baseline="bulk"),
     "lossy": Trial(BULK, (*CONTENDERS,), "loss 1%", baseline="bulk"),
     "reordered": Trial(BULK, (*CONTENDERS,), "delay 300us 200us", baseline="bulk"),
     "one-qp": Trial("ib_write_bw -F -s 32768 -D 3", WITHOUT_SIW),
@@ -57,13 +58,11 @@ TRIALS = {
 
 def sample(trial: Trial, contender: Contender) -> Row | None:
     rung = doorbells()
-    with contenders.impaired(contender, trial.netem), \
-            contenders.running(contender, trial.command.split()) as client:
-        seen = trial.watch(contender)
-        result = contenders.result(client)
+    with contenders.impaired(contender, trial.netem):
+        result = contenders.run(contender, trial.command.split(), trial.watch)
     if result and contender.driver == "mrc":
         result["doorbells"] = doorbells() - rung
-    return result and result | seen
+    return result
 
 
 def measure(names: list[str], runs: int, only: set[str], siw_module: Path) -> Iterator[Row]:

@@ -68,6 +68,7 @@ TARGETS = [
     Target("Median latency over the better", over_peers(MEDIAN, "rxe", "siw", best=min), most=1),
     Target("99% latency over the better", over_peers(TAIL, "rxe", "siw", best=min), most=1),
     Target("1% loss over clean", over(LOSSY, BULK), least=0.85),
+    Target("1% loss over netem that loses nothing", over(LOSSY, measured("netem", "gbps"))),
     Target("1% loss over rxe", over_peers(LOSSY, "rxe"), least=6),
     Target("Reordered over clean", over(REORDERED, BULK), least=0.7),
     Target("1,024 QPs over one", over(MANY_QPS, ONE_QP), least=0.8),
