@@ -66,7 +66,9 @@ denied_are() {
 watch_denies_and_allows() {
 	start_watch
 	mrc-fabric blackhole p1l1-p1s1
-	has_said 'spine:2101-leaf:1101 state dead.* ev (1/0x[4-7]..) action deny'
+	# A link that dies in the middle of a round is first denied as lossy.
+	has_said 'spine:2101-leaf:1101 state dead'
+	has_said 'ev (1/0x[4-7]..) action deny'
 	denied_are "${BASH_REMATCH[1]}" ''
 	mrc-fabric blackhole h0-p2l0
 	has_said 'plane 2 action deny'
