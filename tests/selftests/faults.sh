@@ -1,9 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric
+# lab: own-fabric stock-only
 #
 # Data is exact whatever the links do to it. mrcperf checks every byte and
-# completion; each case also proves that its fault happened.
+# completion; each case also proves that its fault happened. The debug kernel
+# meets the same faults in the verbs tests and in observe.sh.
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -63,18 +64,13 @@ resends_only_what_is_lost() {
 wire --fabric pair
 for qp in mrc rc; do
 	check "$qp: small sizes across the PSN wrap, with 5% of every fault" \
-		survives $qp --size $small_sizes --count "$(by_kernel 50 20)"
+		survives $qp --size $small_sizes --count 50
+	check "$qp: a message of 256M across the PSN wrap, with 5% of every fault" \
+		survives $qp --size 256M --count 1 --depth 1
+	check "$qp: at 1% loss, under 2% is resent" resends_only_what_is_lost $qp
 done
-
-if ! is_debug_kernel; then
-	for qp in mrc rc; do
-		check "$qp: a message of 256M across the PSN wrap, with 5% of every fault" \
-			survives $qp --size 256M --count 1 --depth 1
-		check "$qp: at 1% loss, under 2% is resent" resends_only_what_is_lost $qp
-	done
-	check "loss alone" survives_one mrc0.resend_fast --loss 5
-	check "duplication alone" survives_one mrc1.drop_duplicate --duplicate 5
-	check "corruption alone" survives_one mrc1.drop_icrc --corrupt 5
-	check "reordering alone" survives_one mrc1.rx_out_of_order --delay 3ms --jitter 3ms
-fi
+check "loss alone" survives_one mrc0.resend_fast --loss 5
+check "duplication alone" survives_one mrc1.drop_duplicate --duplicate 5
+check "corruption alone" survives_one mrc1.drop_icrc --corrupt 5
+check "reordering alone" survives_one mrc1.rx_out_of_order --delay 3ms --jitter 3ms
 finish
