@@ -31,6 +31,15 @@ add_executable(mrc-proto-bench speed.cpp)
 target_link_libraries(mrc-proto-bench PRIVATE mrc_proto)
 
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
-mrc_add_test(proto_test native ${test_sources})
-target_link_libraries(proto_test PRIVATE mrc_sim mrc_proto_sanitized GTest::gtest_main)
-target_compile_options(proto_test PRIVATE -O0 -Wno-sign-compare)
+add_library(mrc_proto_tests OBJECT ${test_sources})
+target_link_libraries(mrc_proto_tests PUBLIC mrc_proto_headers GTest::gtest_main)
+target_compile_options(mrc_proto_tests PRIVATE -O0 -Wno-sign-compare)
+
+mrc_add_test(proto_test native)
+target_link_libraries(proto_test PRIVATE mrc_proto_tests mrc_sim mrc_proto_sanitized)
+
+# The same tests, for ./coverage.
+mrc_add_proto(mrc_proto_counted --coverage -O0)
+set_target_properties(mrc_proto_counted PROPERTIES EXCLUDE_FROM_ALL ON)
+add_executable(proto_test_counted EXCLUDE_FROM_ALL)
+target_link_libraries(proto_test_counted PRIVATE mrc_proto_tests mrc_sim mrc_proto_counted)
