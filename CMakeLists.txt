@@ -58,6 +58,7 @@ add_subdirectory(examples)
 
 if(MRC_BUILD_TESTS)
 	# Test programs.
+	add_subdirectory(tests/fuzz)
 	add_subdirectory(tests/selftests/control)
 	add_subdirectory(tests/selftests/controller)
 	add_subdirectory(tests/selftests/libmrc)

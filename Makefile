@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 DESTDIR ?=
 # The lab kernel that `make guest` builds for: stock or debug.
 KERNEL ?= stock
-# Passed on to the script behind test, lint, bench, demo or sim.
+# Passed on to the script behind test, lint, bench, demo, sim or fuzz.
 ARGS ?=
 
 # The running kernel if it is one that the driver supports, or else the lab's.
@@ -23,7 +23,7 @@ ninja := $(locked) ninja -C build -j $(shell nproc)
 guest_tests := $(patsubst %/CMakeLists.txt,%/all,$(wildcard tests/selftests/*/CMakeLists.txt))
 
 .PHONY: all module user guest guest-tests test-tools mrc-sim
-.PHONY: deps demo test lint bench sim install uninstall clean help
+.PHONY: deps demo test lint bench sim fuzz install uninstall clean help
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
 
@@ -74,6 +74,9 @@ bench: deps ## speed beside rxe, and the fault experiments; ARGS=PART runs some
 
 sim: deps mrc-sim ## the simulator's long run
 	@tests/sim/run $(ARGS)
+
+fuzz: deps ## fuzz each target for 10 minutes; ARGS=TARGET runs some
+	@tests/fuzz/run $(ARGS)
 
 install: all ## install under DESTDIR and PREFIX
 	@scripts/install install '$(DESTDIR)' '$(PREFIX)' \
