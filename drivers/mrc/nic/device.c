@@ -66,7 +66,8 @@ static void detach(struct mrc_nic *nic)
 static void free_nic(struct mrc_nic *nic)
 {
 	mrc_port_cleanup(&nic->port);
-	WARN_ON(!xa_empty(&nic->qps) || nic->region_count || atomic_long_read(&nic->held_bytes));
+	WARN_ON(!xa_empty(&nic->qps) || nic->region_count);
+	mrc_hold_pool_cleanup(&nic->holds);
 	mrc_profiles_clear(nic);
 	kvfree(nic->probes);
 	xa_destroy(&nic->qps);
@@ -90,6 +91,7 @@ struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
 	xa_init_flags(&nic->qps, XA_FLAGS_ALLOC);
 	nic->next_qpn = get_random_u32() & MRC_PSN_MASK;
 	mutex_init(&nic->region_lock);
+	mrc_hold_pool_init(&nic->holds);
 	mrc_profiles_init(nic);
 	nic->name = name;
 	nic->ops = ops;

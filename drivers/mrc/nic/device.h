@@ -9,7 +9,7 @@
  *   generic netlink's locks, ib_core's for unregistering
  *   RTNL (the list of NICs, planes, settings), a verbs QP's mutex
  *   ib_core's for a GID table
- *   nic->config_lock, nic->region_lock, port->address_lock
+ *   nic->config_lock, nic->region_lock, nic->holds.lock, port->address_lock
  *   sender->lock, receiver->lock, peer->lock
  *   cq->lock, probes->lock, port->loopback's, those of neighbours, qdiscs and netdevs
  *   ib_core's for event queues, netlink's for multicast
@@ -22,6 +22,7 @@
 
 #include "../net/port.h"
 #include "control.h"
+#include "hold.h"
 
 #define MRC_REGION_HASH_BITS 12
 #define MRC_PEER_HASH_BITS 8
@@ -58,7 +59,7 @@ struct mrc_counters {
  * @qps: by number, read under RCU
  * @next_qpn: numbers are handed out in a cycle, so none returns soon
  * @qp_count: against MRC_MAX_QPS
- * @held_bytes: memory of the early packets that its RC QPs keep
+ * @holds: memory of the early packets that its RC QPs keep
  * @region_lock: for writers
  * @region_count: against MRC_MAX_REGIONS
  * @regions: by key, read under RCU
@@ -91,7 +92,7 @@ struct mrc_nic {
 	struct xarray qps;
 	u32 next_qpn;
 	atomic_t qp_count;
-	atomic_long_t held_bytes;
+	struct mrc_hold_pool holds;
 
 	struct mutex region_lock; /* the next two */
 	u32 region_count;

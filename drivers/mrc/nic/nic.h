@@ -141,6 +141,7 @@ void mrc_cq_arm(struct mrc_cq *cq, bool solicited_only);
  * @pd: see struct mrc_region_attr
  * @event: reports why the QP failed, unless a completion does
  * @owner: for @event
+ * @user: answers for the early packets that it holds
  * @ordered: an RC QP
  * @signal_all: every send gets a completion
  */
@@ -152,6 +153,7 @@ struct mrc_qp_attr {
 	const void *pd;
 	void (*event)(void *owner, enum ib_event_type event);
 	void *owner;
+	kuid_t user;
 	bool ordered;
 	bool signal_all;
 };

@@ -59,11 +59,17 @@ struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr
 	if (!qp->sender.sq.copies.slots)
 		goto err_free;
 
+	err = mrc_hold_open(&qp->receiver.hold, &nic->holds, attr->user);
+	if (err)
+		goto err_free;
+
 	err = xa_alloc_cyclic(&nic->qps, &qp->number, qp, QPN_RANGE, &nic->next_qpn, GFP_KERNEL);
 	if (err < 0)
-		goto err_free;
+		goto err_close_hold;
 	return qp;
 
+err_close_hold:
+	mrc_hold_close(&qp->receiver.hold);
 err_free:
 	kvfree(qp->sender.sq.copies.slots);
 	kfree(qp);
@@ -86,6 +92,7 @@ void mrc_qp_destroy(struct mrc_qp *qp)
 {
 	xa_erase(&qp->nic->qps, qp->number);
 	stop(qp);
+	mrc_hold_close(&qp->receiver.hold);
 	atomic_dec(&qp->nic->qp_count);
 	kvfree(qp->sender.sq.copies.slots);
 	kfree_rcu(qp, rcu);

@@ -74,7 +74,7 @@ struct mrc_sender {
  * @paths: the EVs that it has for replies; NULL with the default profile
  * @packets: WRITEs placed
  * @bytes: their payload
- * @held_bytes: memory of the early packets that @rsp keeps
+ * @hold: memory of the early packets that @rsp keeps
  * @pressure: what @rsp was last told
  * @writable: the QP's access flags allow remote writes
  */
@@ -86,7 +86,7 @@ struct mrc_receiver {
 	struct mrc_paths *paths;
 	u64 packets;
 	u64 bytes;
-	u32 held_bytes;
+	struct mrc_hold hold;
 	u8 pressure;
 	bool writable;
 };

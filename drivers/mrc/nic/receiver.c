@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Runs a QP's responder: places payloads, completes receives and sends replies. */
 
-#include <linux/sizes.h>
 #include <net/dst.h>
 
 #include "../net/buffer.h"
 #include "qp.h"
 #include "region.h"
-
-/* The memory that early packets may take while an RC QP waits for a hole to fill. */
-#define QP_HOLD_BUDGET SZ_16M
-#define NIC_HOLD_BUDGET SZ_256M
-#define SMALL_HOLD SZ_256K
-#define MAX_PRESSURE 127
 
 /* What is needed to place a packet, kept in its skb. */
 struct placement {
@@ -33,13 +26,8 @@ static bool prepare_to_hold(struct mrc_qp *qp, struct sk_buff *skb)
 {
 	u32 charge = skb->truesize;
 
-	if (qp->receiver.held_bytes + charge > QP_HOLD_BUDGET)
+	if (!mrc_hold_charge(&qp->receiver.hold, charge))
 		return false;
-	if (atomic_long_add_return(charge, &qp->nic->held_bytes) > NIC_HOLD_BUDGET) {
-		atomic_long_sub(charge, &qp->nic->held_bytes);
-		return false;
-	}
-	qp->receiver.held_bytes += charge;
 	placement(skb)->charge = charge;
 
 	/* It may wait for long, and must keep nothing else alive. */
@@ -54,10 +42,8 @@ static void release(struct mrc_qp *qp, struct sk_buff *skb)
 {
 	u32 charge = placement(skb)->charge;
 
-	if (charge) {
-		qp->receiver.held_bytes -= charge;
-		atomic_long_sub(charge, &qp->nic->held_bytes);
-	}
+	if (charge)
+		mrc_hold_uncharge(&qp->receiver.hold, charge);
 	mrc_buffer_free(skb);
 }
 
@@ -209,24 +195,11 @@ void mrc_receiver_run(struct mrc_qp *qp)
 	spin_unlock(&qp->receiver.lock);
 }
 
-/*
- * Once half of the device's budget is in use, and more from there on, senders
- * are slowed. QPs that hold little are not to blame, and are spared.
- */
-static u8 hold_pressure(const struct mrc_qp *qp)
-{
-	long excess = atomic_long_read(&qp->nic->held_bytes) - NIC_HOLD_BUDGET / 2;
-
-	if (likely(excess <= 0) || qp->receiver.held_bytes < SMALL_HOLD)
-		return 0;
-	return min_t(long, excess / (NIC_HOLD_BUDGET / 2 / MAX_PRESSURE), MAX_PRESSURE);
-}
-
 static void update_conditions(struct mrc_qp *qp)
 {
 	struct mrc_receiver *receiver = &qp->receiver;
 	struct mrc_paths *paths = mrc_paths_newer(qp->flow.policy, receiver->paths);
-	u8 pressure = hold_pressure(qp);
+	u8 pressure = mrc_hold_pressure(&receiver->hold);
 	u32 planes;
 
 	if (unlikely(paths)) {

@@ -59,6 +59,7 @@ static struct mrc_qp *create_nic_qp(struct mrc_ib_qp *qp, const struct ib_qp_ini
 		.pd = qp->ibqp.pd,
 		.event = report_event,
 		.owner = &qp->ibqp,
+		.user = current_uid(),
 		.ordered = ordered,
 		.signal_all = qp->signal_all,
 	};
