@@ -22,10 +22,26 @@ static struct placement *placement(struct sk_buff *skb)
 	return (struct placement *)skb->cb;
 }
 
+/* A buffer that is a small part of a page keeps all of that page from being freed. */
+static u32 memory_kept(const struct sk_buff *skb)
+{
+	const struct skb_shared_info *info = skb_shinfo(skb);
+	u32 pages = skb->head_frag ? page_size(virt_to_head_page(skb->head)) : 0;
+	unsigned int i;
+
+	for (i = 0; i < info->nr_frags; i++)
+		pages += page_size(compound_head(skb_frag_page(&info->frags[i])));
+	return max(pages, skb->truesize);
+}
+
 static bool prepare_to_hold(struct mrc_qp *qp, struct sk_buff *skb)
 {
-	u32 charge = skb->truesize;
+	u32 charge;
 
+	/* Through veth, the fragments may be a local sender's own pages. */
+	if (skb_has_frag_list(skb) || skb_orphan_frags_rx(skb, GFP_ATOMIC))
+		return false;
+	charge = memory_kept(skb);
 	if (!mrc_hold_charge(&qp->receiver.hold, charge))
 		return false;
 	placement(skb)->charge = charge;
@@ -34,6 +50,7 @@ static bool prepare_to_hold(struct mrc_qp *qp, struct sk_buff *skb)
 	skb_orphan(skb);
 	skb_dst_drop(skb);
 	nf_reset_ct(skb);
+	skb_ext_reset(skb);
 	skb->dev = NULL;
 	return true;
 }
