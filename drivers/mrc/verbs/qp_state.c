@@ -306,6 +306,11 @@ int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	attr->cur_qp_state = attr->qp_state;
 	attr->cap = qp->cap;
 	mrc_qp_query_psns(qp->qp, &attr->sq_psn, &attr->rq_psn);
+	/* "rdma resource" asks with no mask, for anyone; PSNs would help to forge packets. */
+	if (!mask) {
+		attr->sq_psn = 0;
+		attr->rq_psn = 0;
+	}
 
 	*init = (struct ib_qp_init_attr){
 		.qp_type = ibqp->qp_type,
