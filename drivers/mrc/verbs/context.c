@@ -33,15 +33,20 @@ int mrc_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
 		.qp_caps = MRC_QP_CAPS,
 	};
 
+	mrc_rings_init(to_mcontext(ibucontext));
 	return mrc_udata_read(udata, NULL, 0) ?: mrc_udata_write(udata, &resp, sizeof(resp));
 }
 
+void mrc_dealloc_ucontext(struct ib_ucontext *ibucontext)
+{
+	mrc_rings_cleanup(to_mcontext(ibucontext));
+}
+
 /*
- * A context owns nothing but its objects, which ib_core destroys, and mappings
- * of plain pages, which may outlive it. Offering this as disassociate_ucontext
- * lets a device be removed without waiting for its users.
+ * Mappings are of plain pages, which may outlive the context, so there is nothing
+ * to do. Offering this lets a device be removed without waiting for its users.
  */
-void mrc_release_ucontext(struct ib_ucontext *ibucontext)
+void mrc_disassociate_ucontext(struct ib_ucontext *ibucontext)
 {
 }
 

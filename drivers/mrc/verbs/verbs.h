@@ -26,8 +26,20 @@ struct mrc_ib_dev {
 	bool leaving; /* its users are being, or have been, cut off */
 };
 
+/**
+ * struct mrc_ib_ucontext - an open device
+ * @ibucontext: ib_core's part
+ * @lock: for the next two; no other lock of the driver is taken under it
+ * @lingering: rings whose queues are gone, but which are still mapped
+ * @reap_delay: in jiffies; it grows for as long as they stay
+ * @reaper: frees them once they are not
+ */
 struct mrc_ib_ucontext {
 	struct ib_ucontext ibucontext;
+	struct mutex lock; /* the next two */
+	struct list_head lingering;
+	unsigned long reap_delay;
+	struct delayed_work reaper;
 };
 
 struct mrc_ib_pd {
@@ -40,12 +52,14 @@ struct mrc_ib_pd {
  * @view: for the NIC
  * @size: in bytes, a whole number of pages
  * @mm: whose locked memory it counts as
+ * @link: among the context's lingering rings
  */
 struct mrc_ib_ring {
 	struct rdma_user_mmap_entry entry;
 	struct mrc_ring view;
 	size_t size;
 	struct mm_struct *mm;
+	struct list_head link;
 };
 
 struct mrc_ib_cq {
@@ -85,6 +99,11 @@ struct mrc_ib_qp {
 static inline struct mrc_ib_dev *to_mdev(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct mrc_ib_dev, ibdev);
+}
+
+static inline struct mrc_ib_ucontext *to_mcontext(struct ib_ucontext *ibucontext)
+{
+	return container_of(ibucontext, struct mrc_ib_ucontext, ibucontext);
 }
 
 static inline struct mrc_ib_cq *to_mcq(struct ib_cq *ibcq)
@@ -137,11 +156,15 @@ int mrc_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 p
 int mrc_udata_read(struct ib_udata *udata, void *cmd, size_t size);
 int mrc_udata_write(struct ib_udata *udata, const void *resp, size_t size);
 int mrc_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata);
-void mrc_release_ucontext(struct ib_ucontext *ibucontext);
+void mrc_dealloc_ucontext(struct ib_ucontext *ibucontext);
+void mrc_disassociate_ucontext(struct ib_ucontext *ibucontext);
 int mrc_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
 int mrc_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
 
 /* ring.c */
+void mrc_rings_init(struct mrc_ib_ucontext *context);
+void mrc_rings_cleanup(struct mrc_ib_ucontext *context);
+void mrc_rings_reap(struct mrc_ib_ucontext *context);
 struct mrc_ib_ring *mrc_ring_create(struct ib_udata *udata, u32 depth, u32 slot_size,
 				    struct mrc_ring_info *info);
 void mrc_ring_destroy(struct mrc_ib_ring *ring);
