@@ -1,10 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* From profiles and policies to the EVs and SRv6 paths that packets bear, and their events. */
 
+#include <linux/rtnetlink.h>
+
 #include "fixture.h"
 
 #define FORMAT 1
 #define PROFILE 2
+
+#define WITH_RTNL(call) (rtnl_lock(), unlock_rtnl(call))
+
+static int unlock_rtnl(int result)
+{
+	rtnl_unlock();
+	return result;
+}
 
 static void clear_profiles(void *nic)
 {
@@ -26,7 +36,7 @@ static void add_format(struct kunit *test, struct mrc_nic *nic, enum mrc_ev_form
 {
 	struct mrc_format_attr format = { FORMAT, mode, slots, .online = true };
 
-	KUNIT_ASSERT_EQ(test, mrc_nic_set_format(nic, &format, NULL), 0);
+	KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_format(nic, &format, NULL)), 0);
 }
 
 static struct mrc_ev_profile_attr profile_of(enum mrc_ev_mode mode, u32 count,
@@ -101,11 +111,11 @@ static void expands(struct kunit *test)
 	struct mrc_ev_info info;
 
 	add_format(test, nic, example->mode, example->slots);
-	KUNIT_ASSERT_EQ(test, mrc_nic_set_ev_profile(nic, &attr, &example->ev, NULL), 0);
+	KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_ev_profile(nic, &attr, &example->ev, NULL)), 0);
 
 	/* A bit that no field takes is refused, and the profile stays as it was. */
 	stray.bytes[2] = 0x80;
-	KUNIT_EXPECT_EQ(test, mrc_nic_set_ev_profile(nic, &attr, &stray, NULL), -EINVAL);
+	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_set_ev_profile(nic, &attr, &stray, NULL)), -EINVAL);
 
 	KUNIT_ASSERT_EQ(test, mrc_nic_list_evs(nic, PROFILE, 0, &info, 1), 1);
 	KUNIT_EXPECT_MEMEQ(test, info.expanded, example->expanded, MRC_EV_BYTES);
@@ -122,7 +132,7 @@ static struct mrc_ev_info *generate(struct kunit *test, struct mrc_nic *nic, u32
 
 	KUNIT_ASSERT_NOT_NULL(test, evs);
 	add_format(test, nic, MRC_FORMAT_STEV, (struct mrc_ev_slots){ 2, { 8, 8 } });
-	KUNIT_ASSERT_EQ(test, mrc_nic_set_ev_profile(nic, &attr, NULL, NULL), 0);
+	KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_ev_profile(nic, &attr, NULL, NULL)), 0);
 	KUNIT_ASSERT_EQ(test, mrc_nic_list_evs(nic, PROFILE, 0, evs, size + 1), size);
 	return evs;
 }
@@ -157,15 +167,45 @@ static void a_denial_outlasts_a_new_plane(struct kunit *test)
 	/* One unknown EV spoils the whole batch. */
 	denied[0].denied = true;
 	denied[1].plane = 3;
-	KUNIT_EXPECT_EQ(test, mrc_nic_deny_evs(nic, PROFILE, denied, 2, NULL), -ENOENT);
+	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_deny_evs(nic, PROFILE, denied, 2, NULL)), -ENOENT);
 	KUNIT_ASSERT_EQ(test, mrc_nic_list_evs(nic, PROFILE, 7, evs, 1), 1);
 	KUNIT_EXPECT_FALSE(test, evs->value.denied);
 
-	KUNIT_ASSERT_EQ(test, mrc_nic_deny_evs(nic, PROFILE, denied, 1, NULL), 0);
+	KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_deny_evs(nic, PROFILE, denied, 1, NULL)), 0);
 	nic->port.configured |= BIT(1);
 	evs = generate(test, nic, 4096, 320);
 	for (i = 0; i < 320; i++)
 		KUNIT_EXPECT_EQ(test, evs[i].value.denied, i == 160 + 7);
+}
+
+static int take_offline(struct mrc_nic *nic)
+{
+	struct mrc_ev_profile_attr attr =
+		list_first_entry(&nic->ev_profiles, struct mrc_ev_profile, base.link)->attr;
+
+	attr.online = false;
+	return mrc_nic_set_ev_profile(nic, &attr, NULL, NULL);
+}
+
+/* With fewer EVs other ones are drawn, and only those that were there before stay denied. */
+static void denials_follow_their_evs(struct kunit *test)
+{
+	struct mrc_nic *nic = nic_with_planes(test, BIT(1) | BIT(2));
+	struct mrc_ev_info *evs = generate(test, nic, 4096, 320);
+	unsigned int i;
+
+	for (i = 0; i < 320; i += 3) {
+		evs[i].value.denied = true;
+		KUNIT_ASSERT_EQ(
+			test, WITH_RTNL(mrc_nic_deny_evs(nic, PROFILE, &evs[i].value, 1, NULL)), 0);
+	}
+	KUNIT_ASSERT_EQ(test, WITH_RTNL(take_offline(nic)), 0);
+	evs = generate(test, nic, 100, 100);
+	for (i = 0; i < 100; i++) {
+		unsigned int place = (evs[i].value.plane - 1) * 160 + evs[i].value.bytes[0] - 0x30;
+
+		KUNIT_EXPECT_EQ(test, evs[i].value.denied, place % 3 == 0);
+	}
 }
 
 static struct mrc_policy_attr policy_for(const char *prefix, u8 length, u64 ev_profile)
@@ -193,16 +233,16 @@ static void a_template_takes_plane_uplink_and_downlink(struct kunit *test)
 	tmpl->patches[tmpl->patch_count++] = (struct mrc_patch){ MRC_PATCH_EV, 8, 4, 60 };
 	tmpl->patches[tmpl->patch_count++] = (struct mrc_patch){ MRC_PATCH_PEER, 16, 10, 70 };
 	tmpl->patches[tmpl->patch_count++] = (struct mrc_patch){ MRC_PATCH_PEER, 0, 10, 86, -1 };
-	KUNIT_ASSERT_EQ(test, mrc_nic_set_policy(nic, &policy, NULL), 0);
+	KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_policy(nic, &policy, NULL)), 0);
 
 	KUNIT_ASSERT_EQ(test, mrc_nic_srv6_path(nic, &peer, 1, 0xc70f, path), sizeof(want));
 	KUNIT_EXPECT_MEMEQ(test, path, &want, sizeof(want));
 	KUNIT_EXPECT_EQ(test, nic->overhead, 40);
 
 	tmpl->patches[0].offset = 125;
-	KUNIT_EXPECT_EQ(test, mrc_nic_set_policy(nic, &policy, NULL), -EINVAL);
+	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_set_policy(nic, &policy, NULL)), -EINVAL);
 	tmpl->has_srh = true;
-	KUNIT_EXPECT_EQ(test, mrc_nic_set_policy(nic, &policy, NULL), 0);
+	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_set_policy(nic, &policy, NULL)), 0);
 	KUNIT_EXPECT_EQ(test, nic->overhead, 64);
 }
 
@@ -226,7 +266,7 @@ static void the_longest_prefix_of_the_family_wins(struct kunit *test)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(policies); i++)
-		KUNIT_ASSERT_EQ(test, mrc_nic_set_policy(nic, &policies[i], NULL), 0);
+		KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_policy(nic, &policies[i], NULL)), 0);
 	KUNIT_EXPECT_EQ(test, matched_length(nic, "fd00:1:2::9"), 48);
 	KUNIT_EXPECT_EQ(test, matched_length(nic, "fd00:1:3::9"), 32);
 	KUNIT_EXPECT_EQ(test, matched_length(nic, "2001:db8::1"), 0);
@@ -266,6 +306,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(few_evs_cover_the_first_field_on_each_plane),
 	KUNIT_CASE(no_ev_is_generated_twice),
 	KUNIT_CASE(a_denial_outlasts_a_new_plane),
+	KUNIT_CASE(denials_follow_their_evs),
 	KUNIT_CASE(a_template_takes_plane_uplink_and_downlink),
 	KUNIT_CASE(the_longest_prefix_of_the_family_wins),
 	KUNIT_CASE(events_beyond_the_limit_are_counted),

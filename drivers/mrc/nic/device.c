@@ -150,6 +150,8 @@ struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index)
 {
 	struct mrc_nic *nic;
 
+	ASSERT_RTNL();
+
 	list_for_each_entry(nic, &nics, link)
 		if (nic->index >= index && mrc_nic_visible_from(nic, net))
 			return nic;
@@ -159,6 +161,8 @@ struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index)
 struct mrc_nic *mrc_nic_find(const struct net *net, const char *name)
 {
 	struct mrc_nic *nic;
+
+	ASSERT_RTNL();
 
 	list_for_each_entry(nic, &nics, link)
 		if (mrc_nic_visible_from(nic, net) && !strcmp(nic->name, name))

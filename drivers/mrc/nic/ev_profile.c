@@ -5,6 +5,7 @@
  */
 
 #include <kunit/visibility.h>
+#include <linux/rtnetlink.h>
 
 #include "profile.h"
 
@@ -126,7 +127,27 @@ static u32 mark(struct mrc_ev_profile *draft, const struct mrc_ev_value *ev)
 	return copies;
 }
 
-static void generate(struct mrc_ev_profile *draft, u32 planes, const struct mrc_ev_profile *old)
+static int compare(const struct mrc_ev_value *a, const struct mrc_ev_value *b)
+{
+	return a->plane - b->plane ?: memcmp(a->bytes, b->bytes, sizeof(a->bytes));
+}
+
+/* Both were generated, so both are in order of plane and value, and one pass will do. */
+static void keep_denials(struct mrc_ev_profile *draft, const struct mrc_ev_profile *old)
+{
+	u32 i = 0, j = 0;
+
+	while (i < draft->attr.size && j < old->attr.size) {
+		int order = compare(&draft->evs[i], &old->evs[j]);
+
+		if (!order)
+			draft->evs[i] = old->evs[j];
+		i += order <= 0;
+		j += order >= 0;
+	}
+}
+
+static void generate(struct mrc_ev_profile *draft, u32 planes)
 {
 	struct mrc_ev_profile_attr *attr = &draft->attr;
 	const struct mrc_ev_fields *fields = attr->fields.count ? &attr->fields : &auto_fields;
@@ -145,10 +166,6 @@ static void generate(struct mrc_ev_profile *draft, u32 planes, const struct mrc_
 			mrc_ev_generate(fields, rol64(attr->seed, 8) ^ plane, i, count, ev->bytes);
 		}
 	}
-
-	for (i = 0; old && i < old->attr.size; i++)
-		if (old->evs[i].denied)
-			mark(draft, &old->evs[i]);
 }
 
 /* Gives a draft that has only its attributes a format and EVs. */
@@ -168,7 +185,9 @@ static int fill_draft(struct mrc_nic *nic, struct mrc_ev_profile *draft,
 	if (old && old->attr.mode != attr->mode)
 		old = NULL;
 	if (attr->mode != MRC_EV_MODE_EXPLICIT) {
-		generate(draft, nic->port.configured, old);
+		generate(draft, nic->port.configured);
+		if (old)
+			keep_denials(draft, old);
 		return 0;
 	}
 
@@ -233,6 +252,8 @@ int mrc_nic_set_ev_profile(struct mrc_nic *nic, const struct mrc_ev_profile_attr
 	struct mrc_ev_profile *profile;
 	int err;
 
+	ASSERT_RTNL();
+
 	if (fault) {
 		NL_SET_ERR_MSG_FMT(extack, "%s", fault);
 		return -EINVAL;
@@ -274,8 +295,10 @@ void mrc_ev_profiles_refresh(struct mrc_nic *nic)
 	struct mrc_ev_profile *profile;
 
 	guard(mutex)(&nic->config_lock);
-	list_for_each_entry(profile, &nic->ev_profiles, base.link)
+	list_for_each_entry(profile, &nic->ev_profiles, base.link) {
 		update(nic, profile, &profile->attr, NULL, NULL);
+		cond_resched();
+	}
 }
 
 int mrc_nic_del_ev_profile(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *extack)
@@ -313,6 +336,8 @@ int mrc_nic_deny_evs(struct mrc_nic *nic, u64 id, const struct mrc_ev_value *evs
 	struct mrc_ev_profile *profile, draft;
 	int err = 0;
 	u32 i;
+
+	ASSERT_RTNL();
 
 	guard(mutex)(&nic->config_lock);
 	profile = to_ev_profile(mrc_profile_find(&nic->ev_profiles, id));

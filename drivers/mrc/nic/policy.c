@@ -3,6 +3,7 @@
 
 #include <kunit/visibility.h>
 #include <linux/rculist.h>
+#include <linux/rtnetlink.h>
 
 #include "profile.h"
 
@@ -212,6 +213,8 @@ struct mrc_policy *mrc_policy_get(struct mrc_nic *nic, const struct in6_addr *pe
 	struct mrc_policy *route = mrc_policy_lookup(nic, peer);
 	struct mrc_policy wanted = {};
 
+	lockdep_assert_held(&nic->config_lock);
+
 	if (!choice) {
 		if (route)
 			route->users++;
@@ -252,6 +255,8 @@ int mrc_nic_set_policy(struct mrc_nic *nic, const struct mrc_policy_attr *attr,
 	struct mrc_policy *policy, *old;
 	int err;
 
+	ASSERT_RTNL();
+
 	guard(mutex)(&nic->config_lock);
 	old = find(nic, &attr->prefix, attr->prefix_length);
 	if (!old && list_count_nodes(&nic->policies) == MRC_MAX_POLICIES) {
@@ -291,6 +296,8 @@ int mrc_nic_del_policy(struct mrc_nic *nic, const struct in6_addr *prefix, u8 pr
 		       struct netlink_ext_ack *extack)
 {
 	struct mrc_policy *policy;
+
+	ASSERT_RTNL();
 
 	guard(mutex)(&nic->config_lock);
 	policy = find(nic, prefix, prefix_length);

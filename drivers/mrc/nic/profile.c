@@ -2,6 +2,7 @@
 /* The rules that all profiles follow, and the two simple kinds: EV formats and CC. */
 
 #include <kunit/visibility.h>
+#include <linux/rtnetlink.h>
 #include <linux/sizes.h>
 
 #include "profile.h"
@@ -122,6 +123,8 @@ int mrc_nic_set_format(struct mrc_nic *nic, const struct mrc_format_attr *attr,
 	struct mrc_format *format;
 	int err;
 
+	ASSERT_RTNL();
+
 	guard(mutex)(&nic->config_lock);
 	format = to_format(mrc_profile_find(&nic->formats, attr->id));
 	err = mrc_profile_check_set(&nic->formats, "format", attr->id, attr->online, extack) ?:
@@ -204,6 +207,8 @@ int mrc_nic_set_cc(struct mrc_nic *nic, const struct mrc_cc_attr *attr,
 	const char *fault = cc_fault(attr);
 	struct mrc_cc_entry *cc;
 	int err;
+
+	ASSERT_RTNL();
 
 	if (fault) {
 		NL_SET_ERR_MSG_FMT(extack, "%s", fault);
