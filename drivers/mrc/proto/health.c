@@ -168,7 +168,7 @@ bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum 
 void mrc_health_echoed(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark)
 {
 	plane_of(health, id)->missed_replies = 0;
-	health->proven = id;
+	mrc_health_prove(health, id);
 	if (mark == MRC_MARK_SKIP_ONCE)
 		mrc_ev_congested(&health->table, id, MRC_EVENT_EV_SKIP_ECN);
 	else if (mark == MRC_MARK_ALWAYS_SKIP)

@@ -128,6 +128,11 @@ bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum 
 void mrc_health_echoed(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark);
 void mrc_health_trimmed(struct mrc_health *health, u16 id);
 
+static inline void mrc_health_prove(struct mrc_health *health, u16 id)
+{
+	health->proven = id;
+}
+
 /* Like mrc_ev_pick(), but prefers an EV that is known to have worked just now. */
 u16 mrc_health_pick_proven(struct mrc_health *health, u16 avoid);
 

@@ -68,6 +68,7 @@ struct mrc_messages {
  * @ack_owed: since when a message has been SACKed and not ACKed, or 0
  * @pause_end: nothing is sent before this; 0 if there is no pause
  * @probe_sent: when the last few tail probes left, by their ids
+ * @probe_ev: the EVs that they took
  * @probe_id: of the next tail probe
  * @probes: tail probes since the last progress
  * @retries: of the retry schedule, since the last progress
@@ -87,6 +88,7 @@ struct mrc_timers {
 	u64 ack_owed;
 	u64 pause_end;
 	u64 probe_sent[MRC_TAIL_PROBES];
+	u16 probe_ev[MRC_TAIL_PROBES];
 	u16 probe_id;
 	u8 probes;
 	u8 retries;

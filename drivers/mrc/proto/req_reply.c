@@ -150,6 +150,8 @@ static u64 take_probe_answer(struct mrc_req *req, u64 now, const struct mrc_sack
 	}
 	if ((u16)(req->timers.probe_id - id - 1) % MRC_PROBE_HEALTH >= MRC_TAIL_PROBES)
 		return 0;
+	if (sent)
+		mrc_health_prove(&req->health, req->timers.probe_ev[id % MRC_TAIL_PROBES]);
 	/* A probe is too short to stand for data, unless nothing else is known. */
 	if (!req->rtt.smoothed && sent && now > sent)
 		sample_rtt(req, round_trip(now, sent));

@@ -260,6 +260,7 @@ static bool send_tail_probe(struct mrc_req *req, u64 now, struct mrc_packet *pkt
 	pkt->retransmit = timers->unanswered;
 	timers->unanswered++;
 	timers->probe_sent[timers->probe_id % MRC_TAIL_PROBES] = now;
+	timers->probe_ev[timers->probe_id % MRC_TAIL_PROBES] = ev;
 	timers->probe_id = (timers->probe_id + 1) % MRC_PROBE_HEALTH;
 	return true;
 }

@@ -141,6 +141,31 @@ TEST(Requester, ResendsOnceOnASackAndThenOnlyOnATimer)
 	EXPECT_EQ(bench.sender.events[MRC_EVENT_RESEND_EARLY_TIMEOUT], 1);
 }
 
+// Where many paths are dead, one that has just carried a probe must not be forgotten.
+TEST(Requester, ASecondResendTakesTheEvOfTheProbeThatWasAnswered)
+{
+	Bench bench;
+	const auto answer_second_probe = [&] {
+		bench.expire();
+		bench.expire();
+
+		const mrc_packet probe = bench.probes.back();
+
+		bench.answer(bench.deliver({ probe }));
+		return probe.path.entropy;
+	};
+
+	warm_up(bench);
+	bench.post(pmtu);
+	bench.send();
+	answer_second_probe();
+	ASSERT_EQ(indexes(bench.send()), Numbers{ 1 });
+
+	const u32 entropy = answer_second_probe();
+
+	EXPECT_EQ(only(bench.send(), MRC_OP_WRITE_ONLY).path.entropy, entropy);
+}
+
 // The driver sends after each reply, so new packets take the place of the one that the SACK echoes.
 TEST(Requester, MatchesASackWhoseAckHasRefilledThePeersWindow)
 {
