@@ -9,7 +9,8 @@ namespace {
 // The debug kernel is slow and is there to watch the driver. Unless given a filter, it leaves
 // to the stock one what tests user space, and the second type where both take the same code.
 constexpr char debug_kernel_filter[] = "-Mrcperf*:Batches.*:Channels.*/mrc:Cqs.*/mrc:Posts.*/mrc:"
-				       "Rings.*/mrc:States.*/mrc";
+				       "Rings.*/mrc:States.*/mrc:Device.HasAsMany*:"
+				       "Device.IsFollowed*";
 
 class TapListener : public testing::EmptyTestEventListener {
 	void OnTestIterationStart(const testing::UnitTest &all, int) override
