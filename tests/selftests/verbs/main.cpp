@@ -10,7 +10,7 @@ namespace {
 // to the stock one what tests user space, and the second type where both take the same code.
 constexpr char debug_kernel_filter[] = "-Mrcperf*:Batches.*:Channels.*/mrc:Cqs.*/mrc:Posts.*/mrc:"
 				       "Rings.*/mrc:States.*/mrc:Device.HasAsMany*:"
-				       "Device.IsFollowed*";
+				       "Device.IsFollowed*:Idle.*";
 
 class TapListener : public testing::EmptyTestEventListener {
 	void OnTestIterationStart(const testing::UnitTest &all, int) override

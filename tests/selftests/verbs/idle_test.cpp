@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// What connected QPs cost while they are idle.
+#include <unistd.h>
+
+#include <fstream>
+#include <list>
+#include <sstream>
+
+#include "fixture.h"
+
+namespace {
+
+using Idle = QpPair;
+ON_BOTH_QP_TYPES(Idle);
+
+std::string contents(const std::string &path)
+{
+	std::ostringstream text;
+
+	text << std::ifstream(path).rdbuf();
+	return text.str();
+}
+
+// What this process's memory cgroup is charged, less the rings, which count as pinned.
+double charged(const std::string &group)
+{
+	const std::string status = contents("/proc/self/status"), key = "VmPin:";
+
+	return std::stod(contents(group + "/memory.current")) -
+	       1024 * std::stod(status.substr(status.find(key) + key.size()));
+}
+
+TEST_P(Idle, AQpTakesAtMost64KiBOfKernelMemory)
+{
+	constexpr int count = 400;
+	const std::string root = "/run/idle", group = root + "/qps";
+	const Shape shape = { .send_cq = a.own_send_cq.get(), .recv_cq = a.own_recv_cq.get() };
+	std::list<Endpoint> ends;
+
+	shell("mkdir " + root + " && mount -t cgroup2 none " + root + " && echo +memory >" + root +
+	      "/cgroup.subtree_control && mkdir " + group);
+	write_number(group + "/cgroup.procs", getpid());
+	const double before = charged(group);
+	for (int i = 0; i < count; i++)
+		ends.emplace_back(h0, type, shape).advance(IBV_QPS_RTS, b);
+	const double each = (charged(group) - before) / count;
+	write_number(root + "/cgroup.procs", getpid());
+	shell("rmdir " + group + " && umount " + root + " && rmdir " + root);
+
+	printf("# %.1f KiB for each QP\n", each / 1024);
+	EXPECT_GT(each, 16384);
+	EXPECT_LE(each, 65536);
+}
+
+TEST_P(Idle, NoTimerAndNoWorkRuns)
+{
+	const std::string tracer = "/sys/kernel/tracing/instances/idle";
+	const auto driver_runs = [&] {
+		std::ofstream(tracer + "/trace").close();
+		usleep(300000);
+		return (contents(tracer + "/trace") + contents("/proc/timer_list")).find("[mrc]") !=
+		       std::string::npos;
+	};
+
+	shell("mkdir " + tracer +
+	      " && echo hrtimer_expire_entry timer_expire_entry workqueue_execute_start >" +
+	      tracer + "/set_event");
+	// A write to a peer that is not ready shows that the tracer sees the driver.
+	a.advance(IBV_QPS_RTS, b, { .timeout = 0 });
+	a.post(small_write());
+	EXPECT_NO_THROW(wait_until(driver_runs));
+
+	b.advance(IBV_QPS_RTS, a);
+	expect_completion(a.wait_send(), 0);
+	EXPECT_NO_THROW(wait_until([&] { return !driver_runs(); }));
+	shell("rmdir " + tracer);
+}
+
+} // namespace
