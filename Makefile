@@ -55,7 +55,7 @@ test-tools:
 	done
 
 mrc-sim: build/build.ninja
-	@$(ninja) mrc-sim
+	@$(ninja) mrc-sim mrc-proto-bench
 
 deps: ## install the Debian packages that are missing
 	@scripts/install-deps
