@@ -8,7 +8,8 @@ import os
 import unittest
 from collections.abc import Callable
 
-from pyverbs import cm_enums, enums
+import pyverbs.cm_enums as cm_enums
+import pyverbs.enums as enums
 from pyverbs.cmid import AddrInfo, CMID
 from pyverbs.cq import CQ
 from pyverbs.device import Context

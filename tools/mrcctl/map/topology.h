@@ -34,6 +34,7 @@ struct Hop {
 	Usid spine;
 	Usid leaf;
 
+	// NOLINTNEXTLINE(modernize-use-nullptr): the 0 is one that the compiler wrote
 	auto operator<=>(const Hop &) const = default;
 };
 
