@@ -24,10 +24,10 @@ endforeach()
 
 # Only what reads the file is compiled again, and not optimized, to keep the build short.
 set(mrcctl ${PROJECT_SOURCE_DIR}/tools/mrcctl)
-set(reader settings.cpp text.cpp
+set(reader base/settings.cpp base/text.cpp
 	config/document.cpp config/mapping.cpp config/reader.cpp config/rules.cpp)
 list(TRANSFORM reader PREPEND ${mrcctl}/)
 mrc_add_fuzzer(config ${MRC_PLAIN_BUILD}/tools/mrcctl/config/libmrcctl_config.a
-	${MRC_PLAIN_BUILD}/tools/mrcctl/libmrcctl_base.a mrcnl fmt::fmt yaml-cpp)
+	${MRC_PLAIN_BUILD}/tools/mrcctl/base/libmrcctl_base.a mrcnl fmt::fmt yaml-cpp)
 target_sources(fuzz-config PRIVATE ${reader})
-target_include_directories(fuzz-config PRIVATE ${mrcctl} ${mrcctl}/config)
+target_include_directories(fuzz-config PRIVATE ${mrcctl}/base ${mrcctl}/config)

@@ -1,43 +1,33 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# What the commands share. Native tests link it too.
-add_library(mrcctl_base STATIC
-	arguments.cpp
-	interrupt.cpp
-	kernel.cpp
-	output.cpp
-	prober.cpp
-	settings.cpp
-	text.cpp
-)
-target_include_directories(mrcctl_base PUBLIC .)
-target_link_libraries(mrcctl_base PUBLIC mrcnl fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
-
 add_executable(mrcctl
-	cc.cpp
 	complete.cpp
-	dev.cpp
-	doctor/doctor.cpp
+	doctor/command.cpp
 	doctor/host.cpp
 	doctor/network.cpp
 	doctor/verbs.cpp
-	ev.cpp
-	format.cpp
-	lookup.cpp
 	main.cpp
-	monitor.cpp
-	plane.cpp
-	probe.cpp
-	profile.cpp
-	qp.cpp
-	route.cpp
-	stats.cpp
+	objects/cc.cpp
+	objects/dev.cpp
+	objects/ev.cpp
+	objects/format.cpp
+	objects/monitor.cpp
+	objects/plane.cpp
+	objects/probe.cpp
+	objects/profile.cpp
+	objects/qp.cpp
+	objects/route.cpp
+	objects/stats.cpp
+	top/command.cpp
 	top/draw.cpp
 	top/snapshot.cpp
-	top/top.cpp
 )
 target_compile_definitions(mrcctl PRIVATE MRC_VERSION="${PROJECT_VERSION}")
+add_subdirectory(base)
 add_subdirectory(config)
 add_subdirectory(map)
+if(MRC_BUILD_TESTS)
+	add_subdirectory(tests)
+endif()
 target_link_libraries(mrcctl PRIVATE mrcctl_config mrcctl_map mrcctl_base)
 # For the doctor.
 pkg_check_modules(NL REQUIRED IMPORTED_TARGET libnl-3.0)

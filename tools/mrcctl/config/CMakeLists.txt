@@ -16,9 +16,3 @@ target_include_directories(mrcctl_config PUBLIC .)
 target_link_libraries(mrcctl_config PUBLIC mrcctl_base PRIVATE yaml-cpp)
 
 target_sources(mrcctl PRIVATE commands.cpp)
-
-if(MRC_BUILD_TESTS)
-	mrc_add_test(mrcctl_config_test native config_test.cpp)
-	target_link_libraries(mrcctl_config_test PRIVATE mrcctl_config GTest::gtest_main)
-	target_compile_options(mrcctl_config_test PRIVATE -O0)
-endif()

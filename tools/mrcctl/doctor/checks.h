@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "gids.h"
 #include "kernel.h"
 #include "output.h"
 
@@ -26,20 +27,13 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-struct Gid {
-	unsigned int index;
-	in6_addr address;
-};
-
 struct Device {
 	mrcnl_dev dev;
 	std::vector<mrcnl_plane> planes;
-	// Those that a routed peer can use: all but the link-local ones.
 	std::vector<Gid> gids;
 };
 
 // verbs.cpp
-std::vector<Gid> routable_gids(const char *dev);
 void check_memlock(Findings &findings);
 void check_provider(const Device &device, Findings &findings);
 void check_gids(const Device &device, const std::optional<in6_addr> &peer, Findings &findings);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Whether a verbs program could find the device, pin memory and pick an address.
-#include <arpa/inet.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,7 +10,6 @@
 #include <fmt/core.h>
 
 #include "checks.h"
-#include "host.h"
 #include "text.h"
 
 namespace mrcctl::doctor {
@@ -20,23 +18,6 @@ namespace {
 constexpr rlim_t comfortable_memlock = 256 << 20;
 
 } // namespace
-
-// From sysfs, which works without the provider.
-std::vector<Gid> routable_gids(const char *dev)
-{
-	std::vector<Gid> gids;
-
-	for (Gid gid = {};; gid.index++) {
-		std::string path =
-			fmt::format("/sys/class/infiniband/{}/ports/1/gids/{}", dev, gid.index);
-
-		if (access(path.c_str(), F_OK))
-			return gids;
-		if (inet_pton(AF_INET6, read_line(path).c_str(), &gid.address) == 1 &&
-		    !IN6_IS_ADDR_UNSPECIFIED(&gid.address) && !IN6_IS_ADDR_LINKLOCAL(&gid.address))
-			gids.push_back(gid);
-	}
-}
 
 void check_memlock(Findings &findings)
 {

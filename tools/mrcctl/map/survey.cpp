@@ -2,11 +2,10 @@
 #include "survey.h"
 
 #include <cmath>
-#include <fstream>
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
+#include "gids.h"
 #include "text.h"
 
 namespace mrcctl::map {
@@ -57,24 +56,6 @@ public:
 	std::map<uint64_t, std::vector<mrcnl_ev_info>> evs;
 };
 
-std::vector<in6_addr> addresses_of(const char *dev)
-{
-	std::vector<in6_addr> addresses;
-
-	for (unsigned index = 0;; index++) {
-		std::ifstream file(
-			fmt::format("/sys/class/infiniband/{}/ports/1/gids/{}", dev, index));
-		std::string text;
-		in6_addr address;
-
-		if (!file)
-			return addresses;
-		if (file >> text && inet_pton(AF_INET6, text.c_str(), &address) == 1 &&
-		    !IN6_IS_ADDR_UNSPECIFIED(&address) && !IN6_IS_ADDR_LINKLOCAL(&address))
-			addresses.push_back(address);
-	}
-}
-
 struct Home {
 	in6_addr address;
 	const mrcnl_route *route;
@@ -88,7 +69,7 @@ Home find_home(Kernel &kernel, const char *dev, const Routes &routes)
 			"to its sender: with ECMP or Structured EV the switches choose the way down. "
 			"\"mrcctl probe\" tests the paths to a peer in any mode");
 
-	for (const in6_addr &address : addresses_of(dev)) {
+	for (const auto &[index, address] : routable_gids(dev)) {
 		std::optional<mrcnl_route> best = kernel.find(mrcnl_get_route, dev, &address);
 
 		for (const mrcnl_route &route : routes.routes)

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "interrupt.h"
+#include "lookup.h"
 #include "survey.h"
-#include "text.h"
 
 namespace mrcctl::map {
 namespace {
@@ -136,17 +136,13 @@ void Watcher::set_evs(uint64_t id, const std::vector<mrcnl_ev> &changes)
 	if (changes.empty())
 		return;
 
-	mrcnl_profile profile = kernel_.get(mrcnl_get_profile, dev_, id);
-	std::optional<mrcnl_format> format;
+	unsigned bits = EvNotation(kernel_, dev_, id).bits;
 
-	if (profile.format)
-		format = kernel_.find(mrcnl_get_format, dev_, profile.format);
 	kernel_.call(mrcnl_deny_evs, dev_, id, changes.data(), changes.size());
 	for (const mrcnl_ev &ev : changes)
 		print_now({ Line{ { "dev", request_.dev },
 				  { "profile", id },
-				  { "ev",
-				    ev_text(ev, ev_bits(profile, format ? &*format : nullptr)) },
+				  { "ev", ev_text(ev, bits) },
 				  { "action", std::string(ev.denied ? "deny" : "allow") } } },
 			  format_);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "command.h"
+#include "lookup.h"
 
 namespace mrcctl {
 namespace {
@@ -25,12 +25,8 @@ Record describe(const mrcnl_plane &plane)
 
 void show(Context &context)
 {
-	const char *dev = context.args.device_filter();
-	std::vector<Record> records;
-
-	for (const mrcnl_plane &plane : context.kernel.list(mrcnl_list_planes, dev))
-		records.push_back(describe(plane));
-	print(records, context.format);
+	print_each(context.kernel.list(mrcnl_list_planes, context.args.device_filter()), describe,
+		   context.format);
 }
 
 void add(Context &context)

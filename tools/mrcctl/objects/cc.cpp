@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "lookup.h"
-#include "settings.h"
 
 namespace mrcctl {
 namespace {
@@ -31,14 +30,7 @@ void show(Context &context)
 
 void set(Context &context)
 {
-	const char *dev = context.args.name("DEV");
-	mrcnl_cc cc = {};
-
-	cc.id = take_id(context.args, "ID");
-
-	uint32_t given = take_settings(context.args, cc_settings, cc);
-
-	context.kernel.call(mrcnl_set_cc, dev, &cc, given);
+	set_by_id(context, cc_settings, mrcnl_set_cc);
 }
 
 constexpr Verb verbs[] = {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-// What several commands need to find out before they can act.
+// The objects that a command line names, and the verbs that several kinds have alike.
 #pragma once
 
 #include <limits>
 
 #include "command.h"
-#include "text.h"
+#include "settings.h"
 
 namespace mrcctl {
 
@@ -37,6 +37,21 @@ void print_each(const std::vector<Item> &items, Record (*describe)(const Item &)
 	for (const Item &item : items)
 		records.push_back(describe(item));
 	print(records, format);
+}
+
+// The verb "set DEV ID [SETTING VALUE]...".
+template <typename Item>
+void set_by_id(Context &context, Settings<Item> settings,
+	       int (*function)(mrcnl *, const char *, const Item *, uint32_t))
+{
+	const char *dev = context.args.name("DEV");
+	Item item = {};
+
+	item.id = take_id(context.args, "ID");
+
+	uint32_t given = take_settings(context.args, settings, item);
+
+	context.kernel.call(function, dev, &item, given);
 }
 
 // The verb "delete DEV ID".

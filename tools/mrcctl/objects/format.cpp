@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "lookup.h"
-#include "settings.h"
 
 namespace mrcctl {
 namespace {
@@ -22,14 +21,7 @@ void show(Context &context)
 
 void set(Context &context)
 {
-	const char *dev = context.args.name("DEV");
-	mrcnl_format format = {};
-
-	format.id = take_id(context.args, "ID");
-
-	uint32_t given = take_settings(context.args, format_settings, format);
-
-	context.kernel.call(mrcnl_set_format, dev, &format, given);
+	set_by_id(context, format_settings, mrcnl_set_format);
 }
 
 constexpr Verb verbs[] = {

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include "lookup.h"
-#include "settings.h"
 
 namespace mrcctl {
 namespace {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "lookup.h"
-#include "settings.h"
 
 namespace mrcctl {
 namespace {

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# What the commands share. Native tests link it too.
+add_library(mrcctl_base STATIC
+	arguments.cpp
+	gids.cpp
+	interrupt.cpp
+	kernel.cpp
+	lookup.cpp
+	output.cpp
+	prober.cpp
+	settings.cpp
+	text.cpp
+)
+target_include_directories(mrcctl_base PUBLIC .)
+target_link_libraries(mrcctl_base PUBLIC mrcnl fmt::fmt PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+// A device's addresses, from sysfs, which works without the provider.
+#pragma once
+
+#include <netinet/in.h>
+
+#include <vector>
+
+namespace mrcctl {
+
+struct Gid {
+	unsigned int index;
+	in6_addr address;
+};
+
+// Those that a routed peer can use: all but the link-local ones.
+std::vector<Gid> routable_gids(const char *dev);
+
+} // namespace mrcctl
