@@ -26,8 +26,7 @@
  * @channels: likewise
  * @hints: likewise
  * @hint_count: against MRCA_MAX_HINTS
- * @ctl: the controller API's state, made on first use
- * @release_ctl: frees @ctl
+ * @cc_config: what mrc_ctl_query_cc_profile() last lent to the program, or NULL
  */
 struct mrc_context {
 	struct ibv_context *verbs;
@@ -38,8 +37,7 @@ struct mrc_context {
 	LIST_HEAD(, mrc_comp_channel) channels;
 	LIST_HEAD(, mrc_qp_hint) hints;
 	uint32_t hint_count;
-	void *ctl;
-	void (*release_ctl)(struct mrc_context *context);
+	struct mrc_ctl_cc_nscc_cfg *cc_config;
 };
 
 /**

@@ -101,8 +101,7 @@ int mrc_destroy_context(struct mrc_context *context)
 	while (has_objects(context))
 		if (destroy_one_object(context))
 			return -1;
-	if (context->release_ctl)
-		context->release_ctl(context);
+	free(context->cc_config);
 	free(context);
 	return 0;
 }

@@ -33,7 +33,7 @@ int mrcc_begin_on(struct mrcc_call *call, struct ibv_context *verbs)
 
 	/* A new device may have the name of one that was removed. */
 	find_name(verbs->device, call->dev);
-	if (mrcv_query_port(verbs, 1, &port) == EIO)
+	if (mrcv_query_port(verbs, MRCV_PORT, &port) == EIO)
 		return mrcc_refuse(call, -EIO, "the device has been removed");
 
 	err = mrcnl_open(&call->nl);

@@ -121,22 +121,15 @@ static void fill_config(struct mrc_ctl_cc_nscc_cfg *config, const struct mrcnl_c
 	config->target_delay = cc->target_delay;
 }
 
-static void release_config(struct mrc_context *context)
-{
-	free(context->ctl);
-}
-
 /* Returns the context's copy, or NULL. */
 static const void *keep_config(struct mrc_context *context, const struct mrcnl_cc *cc)
 {
 	struct mrc_ctl_cc_nscc_cfg *config;
 
 	pthread_mutex_lock(&context->lock);
-	if (!context->ctl) {
-		context->ctl = calloc(1, sizeof(*config));
-		context->release_ctl = release_config;
-	}
-	config = context->ctl;
+	if (!context->cc_config)
+		context->cc_config = calloc(1, sizeof(*config));
+	config = context->cc_config;
 	if (config)
 		fill_config(config, cc);
 	pthread_mutex_unlock(&context->lock);
