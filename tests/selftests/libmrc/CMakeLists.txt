@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-mrc_add_test(libmrc guest side.cpp api_test.cpp clients_test.cpp)
+mrc_add_test(libmrc guest clients_test.cpp context_test.cpp cq_test.cpp qp_test.cpp side.cpp)
 target_link_libraries(libmrc PRIVATE verbs_main)
 target_compile_options(libmrc PRIVATE -O0)
 

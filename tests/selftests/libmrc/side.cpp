@@ -79,6 +79,14 @@ uint32_t Side::qpn() const
 	return number;
 }
 
+int Side::channel_fd() const
+{
+	int fd;
+
+	must(minus_one(mrc_get_comp_channel_fd(channel.get(), &fd)));
+	return fd;
+}
+
 ibv_qp_attr Side::verbs_now() const
 {
 	ibv_qp_attr attr;

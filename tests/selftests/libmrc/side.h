@@ -30,6 +30,7 @@ public:
 	// Takes every step from the present state to @state, with the usual masks.
 	void advance(ibv_qp_state state);
 	uint32_t qpn() const;
+	int channel_fd() const;
 	ibv_qp_attr verbs_now() const;
 	mrc_qp_attr mrc_now() const;
 
