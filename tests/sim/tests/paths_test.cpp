@@ -92,6 +92,20 @@ TEST_F(Paths, EachEvHasOneTurnPerRoundAndAValueOfItsOwn)
 	EXPECT_EQ(ports.size(), 128);
 }
 
+TEST_F(Paths, TheOrderOfTurnsIsShuffled)
+{
+	std::set<std::vector<u16>> orders;
+
+	for (int round = 0; round < 8; round++) {
+		std::vector<u16> order(128);
+
+		for (u16 &id : order)
+			id = mrc_ev_pick(&health.table, MRC_NO_EV);
+		orders.insert(order);
+	}
+	EXPECT_EQ(orders.size(), 8);
+}
+
 TEST_F(Paths, MarksAndTrimsCostTurns)
 {
 	mrc_health_echoed(&health, now, first_ev, MRC_MARK_SKIP_ONCE);
