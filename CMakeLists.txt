@@ -53,6 +53,7 @@ endfunction()
 add_subdirectory(providers/mrc/netlink)
 add_subdirectory(tools/mrcctl)
 add_subdirectory(tools/mrcperf)
+add_subdirectory(tools/wireshark)
 add_subdirectory(providers/mrc)
 add_subdirectory(examples)
 
