@@ -3,14 +3,15 @@
 
 PREFIX ?= /usr/local
 DESTDIR ?=
-# The lab kernel that `make guest` builds for: stock or debug.
+# The lab kernel that `make guest` builds for: stock, 6.1 or debug.
 KERNEL ?= stock
 # Passed on to the script behind test, lint, bench, demo, sim or fuzz.
 ARGS ?=
 
 # The running kernel if it is one that the driver supports, or else the lab's.
 ifndef KDIR
-KDIR = $(or $(wildcard $(filter /lib/modules/6.12.%,/lib/modules/$(shell uname -r)/build)),\
+KDIR = $(or $(wildcard $(filter /lib/modules/6.1.% /lib/modules/6.12.%,\
+	/lib/modules/$(shell uname -r)/build)),\
 	$(shell tools/lab/provision stock)/build)
 endif
 

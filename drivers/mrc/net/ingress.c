@@ -81,7 +81,7 @@ int mrc_loopback_send(struct mrc_port *port, struct sk_buff *skb)
 	return 0;
 }
 
-void mrc_loopback_work(struct work_struct *work)
+void mrc_loopback_work(struct mrc_bh_work *work)
 {
 	struct mrc_port *port = container_of(work, struct mrc_port, loopback_work);
 	unsigned int budget;

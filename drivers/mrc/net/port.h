@@ -7,6 +7,7 @@
 #include <linux/netfilter.h>
 #include <linux/workqueue.h>
 
+#include "../compat/compat.h"
 #include "frame.h"
 
 /* The plane that packets from a device to itself are said to take. */
@@ -72,7 +73,7 @@ struct mrc_port {
 	struct list_head addresses;
 	struct mutex address_lock; /* ib_core changes GIDs without the RTNL */
 	struct sk_buff_head loopback;
-	struct work_struct loopback_work;
+	struct mrc_bh_work loopback_work;
 };
 
 /* port.c */
@@ -97,6 +98,6 @@ bool mrc_port_choose_address(const struct mrc_port *port, const struct in6_addr 
 int mrc_ingress_attach(struct mrc_plane *plane);
 void mrc_ingress_detach(struct mrc_plane *plane);
 int mrc_loopback_send(struct mrc_port *port, struct sk_buff *skb);
-void mrc_loopback_work(struct work_struct *work);
+void mrc_loopback_work(struct mrc_bh_work *work);
 
 #endif /* MRC_NET_PORT_H */

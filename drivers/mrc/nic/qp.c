@@ -15,7 +15,7 @@ static void run_both_halves(struct mrc_qp *qp, bool doorbell)
 	rcu_read_unlock();
 }
 
-static void qp_work(struct work_struct *work)
+static void qp_work(struct mrc_bh_work *work)
 {
 	run_both_halves(container_of(work, struct mrc_qp, work), false);
 }

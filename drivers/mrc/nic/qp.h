@@ -115,7 +115,7 @@ struct mrc_qp {
 	struct mrc_flow flow;
 	atomic_t failed;
 	struct mrc_observer observer;
-	struct work_struct work;
+	struct mrc_bh_work work;
 	struct mrc_sender sender ____cacheline_aligned_in_smp;
 	struct mrc_receiver receiver ____cacheline_aligned_in_smp;
 	struct rcu_head rcu;

@@ -26,8 +26,9 @@ DECLARE_EVENT_CLASS(mrc_event_class,
 	),
 
 	TP_fast_assign(
-		__assign_str(dev);
-		__assign_str(reason);
+		strscpy(__get_str(dev), dev, __get_dynamic_array_len(dev));
+		strscpy(__get_str(reason), mrc_counter_names[reason],
+			__get_dynamic_array_len(reason));
 		__entry->qpn = qpn;
 		__entry->psn = psn;
 		__entry->ev = ev;

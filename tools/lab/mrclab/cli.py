@@ -37,8 +37,8 @@ def make_parser() -> argparse.ArgumentParser:
         epilog=subprocess.check_output([FABRIC, "options"], text=True))
     add = parser.add_argument
     add("action", choices=["run", "shell"], help=argparse.SUPPRESS)
-    add("--kernel", choices=["stock", "debug"], default="stock",
-        help="Debian's (the default), or one with KASAN, lockdep and kmemleak")
+    add("--kernel", choices=["stock", "6.1", "debug"], default="stock",
+        help="Debian's 6.12 (the default), its 6.1, or 6.12 with KASAN, lockdep and kmemleak")
     add("--timeout", type=positive, metavar="SECONDS",
         help="stop the guest after this long (run: 1800, shell: never)")
     add("--cpus", type=positive, default=2, metavar="N", help="virtual CPUs (2)")

@@ -16,8 +16,8 @@ from . import BUILD, LAB, LabError
 WANTED = re.compile(
     r"kernel/(net/(sched|8021q|bridge)/|net/netfilter/nf|net/9p/9pnet_virtio|fs/(9p|overlayfs)/"
     r"|drivers/infiniband/(core|sw/rxe)/|drivers/net/(veth|dummy|macvlan|tun|ifb|virtio_net)\."
-    r"|.*/crc32[^/]*$)")
-ROOT_MODULES = ("9pnet_virtio", "9p", "overlay")
+    r"|drivers/(virtio/virtio_pci|char/virtio_console)\.|.*/crc32[^/]*$)")
+ROOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
 SBIN_PATH = os.environ.get("PATH", "") + ":/usr/sbin:/sbin"
 # What a guest starts again and again, besides the project's own programs.
 BUSY_PROGRAMS = "awk bash cat cut grep ip jq rdma sed sh sleep tc timeout".split()

@@ -19,6 +19,11 @@
 #include <net/ip.h>
 #include <net/pkt_sched.h>
 
+/* Linux 6.1 asks for a qdisc's module by this name. */
+#ifndef MODULE_ALIAS_NET_SCH
+#define MODULE_ALIAS_NET_SCH(id) MODULE_ALIAS("sch_" id)
+#endif
+
 enum labq_dscp {
 	DSCP_TRIMMABLE = 26,
 	DSCP_RETRANSMIT = 27,

@@ -24,8 +24,10 @@ ecmp_leaf() {
 	done
 	# shellcheck disable=SC2034,SC2004 # an associative array of plan_fabric
 	uplink_routes[$leaf]="route add $prefix$next_hops"
+	# Linux 6.1 has no seed to set.
 	add_script "$leaf" "cd /proc/sys/net
-		echo $(($1 * 100 + $2 + 1)) >ipv4/fib_multipath_hash_seed
+		[ ! -e ipv4/fib_multipath_hash_seed ] ||
+			echo $(($1 * 100 + $2 + 1)) >ipv4/fib_multipath_hash_seed
 		echo 0x0037 >ipv4/fib_multipath_hash_fields
 		echo 0x003f >ipv6/fib_multipath_hash_fields
 		echo 3 >ipv4/fib_multipath_hash_policy

@@ -140,7 +140,8 @@ create_nodes() {
 	echo 1 >/proc/sys/net/core/devconf_inherit_init_net
 	for folder in /proc/sys/net/ipv{4,6}/conf/{all,default}; do
 		echo "$2" >"$folder/forwarding"
-		echo "$2" >"$folder/ignore_routes_with_linkdown"
+		# Linux 6.1 takes only one byte of this, and then refuses the newline.
+		echo -n "$2" >"$folder/ignore_routes_with_linkdown"
 	done
 	for node in "${nodes[@]}"; do
 		[[ $node != "$1"* ]] || batch+="netns add $node"$'\n'

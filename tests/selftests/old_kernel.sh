@@ -1,0 +1,86 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: 6.1-only own-fabric
+#
+# The basic transfers on Linux 6.1, and each thing that drivers/mrc/compat stands in for.
+
+here=$(dirname "$0")
+# shellcheck source=tests/selftests/lib.sh
+. "$here/lib.sh"
+# shellcheck source=tests/selftests/control/lib.sh
+. "$here/control/lib.sh"
+
+survives_loss() {
+	mrc-fabric degrade all --loss 5
+	mark_counters tx_resent
+	transfer --qp "$1" --size 0,1,4097,1M --count 8
+	assert_grown mrc0.tx_resent
+	mrc-fabric restore all
+}
+
+runs_perftest() { assert_match "$(perftest ib_write_bw -n 20)" $'\n *65536 +20 +[0-9]'; }
+
+# The dump takes many buffers, and the profile's id needs all 8 bytes of a uint.
+keeps_a_large_profile() {
+	local id=$((1 << 40)) evs=({1,2}'/fcbb::'{1000..1255})
+	mrcctl format set mrc0 1 mode srv6 slots 128
+	mrcctl profile set mrc0 $id mode explicit format 1 ev "${evs[@]}"
+	mrcctl ev show mrc0 $id | cut -d ' ' -f 4,6 | cmp - <(printf "$id %s\n" "${evs[@]}")
+}
+
+gives_reasons() {
+	refused 1 'p1 is already plane 1' mrcctl plane add mrc0 3 netdev p1
+	refused 1 'the device has no EV profile 7' mrcctl ev show mrc0 7
+	refused 1 'no such MRC device' mrcctl plane show mrc9
+	/usr/bin/python3 -IS "$here/netlink.py"
+}
+
+has_reported() {
+	ip -n h0 link set dev p2 down
+	ip -n h0 link set dev p2 up
+	grep -q 'plane 2' "$scratch/events"
+}
+
+reports_events() {
+	mrcctl monitor mrc0 >"$scratch/events" &
+	wait_until has_reported
+}
+
+traces_drops() {
+	local tracing=/sys/kernel/tracing
+	echo 1 >$tracing/events/mrc/mrc_drop/enable
+	mrc-fabric degrade all --duplicate 50
+	transfer --size 256K --count 2
+	mrc-fabric restore all
+	echo 0 >$tracing/events/mrc/mrc_drop/enable
+	grep -q 'dev=mrc1 reason=drop_duplicate ' $tracing/trace
+}
+
+# A device's packets to itself go through BH work of their own.
+loops_back() {
+	start_transfer 0 0 --size 1M --count 4
+	wait_for_transfers
+}
+
+unloads_under_traffic() {
+	local status=0
+	start_stream 0 1 --qp rc
+	rmmod mrc
+	wait_for_transfers || status=$?
+	assert "$status > 0 && $status < 124" "mrcperf reported an error, and was not killed"
+	[ ! -d /sys/module/mrc ]
+}
+
+[ -z "$MRC_FABRIC" ] || wire --fabric clos
+check "this is Linux 6.1" assert_match "$(uname -r)" '^6\.1\.'
+check "rc: data is exact at 5% loss" survives_loss rc
+check "mrc: data is exact at 5% loss" survives_loss mrc
+check "ib_write_bw" runs_perftest
+check "a device writes to itself" loops_back
+check "tracepoints name the device and the reason" traces_drops
+check "a large profile is set and dumped whole" keeps_a_large_profile
+check "requests and dumps that are refused give the reason" gives_reasons
+check "mrcctl monitor hears of a plane's change" reports_events
+check "rmmod under traffic ends the transfer" unloads_under_traffic
+wire --fabric none
+finish
