@@ -79,6 +79,11 @@ sim: deps mrc-sim ## the simulator's long run
 fuzz: deps ## fuzz each target for 10 minutes; ARGS=TARGET runs some
 	@tests/fuzz/run $(ARGS)
 
+.PHONY: clangd
+clangd: build/build.ninja ## write compile_commands.json, for the driver and user space
+	@$(ninja) build.ninja >/dev/null
+	@tree=$$(scripts/build-modules $(KDIR) drivers/mrc) && scripts/compile-commands $(KDIR) "$$tree"
+
 install: all ## install under DESTDIR and PREFIX
 	@scripts/install install '$(DESTDIR)' '$(PREFIX)' \
 		"$$(scripts/build-modules $(KDIR) drivers/mrc)"
