@@ -141,6 +141,40 @@ save_keeps_links_and_modes() {
 	mrcctl save dev mrc1 | diff "$scratch/saved.yaml" -
 }
 
+# A device of its own, on netdevs that lead nowhere.
+missing_device_is_made() {
+	local file=$scratch/new.yaml listed
+	ip link add name new-a type veth peer name new-b
+	cat >"$file" <<-'END'
+	version: 1
+	devices:
+	  - dev: new0
+	    netdev: new-a
+	    udp-port: 4971
+	    planes: [{plane: 2, netdev: new-a}, {plane: 1, netdev: new-b}]
+	    profiles: [{id: 1, mode: auto, count: 2}]
+	END
+	refuses 'line 6: new0: there is no netdev new-c' apply <(sed s/new-b/new-c/ "$file")
+	refuses 'line 3: add dev new0: .*neither Ethernet' apply <(sed 4s/new-a/lo/ "$file")
+	refuses 'line 6: add plane 1: .*; nothing was changed' apply <(sed s/new-b/lo/ "$file")
+	listed=$(mrcctl apply "$file" --dry-run)
+	assert_match "$listed" '^dev new0 action add object dev name new0'
+	[ ! -e /sys/class/infiniband/new0 ]
+
+	[ "$listed" = "$(mrcctl apply "$file")"$'\n''dry run: nothing was changed' ]
+	is_unchanged "$file"
+	assert_match "$(mrcctl dev show new0)" 'netdev new-a .*planes 1,2.*udp-port 4971'
+	refuses 'new0 is on new-a, not new-b' apply <(sed 4s/new-a/new-b/ "$file")
+	refuses 'has an mrc device already' apply <(sed s/new0/new1/ "$file")
+
+	mrcctl save "$scratch/new-saved.yaml" dev new0
+	rdma link delete new0
+	mrcctl apply "$scratch/new-saved.yaml"
+	is_unchanged "$file"
+	rdma link delete new0
+	ip link delete new-a
+}
+
 check "a dry run lists what a real one does, and changes nothing" dry_run_changes_nothing
 check "a second run changes nothing" is_idempotent
 check "save then apply gives the same state" save_then_apply
@@ -149,5 +183,6 @@ check "errors name their line" errors_name_their_line
 check "changes are made under traffic, or refused" changes_under_traffic
 check "a failed save keeps the old file" failed_save_keeps_the_file
 check "save keeps a link and a mode" save_keeps_links_and_modes
+check "a missing device is made, and deleted again after a refusal" missing_device_is_made
 check "the lab's own file takes it all away again" mrcctl apply "$plain"
 finish

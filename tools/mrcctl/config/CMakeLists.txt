@@ -15,4 +15,4 @@ add_library(mrcctl_config STATIC
 target_include_directories(mrcctl_config PUBLIC .)
 target_link_libraries(mrcctl_config PUBLIC mrcctl_base PRIVATE yaml-cpp)
 
-target_sources(mrcctl PRIVATE commands.cpp)
+target_sources(mrcctl PRIVATE commands.cpp link.cpp)

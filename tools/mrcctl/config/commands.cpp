@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // mrcctl apply and mrcctl save.
+#include <net/if.h>
+
+#include <memory>
+
 #include <fmt/core.h>
 
 #include "command.h"
 #include "document.h"
 #include "file.h"
 #include "interrupt.h"
+#include "link.h"
 #include "plan.h"
 #include "text.h"
 
@@ -48,19 +53,57 @@ Device read_device(Kernel &kernel, const char *dev)
 struct Change {
 	Device before;
 	std::vector<Step> steps;
+	// Only for a device that does not exist yet: whether this run has made it so far.
+	std::shared_ptr<bool> made;
 };
+
+void require_netdev(const char *dev, const std::string &netdev, int line)
+{
+	if (!if_nametoindex(netdev.c_str()))
+		throw Error(line, fmt::format("{}: there is no netdev {}", dev, netdev));
+}
+
+Change prepare_new(const Device &wanted)
+{
+	Change change = { default_device(), {}, std::make_shared<bool>(false) };
+
+	// At boot they may still be on their way, and no device should come and go meanwhile.
+	require_netdev(wanted.dev, wanted.netdev, wanted.line);
+	for (const auto &[number, plane] : wanted.planes)
+		require_netdev(wanted.dev, plane.netdev, plane.line);
+	std::ranges::copy(wanted.dev, change.before.dev);
+
+	auto make = [&wanted, blank = change.before, made = change.made](Kernel &kernel) {
+		add_link(wanted.dev, wanted.netdev);
+		*made = true;
+		// The driver makes a plane of an Ethernet netdev, whatever the file wants.
+		for (const Step &step : plan(read_device(kernel, wanted.dev), blank, {}))
+			step.run(kernel);
+	};
+
+	change.steps = plan(change.before, wanted, {});
+	change.steps.insert(change.steps.begin(), { "add", "dev", wanted.dev, wanted.line, make });
+	return change;
+}
 
 Change prepare(Kernel &kernel, const Device &wanted)
 {
 	Change change;
 	std::vector<mrcnl_qp> qps;
 
+	if (*wanted.netdev && !link_exists(wanted.dev))
+		return prepare_new(wanted);
 	try {
 		change.before = read_device(kernel, wanted.dev);
 		qps = kernel.list(mrcnl_list_qps, wanted.dev);
 	} catch (const std::runtime_error &error) {
 		throw Error(wanted.line, fmt::format("{}: {}", wanted.dev, error.what()));
 	}
+	if (*wanted.netdev && std::strcmp(wanted.netdev, change.before.netdev) != 0)
+		throw Error(
+			wanted.line,
+			fmt::format("{0} is on {1}, not {2}; first run \"rdma link delete {0}\"",
+				    wanted.dev, change.before.netdev, wanted.netdev));
 	change.steps = plan(change.before, wanted, qps);
 	return change;
 }
@@ -95,6 +138,10 @@ std::string roll_back(Kernel &kernel, const std::vector<Change> &changes)
 		const Device &before = change->before;
 
 		attempt(before, [&] {
+			if (change->made && *change->made)
+				delete_link(before.dev);
+			if (change->made)
+				return;
 			for (const Step &step : plan(read_device(kernel, before.dev), before, {}))
 				attempt(before, [&] { take(kernel, step); });
 		});
@@ -197,7 +244,8 @@ constexpr Verb apply_verbs[] = {
 	{ "", "FILE [--dry-run] [--check]",
 	  "Make the devices that FILE names match it, and list the changes. After an error\n"
 	  "nothing has changed. \"-\" is the standard input. --dry-run only lists the changes;\n"
-	  "--check only checks the file, and needs no device.",
+	  "--check only checks the file, and needs no device. A device that is missing is made\n"
+	  "if the file gives its netdev.",
 	  apply },
 };
 

@@ -206,9 +206,12 @@ Device read_device(const Entry &entry)
 	Mapping mapping(entry, "a device");
 	Device device = default_device();
 
-	mapping.read<mrcnl_dev>(dev_settings, device,
-				{ "dev", "planes", "formats", "profiles", "cc", "routes" });
+	mapping.read<mrcnl_dev>(
+		dev_settings, device,
+		{ "dev", "netdev", "planes", "formats", "profiles", "cc", "routes" });
 	read_name(mapping.get("dev"), sizeof(device.dev)).copy(device.dev, sizeof(device.dev));
+	if (const Entry *netdev = mapping.find("netdev"))
+		read_name(*netdev, IFNAMSIZ).copy(device.netdev, sizeof(device.netdev));
 	device.line = entry.line;
 	check_wire(device);
 

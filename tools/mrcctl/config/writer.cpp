@@ -140,6 +140,8 @@ Lines device_lines(const Device &device)
 	auto profile = [&](const Profile &object) { return with_evs(object, device); };
 	Lines lines = wire_lines(device);
 
+	if (*device.netdev)
+		lines.insert(lines.begin(), "netdev: " + quote_if_needed(device.netdev));
 	lines.insert(lines.begin(), "dev: " + quote_if_needed(device.dev));
 	add_planes(lines, device);
 	add_list(lines, "formats", each(device.formats, plain));

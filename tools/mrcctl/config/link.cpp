@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "link.h"
+
+#include <netlink/attr.h>
+#include <netlink/msg.h>
+#include <netlink/netlink.h>
+#include <rdma/rdma_netlink.h>
+
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include "kernel.h"
+
+namespace mrcctl::config {
+namespace {
+
+using Reader = std::function<void(nlmsghdr *)>;
+
+void check(int nl_result)
+{
+	if (nl_result < 0)
+		throw std::runtime_error(std::string("cannot reach the RDMA subsystem: ") +
+					 nl_geterror(nl_result));
+}
+
+// Returns 0, or the errno with which the kernel refused.
+int request(int command, int flags, const std::function<void(nl_msg *)> &fill, Reader reader = {})
+{
+	std::unique_ptr<nl_sock, decltype(&nl_socket_free)> socket(nl_socket_alloc(),
+								   nl_socket_free);
+	std::unique_ptr<nl_msg, decltype(&nlmsg_free)> message(
+		nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags), nlmsg_free);
+	auto deliver = [](nl_msg *answer, void *to) {
+		(*static_cast<Reader *>(to))(nlmsg_hdr(answer));
+		return static_cast<int>(NL_OK);
+	};
+	// libnl's own codes would lose the cause.
+	auto keep_errno = [](sockaddr_nl *, nlmsgerr *refusal, void *to) {
+		*static_cast<int *>(to) = -refusal->error;
+		return static_cast<int>(NL_STOP);
+	};
+	int error = 0;
+
+	if (!socket || !message)
+		throw std::bad_alloc();
+	if (reader)
+		nl_socket_modify_cb(socket.get(), NL_CB_VALID, NL_CB_CUSTOM, deliver, &reader);
+	nl_socket_modify_err_cb(socket.get(), NL_CB_CUSTOM, keep_errno, &error);
+	fill(message.get());
+	check(nl_connect(socket.get(), NETLINK_RDMA));
+	check(nl_send_auto(socket.get(), message.get()));
+
+	int result = nl_recvmsgs_default(socket.get());
+
+	if (!error)
+		check(result);
+	return error;
+}
+
+const char *explain(int error)
+{
+	switch (error) {
+	case EPERM:
+		return "making a device needs CAP_NET_ADMIN in the initial user namespace";
+	case EINVAL:
+		return "the mrc module cannot be loaded; \"modprobe mrc\" says why";
+	case EEXIST:
+		return "the netdev has an mrc device already";
+	case EMEDIUMTYPE:
+		return "the netdev is neither Ethernet nor a dummy";
+	case ENFILE:
+		return "another RDMA device has that name";
+	default:
+		return std::strerror(error);
+	}
+}
+
+} // namespace
+
+bool link_exists(const char *dev)
+{
+	mrcnl *handle = nullptr;
+
+	if (mrcnl_open(&handle) == -ENOENT)
+		return false;
+	mrcnl_close(handle);
+	return std::ranges::any_of(
+		Kernel().list(mrcnl_list_devs, nullptr),
+		[&](const mrcnl_dev &found) { return !std::strcmp(found.dev, dev); });
+}
+
+void add_link(const char *dev, const char *netdev)
+{
+	// The kernel would take it for a pattern, and refuse it as it does an unknown driver.
+	if (std::strchr(dev, '%'))
+		throw std::runtime_error("a device's name cannot have a %");
+
+	int error = request(RDMA_NLDEV_CMD_NEWLINK, 0, [&](nl_msg *message) {
+		check(nla_put_string(message, RDMA_NLDEV_ATTR_DEV_NAME, dev));
+		check(nla_put_string(message, RDMA_NLDEV_ATTR_LINK_TYPE, "mrc"));
+		check(nla_put_string(message, RDMA_NLDEV_ATTR_NDEV_NAME, netdev));
+	});
+
+	if (error)
+		throw std::runtime_error(explain(error));
+}
+
+void delete_link(const char *dev)
+{
+	std::optional<uint32_t> index;
+	auto look = [&](nlmsghdr *answer) {
+		nlattr *name = nlmsg_find_attr(answer, 0, RDMA_NLDEV_ATTR_DEV_NAME);
+		nlattr *number = nlmsg_find_attr(answer, 0, RDMA_NLDEV_ATTR_DEV_INDEX);
+
+		if (name && number && !nla_strcmp(name, dev))
+			index = nla_get_u32(number);
+	};
+	auto nothing = [](nl_msg *) {};
+	int error = request(RDMA_NLDEV_CMD_GET, NLM_F_DUMP, nothing, look);
+
+	if (!error && index)
+		error = request(RDMA_NLDEV_CMD_DELLINK, 0, [&](nl_msg *message) {
+			check(nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, *index));
+		});
+	if (error)
+		throw std::runtime_error(std::strerror(error));
+}
+
+} // namespace mrcctl::config
