@@ -35,3 +35,13 @@ target_link_libraries(mrcctl PRIVATE PkgConfig::IBVERBS PkgConfig::NL)
 install(TARGETS mrcctl)
 install(FILES completion.bash RENAME mrcctl
 	DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES man/mrc.yaml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+install(FILES man/mrcctl.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+
+# The prefix is known only when installing.
+install(CODE "
+	set(bindir [[${CMAKE_INSTALL_BINDIR}]])
+	cmake_path(ABSOLUTE_PATH bindir BASE_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}\")
+	configure_file([[${CMAKE_CURRENT_SOURCE_DIR}/mrc.service.in]]
+		[[${CMAKE_CURRENT_BINARY_DIR}/mrc.service]] @ONLY)")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mrc.service DESTINATION lib/systemd/system)
