@@ -7,13 +7,8 @@ DESTDIR ?=
 KERNEL ?= stock
 # Passed on to the script behind test, lint, bench, demo, sim or fuzz.
 ARGS ?=
-
-# The running kernel if it is one that the driver supports, or else the lab's.
-ifndef KDIR
-KDIR = $(or $(wildcard $(filter /lib/modules/6.1.% /lib/modules/6.12.%,\
-	/lib/modules/$(shell uname -r)/build)),\
-	$(shell tools/lab/provision stock)/build)
-endif
+# The kernel headers to build the module with. By default scripts/find-headers chooses.
+KDIR ?=
 
 MAKEFLAGS += --no-print-directory
 export PYTHONDONTWRITEBYTECODE := 1
@@ -25,14 +20,19 @@ guest_tests := $(patsubst %/CMakeLists.txt,%/all,$(wildcard tests/selftests/*/CM
 
 .PHONY: all module user guest guest-tests test-tools mrc-sim
 .PHONY: deps demo test lint bench sim fuzz install uninstall clean help
+.PHONY: products deb test-install
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
 
 module:
-	@scripts/build-modules $(KDIR) drivers/mrc >/dev/null
+	@kdir=$(or $(KDIR),$$(scripts/find-headers --or-lab)) && \
+		scripts/build-modules "$$kdir" drivers/mrc >/dev/null
 
 user: build/build.ninja
 	@$(ninja)
+
+products: build/build.ninja
+	@$(ninja) mrc mrcctl mrcperf
 
 build/build.ninja:
 	@mkdir -p build
@@ -82,11 +82,22 @@ fuzz: deps ## fuzz each target for 10 minutes; ARGS=TARGET runs some
 .PHONY: clangd
 clangd: build/build.ninja ## write compile_commands.json, for the driver and user space
 	@$(ninja) build.ninja >/dev/null
-	@tree=$$(scripts/build-modules $(KDIR) drivers/mrc) && scripts/compile-commands $(KDIR) "$$tree"
+	@kdir=$(or $(KDIR),$$(scripts/find-headers --or-lab)) && \
+		tree=$$(scripts/build-modules "$$kdir" drivers/mrc) && \
+		scripts/compile-commands "$$kdir" "$$tree"
 
-install: all ## install under DESTDIR and PREFIX
-	@scripts/install install '$(DESTDIR)' '$(PREFIX)' \
-		"$$(scripts/build-modules $(KDIR) drivers/mrc)"
+deb: ## build the Debian packages into build/deb
+	@scripts/install-deps deb
+	@scripts/build-debs
+
+test-install: ## install and remove both ways in a clean Debian 12; ARGS=PART runs some
+	@scripts/install-deps test-install
+	@tests/packaging/run $(ARGS)
+
+install: ## build for the running kernel or KDIR, and install under DESTDIR and PREFIX
+	@kdir=$(or $(KDIR),$$(scripts/find-headers)) && $(MAKE) products && \
+		tree=$$(scripts/build-modules "$$kdir" drivers/mrc) && \
+		scripts/install install '$(DESTDIR)' '$(PREFIX)' "$$tree"
 
 uninstall: ## undo install
 	@scripts/install uninstall '$(DESTDIR)' '$(PREFIX)'
@@ -95,4 +106,4 @@ clean: ## remove build/; the kernels in ~/.cache/mrc stay
 	rm -rf build
 
 help: ## show this list
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile

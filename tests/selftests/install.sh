@@ -12,8 +12,33 @@ stage=$scratch/stage
 prefix=/opt/mrc
 
 installs() {
+	mkdir -p "$stage/opt"
 	"$root/scripts/install" install "$stage" $prefix "$root/build/lab/stock"
 	modinfo "$stage/lib/modules/$(uname -r)/updates/mrc.ko"
+	grep -x "ExecReload=$prefix/bin/mrcctl apply .*" "$stage$prefix/lib/systemd/system/mrc.service"
+	cmp "$root/tools/wireshark/mrc.lua" "$stage"/usr/lib/*/wireshark/plugins/mrc.lua
+}
+
+spares_the_files_of_others() {
+	local output other=$scratch/other
+	install -D /dev/null "$other/etc/libibverbs.d/mrc.driver"
+	! output=$("$root/scripts/install" install "$other" $prefix "$root/build/lab/stock" 2>&1) ||
+		fail "it installed"
+	assert_match "$output" 'mrc.driver belongs to a package'
+	assert_match "$(find "$other" ! -type d -printf '%P %s')" '^etc/libibverbs.d/mrc.driver 0$'
+}
+
+# refuses_kernel RELEASE MESSAGE
+refuses_kernel() {
+	local output
+	printf '#!/bin/sh\necho %s\n' "$1" | install -D /dev/stdin "$scratch/bin/uname"
+	! output=$(PATH=$scratch/bin:$PATH make -C "$root" install 2>&1) || fail "it installed"
+	assert_match "$output" "$2"
+}
+
+needs_a_kernel_that_can_load_it() {
+	refuses_kernel 6.1.0-0-none 'apt-get install linux-headers-6.1.0-0-none'
+	refuses_kernel 6.10.1 'supports Linux 6.1 and 6.12, and this machine runs 6.10.1'
 }
 
 # Only what was installed is on any path.
@@ -51,15 +76,59 @@ every_function_has_a_page() {
 	test -s $prefix/share/man/man7/libmrc.7
 }
 
+# has_words TEXT WHAT WORD...: the roff in TEXT has each word in bold.
+has_words() {
+	local text=${1//\\-/-} word
+	(($# > 2)) || fail "found no word to look for in $2"
+	for word in "${@:3}"; do
+		[[ $text =~ \\fB([^\\]*\ )?${word}[\\\ ] ]] || fail "$2 lacks '$word'"
+	done
+}
+
+# shellcheck disable=SC2046 # lists of words
+pages_have_every_command() {
+	local man=$prefix/share/man help object objects settings
+	local options='(?<=[ ,])--?[a-zA-Z][a-z-]*'
+	help=$(mrcctl help)
+	has_words "$(<$man/man8/mrcctl.8)" mrcctl.8 $(grep -oP "$options" <<<"$help")
+	mapfile -t objects < <(grep -oP '^  \K[a-z]+' <<<"$help")
+	assert "${#objects[@]} > 10"
+	for object in "${objects[@]}"; do
+		help=$(mrcctl "$object" help)
+		settings=$(grep -oP '^ {6}\K[a-z-]+' <<<"$help" || true)
+		# shellcheck disable=SC2086
+		has_words "$(sed -n "/^.SS $object\$/,/^.S[SH]/p" $man/man8/mrcctl.8)" \
+			"mrcctl.8, under $object," $settings \
+			$(grep -oP '^mrcctl \K.*' <<<"$help" | grep -oP '(?<![A-Z])[a-z-][a-z-]+')
+		# shellcheck disable=SC2086
+		[[ $object != @(dev|format|profile|cc|route) ]] ||
+			has_words "$(<$man/man5/mrc.yaml.5)" mrc.yaml.5 $settings
+	done
+	has_words "$(<$man/man5/mrc.yaml.5)" mrc.yaml.5 $(mrcctl save | grep -oP '[a-z-]+(?=:)')
+
+	help=$(mrcperf --help)
+	mapfile -t objects < <(grep -oP '^  \K[a-z]+' <<<"$help")
+	assert "${#objects[@]} > 5"
+	for object in "${objects[@]}"; do
+		help+=$(mrcperf "$object" --help)
+	done
+	has_words "$(<$man/man1/mrcperf.1)" mrcperf.1 "${objects[@]}" \
+		$(grep -oP "$options" <<<"$help" | sort -u)
+}
+
 uninstalls() {
 	"$root/scripts/install" uninstall "$stage" $prefix
-	assert_match "$(find "$stage" ! -type d)" '^$'
+	assert_match "$(find "$stage" -mindepth 1 -printf '%P ')" '^opt $'
 	! "$root/scripts/install" uninstall "$stage" $prefix || fail "uninstalled twice"
 }
 
 check "install honours DESTDIR and PREFIX" installs
+check "a second run replaces the first" installs
+check "it overwrites no file of another installation" spares_the_files_of_others
+check "it refuses a kernel with no headers, or no support" needs_a_kernel_that_can_load_it
 check "the installed provider and tools work" installed_files_work
 check "pkg-config, the headers and the library's three names are there" programs_can_be_built
 check "every exported function has a manual page" every_function_has_a_page
-check "uninstall leaves no file" uninstalls
+check "the manuals have every command, option and key" pages_have_every_command
+check "uninstall leaves no file, and no folder of its own" uninstalls
 finish
