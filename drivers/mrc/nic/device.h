@@ -135,7 +135,7 @@ void mrc_count_packet(struct mrc_nic *nic, const struct mrc_packet *pkt, unsigne
 void mrc_report_drop(struct mrc_nic *nic, enum mrc_counter reason, const struct mrc_packet *pkt);
 void mrc_report_event(struct mrc_nic *nic, u32 qpn, const struct mrc_event *event);
 
-/* inspect.c */
+/* announce.c */
 bool mrc_nic_admit_event(struct mrc_nic *nic, struct mrc_ev_event *event);
 
 /* planes.c */
@@ -143,7 +143,7 @@ u16 mrc_nic_pmtu(const struct mrc_nic *nic, unsigned int overhead);
 void mrc_nic_remove_planes(struct mrc_nic *nic);
 void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigned long event);
 
-/* receive.c */
+/* dispatch.c */
 void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival);
 
 /* cq.c: false if the CQ has overflowed. */

@@ -7,14 +7,13 @@
 #include <kunit/visibility.h>
 #include <linux/rtnetlink.h>
 
+#include "../proto/entropy.h"
 #include "profile.h"
-
-#define PORT_BASE 0xc000
 
 /* Automatic EVs are generated ones whose compact form is the source port itself. */
 static const struct mrc_ev_fields auto_fields = {
 	.count = 1,
-	.field = { { .width = 16, .mask = U16_MAX, .min = PORT_BASE, .max = U16_MAX } },
+	.field = { { .width = 16, .mask = U16_MAX, .min = MRC_PORT_BASE, .max = U16_MAX } },
 };
 
 static struct mrc_ev_profile *to_ev_profile(struct mrc_profile *profile)

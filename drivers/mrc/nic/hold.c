@@ -7,12 +7,12 @@
 #include <kunit/visibility.h>
 #include <linux/slab.h>
 
+#include "../proto/responder.h"
 #include "hold.h"
 
 #define SHARE_OF_FREE 3
 /* A QP that holds less is not to blame for a shortage. */
 #define SMALL_HOLD SZ_256K
-#define MAX_PRESSURE 127
 
 /* What one user's QPs hold on one device. */
 struct mrc_hold_account {
@@ -116,7 +116,7 @@ u8 mrc_hold_pressure(const struct mrc_hold *hold)
 	free = MRC_NIC_HOLD_BUDGET - atomic_long_read(&hold->account->pool->bytes);
 	if (held <= free)
 		return 0;
-	return min_t(long, (held - free) / max((SHARE_OF_FREE - 1) * free / MAX_PRESSURE, 1L),
-		     MAX_PRESSURE);
+	return min_t(long, (held - free) / max((SHARE_OF_FREE - 1) * free / MRC_MAX_PRESSURE, 1L),
+		     MRC_MAX_PRESSURE);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_hold_pressure);

@@ -8,6 +8,8 @@
 
 static void run_both_halves(struct mrc_qp *qp, bool doorbell)
 {
+	lockdep_assert_in_softirq();
+
 	rcu_read_lock();
 	mrc_sender_run(qp, doorbell);
 	if (mrc_qp_failed(qp) || READ_ONCE(qp->receiver.rq.listening))
@@ -255,7 +257,7 @@ void mrc_qp_flush(struct mrc_qp *qp)
 {
 	atomic_set(&qp->failed, 1);
 	local_bh_disable();
-	run_both_halves(qp, true);
+	run_both_halves(qp, false);
 	local_bh_enable();
 }
 

@@ -132,7 +132,7 @@ static inline u32 mrc_qp_planes(struct mrc_qp *qp, const struct mrc_paths *paths
 	return mrc_route_planes(&qp->peer->route) & (paths ? paths->planes : U32_MAX);
 }
 
-/* inspect.c */
+/* announce.c */
 void mrc_qp_announce(struct mrc_qp *qp, const struct mrc_event *event);
 
 /* qp.c. For the first two, hold the lock of either half. */

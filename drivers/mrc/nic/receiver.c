@@ -59,6 +59,8 @@ static void release(struct mrc_qp *qp, struct sk_buff *skb)
 {
 	u32 charge = placement(skb)->charge;
 
+	lockdep_assert_held(&qp->receiver.lock);
+
 	if (charge)
 		mrc_hold_uncharge(&qp->receiver.hold, charge);
 	mrc_buffer_free(skb);
@@ -180,6 +182,8 @@ static void serve(struct mrc_qp *qp)
 
 static void discard_held(struct mrc_qp *qp)
 {
+	lockdep_assert_held(&qp->receiver.lock);
+
 	if (qp->receiver.rsp) {
 		mrc_rsp_abort(qp->receiver.rsp);
 		run_tasks(qp, qp->receiver.rsp);

@@ -23,7 +23,7 @@ static size_t lay_out(struct mrc_rsp *rsp, const struct mrc_rsp_config *config, 
 	mrc_storage_take(&storage, 1, sizeof(*rsp));
 	rsp->received = mrc_storage_take_bitmap(&storage, ring);
 	rsp->unreported = mrc_storage_take_bitmap(&storage, ring);
-	rsp->arrivals = mrc_storage_take(&storage, ring, sizeof(*rsp->arrivals));
+	rsp->slots = mrc_storage_take(&storage, ring, sizeof(*rsp->slots));
 	/* The extra place is for an immediate whose turn has come. */
 	rsp->stash = mrc_storage_take(&storage, config->max_wimm + 1, sizeof(*rsp->stash));
 	if (config->conn.ordered)
@@ -58,9 +58,9 @@ struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config)
 	return rsp;
 }
 
-static struct mrc_arrival *arrival_at(const struct mrc_rsp *rsp, u32 seq)
+static struct mrc_slot *slot_at(const struct mrc_rsp *rsp, u32 seq)
 {
-	return &rsp->arrivals[seq & rsp->received.mask];
+	return &rsp->slots[seq & rsp->received.mask];
 }
 
 static void **held_at(const struct mrc_rsp *rsp, u32 seq)
@@ -219,12 +219,12 @@ static u16 stash_put(struct mrc_rsp *rsp, const struct mrc_write *write)
 	return place;
 }
 
-static void stash_release(struct mrc_rsp *rsp, struct mrc_arrival *arrival)
+static void stash_release(struct mrc_rsp *rsp, struct mrc_slot *slot)
 {
-	rsp->stash[arrival->stash].value = rsp->stash_free;
-	rsp->stash_free = arrival->stash;
+	rsp->stash[slot->stash].value = rsp->stash_free;
+	rsp->stash_free = slot->stash;
 	rsp->stash_used--;
-	arrival->has_imm = false;
+	slot->has_imm = false;
 }
 
 static void count_towards_sack(struct mrc_rsp *rsp, const struct mrc_packet *pkt)
@@ -243,7 +243,7 @@ static void accept(struct mrc_rsp *rsp, const struct mrc_packet *pkt, void *buff
 	bool has_imm = mrc_opcode_has_imm(pkt->opcode);
 	u32 seq = rsp->trigger.seq;
 
-	*arrival_at(rsp, seq) = (struct mrc_arrival){
+	*slot_at(rsp, seq) = (struct mrc_slot){
 		.stash = has_imm ? stash_put(rsp, &pkt->write) : 0,
 		.has_imm = has_imm,
 		.solicited = pkt->solicited,
@@ -335,13 +335,13 @@ static bool hand_out_held(struct mrc_rsp *rsp, struct mrc_task *task, enum mrc_t
 }
 
 static bool hand_out_immediate(struct mrc_rsp *rsp, struct mrc_task *task,
-			       const struct mrc_arrival *arrival)
+			       const struct mrc_slot *slot)
 {
 	*task = (struct mrc_task){
 		.kind = MRC_TASK_DELIVER,
-		.imm = rsp->stash[arrival->stash].value,
-		.length = rsp->stash[arrival->stash].length,
-		.solicited = arrival->solicited,
+		.imm = rsp->stash[slot->stash].value,
+		.length = rsp->stash[slot->stash].length,
+		.solicited = slot->solicited,
 	};
 	rsp->task = MRC_TASK_DELIVER;
 	rsp->task_seq = rsp->expected;
@@ -359,10 +359,10 @@ static bool discard_next(struct mrc_rsp *rsp, struct mrc_task *task)
 	return hand_out_held(rsp, task, MRC_TASK_DISCARD, rsp->end);
 }
 
-static void advance(struct mrc_rsp *rsp, const struct mrc_arrival *arrival)
+static void advance(struct mrc_rsp *rsp, const struct mrc_slot *slot)
 {
-	rsp->msn += arrival->ends_message;
-	rsp->sack_due |= arrival->ack_request;
+	rsp->msn += slot->ends_message;
+	rsp->sack_due |= slot->ack_request;
 	mrc_bitmap_clear(&rsp->received, rsp->expected);
 	mrc_bitmap_clear(&rsp->unreported, rsp->expected);
 	rsp->waiting--;
@@ -377,13 +377,13 @@ bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task)
 		return hand_out(rsp, task, MRC_TASK_PLACE, rsp->trigger.seq, &rsp->to_place);
 
 	while (!rsp->starved && mrc_bitmap_test(&rsp->received, rsp->expected)) {
-		const struct mrc_arrival *arrival = arrival_at(rsp, rsp->expected);
+		const struct mrc_slot *slot = slot_at(rsp, rsp->expected);
 
 		if (rsp->held_count && *held_at(rsp, rsp->expected))
 			return hand_out_held(rsp, task, MRC_TASK_PLACE, rsp->expected);
-		if (arrival->has_imm)
-			return hand_out_immediate(rsp, task, arrival);
-		advance(rsp, arrival);
+		if (slot->has_imm)
+			return hand_out_immediate(rsp, task, slot);
+		advance(rsp, slot);
 	}
 	return false;
 }
@@ -405,7 +405,7 @@ void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result)
 
 	if (result == MRC_TASK_DONE) {
 		if (rsp->task == MRC_TASK_DELIVER)
-			stash_release(rsp, arrival_at(rsp, rsp->task_seq));
+			stash_release(rsp, slot_at(rsp, rsp->task_seq));
 	} else if (result == MRC_TASK_ACCESS_DENIED) {
 		fail(rsp, rsp->task_seq, MRC_STATUS_REMOTE_ACCESS);
 	} else if (result == MRC_TASK_NO_RECEIVE && rsp->config.conn.ordered) {

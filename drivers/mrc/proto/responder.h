@@ -104,9 +104,11 @@ void mrc_rsp_set_planes(struct mrc_rsp *rsp, u32 planes);
 /* Replies take only allowed EVs of @set, which has to stay as it is until the next call. */
 void mrc_rsp_set_evs(struct mrc_rsp *rsp, const struct mrc_ev_set *set);
 
+#define MRC_MAX_PRESSURE 127
+
 /*
- * How short of resources the caller is, from 0 to 127. The responder passes it
- * on as the window penalty and, with dynamic MPR, narrows its window.
+ * How short of resources the caller is. The responder passes it on as the window
+ * penalty and, with dynamic MPR, narrows its window.
  */
 void mrc_rsp_set_pressure(struct mrc_rsp *rsp, u8 pressure);
 

@@ -7,7 +7,7 @@
 #include "sequence.h"
 
 /* What is left to do when the cumulative ack reaches a packet. */
-struct mrc_arrival {
+struct mrc_slot {
 	u16 stash : 11;
 	u16 has_imm : 1;
 	u16 solicited : 1;
@@ -45,7 +45,7 @@ struct mrc_return_path {
  * @random: for return paths
  * @received: packets in the window that have been accepted
  * @unreported: those of them that no SACK has shown yet
- * @arrivals: ring, valid where @received is set
+ * @slots: ring, valid where @received is set
  * @held: ring of buffers that wait for their turn to be placed; RC only
  * @stash: immediates that wait for their turn to be delivered
  * @to_place: the buffer that has just arrived; MRC only
@@ -86,7 +86,7 @@ struct mrc_rsp {
 
 	struct mrc_bitmap received;
 	struct mrc_bitmap unreported;
-	struct mrc_arrival *arrivals;
+	struct mrc_slot *slots;
 	void **held;
 	struct mrc_immediate *stash;
 	void *to_place;

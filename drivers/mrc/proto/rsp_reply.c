@@ -8,7 +8,6 @@
 #include "profile.h"
 #include "rsp.h"
 
-#define MAX_PRESSURE 127
 /* The end of the pressure is announced this often, in case SACKs are lost. */
 #define RESTORE_REPEATS 8
 /* Every so many changes a return path tries another plane: its own may work one way only. */
@@ -80,7 +79,7 @@ void mrc_rsp_set_evs(struct mrc_rsp *rsp, const struct mrc_ev_set *set)
 
 void mrc_rsp_set_pressure(struct mrc_rsp *rsp, u8 pressure)
 {
-	rsp->pressure = min_t(u8, pressure, MAX_PRESSURE);
+	rsp->pressure = min_t(u8, pressure, MRC_MAX_PRESSURE);
 	if (pressure)
 		rsp->restores = RESTORE_REPEATS;
 }
@@ -197,7 +196,7 @@ static u16 trigger_offset(const struct mrc_rsp *rsp)
 
 static void fill_flow_control(struct mrc_rsp *rsp, struct mrc_sack *sack)
 {
-	u8 withheld = rsp->config.mpr * rsp->pressure / (MAX_PRESSURE + 1);
+	u8 withheld = rsp->config.mpr * rsp->pressure / (MRC_MAX_PRESSURE + 1);
 
 	if (rsp->config.conn.dynamic_mpr)
 		sack->mpr = rsp->config.mpr - withheld;
