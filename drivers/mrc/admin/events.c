@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Passes what the NICs report to the multicast groups. Short of memory, an event is lost. */
+/*
+ * Passes what the NICs report to the multicast groups. Short of memory, an event is lost.
+ *
+ * A device can be visible in every namespace, and each needs a broadcast of its
+ * own. So events wait in a queue, and the data path never walks the namespaces.
+ */
 
+#include <linux/rtnetlink.h>
 #include <net/net_namespace.h>
 
 #include "admin.h"
@@ -8,6 +14,23 @@
 
 /* Room for any event that comes from the data path. */
 #define EVENT_SIZE 384
+#define QUEUE_LIMIT (2 * MRC_MAX_PROBES)
+
+struct audience {
+	const struct mrc_nic *nic;
+	unsigned int group;
+};
+
+static struct sk_buff_head queue;
+static struct work_struct sender;
+/* Held while an event is off the queue and still names its NIC. */
+static DEFINE_MUTEX(send_lock);
+
+static struct audience *audience(struct sk_buff *skb)
+{
+	BUILD_BUG_ON(sizeof(struct audience) > sizeof(skb->cb));
+	return (struct audience *)skb->cb;
+}
 
 /* Netlink counts the listeners of all namespaces together. */
 static bool has_listeners(unsigned int group)
@@ -15,20 +38,50 @@ static bool has_listeners(unsigned int group)
 	return genl_has_listeners(&mrc_nl_family, &init_net, group);
 }
 
-/* Consumes @skb. */
-static void multicast(const struct mrc_nic *nic, struct sk_buff *skb, unsigned int group)
+static void multicast(struct sk_buff *skb)
 {
+	struct audience to = *audience(skb);
 	struct sk_buff *copy;
 	struct net *net;
 
-	rcu_read_lock();
-	for_each_net_rcu(net) {
-		copy = mrc_nic_visible_from(nic, net) ? skb_clone(skb, GFP_ATOMIC) : NULL;
+	lockdep_assert_held(&send_lock);
+
+	memset(audience(skb), 0, sizeof(to));
+	down_read(&net_rwsem);
+	for_each_net(net) {
+		copy = mrc_nic_heard_in(to.nic, net) ? skb_clone(skb, GFP_KERNEL) : NULL;
 		if (copy)
-			genlmsg_multicast_netns(&mrc_nl_family, net, copy, 0, group, GFP_ATOMIC);
+			genlmsg_multicast_netns(&mrc_nl_family, net, copy, 0, to.group, GFP_KERNEL);
+		cond_resched();
 	}
-	rcu_read_unlock();
+	up_read(&net_rwsem);
 	consume_skb(skb);
+}
+
+static void send_queued(struct work_struct *work)
+{
+	struct sk_buff *skb;
+
+	do {
+		mutex_lock(&send_lock);
+		skb = skb_dequeue(&queue);
+		if (skb)
+			multicast(skb);
+		mutex_unlock(&send_lock);
+	} while (skb);
+}
+
+/* Consumes @skb. */
+static void enqueue(const struct mrc_nic *nic, struct sk_buff *skb, unsigned int group)
+{
+	/* A NIC has its first plane before it has a name. */
+	if (!mrc_nic_published(nic) || skb_queue_len_lockless(&queue) >= QUEUE_LIMIT) {
+		nlmsg_free(skb);
+		return;
+	}
+	*audience(skb) = (struct audience){ nic, group };
+	skb_queue_tail(&queue, skb);
+	queue_work(system_unbound_wq, &sender);
 }
 
 static void notify(const struct mrc_nic *nic, u8 command, unsigned int group,
@@ -51,7 +104,7 @@ static void notify(const struct mrc_nic *nic, u8 command, unsigned int group,
 		return;
 	}
 	genlmsg_end(skb, header);
-	multicast(nic, skb, group);
+	enqueue(nic, skb, group);
 }
 
 static int fill_ev_event(struct sk_buff *skb, const void *arg)
@@ -113,13 +166,52 @@ static void plane_changed(const struct mrc_nic *nic, u8 number)
 	genl_info_init_ntf(&info, &mrc_nl_family, MRC_CMD_PLANE_NTF);
 	skb = mrc_nl_build(&info, &mrc_nl_plane_object, (struct mrc_nic *)nic, number);
 	if (!IS_ERR(skb))
-		multicast(nic, skb, MRC_NLGRP_EVENTS);
+		enqueue(nic, skb, MRC_NLGRP_EVENTS);
 	else if (PTR_ERR(skb) == -ENOENT)
 		notify(nic, MRC_CMD_PLANE_DEL_NTF, MRC_NLGRP_EVENTS, fill_number, &number);
+}
+
+/* Removal must not wait for a backlog. Only the last events, which tell of its planes, go out. */
+static void nic_leaving(const struct mrc_nic *nic)
+{
+	struct sk_buff *skb, *next;
+	struct sk_buff_head own;
+
+	__skb_queue_head_init(&own);
+
+	guard(mutex)(&send_lock);
+	spin_lock_irq(&queue.lock);
+	skb_queue_walk_safe(&queue, skb, next) {
+		if (audience(skb)->nic == nic) {
+			__skb_unlink(skb, &queue);
+			__skb_queue_tail(&own, skb);
+		}
+	}
+	spin_unlock_irq(&queue.lock);
+
+	while ((skb = __skb_dequeue(&own))) {
+		if (skb_queue_len(&own) < MRC_MAX_PLANES)
+			multicast(skb);
+		else
+			nlmsg_free(skb);
+	}
 }
 
 const struct mrc_nic_listener mrc_admin_listener = {
 	.ev_changed = ev_changed,
 	.probe_answered = probe_answered,
 	.plane_changed = plane_changed,
+	.nic_leaving = nic_leaving,
 };
+
+void __init mrc_nl_events_init(void)
+{
+	skb_queue_head_init(&queue);
+	INIT_WORK(&sender, send_queued);
+}
+
+/* After the last NIC has left. */
+void mrc_nl_events_exit(void)
+{
+	cancel_work_sync(&sender);
+}

@@ -211,10 +211,12 @@ int mrc_nl_dump(struct sk_buff *skb, struct netlink_callback *cb,
 
 int __init mrc_admin_init(void)
 {
+	mrc_nl_events_init();
 	return genl_register_family(&mrc_nl_family);
 }
 
 void mrc_admin_exit(void)
 {
+	mrc_nl_events_exit();
 	genl_unregister_family(&mrc_nl_family);
 }

@@ -29,6 +29,9 @@ struct mrc_nl_object {
 
 extern const struct mrc_nl_object mrc_nl_plane_object;
 
+void mrc_nl_events_init(void);
+void mrc_nl_events_exit(void);
+
 /* The device that a request other than a dump names. */
 static inline struct mrc_nic *mrc_nl_nic(const struct genl_info *info)
 {

@@ -19,6 +19,7 @@
  * struct mrc_frame - a UDP datagram's headers, in host order
  * @saddr: IPv4 addresses are mapped
  * @daddr: likewise
+ * @looped_from: the QP that sent it, if it never left the device; or else 0
  * @flow_label: its low 16 bits; 0 over IPv4
  * @source_port: UDP
  * @dest_port: UDP
@@ -31,6 +32,7 @@
 struct mrc_frame {
 	struct in6_addr saddr;
 	struct in6_addr daddr;
+	u32 looped_from;
 	u16 flow_label;
 	u16 source_port;
 	u16 dest_port;

@@ -14,6 +14,11 @@
 #define LOOPBACK_LIMIT 8192
 #define LOOPBACK_BUDGET 64
 
+static u32 *looped_from(struct sk_buff *skb)
+{
+	return (u32 *)skb->cb;
+}
+
 /* Returns true if the packet was the port's, and is consumed. */
 static bool offer(struct mrc_port *port, struct mrc_plane *plane, struct sk_buff *skb)
 {
@@ -31,6 +36,7 @@ static bool offer(struct mrc_port *port, struct mrc_plane *plane, struct sk_buff
 		this_cpu_inc(plane->stats->rx_packets);
 		this_cpu_add(plane->stats->rx_bytes, skb->len);
 	}
+	arrival.frame.looped_from = plane ? 0 : *looped_from(skb);
 	arrival.skb = skb;
 	arrival.bth = headers + mrc_frame_bth_offset(&arrival.frame);
 	arrival.plane = plane ? plane->number : MRC_LOOPBACK_PLANE;
@@ -70,12 +76,13 @@ void mrc_ingress_detach(struct mrc_plane *plane)
 	nf_unregister_net_hook(dev_net(plane->netdev), &plane->hook);
 }
 
-int mrc_loopback_send(struct mrc_port *port, struct sk_buff *skb)
+int mrc_loopback_send(struct mrc_port *port, u32 qpn, struct sk_buff *skb)
 {
 	if (skb_queue_len_lockless(&port->loopback) >= LOOPBACK_LIMIT) {
 		kfree_skb(skb);
 		return -ENOBUFS;
 	}
+	*looped_from(skb) = qpn;
 	skb_queue_tail(&port->loopback, skb);
 	queue_work(system_bh_wq, &port->loopback_work);
 	return 0;

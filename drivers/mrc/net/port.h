@@ -97,7 +97,7 @@ bool mrc_port_choose_address(const struct mrc_port *port, const struct in6_addr 
 /* ingress.c */
 int mrc_ingress_attach(struct mrc_plane *plane);
 void mrc_ingress_detach(struct mrc_plane *plane);
-int mrc_loopback_send(struct mrc_port *port, struct sk_buff *skb);
+int mrc_loopback_send(struct mrc_port *port, u32 qpn, struct sk_buff *skb);
 void mrc_loopback_work(struct mrc_bh_work *work);
 
 #endif /* MRC_NET_PORT_H */

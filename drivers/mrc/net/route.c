@@ -10,7 +10,7 @@
 #define RECHECK_INTERVAL (HZ / 50)
 
 int mrc_route_init(struct mrc_route *route, struct mrc_port *port, const struct in6_addr *saddr,
-		   const struct in6_addr *daddr)
+		   const struct in6_addr *daddr, bool loopback)
 {
 	unsigned int i;
 
@@ -19,7 +19,7 @@ int mrc_route_init(struct mrc_route *route, struct mrc_port *port, const struct 
 		.saddr = *saddr,
 		.daddr = *daddr,
 		.recheck = jiffies,
-		.loopback = mrc_port_has_address(port, daddr),
+		.loopback = loopback,
 	};
 	for (i = 0; i < ARRAY_SIZE(route->cache); i++) {
 		if (dst_cache_init(&route->cache[i], GFP_KERNEL_ACCOUNT)) {
@@ -210,12 +210,8 @@ drop:
 
 int mrc_route_send(struct mrc_route *route, u8 number, struct sk_buff *skb)
 {
-	struct mrc_plane *plane;
+	struct mrc_plane *plane = mrc_port_plane(route->port, number);
 
-	if (route->loopback)
-		return mrc_loopback_send(route->port, skb);
-
-	plane = mrc_port_plane(route->port, number);
 	return transmit(plane, plane ? get_dst(route, plane) : NULL, skb);
 }
 

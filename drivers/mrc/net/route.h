@@ -34,7 +34,7 @@ struct mrc_route {
 
 /* These three may sleep. A plane is forgotten after it has been deleted. */
 int mrc_route_init(struct mrc_route *route, struct mrc_port *port, const struct in6_addr *saddr,
-		   const struct in6_addr *daddr);
+		   const struct in6_addr *daddr, bool loopback);
 void mrc_route_cleanup(struct mrc_route *route);
 void mrc_route_forget_plane(struct mrc_route *route, u8 number);
 
@@ -46,7 +46,8 @@ u32 mrc_route_planes(struct mrc_route *route);
 
 /*
  * Both consume @skb, and return 0, -ENETUNREACH, -EMSGSIZE or -ENOBUFS. The
- * second is for a destination that has no struct mrc_route.
+ * first is for a route that does not loop back, and the second for a destination
+ * that has no struct mrc_route.
  */
 int mrc_route_send(struct mrc_route *route, u8 number, struct sk_buff *skb);
 int mrc_port_send(struct mrc_port *port, u8 number, struct sk_buff *skb);

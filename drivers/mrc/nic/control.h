@@ -60,10 +60,11 @@ struct mrc_wire_settings {
 struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index);
 struct mrc_nic *mrc_nic_find(const struct net *net, const char *name);
 
-/* These three may be called from a listener too. */
+/* These four may be called from a listener too. */
 u32 mrc_nic_index(const struct mrc_nic *nic);
 const char *mrc_nic_name(const struct mrc_nic *nic);
-bool mrc_nic_visible_from(const struct mrc_nic *nic, const struct net *net);
+bool mrc_nic_published(const struct mrc_nic *nic);
+bool mrc_nic_heard_in(const struct mrc_nic *nic, const struct net *net);
 
 /* The netdev that holds its addresses; the NIC works in that one's namespace. */
 struct net_device *mrc_nic_netdev(const struct mrc_nic *nic);
@@ -351,11 +352,14 @@ struct mrc_ev_event {
  * @ev_changed: on the data path, under RCU, at most MRC_EV_EVENTS_PER_SECOND times
  * @probe_answered: on the data path, under RCU
  * @plane_changed: under the RTNL: added, deleted, denied, allowed, up or down
+ * @nic_leaving: after the NIC's last report, without the RTNL. It may sleep, and
+ *	the listener must be done with the NIC when it returns.
  */
 struct mrc_nic_listener {
 	void (*ev_changed)(const struct mrc_nic *nic, const struct mrc_ev_event *event);
 	void (*probe_answered)(const struct mrc_nic *nic, const struct mrc_probe_answer *answer);
 	void (*plane_changed)(const struct mrc_nic *nic, u8 number);
+	void (*nic_leaving)(const struct mrc_nic *nic);
 };
 
 /* Without the RTNL; before the first NIC is made and after the last has gone. */

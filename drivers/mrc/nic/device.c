@@ -66,6 +66,7 @@ static void detach(struct mrc_nic *nic)
 static void free_nic(struct mrc_nic *nic)
 {
 	mrc_port_cleanup(&nic->port);
+	mrc_listener->nic_leaving(nic);
 	WARN_ON(!xa_empty(&nic->qps) || nic->region_count);
 	mrc_hold_pool_cleanup(&nic->holds);
 	mrc_profiles_clear(nic);
@@ -141,9 +142,20 @@ void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address)
 		mrc_port_del_address(&nic->port, address);
 }
 
-bool mrc_nic_visible_from(const struct mrc_nic *nic, const struct net *net)
+bool mrc_nic_published(const struct mrc_nic *nic)
 {
-	return READ_ONCE(nic->published) && nic->ops->visible_from(nic->owner, net);
+	return READ_ONCE(nic->published);
+}
+
+static bool visible_from(const struct mrc_nic *nic, const struct net *net)
+{
+	return mrc_nic_published(nic) && nic->ops->visible_from(nic->owner, net);
+}
+
+/* Any user can make thousands of namespaces, and must not multiply the cost of each event. */
+bool mrc_nic_heard_in(const struct mrc_nic *nic, const struct net *net)
+{
+	return (net->user_ns == &init_user_ns || net_eq(net, nic->net)) && visible_from(nic, net);
 }
 
 struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index)
@@ -153,7 +165,7 @@ struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index)
 	ASSERT_RTNL();
 
 	list_for_each_entry(nic, &nics, link)
-		if (nic->index >= index && mrc_nic_visible_from(nic, net))
+		if (nic->index >= index && visible_from(nic, net))
 			return nic;
 	return NULL;
 }
@@ -165,7 +177,7 @@ struct mrc_nic *mrc_nic_find(const struct net *net, const char *name)
 	ASSERT_RTNL();
 
 	list_for_each_entry(nic, &nics, link)
-		if (mrc_nic_visible_from(nic, net) && !strcmp(nic->name, name))
+		if (visible_from(nic, net) && !strcmp(nic->name, name))
 			return nic;
 	return NULL;
 }

@@ -8,11 +8,12 @@
  * Locks, outermost first. No two on one line are held together.
  *   generic netlink's locks, ib_core's for unregistering
  *   RTNL (the list of NICs, planes, settings), a verbs QP's mutex
- *   ib_core's for a GID table
- *   nic->config_lock, nic->region_lock, nic->holds.lock, port->address_lock
+ *   ib_core's for a GID table, the listener's for sending
+ *   nic->config_lock, nic->region_lock, nic->holds.lock, port->address_lock,
+ *	a verbs context's mutex
  *   sender->lock, receiver->lock, peer->lock
  *   cq->lock, probes->lock, port->loopback's, those of neighbours, qdiscs and netdevs
- *   ib_core's for event queues, netlink's for multicast
+ *   ib_core's for event queues, the listener's for its own queue
  */
 #ifndef MRC_NIC_DEVICE_H
 #define MRC_NIC_DEVICE_H

@@ -162,10 +162,12 @@ int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb)
 
 	/* Tunnels and error paths below take the control block for IP's. */
 	memset(label_of(skb), 0, sizeof(label));
-	if (flow->route)
-		err = mrc_route_send(flow->route, label.plane, skb);
-	else
+	if (!flow->route)
 		err = mrc_port_send(&flow->nic->port, label.plane, skb);
+	else if (flow->route->loopback)
+		err = mrc_loopback_send(&flow->nic->port, flow->qpn, skb);
+	else
+		err = mrc_route_send(flow->route, label.plane, skb);
 	if (unlikely(err))
 		report_unsent(flow->nic, &label, err);
 	return err;

@@ -14,7 +14,8 @@
  * @daddr: the other end's
  * @policy: says whether and how to encapsulate
  * @path: an SRv6 path to take whatever the policy says
- * @path_bytes: its length, or 0
+ * @qpn: the QP whose conversation it is, or 0
+ * @path_bytes: the length of @path, or 0
  * @dscp: for all but the control class, or 0 for the device's
  */
 struct mrc_flow {
@@ -24,6 +25,7 @@ struct mrc_flow {
 	const struct in6_addr *daddr;
 	struct mrc_policy *policy;
 	const u8 *path;
+	u32 qpn;
 	u8 path_bytes;
 	u8 dscp;
 };

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
+#include <kunit/visibility.h>
+
 #include "peer.h"
 
 #define ANSWERS_TO_STRANGERS_PER_SECOND 10000
@@ -10,15 +12,16 @@ static bool same_policy(const struct mrc_policy *a, const struct mrc_policy *b)
 	return a == b || (a && b && !memcmp(&a->attr, &b->attr, sizeof(a->attr)));
 }
 
+/* An address can move to or from the device while older QPs still have a peer for it. */
 static struct mrc_peer *find(struct mrc_nic *nic, const struct in6_addr *local,
-			     const struct in6_addr *remote, const struct mrc_policy *policy)
+			     const struct in6_addr *remote, bool loopback, const struct mrc_policy *policy)
 {
 	struct mrc_peer *peer;
 
 	hash_for_each_possible(nic->peers, peer, link, ipv6_addr_hash(remote))
 		if (ipv6_addr_equal(&peer->route.daddr, remote) &&
 		    ipv6_addr_equal(&peer->route.saddr, local) &&
-		    same_policy(peer->flow.policy, policy))
+		    peer->route.loopback == loopback && same_policy(peer->flow.policy, policy))
 			return peer;
 	return NULL;
 }
@@ -83,11 +86,11 @@ static void redirect(struct mrc_route *route, u8 number, struct in6_addr *daddr)
 }
 
 static struct mrc_peer *create(struct mrc_nic *nic, const struct in6_addr *local,
-			       const struct in6_addr *remote, struct mrc_policy *policy)
+			       const struct in6_addr *remote, bool loopback, struct mrc_policy *policy)
 {
 	struct mrc_peer *peer = kzalloc(sizeof(*peer), GFP_KERNEL_ACCOUNT);
 
-	if (!peer || mrc_route_init(&peer->route, &nic->port, local, remote)) {
+	if (!peer || mrc_route_init(&peer->route, &nic->port, local, remote, loopback)) {
 		kfree(peer);
 		return NULL;
 	}
@@ -118,16 +121,17 @@ static struct mrc_peer *create(struct mrc_nic *nic, const struct in6_addr *local
 struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct in6_addr *local,
 			      const struct in6_addr *remote, const struct mrc_policy *choice)
 {
+	bool loopback = mrc_port_has_address(&nic->port, remote);
 	struct mrc_policy *policy = NULL;
 	struct mrc_peer *peer;
 
 	guard(mutex)(&nic->config_lock);
 	/* Packets to the device itself never reach the fabric. */
-	if (!mrc_port_has_address(&nic->port, remote))
+	if (!loopback)
 		policy = mrc_policy_get(nic, remote, choice);
 	if (IS_ERR(policy))
 		return ERR_CAST(policy);
-	peer = find(nic, local, remote, policy) ?: create(nic, local, remote, policy);
+	peer = find(nic, local, remote, loopback, policy) ?: create(nic, local, remote, loopback, policy);
 	mrc_policy_put(nic, policy);
 	if (!peer)
 		return ERR_PTR(-ENOMEM);
@@ -246,3 +250,4 @@ void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 	else if (!known)
 		mrc_report_drop(nic, request ? MRC_CNT_DROP_RATE_LIMIT : MRC_CNT_DROP_SOURCE, pkt);
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_endpoint_receive);

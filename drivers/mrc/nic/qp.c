@@ -182,6 +182,7 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 	qp->peer = peer;
 	qp->remote_qpn = settings->remote_qpn;
 	qp->flow = peer->flow;
+	qp->flow.qpn = qp->number;
 	qp->flow.dscp = settings->dscp;
 	mrc_receiver_start(qp, storage, &config);
 	return 0;
@@ -286,12 +287,19 @@ void mrc_qp_fail_with_event(struct mrc_qp *qp, enum ib_event_type event)
 		qp->attr.event(qp->attr.owner, event);
 }
 
+/* All users of a device share its addresses, so within it the sending QP has to match too. */
+static bool is_from_peer(const struct mrc_qp *qp, const struct mrc_frame *frame)
+{
+	return mrc_peer_sent(qp->peer, frame) &&
+	       frame->looped_from == (qp->peer->route.loopback ? qp->remote_qpn : 0);
+}
+
 /* Whether a half, whose lock the caller holds, may act on a packet. Counts it if not. */
 bool mrc_qp_admits(struct mrc_qp *qp, bool running, const struct mrc_frame *frame,
 		   const struct mrc_packet *pkt)
 {
 	assert_a_half_locked(qp);
-	if (likely(running && mrc_peer_sent(qp->peer, frame)))
+	if (likely(running && is_from_peer(qp, frame)))
 		return true;
 	mrc_report_drop(qp->nic, running ? MRC_CNT_DROP_SOURCE : MRC_CNT_DROP_QP_STATE, pkt);
 	return false;

@@ -62,7 +62,10 @@ static int enable_driver(struct ib_device *ibdev)
 
 static void dealloc_driver(struct ib_device *ibdev)
 {
-	mrc_nic_destroy(to_mdev(ibdev)->nic);
+	struct mrc_ib_dev *dev = to_mdev(ibdev);
+
+	WARN_ON(atomic_read(&dev->pd_count) || atomic_read(&dev->cq_count));
+	mrc_nic_destroy(dev->nic);
 }
 
 static int add_gid(const struct ib_gid_attr *attr, void **context)
