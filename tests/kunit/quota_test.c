@@ -2,6 +2,7 @@
 /* The rate limit on answers to strangers and on EV events. */
 
 #include "fixture.h"
+#include "nic/peer.h"
 
 #define PER_SECOND 100
 
@@ -32,8 +33,44 @@ static void each_second_grants_exactly_the_limit(struct kunit *test)
 	}
 }
 
+/* An emulated CPU cannot make that many requests in a second, so the count starts near its end. */
+static void strangers_get_ten_thousand_answers_a_second(struct kunit *test)
+{
+	struct mrc_frame frame = {
+		.saddr = test_address("fd00::2"),
+		.daddr = test_address("fd00::1"),
+	};
+	struct mrc_packet request = {
+		.path.plane = 1,
+		.opcode = MRC_OP_ENDPOINT_REQUEST,
+		.endpoint.op = MRC_ENDPOINT_EV_PROBE,
+	};
+	unsigned long second;
+	struct mrc_nic *nic;
+	int i;
+
+	do {
+		nic = test_nic(test);
+		INIT_LIST_HEAD(&nic->port.addresses);
+		INIT_LIST_HEAD(&nic->policies);
+		second = jiffies / HZ;
+		nic->strangers = (struct mrc_quota){ second, ATOMIC_INIT(10000 - 2) };
+
+		rcu_read_lock();
+		local_bh_disable();
+		for (i = 0; i < 5; i++)
+			mrc_endpoint_receive(nic, &frame, &request, ktime_get_ns());
+		local_bh_enable();
+		rcu_read_unlock();
+	} while (jiffies / HZ != second);
+
+	KUNIT_EXPECT_EQ(test, mrc_nic_counter(nic, MRC_CNT_TX_ENDPOINT), 2);
+	KUNIT_EXPECT_EQ(test, mrc_nic_counter(nic, MRC_CNT_DROP_RATE_LIMIT), 3);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(each_second_grants_exactly_the_limit),
+	KUNIT_CASE(strangers_get_ten_thousand_answers_a_second),
 	{},
 };
 

@@ -80,9 +80,10 @@ shares_a_netdev_with_rxe() {
 	wait $rxe
 	assert_grown mrc3.rx_data_packets 3200
 	assert "$(</sys/class/infiniband/rxe3/ports/1/hw_counters/rcvd_pkts) >= 3200"
-	rdma link delete mrc2
-	rdma link delete mrc3
+	# Unloading removes every device of our driver id, which must be no other's.
+	rmmod mrc
 	write_bw_between rxe 18515
+	modprobe mrc
 	ip link delete dev eth2
 }
 

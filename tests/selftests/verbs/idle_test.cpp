@@ -2,6 +2,7 @@
 // What connected QPs cost while they are idle.
 #include <unistd.h>
 
+#include <chrono>
 #include <fstream>
 #include <list>
 #include <sstream>
@@ -30,9 +31,8 @@ double charged(const std::string &group)
 	       1024 * std::stod(status.substr(status.find(key) + key.size()));
 }
 
-TEST_P(Idle, AQpTakesAtMost64KiBOfKernelMemory)
+TEST_P(Idle, AQpTakesAtMost64KiBOfKernelMemoryHoweverManyThereAre)
 {
-	constexpr int count = 400;
 	const std::string root = "/run/idle", group = root + "/qps";
 	const Shape shape = { .send_cq = a.own_send_cq.get(), .recv_cq = a.own_recv_cq.get() };
 	std::list<Endpoint> ends;
@@ -41,15 +41,26 @@ TEST_P(Idle, AQpTakesAtMost64KiBOfKernelMemory)
 	      "/cgroup.subtree_control && mkdir " + group);
 	write_number(group + "/cgroup.procs", getpid());
 	const double before = charged(group);
-	for (int i = 0; i < count; i++)
-		ends.emplace_back(h0, type, shape).advance(IBV_QPS_RTS, b);
-	const double each = (charged(group) - before) / count;
+	const auto start = std::chrono::steady_clock::now();
+	// Returns the bytes for each. The time is only shown, since it depends on the machine.
+	const auto grow_to = [&](size_t count) {
+		while (ends.size() < count)
+			ends.emplace_back(h0, type, shape).advance(IBV_QPS_RTS, b);
+		const std::chrono::duration<double, std::micro> time =
+			std::chrono::steady_clock::now() - start;
+		const double each = (charged(group) - before) / count;
+
+		printf("# %zu QPs: %.1f KiB and %.0f us each\n", count, each / 1024,
+		       time.count() / count);
+		return each;
+	};
+	const double of_few = grow_to(400), of_many = grow_to(4000);
 	write_number(root + "/cgroup.procs", getpid());
 	shell("rmdir " + group + " && umount " + root + " && rmdir " + root);
 
-	printf("# %.1f KiB for each QP\n", each / 1024);
-	EXPECT_GT(each, 16384);
-	EXPECT_LE(each, 65536);
+	EXPECT_GT(of_few, 16384);
+	EXPECT_LE(of_few, 65536);
+	EXPECT_NEAR(of_many / of_few, 1, 0.1);
 }
 
 TEST_P(Idle, NoTimerAndNoWorkRuns)

@@ -10,7 +10,9 @@ namespace {
 // to the stock one what tests user space, and the second type where both take the same code.
 constexpr char debug_kernel_filter[] = "-Mrcperf*:Batches.*:Channels.*/mrc:Cqs.*/mrc:Posts.*/mrc:"
 				       "Rings.*/mrc:States.*/mrc:Device.HasAsMany*:"
-				       "Device.IsFollowed*:Idle.*";
+				       "Device.IsFollowed*:Idle.*:Counts.*";
+// Only the debug kernel can be made to fail them.
+constexpr char stock_kernel_filter[] = "-Allocations.*";
 
 class TapListener : public testing::EmptyTestEventListener {
 	void OnTestIterationStart(const testing::UnitTest &all, int) override
@@ -47,8 +49,9 @@ class TapListener : public testing::EmptyTestEventListener {
 int main(int argc, char **argv)
 {
 	setvbuf(stdout, nullptr, _IOLBF, 0);
-	if (const char *kernel = getenv("MRC_LAB_KERNEL"); kernel && !strcmp(kernel, "debug"))
-		GTEST_FLAG_SET(filter, debug_kernel_filter);
+	if (const char *kernel = getenv("MRC_LAB_KERNEL"))
+		GTEST_FLAG_SET(filter,
+			       strcmp(kernel, "debug") ? stock_kernel_filter : debug_kernel_filter);
 	testing::InitGoogleTest(&argc, argv);
 	if (!getenv("MRC_GID_1") && !GTEST_FLAG_GET(list_tests)) {
 		printf("Bail out! Run this in the lab: tools/lab/mrc-lab run -- %s\n", argv[0]);

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// A process cannot reach another's memory or queues, nor a third host a QP.
+#include <sched.h>
+#include <sys/mman.h>
+
+#include <thread>
+
+#include "configuration.h"
+#include "rigged.h"
+
+namespace {
+
+// A connected pair and its memory, which must come through every test untouched.
+class Isolation : public Rigged {
+protected:
+	Isolation()
+	{
+		secret.fill();
+		connect(sender, receiver);
+		receiver.post_receives(1);
+	}
+
+	void TearDown() override
+	{
+		EXPECT_TRUE(target.is_blank());
+		EXPECT_FALSE(poll_one(receiver.qp->recv_cq));
+		EXPECT_FALSE(host.has_event());
+		expect_transfer(sender, receiver);
+	}
+
+	void as_another_user(const std::function<void(const Host &own)> &body) const
+	{
+		Child intruder([&] {
+			become_nobody(8 << 20);
+			body(rig.open());
+		});
+
+		EXPECT_EQ(intruder.join(), 0);
+	}
+
+	Buffer secret{ host, page };
+	Buffer target{ host, page };
+	Endpoint sender{ host, IBV_QPT_RC };
+	Endpoint receiver{ host, IBV_QPT_RC };
+};
+
+TEST_F(Isolation, AnotherProcesssHandlesNameNothing)
+{
+	as_another_user([&](const Host &own) {
+		for (uint32_t handle = 0; handle <= receiver.qp->handle; handle++) {
+			const auto refuses = [&](uint32_t number, auto request) {
+				uint64_t response[32];
+
+				return mrcv_execute(own.context.get(), { number,
+									 MRCV_BUFFER(request),
+									 MRCV_BUFFER(response),
+									 {},
+									 {} });
+			};
+			ib_uverbs_modify_qp modify = {};
+			mrc_modify_qp_cmd attributes;
+			ibv_qp qp = {};
+
+			qp.context = own.context.get();
+			qp.handle = modify.qp_handle = handle;
+			modify.attr_mask = IBV_QP_STATE;
+			modify.qp_state = IBV_QPS_ERR;
+			EXPECT_NE(mrcv_doorbell(&qp), 0);
+			EXPECT_NE(mrcv_query_mrc_attr(&qp, &attributes), 0);
+			EXPECT_NE(refuses(IB_USER_VERBS_CMD_MODIFY_QP, modify), 0);
+			EXPECT_NE(refuses(IB_USER_VERBS_CMD_DESTROY_QP,
+					  ib_uverbs_destroy_qp{ 0, handle, 0 }),
+				  0);
+			EXPECT_NE(refuses(IB_USER_VERBS_CMD_DEREG_MR, ib_uverbs_dereg_mr{ handle }),
+				  0);
+		}
+	});
+}
+
+TEST_F(Isolation, AnotherProcesssRingsCannotBeMapped)
+{
+	const mrcv_qp *qp = to_mrcv_qp(receiver.qp.get());
+
+	as_another_user([&](const Host &own) {
+		for (const mrc_ring_info &ring :
+		     { qp->sq.info, qp->rq.info, to_mrcv_cq(receiver.qp->recv_cq)->ring.info })
+			EXPECT_EQ(mmap(nullptr, ring.mmap_size, PROT_READ, MAP_SHARED,
+				       own.context->cmd_fd, static_cast<off_t>(ring.mmap_offset)),
+				  MAP_FAILED);
+	});
+}
+
+TEST_F(Isolation, AnotherProcesssKeysOpenNothing)
+{
+	as_another_user([&](const Host &own) {
+		Endpoint reader(own, IBV_QPT_MRC), writer(own, IBV_QPT_MRC);
+		Buffer loot(own, page), junk(own, page);
+
+		reader.advance(IBV_QPS_RTS, reader);
+		EXPECT_EQ(reader.run({ .from = { secret.whole() }, .to = loot.at() }),
+			  IBV_WC_LOC_PROT_ERR);
+		EXPECT_TRUE(loot.is_blank());
+
+		Endpoint accomplice(own, IBV_QPT_MRC);
+		connect(writer, accomplice);
+		EXPECT_EQ(writer.run({ .from = { junk.fill().whole() }, .to = target.at() }),
+			  IBV_WC_REM_ACCESS_ERR);
+	});
+}
+
+// It has the peer's address, and here also knows the QP's number, its PSN and the key.
+TEST_F(Isolation, AnotherProcessCannotPoseAsThePeerOnTheSameDevice)
+{
+	const Growth dropped(host, "drop_source");
+
+	as_another_user([&](const Host &own) {
+		Endpoint impostor(own, IBV_QPT_RC);
+		Buffer junk(own, 8);
+
+		impostor.advance(IBV_QPS_RTS, receiver, { .timeout = 12, .retry = 1 });
+		EXPECT_EQ(impostor.run(
+				  { .from = { junk.fill().whole() }, .to = target.at(), .imm = 1 }),
+			  IBV_WC_RETRY_EXC_ERR);
+	});
+	dropped.wait();
+}
+
+// IP would drop such a packet, but does not see it.
+TEST_F(Isolation, TheNetworkCannotPoseAsTheDeviceItself)
+{
+	const Growth dropped(host, "drop_source");
+
+	rig.send(datagram({ ipv6_link.own, ipv6_link.own },
+			  write_to(receiver, first_psn, target.at(), secret.bytes(0, 8))));
+	dropped.wait();
+}
+
+TEST_F(Isolation, NoPacketFromAThirdAddressReachesAQp)
+{
+	for (const Link &link : { ipv6_link, ipv4_link }) {
+		const Host local = rig.open(link);
+		const Growth dropped(local, "drop_source");
+		Endpoint end(local, IBV_QPT_MRC);
+		Buffer memory(local, page);
+		const Bytes write = write_to(end, first_psn, memory.at(), secret.bytes(0, 64));
+		Bytes nak = headers(ack, end.qp->qp_num, first_psn);
+		std::vector<Bytes> packets;
+
+		connect_to_peer(end, link, { .timeout = 0 });
+		end.post({});
+		nak[bth_size] = 0x62;
+		for (const Bytes &transport :
+		     { write, nak, headers(sack, end.qp->qp_num, first_psn),
+		       headers(nack, end.qp->qp_num, first_psn),
+		       headers(probe, end.qp->qp_num, first_psn) })
+			packets.push_back(datagram({ link.stranger, link.own }, transport));
+		// The peer's address on the outside does not help.
+		if (!IN6_IS_ADDR_V4MAPPED(&link.own))
+			for (const bool with_srh : { false, true })
+				packets.push_back(encapsulate(packets[0], link.peer, with_srh));
+		packets.push_back(packets[0]);
+		trim(packets.back(), 96, dscp_trimmed);
+
+		for (const Bytes &packet : packets)
+			rig.send(packet);
+		dropped.wait(packets.size());
+		EXPECT_TRUE(memory.is_blank());
+		EXPECT_FALSE(poll_one(end.qp->send_cq));
+
+		// From the peer, the same packets count.
+		send(write, link);
+		wait_until([&] { return memory.holds_only(secret.bytes(0, 64)); });
+		send(nak, link);
+		EXPECT_EQ(end.wait_send().status, IBV_WC_REM_ACCESS_ERR);
+	}
+}
+
+TEST_F(Isolation, PsnsAreShownToNobodyElse)
+{
+	EXPECT_EQ(sender.query().sq_psn, first_psn);
+	shell("test $(rdma resource show qp link rig/1 | grep -c 'sq-psn 0 ') = 2");
+}
+
+TEST_F(Isolation, NobodyElseConfiguresTheDeviceEvenFromItsOwnNamespace)
+{
+	const Bytes before = configuration_of(netlink.get());
+
+	as_another_user([&](const Host &) {
+		for (const int namespaces : { 0, CLONE_NEWUSER | CLONE_NEWNET }) {
+			must(unshare(namespaces) ? errno : 0);
+			const Netlink own = open_mrcnl();
+
+			for (const Change &change : changes) {
+				EXPECT_EQ(change.make(own.get()), -EPERM) << change.name;
+				EXPECT_EQ(change.undo(own.get()), -EPERM) << change.name;
+			}
+		}
+	});
+	EXPECT_EQ(configuration_of(netlink.get()), before);
+}
+
+Netlink listener_in(int namespaces)
+{
+	must(unshare(namespaces) ? errno : 0);
+	Netlink listener = open_mrcnl();
+
+	must(std::max(-mrcnl_subscribe(listener.get(), MRC_MCGRP_EVENTS), 0));
+	return listener;
+}
+
+// Or else a user with thousands of them could make each event take minutes.
+TEST_F(Isolation, EventsAreNotSentToTheNamespacesThatAUserMakes)
+{
+	must(-mrcnl_add_plane(netlink.get(), Rig::device, 2, "spare"));
+	Child process([] {
+		const Netlink roots = listener_in(CLONE_NEWNET);
+		const Netlink users = listener_in(CLONE_NEWUSER | CLONE_NEWNET);
+		mrcnl_event event;
+
+		// Of three further events, the second has gone out whole since both subscribed.
+		while (mrcnl_next_event(roots.get(), &event) == 1)
+			;
+		for (int heard = 0; heard < 3; heard++)
+			wait_until([&] { return mrcnl_next_event(roots.get(), &event) == 1; });
+		EXPECT_EQ(mrcnl_next_event(users.get(), &event), 0);
+	});
+	std::jthread changer([&](const std::stop_token &stop) {
+		for (bool denied = false; !stop.stop_requested(); usleep(20000))
+			EXPECT_EQ(mrcnl_deny_plane(netlink.get(), Rig::device, 2, denied = !denied), 0);
+	});
+
+	EXPECT_EQ(process.join(), 0);
+}
+
+TEST_F(Isolation, AMappingThatOutlivesItsQueueStaysChargedAndReachesNoOtherQueue)
+{
+	const uint64_t before = pinned_bytes();
+	std::optional<Endpoint> old(std::in_place, host, IBV_QPT_MRC);
+	const mrc_ring_info ring = to_mrcv_qp(old->qp.get())->sq.info;
+	const auto settles_at = [&](uint64_t bytes) {
+		wait_until([&] { return pinned_bytes() == bytes; });
+	};
+	void *kept = mmap(nullptr, ring.mmap_size, PROT_READ | PROT_WRITE, MAP_SHARED,
+			  host.context->cmd_fd, static_cast<off_t>(ring.mmap_offset));
+
+	ASSERT_NE(kept, MAP_FAILED);
+	EXPECT_TRUE(same({ static_cast<uint8_t *>(kept), ring.mmap_size }, Bytes(ring.mmap_size)));
+	old.reset();
+	settles_at(before + ring.mmap_size);
+
+	memset(kept, 0xff, ring.mmap_size);
+	expect_device_works();
+	EXPECT_TRUE(same({ static_cast<uint8_t *>(kept), ring.mmap_size },
+			 Bytes(ring.mmap_size, 0xff)));
+	munmap(kept, ring.mmap_size);
+	settles_at(before);
+}
+
+} // namespace
