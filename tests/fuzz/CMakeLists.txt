@@ -12,6 +12,7 @@ foreach(name expand requester responder wire)
 endforeach()
 
 if(NOT MRC_PLAIN_BUILD)
+	add_subdirectory(guest)
 	mrc_add_fuzzer(config mrcctl_config)
 	return()
 endif()
