@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 DESTDIR ?=
 # The lab kernel that `make guest` builds for: stock, 6.1 or debug.
 KERNEL ?= stock
-# Passed on to the script behind test, lint, bench, demo, sim or fuzz.
+# Passed on to the script behind test, lint, bench, demo, sim, fuzz, soak or coverage.
 ARGS ?=
 # The kernel headers to build the module with. By default scripts/find-headers chooses.
 KDIR ?=
@@ -18,9 +18,9 @@ locked := flock build/.lock
 ninja := $(locked) ninja -C build -j $(shell nproc)
 guest_tests := $(patsubst %/CMakeLists.txt,%/all,$(wildcard tests/selftests/*/CMakeLists.txt))
 
-.PHONY: all module user guest guest-tests test-tools mrc-sim
-.PHONY: deps demo test lint bench sim fuzz install uninstall clean help
-.PHONY: products deb test-install
+.PHONY: all module user products guest guest-tests test-tools mrc-sim
+.PHONY: deps demo test lint bench sim fuzz soak coverage clangd
+.PHONY: deb test-install install uninstall clean help
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
 
@@ -79,7 +79,12 @@ sim: deps mrc-sim ## the simulator's long run
 fuzz: deps ## fuzz each target for 10 minutes; ARGS=TARGET runs some
 	@tests/fuzz/run $(ARGS)
 
-.PHONY: clangd
+soak: deps ## 30 minutes of verified traffic while things break; ARGS=MINUTES
+	@tests/soak/run $(ARGS)
+
+coverage: deps ## the driver's lines that tests execute; ARGS=proto or driver
+	@scripts/coverage $(ARGS)
+
 clangd: build/build.ninja ## write compile_commands.json, for the driver and user space
 	@$(ninja) build.ninja >/dev/null
 	@kdir=$(or $(KDIR),$$(scripts/find-headers --or-lab)) && \

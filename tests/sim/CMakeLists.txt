@@ -38,7 +38,7 @@ target_compile_options(mrc_proto_tests PRIVATE -O0 -Wno-sign-compare)
 mrc_add_test(proto_test native)
 target_link_libraries(proto_test PRIVATE mrc_proto_tests mrc_sim mrc_proto_sanitized)
 
-# The same tests, for ./coverage.
+# The same tests, for scripts/coverage.
 mrc_add_proto(mrc_proto_counted --coverage -O0)
 set_target_properties(mrc_proto_counted PROPERTIES EXCLUDE_FROM_ALL ON)
 add_executable(proto_test_counted EXCLUDE_FROM_ALL)
