@@ -3,6 +3,11 @@
 
 # The private ABIs that host.c knows. libibverbs looks for a file named after its own.
 set(host_abis 34 57 59 64 65)
+# Under these it is loaded only to say why it cannot serve. A new ABI takes its release's number.
+list(APPEND host_abis 25)
+foreach(abi RANGE 66 80)
+	list(APPEND host_abis ${abi})
+endforeach()
 set(MRC_VERBS_CONFIG_DIR /etc/libibverbs.d CACHE PATH "Where libibverbs reads .driver files")
 
 # What lies beneath the verbs, apart so that tests can use it too.

@@ -8,6 +8,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+#define HIGHEST_ABI_SOUGHT 255
 #define QP_IS_EXTENDED 2U
 #define QP_MASK_LOWEST_OFFSET 344
 
@@ -161,6 +162,19 @@ static void *open_host(void)
 	return dlopen(MRCV_HOST_PATH, RTLD_NOW);
 }
 
+/* Only so that a refusal can name it. */
+static unsigned int unknown_abi(void *library)
+{
+	char version[32];
+
+	for (unsigned int abi = 1; abi <= HIGHEST_ABI_SOUGHT; abi++) {
+		snprintf(version, sizeof(version), "IBVERBS_PRIVATE_%u", abi);
+		if (dlvsym(library, "verbs_set_ops", version))
+			return abi;
+	}
+	return 0;
+}
+
 const char *mrcv_host_bind(struct mrcv_host *host)
 {
 	void *library = open_host();
@@ -170,5 +184,8 @@ const char *mrcv_host_bind(struct mrcv_host *host)
 		return "it is not loaded as a shared library";
 	for (size_t i = 0; i < COUNT_OF(known) && !found; i++)
 		found = find_functions(host, library, known[i].abi);
-	return found ? mrcv_host_measure(host) : "its private ABI is unknown";
+	if (found)
+		return mrcv_host_measure(host);
+	host->abi = unknown_abi(library);
+	return "its private ABI is unknown";
 }
