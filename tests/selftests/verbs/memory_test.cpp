@@ -127,7 +127,9 @@ TEST_F(Registration, BadRegionsAreRefused)
 	EXPECT_EQ(refuse(start, 2 * page, -page, 0), EINVAL);
 	EXPECT_EQ(refuse(start, page, 1, 0), EINVAL);
 	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_REMOTE_WRITE), EINVAL);
-	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_ON_DEMAND), EOPNOTSUPP);
+	// ib_core refuses this before the driver sees it.
+	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_ON_DEMAND),
+		  variable("MRC_LAB_KERNEL") == "6.1" ? EINVAL : EOPNOTSUPP);
 	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_MW_BIND), EOPNOTSUPP);
 	EXPECT_EQ(refuse(nullptr, page, 0, 0), EFAULT);
 	mprotect(start - page, page, PROT_READ);

@@ -2,6 +2,7 @@
 """The command line of mrc-lab."""
 import argparse
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +28,14 @@ def folder(text: str) -> Path:
     return Path(text).resolve()
 
 
+def tap(text: str) -> str:
+    """QEMU would make a tap that is missing, and the lab leaves the machine's network alone."""
+    name = text.partition(",")[0]
+    if name not in (known for _, known in socket.if_nameindex()):
+        raise argparse.ArgumentTypeError(f"there is no netdev called '{name}'")
+    return text
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mrc-lab", allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -45,6 +54,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--memory", type=positive, default=3072, metavar="MIB", help="guest memory (3072)")
     add("--boot", action="append", default=[], metavar="ARGUMENT",
         help="add to the kernel's command line")
+    add("--tap", type=tap, action="append", default=[], metavar="NAME[,PROPERTY=VALUE...]",
+        help="give the guest a virtio-net card on this tap")
     add("--share", type=folder, metavar="FOLDER", help="let the guest write to this folder")
     add("--log", type=Path, metavar="FILE", help="keep the kernel's console log")
     add("--no-build", action="store_true", help="use build/ as it is")
@@ -85,8 +96,8 @@ def main() -> int:
         return EXIT_USAGE
 
     guest = Guest(kernel=args.kernel, fabric=fabric, command=command, cpus=args.cpus,
-                  memory=args.memory, boot=args.boot, share=args.share, log=args.log,
-                  timeout=args.timeout or (1800 if command else None),
+                  memory=args.memory, boot=args.boot, taps=args.tap, share=args.share,
+                  log=args.log, timeout=args.timeout or (1800 if command else None),
                   leak_check=args.kernel == "debug" and not args.no_leak_check)
     for number in STOP_SIGNALS:
         signal.signal(number, unwind)

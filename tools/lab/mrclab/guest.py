@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Run one QEMU guest to its end, and judge what its kernel said."""
+import hashlib
 import os
 import re
 import select
@@ -46,6 +47,14 @@ def export(tag: str, path: Path, options: str = "") -> list[str]:
                        f"multidevs=remap{options}"]
 
 
+def virtio_port(tap: str) -> list[str]:
+    """TAP is a name, and then any properties of the card. Its address follows from the name."""
+    name, comma, properties = tap.partition(",")
+    mac = "52:54:" + hashlib.sha256(name.encode()).digest()[:4].hex(":")
+    return ["-netdev", f"tap,id=tap-{name},ifname={name},script=no,downscript=no,vnet_hdr=on",
+            "-device", f"virtio-net-pci,netdev=tap-{name},mac={mac},romfile={comma}{properties}"]
+
+
 @dataclass(frozen=True)
 class Guest:
     kernel: str
@@ -54,6 +63,7 @@ class Guest:
     cpus: int
     memory: int
     boot: list[str]
+    taps: list[str]
     timeout: int | None
     leak_check: bool
     share: Path | None
@@ -97,6 +107,8 @@ class Guest:
             "-serial", "chardev:console",
             "-chardev", f"file,id=status,path={escaped(work)}/status",
             "-device", "virtserialport,chardev=status,nr=3"]
+        for tap in self.taps:
+            command += virtio_port(tap)
         if not self.command:
             command += ["-chardev", "stdio,id=tty,signal=off", "-device", "virtconsole,chardev=tty"]
         return command
