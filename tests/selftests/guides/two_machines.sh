@@ -81,7 +81,6 @@ mrcctl_session() {
 
 file_is_applied() {
 	raise_ports 'link add name ep up type dummy'
-	on_host 0 rdma link add mrc0 type mrc netdev ep
 	text_of file >mrc.yaml
 	prints h0 apply
 }
