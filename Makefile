@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 DESTDIR ?=
 # The lab kernel that `make guest` builds for: stock, 6.1 or debug.
 KERNEL ?= stock
-# Passed on to the script behind test, lint, bench, demo, sim, fuzz, soak or coverage.
+# Passed on to the script behind a target that runs something.
 ARGS ?=
 # The kernel headers to build the module with. By default scripts/find-headers chooses.
 KDIR ?=
@@ -20,7 +20,7 @@ guest_tests := $(patsubst %/CMakeLists.txt,%/all,$(wildcard tests/selftests/*/CM
 
 .PHONY: all module user products guest guest-tests test-tools mrc-sim
 .PHONY: deps demo test lint bench sim fuzz soak coverage clangd
-.PHONY: deb test-install install uninstall clean help
+.PHONY: deb test-install test-links test-libibverbs install uninstall clean help
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
 
@@ -99,6 +99,13 @@ test-install: ## install and remove both ways in a clean Debian 12; ARGS=PART ru
 	@scripts/install-deps test-install
 	@tests/packaging/run $(ARGS)
 
+test-links: deps ## transfer between two guests over virtio-net
+	@$(MAKE) guest KERNEL=stock && $(MAKE) guest KERNEL=6.1
+	@tests/compat/two-guests
+
+test-libibverbs: deps guest-tests ## the provider under other libibverbs; ARGS=VERSION runs some
+	@tests/compat/libibverbs $(ARGS)
+
 install: ## build for the running kernel or KDIR, and install under DESTDIR and PREFIX
 	@kdir=$(or $(KDIR),$$(scripts/find-headers)) && $(MAKE) products && \
 		tree=$$(scripts/build-modules "$$kdir" drivers/mrc) && \
@@ -111,4 +118,4 @@ clean: ## remove build/; the kernels in ~/.cache/mrc stay
 	rm -rf build
 
 help: ## show this list
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile

@@ -25,6 +25,7 @@ wire --hosts 3
 check_page programming "the example, the GIDs and mrcdv_modify_qp()" verbs_programs
 check_page libmrc "the connection is compiled, and writes" libmrc_connection
 check_page mrcperf "every command verifies its data" mrcperf_commands
+check_page lab "a transfer needs only the guest's variables" run - transfer
 check_page controller "the example denies the paths of a silent spine" example_controller
 check_page counters "all three ways agree, and a resend is traced" counters_and_tracepoints
 check_page wireshark "a capture shows resends" captured_resends
