@@ -24,9 +24,12 @@ is_healthy() {
 
 # names FAULT_COMMAND TARGET FINDING
 names() {
+	local json
 	mrc-fabric "$1" "$2"
 	run_map count 5
+	json=$(mrcctl -j map mrc0 count 1 timeout 100ms) || true
 	mrc-fabric restore "$2"
+	jq -e 'map(.loss) | max == 1' <<<"$json"
 	assert_match "$faults" "^dev mrc0 $3 state dead loss 100% sent 5 received 0${4:+ $4}\$"
 }
 

@@ -146,6 +146,7 @@ mistake() {
 
 mistakes() {
 	mistake "'4K..1K' runs backwards" bw --size 4K..1K
+	mistake "'64KB' is not a size" bw --size 64KB
 	mistake '2 ranks are numbered 0 to 1' allreduce --rank 2 --ranks 2
 	mistake '--ranks is required' alltoall --rank 0
 }

@@ -132,6 +132,7 @@ probes() {
 	text=$(mrcctl probe mrc0 "$MRC_ADDR_1" plane 1 path ::ffff:192.0.2.1) || true
 	ip -n h0 route delete 192.0.2.1 dev p1
 	assert_match "$text" 'received 0 loss 100% error no-route$'
+	refused 2 'timeout cannot be 0' mrcctl probe mrc0 "$MRC_ADDR_1" timeout 0
 	refused 1 'has no such EV' mrcctl probe mrc0 "$MRC_ADDR_1" ev 2/1
 	refused 1 'no such plane' mrcctl probe mrc0 "$MRC_ADDR_1" plane 3 entropy 1
 }

@@ -17,7 +17,7 @@ constexpr uint32_t max_psn = (1U << 24) - 1;
 // An all-reduce over more would need deeper receive queues than a device has.
 constexpr uint32_t max_ranks = 1024;
 
-// Reads 65536, 64K or 64KiB.
+// Reads 65536, 64K or 64KiB. 64KB is refused: to mrcctl, it is 64,000.
 uint64_t parse_size(const std::string &text)
 {
 	const char *end = text.data() + text.size();
@@ -27,8 +27,7 @@ uint64_t parse_size(const std::string &text)
 	int shift = 0;
 
 	for (const std::string prefix : { "", "k", "m", "g" }) {
-		const bool matches =
-			unit == prefix || unit == prefix + "b" || (shift && unit == prefix + "ib");
+		const bool matches = unit == prefix || unit == prefix + (shift ? "ib" : "b");
 
 		if (error == std::errc() && matches && number <= max_size >> shift)
 			return number << shift;

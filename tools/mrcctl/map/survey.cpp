@@ -167,7 +167,7 @@ Record describe(const Request &request, const Finding &finding)
 {
 	constexpr const char *healths[] = { "ok", "unknown", "lossy", "dead" };
 	const ProbeResult &probes = finding.probes;
-	double percent = std::round(finding.loss * 1000) / 10;
+	double loss = std::round(finding.loss * 1000) / 1000;
 	Line line = { { "dev", request.dev },
 		      { "plane", uint64_t{ finding.plane } },
 		      { finding.is_switch ? "switch" : "link", finding.name },
@@ -175,7 +175,7 @@ Record describe(const Request &request, const Finding &finding)
 			std::string(name_of(static_cast<int>(finding.health), healths)) } };
 
 	if (finding.health != Health::unknown)
-		line.push_back({ "loss", Quantity{ fmt::format("{:g}%", percent), percent } });
+		line.push_back({ "loss", Quantity{ fmt::format("{:g}%", 100 * loss), loss } });
 	line.push_back({ "sent", uint64_t{ probes.sent } });
 	line.push_back({ "received", uint64_t{ probes.received } });
 	if (probes.received)

@@ -6,6 +6,7 @@
 #include "interrupt.h"
 #include "lookup.h"
 #include "prober.h"
+#include "settings.h"
 
 namespace mrcctl {
 namespace {
@@ -62,7 +63,7 @@ void take_option(Arguments &args, std::string_view name, Request &request)
 	else if (name == "timeout")
 		request.plan.timeout = time();
 	else
-		throw UsageError(fmt::format("unknown setting \"{}\"", name));
+		unknown_setting(name);
 }
 
 Request take_request(Arguments &args)
@@ -80,6 +81,8 @@ Request take_request(Arguments &args)
 		take_option(args, name, request);
 	}
 
+	if (!request.plan.timeout.count())
+		throw UsageError("timeout cannot be 0");
 	request.raw = given.contains("entropy") || given.contains("path");
 	if (request.raw && (request.profile || request.ev))
 		throw UsageError("entropy and path cannot go with profile or ev");
