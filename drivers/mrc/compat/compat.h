@@ -3,7 +3,8 @@
  * The driver is written for Linux 6.12. This gives Linux 6.1 what it uses of that.
  *
  * On 6.1, Kbuild includes this ahead of every file outside proto/, and puts this
- * folder on the include path for the headers that have moved since.
+ * folder on the include path for the headers that have moved since. main.c, which
+ * is compiled first, includes it so that any other kernel is refused at once.
  */
 #ifndef MRC_COMPAT_H
 #define MRC_COMPAT_H
