@@ -41,8 +41,8 @@ endif()
 add_library(mrc_uapi INTERFACE)
 target_include_directories(mrc_uapi INTERFACE include/uapi)
 
-# mrc_add_test(NAME native|guest SOURCE...) makes a test program in tests/native,
-# which runs on this machine, or in tests/guest, which runs in the lab.
+# mrc_add_test(NAME native|guest SOURCE...) makes a test program in build/tests/native,
+# which runs on this machine, or in build/tests/guest, which runs in the lab.
 function(mrc_add_test name place)
 	add_executable(${name} ${ARGN})
 	set_target_properties(${name} PROPERTIES

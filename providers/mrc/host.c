@@ -6,8 +6,6 @@
 
 #include "host.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
 #define HIGHEST_ABI_SOUGHT 255
 #define QP_IS_EXTENDED 2U
 #define QP_MASK_LOWEST_OFFSET 344

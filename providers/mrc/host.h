@@ -16,6 +16,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
 #ifndef __x86_64__
 #error "The private layouts of libibverbs are known for x86-64 only"
 #endif

@@ -117,7 +117,7 @@ static void expands(struct kunit *test)
 	stray.bytes[2] = 0x80;
 	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_set_ev_profile(nic, &attr, &stray, NULL)), -EINVAL);
 
-	KUNIT_ASSERT_EQ(test, mrc_nic_list_evs(nic, PROFILE, 0, &info, 1), 1);
+	KUNIT_ASSERT_EQ(test, mrc_nic_list_evs(nic, PROFILE, &info, 1), 1);
 	KUNIT_EXPECT_MEMEQ(test, info.expanded, example->expanded, MRC_EV_BYTES);
 	KUNIT_EXPECT_EQ(test, info.expanded_bytes, example->bytes);
 	KUNIT_EXPECT_EQ(test, info.entropy, example->entropy);
@@ -133,7 +133,7 @@ static struct mrc_ev_info *generate(struct kunit *test, struct mrc_nic *nic, u32
 	KUNIT_ASSERT_NOT_NULL(test, evs);
 	add_format(test, nic, MRC_FORMAT_STEV, (struct mrc_ev_slots){ 2, { 8, 8 } });
 	KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_ev_profile(nic, &attr, NULL, NULL)), 0);
-	KUNIT_ASSERT_EQ(test, mrc_nic_list_evs(nic, PROFILE, 0, evs, size + 1), size);
+	KUNIT_ASSERT_EQ(test, mrc_nic_list_evs(nic, PROFILE, evs, size + 1), size);
 	return evs;
 }
 
@@ -168,8 +168,8 @@ static void a_denial_outlasts_a_new_plane(struct kunit *test)
 	denied[0].denied = true;
 	denied[1].plane = 3;
 	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_deny_evs(nic, PROFILE, denied, 2, NULL)), -ENOENT);
-	KUNIT_ASSERT_EQ(test, mrc_nic_list_evs(nic, PROFILE, 7, evs, 1), 1);
-	KUNIT_EXPECT_FALSE(test, evs->value.denied);
+	KUNIT_ASSERT_EQ(test, mrc_nic_list_evs(nic, PROFILE, evs, 8), 8);
+	KUNIT_EXPECT_FALSE(test, evs[7].value.denied);
 
 	KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_deny_evs(nic, PROFILE, denied, 1, NULL)), 0);
 	nic->port.configured |= BIT(1);

@@ -53,7 +53,7 @@ static struct snapshot *take_snapshot(struct mrc_nic *nic,
 	strscpy(snapshot->dev, mrc_nic_name(nic), sizeof(snapshot->dev));
 	snapshot->profile = profile->id;
 	snapshot->count = profile->size;
-	mrc_nic_list_evs(nic, profile->id, 0, snapshot->evs, snapshot->count);
+	mrc_nic_list_evs(nic, profile->id, snapshot->evs, snapshot->count);
 	return snapshot;
 }
 

@@ -9,11 +9,10 @@ MRC_NL_SAME(MRC_PATCH_FROM_PEER, MRC_PATCH_PEER);
 
 static int fill_template(struct sk_buff *skb, const struct mrc_template *tmpl)
 {
-	int length = tmpl->has_srh ? MRC_EV_BYTES : sizeof(struct in6_addr);
 	const struct mrc_patch *patch;
 	struct nlattr *list;
 
-	if (nla_put(skb, MRC_A_ROUTE_TEMPLATE, length, tmpl->bytes))
+	if (nla_put(skb, MRC_A_ROUTE_TEMPLATE, mrc_template_bytes(tmpl), tmpl->bytes))
 		return -EMSGSIZE;
 	list = nla_nest_start(skb, MRC_A_ROUTE_PATCHES);
 	if (!list)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Takes a port's packets from its planes, ahead of IP.
+ * Takes a port's packets from its planes, ahead of IP, and from its own loopback queue.
  *
  * The stack would reject trimmed packets and trim NACKs for their lengths, and
  * SRv6 packets for their outer address, so a UDP socket would not do. Whatever

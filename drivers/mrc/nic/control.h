@@ -194,8 +194,8 @@ bool mrc_nic_ev_profile_from(struct mrc_nic *nic, u64 id, struct mrc_ev_profile_
 /* Denies or allows every copy of each of @evs, as its @denied says. */
 int mrc_nic_deny_evs(struct mrc_nic *nic, u64 id, const struct mrc_ev_value *evs, u32 count,
 		     struct netlink_ext_ack *extack);
-/* Up to @count EVs from number @first. Returns how many, or -ENOENT. It visits every QP. */
-int mrc_nic_list_evs(struct mrc_nic *nic, u64 id, u32 first, struct mrc_ev_info *evs, u32 count);
+/* The first @count EVs. Returns how many, or -ENOENT. It visits every QP. */
+int mrc_nic_list_evs(struct mrc_nic *nic, u64 id, struct mrc_ev_info *evs, u32 count);
 
 /* While it stays online, its algorithm cannot change. */
 struct mrc_cc_attr {

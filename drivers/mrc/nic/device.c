@@ -90,7 +90,7 @@ struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
 	nic->port.udp_port = DEFAULT_UDP_PORT;
 	memcpy(nic->dscp, default_dscp, sizeof(nic->dscp));
 	xa_init_flags(&nic->qps, XA_FLAGS_ALLOC);
-	nic->next_qpn = get_random_u32() & MRC_PSN_MASK;
+	nic->next_qpn = get_random_u32() & MRC_QPN_MASK;
 	mutex_init(&nic->region_lock);
 	mrc_hold_pool_init(&nic->holds);
 	mrc_profiles_init(nic);

@@ -198,8 +198,8 @@ static int fill_draft(struct mrc_nic *nic, struct mrc_ev_profile *draft,
 	return check_explicit(draft, extack);
 }
 
-static void take_offline(struct mrc_nic *nic, struct mrc_ev_profile *profile,
-			 struct mrc_paths *successor)
+static void replace_paths(struct mrc_nic *nic, struct mrc_ev_profile *profile,
+			  struct mrc_paths *successor)
 {
 	struct mrc_paths *old = paths_of(nic, profile);
 
@@ -221,7 +221,7 @@ static int adopt(struct mrc_nic *nic, struct mrc_ev_profile *profile, struct mrc
 			return -ENOMEM;
 	}
 
-	take_offline(nic, profile, paths);
+	replace_paths(nic, profile, paths);
 	profile->base.online = draft->attr.online;
 	profile->attr = draft->attr;
 	profile->evs = no_free_ptr(draft->evs);
@@ -311,7 +311,7 @@ int mrc_nic_del_ev_profile(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *
 		return PTR_ERR(removed);
 
 	profile = to_ev_profile(removed);
-	take_offline(nic, profile, NULL);
+	replace_paths(nic, profile, NULL);
 	kfree_rcu(profile, base.rcu);
 	return 0;
 }

@@ -80,7 +80,7 @@ bool mrc_nic_qp_ev_from(struct mrc_nic *nic, u32 qpn, u32 id, struct mrc_req_ev 
 }
 
 /* A QP that has been idle since the profile changed knows nothing of its present EVs. */
-static void count_bad(struct mrc_sender *sender, const struct mrc_paths *paths, u32 first,
+static void count_bad(struct mrc_sender *sender, const struct mrc_paths *paths,
 		      struct mrc_ev_info *evs, u32 count)
 {
 	struct mrc_req_info info;
@@ -92,7 +92,7 @@ static void count_bad(struct mrc_sender *sender, const struct mrc_paths *paths, 
 	mrc_req_query(sender->req, &info);
 
 	for (id = 0; info.bad_evs && mrc_req_ev_from(sender->req, id, &ev); id = ev.id + 1) {
-		u32 place = paths->entries[paths->set.first[ev.plane - 1] + ev.index].place - first;
+		u32 place = paths->entries[paths->set.first[ev.plane - 1] + ev.index].place;
 
 		if (ev.state != MRC_EV_ASSUMED_BAD)
 			continue;
@@ -102,14 +102,14 @@ static void count_bad(struct mrc_sender *sender, const struct mrc_paths *paths, 
 	}
 }
 
-static void add_paths(struct mrc_nic *nic, const struct mrc_paths *paths, u32 size, u32 first,
+static void add_paths(struct mrc_nic *nic, const struct mrc_paths *paths, u32 size,
 		      struct mrc_ev_info *evs, u32 count)
 {
 	struct mrc_qp *qp;
 	u32 i, qpn = 0;
 
 	for (i = 0; i < size; i++) {
-		u32 place = paths->entries[i].place - first;
+		u32 place = paths->entries[i].place;
 
 		if (place >= count)
 			continue;
@@ -124,7 +124,7 @@ static void add_paths(struct mrc_nic *nic, const struct mrc_paths *paths, u32 si
 		if (qp) {
 			qpn = qp->number + 1;
 			spin_lock_bh(&qp->sender.lock);
-			count_bad(&qp->sender, paths, first, evs, count);
+			count_bad(&qp->sender, paths, evs, count);
 			spin_unlock_bh(&qp->sender.lock);
 		}
 		rcu_read_unlock();
@@ -132,7 +132,7 @@ static void add_paths(struct mrc_nic *nic, const struct mrc_paths *paths, u32 si
 	} while (qp);
 }
 
-int mrc_nic_list_evs(struct mrc_nic *nic, u64 id, u32 first, struct mrc_ev_info *evs, u32 count)
+int mrc_nic_list_evs(struct mrc_nic *nic, u64 id, struct mrc_ev_info *evs, u32 count)
 {
 	const struct mrc_ev_profile *profile;
 	const struct mrc_paths *paths;
@@ -145,13 +145,13 @@ int mrc_nic_list_evs(struct mrc_nic *nic, u64 id, u32 first, struct mrc_ev_info 
 		return -ENOENT;
 	profile = container_of(found, struct mrc_ev_profile, base);
 
-	count = min(count, profile->attr.size - min(first, profile->attr.size));
+	count = min(count, profile->attr.size);
 	for (i = 0; i < count; i++)
-		evs[i] = (struct mrc_ev_info){ .value = profile->evs[first + i] };
+		evs[i] = (struct mrc_ev_info){ .value = profile->evs[i] };
 
 	paths = rcu_dereference_protected(profile->paths, lockdep_is_held(&nic->config_lock));
 	if (paths && count)
-		add_paths(nic, paths, profile->attr.size, first, evs, count);
+		add_paths(nic, paths, profile->attr.size, evs, count);
 	return count;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_nic_list_evs);

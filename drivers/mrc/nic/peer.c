@@ -14,7 +14,8 @@ static bool same_policy(const struct mrc_policy *a, const struct mrc_policy *b)
 
 /* An address can move to or from the device while older QPs still have a peer for it. */
 static struct mrc_peer *find(struct mrc_nic *nic, const struct in6_addr *local,
-			     const struct in6_addr *remote, bool loopback, const struct mrc_policy *policy)
+			     const struct in6_addr *remote, bool loopback,
+			     const struct mrc_policy *policy)
 {
 	struct mrc_peer *peer;
 
@@ -86,7 +87,8 @@ static void redirect(struct mrc_route *route, u8 number, struct in6_addr *daddr)
 }
 
 static struct mrc_peer *create(struct mrc_nic *nic, const struct in6_addr *local,
-			       const struct in6_addr *remote, bool loopback, struct mrc_policy *policy)
+			       const struct in6_addr *remote, bool loopback,
+			       struct mrc_policy *policy)
 {
 	struct mrc_peer *peer = kzalloc(sizeof(*peer), GFP_KERNEL_ACCOUNT);
 
@@ -131,7 +133,8 @@ struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct in6_addr *local,
 		policy = mrc_policy_get(nic, remote, choice);
 	if (IS_ERR(policy))
 		return ERR_CAST(policy);
-	peer = find(nic, local, remote, loopback, policy) ?: create(nic, local, remote, loopback, policy);
+	peer = find(nic, local, remote, loopback, policy) ?:
+		       create(nic, local, remote, loopback, policy);
 	mrc_policy_put(nic, policy);
 	if (!peer)
 		return ERR_PTR(-ENOMEM);

@@ -41,11 +41,6 @@ void mrc_policy_put(struct mrc_nic *nic, struct mrc_policy *policy)
 	kfree_rcu(policy, rcu);
 }
 
-static unsigned int template_bytes(const struct mrc_template *tmpl)
-{
-	return tmpl->has_srh ? MRC_EV_BYTES : sizeof(struct in6_addr);
-}
-
 /* The bytes of encapsulation on each packet. */
 unsigned int mrc_policy_overhead(const struct mrc_policy *policy)
 {
@@ -55,7 +50,7 @@ unsigned int mrc_policy_overhead(const struct mrc_policy *policy)
 	rcu_read_lock();
 	paths = mrc_policy_paths(policy);
 	if (policy && policy->attr.has_template)
-		bytes = template_bytes(&policy->attr.tmpl);
+		bytes = mrc_template_bytes(&policy->attr.tmpl);
 	else if (paths && paths->srv6)
 		bytes = paths->expanded_bytes;
 	rcu_read_unlock();
@@ -76,7 +71,7 @@ unsigned int mrc_policy_path(const struct mrc_policy *policy, const struct in6_a
 		return 0;
 	if (policy->attr.has_template) {
 		mrc_template_apply(&policy->attr.tmpl, peer->s6_addr, plane, entropy, path);
-		return template_bytes(&policy->attr.tmpl);
+		return mrc_template_bytes(&policy->attr.tmpl);
 	}
 
 	entry = paths->srv6 ? mrc_paths_srv6(paths, plane, entropy) : NULL;

@@ -4,7 +4,7 @@
 #include "qp.h"
 
 /* InfiniBand and MRC reserve the lowest numbers, and multicast the highest. */
-#define QPN_RANGE XA_LIMIT(16, MRC_PSN_MASK - 1)
+#define QPN_RANGE XA_LIMIT(16, MRC_QPN_MASK - 1)
 
 static void run_both_halves(struct mrc_qp *qp, bool doorbell)
 {

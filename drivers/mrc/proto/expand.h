@@ -94,6 +94,11 @@ struct mrc_template {
 	struct mrc_patch patches[MRC_MAX_PATCHES];
 };
 
+static inline unsigned int mrc_template_bytes(const struct mrc_template *tmpl)
+{
+	return tmpl->has_srh ? MRC_EV_BYTES : MRC_EV_BYTES / 2;
+}
+
 /* NULL if @tmpl can be applied, or else why not. */
 const char *mrc_template_check(const struct mrc_template *tmpl);
 

@@ -49,7 +49,8 @@ enum mrc_cc_algorithm {
 
 /*
  * MRC_CC_NSCC needs base_rtt and max_cwnd in @params. Other members that are 0
- * are derived from those two; mtu, no_delay and proportional always are.
+ * are derived from those two; mtu, no_delay, proportional, qa_period,
+ * decrease_period and qa_limit always are.
  */
 struct mrc_cc_profile {
 	enum mrc_cc_algorithm algorithm;

@@ -35,7 +35,7 @@ struct mrc_req;
  * @rnr_retry: retries for want of a receive, or MRC_RNR_FOREVER
  * @peer_trim_nack: the peer answers trimmed packets, so data is trimmable
  * @peer_service_time: the peer reports how long it held a packet
- * @timestamps: put a TSETH in each WRITE
+ * @timestamps: put a TSETH in each WRITE, as other NICs may; only tests set it
  */
 struct mrc_req_config {
 	struct mrc_connection conn;

@@ -58,7 +58,7 @@ struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config)
 	return rsp;
 }
 
-static struct mrc_slot *slot_at(const struct mrc_rsp *rsp, u32 seq)
+static struct mrc_rsp_slot *slot_at(const struct mrc_rsp *rsp, u32 seq)
 {
 	return &rsp->slots[seq & rsp->received.mask];
 }
@@ -219,7 +219,7 @@ static u16 stash_put(struct mrc_rsp *rsp, const struct mrc_write *write)
 	return place;
 }
 
-static void stash_release(struct mrc_rsp *rsp, struct mrc_slot *slot)
+static void stash_release(struct mrc_rsp *rsp, struct mrc_rsp_slot *slot)
 {
 	rsp->stash[slot->stash].value = rsp->stash_free;
 	rsp->stash_free = slot->stash;
@@ -243,7 +243,7 @@ static void accept(struct mrc_rsp *rsp, const struct mrc_packet *pkt, void *buff
 	bool has_imm = mrc_opcode_has_imm(pkt->opcode);
 	u32 seq = rsp->trigger.seq;
 
-	*slot_at(rsp, seq) = (struct mrc_slot){
+	*slot_at(rsp, seq) = (struct mrc_rsp_slot){
 		.stash = has_imm ? stash_put(rsp, &pkt->write) : 0,
 		.has_imm = has_imm,
 		.solicited = pkt->solicited,
@@ -335,7 +335,7 @@ static bool hand_out_held(struct mrc_rsp *rsp, struct mrc_task *task, enum mrc_t
 }
 
 static bool hand_out_immediate(struct mrc_rsp *rsp, struct mrc_task *task,
-			       const struct mrc_slot *slot)
+			       const struct mrc_rsp_slot *slot)
 {
 	*task = (struct mrc_task){
 		.kind = MRC_TASK_DELIVER,
@@ -359,7 +359,7 @@ static bool discard_next(struct mrc_rsp *rsp, struct mrc_task *task)
 	return hand_out_held(rsp, task, MRC_TASK_DISCARD, rsp->end);
 }
 
-static void advance(struct mrc_rsp *rsp, const struct mrc_slot *slot)
+static void advance(struct mrc_rsp *rsp, const struct mrc_rsp_slot *slot)
 {
 	rsp->msn += slot->ends_message;
 	rsp->sack_due |= slot->ack_request;
@@ -377,7 +377,7 @@ bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task)
 		return hand_out(rsp, task, MRC_TASK_PLACE, rsp->trigger.seq, &rsp->to_place);
 
 	while (!rsp->starved && mrc_bitmap_test(&rsp->received, rsp->expected)) {
-		const struct mrc_slot *slot = slot_at(rsp, rsp->expected);
+		const struct mrc_rsp_slot *slot = slot_at(rsp, rsp->expected);
 
 		if (rsp->held_count && *held_at(rsp, rsp->expected))
 			return hand_out_held(rsp, task, MRC_TASK_PLACE, rsp->expected);

@@ -16,7 +16,7 @@ struct mrc_rsp;
  * struct mrc_rsp_config - a responder's settings, fixed for its life
  * @conn: shared with the requester
  * @first_psn: of the first packet
- * @sack_threshold: bytes that may arrive without a SACK, or 0 for the default
+ * @sack_threshold: bytes that may arrive without a SACK, or 0 for the default, as in the driver
  * @max_wimm: places for immediates that wait for earlier packets
  * @mpr: the window, or the most that it may be with dynamic MPR
  * @trim_nack: answer trimmed packets with a NACK

@@ -7,7 +7,7 @@
 #include "sequence.h"
 
 /* What is left to do when the cumulative ack reaches a packet. */
-struct mrc_slot {
+struct mrc_rsp_slot {
 	u16 stash : 11;
 	u16 has_imm : 1;
 	u16 solicited : 1;
@@ -86,7 +86,7 @@ struct mrc_rsp {
 
 	struct mrc_bitmap received;
 	struct mrc_bitmap unreported;
-	struct mrc_slot *slots;
+	struct mrc_rsp_slot *slots;
 	void **held;
 	struct mrc_immediate *stash;
 	void *to_place;

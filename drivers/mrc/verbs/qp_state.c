@@ -86,7 +86,7 @@ static int check_verbs_attr(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 		return mrc_refuse(ibdev, -EINVAL, "P_Key index %u", attr->pkey_index);
 	if ((mask & IB_QP_PATH_MTU) && ib_mtu_enum_to_int(attr->path_mtu) < 0)
 		return mrc_refuse(ibdev, -EINVAL, "path MTU code %d", attr->path_mtu);
-	if ((mask & IB_QP_DEST_QPN) && attr->dest_qp_num > MRC_PSN_MASK)
+	if ((mask & IB_QP_DEST_QPN) && attr->dest_qp_num > MRC_QPN_MASK)
 		return mrc_refuse(ibdev, -EINVAL, "QPN %#x", attr->dest_qp_num);
 	return mask & IB_QP_AV ? check_address(ibdev, &attr->ah_attr) : 0;
 }

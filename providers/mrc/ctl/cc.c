@@ -145,7 +145,7 @@ static int query(struct mrcc_call *call, struct mrc_context *context, uint64_t i
 
 	if (state < 0)
 		return state;
-	if (cc.algorithm >= MRCC_COUNT(mrcc_algorithms))
+	if (cc.algorithm >= COUNT_OF(mrcc_algorithms))
 		return mrcc_refuse(call, -EIO,
 				   "the profile's algorithm is newer than this library");
 	if (mask & MRC_CTL_CC_PROFILE_ALGORITHM)

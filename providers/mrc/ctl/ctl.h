@@ -15,8 +15,6 @@
 #include "mrc_ctl.h"
 
 #define MRCC_SAME(one, other) static_assert((int)(one) == (int)(other), #one)
-#define MRCC_COUNT(array) (sizeof(array) / sizeof(*(array)))
-
 /* The bits that mean the same in the masks of all three kinds of profile. */
 #define MRCC_STATES (MRC_CTL_EV_PROFILE_STATE | MRC_CTL_EV_PROFILE_CUR_STATE)
 #define MRCC_VENDOR_CFG MRC_CTL_EV_PROFILE_VENDOR_CFG

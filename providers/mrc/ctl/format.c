@@ -29,7 +29,7 @@ static int load(struct mrcc_call *call, uint64_t id, struct mrcnl_format *format
 static int take_mode(struct mrcc_call *call, struct mrcnl_format *format,
 		     enum mrc_ctl_ev_fmt_mode mode)
 {
-	for (format->mode = 0; format->mode < MRCC_COUNT(modes); format->mode++)
+	for (format->mode = 0; format->mode < COUNT_OF(modes); format->mode++)
 		if (modes[format->mode] == mode)
 			return 0;
 	return mrcc_invalid(call, "unknown format mode");
@@ -115,7 +115,7 @@ static int query(struct mrcc_call *call, uint64_t id, struct mrc_ctl_ev_fmt_prof
 	if (state < 0)
 		return state;
 	if (mask & MRC_CTL_EV_FMT_PROFILE_MODE)
-		attr->ev_fmt_mode = format.mode < MRCC_COUNT(modes) ? modes[format.mode] : 0;
+		attr->ev_fmt_mode = format.mode < COUNT_OF(modes) ? modes[format.mode] : 0;
 	if (asks_for_fields(attr, mask))
 		return give_fields(call, &format, attr);
 	if (mask & MRC_CTL_EV_FMT_PROFILE_OP)

@@ -101,7 +101,7 @@ static void take_fields(struct mrcnl_fields *fields, const struct mrc_ctl_ev_pro
 static int take_mode(struct mrcc_call *call, struct mrcnl_profile *profile,
 		     enum mrc_ctl_ev_mode mode)
 {
-	for (profile->mode = 0; profile->mode < MRCC_COUNT(modes); profile->mode++)
+	for (profile->mode = 0; profile->mode < COUNT_OF(modes); profile->mode++)
 		if (modes[profile->mode] == mode)
 			return 0;
 	return mrcc_invalid(call, "unknown EV mode");
@@ -210,7 +210,7 @@ static int query(struct mrcc_call *call, uint64_t id, struct mrc_ctl_ev_profile_
 		return state;
 
 	if (mask & MRC_CTL_EV_PROFILE_MODE)
-		attr->ev_mode = profile.mode < MRCC_COUNT(modes) ? modes[profile.mode] : 0;
+		attr->ev_mode = profile.mode < COUNT_OF(modes) ? modes[profile.mode] : 0;
 	if (mask & MRC_CTL_EV_PROFILE_FMT_ID)
 		attr->ev_fmt_profile_id = profile.format;
 	if (mask & MRC_CTL_EV_PROFILE_COUNT)

@@ -73,7 +73,8 @@ TEST_F(Network, AnOldQpDoesNotDecideWhereAnAddressIsForNewOnes)
 	wait_until([&] {
 		ibv_gid_entry entry;
 
-		return ibv_query_gid_ex(gone.context.get(), 1, gone.gid_index, &entry, 0) == ENODATA;
+		return ibv_query_gid_ex(gone.context.get(), 1, gone.gid_index, &entry, 0) ==
+		       ENODATA;
 	});
 
 	connect_to_peer(fresh, moved);

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "text.h"
+
 namespace mrcctl {
 
 Kernel::~Kernel()
@@ -32,21 +34,16 @@ int Kernel::check(int result) const
 
 const char *link_state_name(uint32_t state)
 {
-	switch (state) {
-	case MRC_LINK_STATE_DOWN:
-		return "down";
-	case MRC_LINK_STATE_UP:
-		return "up";
-	default:
-		return "unknown";
-	}
+	static constexpr const char *names[] = { "down", "up" };
+
+	return name_of(state, names);
 }
 
 const char *path_state_name(uint32_t state)
 {
 	static constexpr const char *names[] = { "good", "skip", "bad", "denied" };
 
-	return state < std::size(names) ? names[state] : "unknown";
+	return name_of(state, names);
 }
 
 } // namespace mrcctl

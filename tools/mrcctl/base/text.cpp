@@ -15,10 +15,7 @@
 namespace mrcctl {
 namespace {
 
-constexpr unsigned address_bits = 128;
-constexpr unsigned mapped_prefix_bits = 96;
 constexpr unsigned number_bits = 64;
-constexpr unsigned port_bits = 16;
 constexpr unsigned max_ev_bits = 8 * MRCNL_EV_SIZE;
 
 struct Unit {

@@ -12,6 +12,11 @@
 
 namespace mrcctl {
 
+constexpr unsigned port_bits = 16;
+constexpr unsigned address_bits = 128;
+// Before the IPv4 address in a mapped one.
+constexpr unsigned mapped_prefix_bits = 96;
+
 bool same_word(std::string_view a, std::string_view b);
 std::vector<std::string_view> split(std::string_view text, char separator);
 

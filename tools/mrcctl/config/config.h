@@ -59,6 +59,11 @@ EvFormat default_format();
 Profile default_profile();
 Cc default_cc();
 
+bool is_online(const auto &object)
+{
+	return object.state == MRC_PROFILE_STATE_ONLINE;
+}
+
 // A provisional denial is no part of the configuration.
 mrcnl_ev as_configured(mrcnl_ev ev);
 // Which EV this is, whether denied or not.

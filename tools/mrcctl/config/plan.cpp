@@ -25,11 +25,6 @@ const Item *find(const std::map<Key, Item> &items, const Key &key)
 	return found == items.end() ? nullptr : &found->second;
 }
 
-bool is_online(const auto &object)
-{
-	return object.state == MRC_PROFILE_STATE_ONLINE;
-}
-
 template <typename Key, typename Item>
 bool overflows(const std::map<Key, Item> &from, const std::map<Key, Item> &to, size_t limit)
 {

@@ -6,11 +6,11 @@
 
 #include <fmt/core.h>
 
+#include "text.h"
+
 namespace mrcctl::config {
 namespace {
 
-constexpr unsigned port_bits = 16;
-constexpr unsigned address_bits = 128;
 constexpr unsigned max_evs_per_plane = 1024;
 
 template <typename... Args>
@@ -18,11 +18,6 @@ void require(bool condition, int line, fmt::format_string<Args...> reason, Args 
 {
 	if (!condition)
 		throw Error(line, fmt::format(reason, std::forward<Args>(args)...));
-}
-
-bool is_online(const auto &object)
-{
-	return object.state == MRC_PROFILE_STATE_ONLINE;
 }
 
 unsigned width_of(const mrcnl_format &format)

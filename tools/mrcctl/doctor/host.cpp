@@ -17,10 +17,10 @@
 #include <memory>
 #include <stdexcept>
 
+#include "text.h"
+
 namespace mrcctl::doctor {
 namespace {
-
-constexpr unsigned int mapped_prefix_length = 96;
 
 using Reader = std::function<void(nlmsghdr *)>;
 
@@ -64,7 +64,7 @@ void read_route(nlmsghdr *message, std::vector<KernelRoute> &routes)
 {
 	const auto *header = static_cast<rtmsg *>(nlmsg_data(message));
 	bool ipv4 = header->rtm_family == AF_INET;
-	KernelRoute route = { {}, header->rtm_dst_len + (ipv4 ? mapped_prefix_length : 0), 0 };
+	KernelRoute route = { {}, header->rtm_dst_len + (ipv4 ? mapped_prefix_bits : 0), 0 };
 	nlattr *attrs[RTA_MAX + 1];
 
 	if (header->rtm_type != RTN_UNICAST || (!ipv4 && header->rtm_family != AF_INET6) ||

@@ -48,7 +48,7 @@ void check_provider(const Device &device, Findings &findings)
 
 	if (!found)
 		check.add(Status::fault, "libibverbs does not list the device: no provider took it",
-			  "run \"make install\", or set RDMAV_DRIVERS=/path/to/libmrc");
+			  "install libmrc1, or set RDMAV_DRIVERS=/path/to/libmrc");
 	else if (ibv_context *context = ibv_open_device(found))
 		ibv_close_device(context);
 	else
