@@ -21,7 +21,7 @@ int mrcnl_errno_of(int nl_error)
 {
 	switch (-nl_error) {
 	case NLE_NOMEM:
-		return -ENOMEM;
+		return errno == ENOBUFS ? -ENOBUFS : -ENOMEM;
 	case NLE_OBJ_NOTFOUND:
 		return -ENOENT;
 	default:
@@ -195,10 +195,15 @@ static void read_answer(struct mrcnl *nl, mrcnl_reader *reader, void *arg)
 		struct sockaddr_nl sender = { 0 };
 		unsigned char *buffer = NULL;
 		struct nlmsghdr *header;
-		int length = nl_recv(nl->sock, &sender, &buffer, NULL);
+		int length;
 
+		errno = 0;
+		length = nl_recv(nl->sock, &sender, &buffer, NULL);
 		if (length <= 0) {
 			nl->error = mrcnl_errno_of(length);
+			snprintf(nl->reason, sizeof(nl->reason),
+				 "the answer was lost, and the request may have taken effect: %s",
+				 strerror(-nl->error));
 			return;
 		}
 		for (header = (struct nlmsghdr *)buffer;
