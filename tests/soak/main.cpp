@@ -3,6 +3,7 @@
 // host must reach every other again.
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,7 +52,11 @@ void Soak::start_sender(int host)
 
 	if (senders_[host] && WTERMSIG(senders_[host]->kill()) != SIGKILL)
 		throw std::runtime_error("a process ended by itself");
-	senders_[host].emplace([&] { send_for_ever(host, seed, progress_); });
+	senders_[host].emplace([&] {
+		// Or the senders would starve the commands that break things.
+		setpriority(PRIO_PROCESS, 0, 19);
+		send_for_ever(host, seed, progress_);
+	});
 }
 
 void Soak::wait_for_traffic() const

@@ -3,6 +3,7 @@
 // its warnings have the last word.
 #include <fcntl.h>
 
+#include <filesystem>
 #include <fstream>
 
 #include "configuration.h"
@@ -59,26 +60,29 @@ class Allocations : public Rigged {
 protected:
 	// @attempt makes a request, and returns 0 or an errno value. @after must take it back if
 	// it worked, which it may, since the kernel can do without some of its allocations.
+	// The chances after the first @in_turn are sampled, at growing distances.
 	void fail_each(const std::string &name, const std::function<int()> &attempt,
-		       const std::function<void(int error)> &after)
+		       const std::function<void(int error)> &after, unsigned int in_turn = UINT_MAX)
 	{
 		const testing::ScopedTrace trace(__FILE__, __LINE__, name);
-		unsigned int nth = 0, refusals = 0;
+		unsigned int nth = 0, faults = 0, refusals = 0;
 
 		// The chances vary with the state of the kernel's caches, so one miss is no end.
 		for (int misses = 0; misses < 2 && !HasFailure();) {
 			int error = 0;
 
 			failed_ = false;
-			nth_ = ++nth;
+			nth += nth < in_turn ? 1 : nth;
+			nth_ = nth;
 			error = attempt();
 			nth_ = 0;
 			misses = failed_ ? 0 : misses + 1;
+			faults += failed_;
 			refusals += error != 0;
 			EXPECT_TRUE(failed_ || !error) << nth << ": " << strerror(error);
 			after(error);
 		}
-		printf("# %s: %u faults, %u refusals\n", name.c_str(), nth - 2, refusals);
+		printf("# %s: %u faults, %u refusals\n", name.c_str(), faults, refusals);
 		EXPECT_GT(refusals, 0U);
 	}
 
@@ -315,16 +319,23 @@ TEST_F(Allocations, OfEachQuestion)
 			question.first, [&] { return request(question.second); }, [](int) {});
 }
 
+// The driver's chances come first. Thousands of ib_core's follow, for each namespace's sysfs files.
 TEST_F(Allocations, OfADevice)
 {
 	must(rig.delete_device());
 	fail_each(
 		"a device", [&] { return request([&] { return rig.add_device(); }); },
 		[&](int error) {
-			const int deleted = rig.delete_device();
+			const std::string name = Rig::device;
+			const bool exists =
+				std::filesystem::exists("/sys/class/infiniband/" + name);
 
-			EXPECT_EQ(deleted, error ? ENODEV : 0) << strerror(error);
-		});
+			EXPECT_TRUE(exists == !error || error == ENOBUFS) << strerror(error);
+			// ib_core may have done without the file that libibverbs needs.
+			if (exists)
+				shell("rdma link delete " + name);
+		},
+		48);
 	must(rig.add_device());
 }
 

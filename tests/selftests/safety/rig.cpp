@@ -15,10 +15,6 @@
 #include <filesystem>
 #include <fstream>
 
-const Link ipv6_link = { address("fd00:7::1"), address("fd00:7::2"), address("fd00:7::3") };
-const Link ipv4_link = { address("10.7.0.1"), address("10.7.0.2"), address("10.7.0.3") };
-const Link local_link = { address("fe80::ff:fe00:701"), address("fe80::2"), address("fe80::3") };
-
 namespace {
 
 constexpr size_t slot_size = 2 * page, slots = 16;

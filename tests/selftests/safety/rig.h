@@ -15,7 +15,11 @@ struct Link {
 	in6_addr stranger;
 };
 
-extern const Link ipv6_link, ipv4_link, local_link;
+// Inline, so that they are ready before any other file's constants that use them.
+inline const Link ipv6_link = { address("fd00:7::1"), address("fd00:7::2"), address("fd00:7::3") };
+inline const Link ipv4_link = { address("10.7.0.1"), address("10.7.0.2"), address("10.7.0.3") };
+inline const Link local_link = { address("fe80::ff:fe00:701"), address("fe80::2"),
+				 address("fe80::3") };
 
 // What a QP takes for the number of the forged one.
 constexpr uint32_t peer_qpn = 0x123456;
