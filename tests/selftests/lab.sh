@@ -9,7 +9,7 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-reaches() { on_host 0 busybox ping -q -c 1 -W "${1:-$deadline}" "$MRC_ADDR_1"; }
+reaches() { on_host 0 /run/mrc-lab/busybox ping -q -c 1 -W "${1:-$deadline}" "$MRC_ADDR_1"; }
 unreachable() { ! reaches 1 || fail "h1 answered"; }
 
 # burst DSCP:COUNT...: send 4 KiB datagrams from h0 to h1 and describe what arrives.

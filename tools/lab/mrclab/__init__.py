@@ -13,7 +13,7 @@ class LabError(Exception):
 
 
 def provision(part: str) -> Path:
-    """Return the cached folder of a kernel or of QEMU, fetching it first if need be."""
+    """Return the cached folder of a part, such as a kernel, fetching it first if need be."""
     result = subprocess.run([LAB / "provision", part], stdout=subprocess.PIPE, text=True)
     if result.returncode:
         raise LabError(f"could not provision '{part}'")

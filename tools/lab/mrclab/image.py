@@ -10,7 +10,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import BUILD, LAB, LabError
+from . import BUILD, LAB, LabError, provision
 
 # The kernel's own modules that a guest can load, besides what they depend on.
 WANTED = re.compile(
@@ -89,7 +89,7 @@ def make_initramfs(modules: Path, settings: str, into: Path) -> Path:
     """Pack busybox, the first init, its settings and the modules that mount the root."""
     tree = into / "initramfs"
     (tree / "modules").mkdir(parents=True)
-    shutil.copy("/bin/busybox", tree)
+    shutil.copy(provision("busybox") / "busybox", tree)
     shutil.copy(LAB / "guest/boot", tree / "init")
     (tree / "settings").write_text(settings)
     (tree / "busy-files").write_text("".join(f".{path}\0" for path in busy_files()))
