@@ -11,8 +11,9 @@ foreach(name expand requester responder wire)
 	mrc_add_fuzzer(${name} mrc_proto)
 endforeach()
 
+add_subdirectory(guest)
+
 if(NOT MRC_PLAIN_BUILD)
-	add_subdirectory(guest)
 	mrc_add_fuzzer(config mrcctl_config)
 	return()
 endif()
