@@ -10,6 +10,7 @@ import ipaddress
 import json
 import os
 import runpy
+import select
 import sys
 from pathlib import Path
 from typing import Any
@@ -76,7 +77,8 @@ listener = cli_py["YnlFamily"](str(SPEC), "")
 listener.ntf_subscribe("events")
 change("plane-set", number=2, denied=1)
 change("plane-del", number=2)
-listener.check_ntf()
+while len(listener.async_msg_queue) < 2 and select.select([listener.sock], [], [], 120)[0]:
+    listener.check_ntf()
 denied, deleted = listener.async_msg_queue
 assert denied["msg"]["denied"] == 1 and denied["msg"]["state"] == "down", denied
 assert deleted == {"name": "plane-del-ntf", "msg": {"dev": "mrc0", "number": 2}}, deleted
