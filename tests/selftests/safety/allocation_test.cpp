@@ -12,11 +12,22 @@
 
 namespace {
 
+// Its records would be half of all the chances, and it survives each of them.
+bool spare_kmemleak()
+{
+	for (const auto &cache : std::filesystem::directory_iterator("/sys/kernel/slab"))
+		if (!cache.path().filename().string().starts_with("kmemleak"))
+			write_number(cache.path() / "failslab", 1);
+	write_number("/sys/kernel/debug/failslab/cache-filter", 1);
+	return true;
+}
+
 // The kernel counts down a thread's chances to fail, and takes the last.
 class Injector {
 public:
 	Injector()
 	{
+		[[maybe_unused]] static const bool once = spare_kmemleak();
 		const std::string knobs = "/sys/kernel/debug/fail";
 
 		for (const char *kind : { "slab", "_page_alloc", "_usercopy" })
