@@ -8,6 +8,7 @@
 
 #include "configuration.h"
 #include "intercept.h"
+#include "pinned.h"
 #include "rigged.h"
 
 namespace {

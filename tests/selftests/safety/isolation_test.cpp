@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "configuration.h"
+#include "pinned.h"
 #include "rigged.h"
 
 namespace {

@@ -13,7 +13,6 @@
 
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 
 namespace {
 
@@ -279,15 +278,4 @@ void become_nobody(size_t locked_memory)
 	const rlimit limit = { locked_memory, locked_memory };
 
 	must(setrlimit(RLIMIT_MEMLOCK, &limit) || setuid(65534) ? errno : 0);
-}
-
-uint64_t pinned_bytes()
-{
-	std::ifstream status("/proc/self/status");
-	uint64_t kibibytes = 0;
-
-	for (std::string word; status >> word && word != "VmPin:";)
-		;
-	must(status >> kibibytes ? 0 : ENODATA);
-	return kibibytes << 10;
 }

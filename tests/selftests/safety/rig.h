@@ -81,5 +81,3 @@ void connect_to_peer(Endpoint &end, const Link &link = ipv6_link, const Path &pa
 Bytes write_to(const Endpoint &end, uint32_t psn, Remote to, std::span<const uint8_t> payload);
 // Gives up root, for good.
 void become_nobody(size_t locked_memory);
-// What the process has been charged against RLIMIT_MEMLOCK.
-uint64_t pinned_bytes();

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "fixture.h"
+#include "pinned.h"
 
 namespace {
 
@@ -25,10 +26,7 @@ std::string contents(const std::string &path)
 // What this process's memory cgroup is charged, less the rings, which count as pinned.
 double charged(const std::string &group)
 {
-	const std::string status = contents("/proc/self/status"), key = "VmPin:";
-
-	return std::stod(contents(group + "/memory.current")) -
-	       1024 * std::stod(status.substr(status.find(key) + key.size()));
+	return std::stod(contents(group + "/memory.current")) - static_cast<double>(pinned_bytes());
 }
 
 TEST_P(Idle, AQpTakesAtMost64KiBOfKernelMemoryHoweverManyThereAre)
