@@ -21,6 +21,9 @@ burst() {
 
 arrivals() { grep -cE "$1" "$scratch/arrivals" || true; }
 
+# Other tests take every packet at a spine for the driver's.
+is_silent() { assert_match "$(mrc-fabric spines)" '^p1s0 0$'; }
+
 full_queue_trims() {
 	mrc-fabric degrade p1l1 --rate 1mbit
 	burst 26:40 48:1
@@ -105,6 +108,7 @@ for family in "" --ipv4; do
 	name=${family:+IPv4}
 	name=${name:-IPv6}
 	wire --bare --planes 1 --spines 1 --rate 100gbit --queue 10 --trim $family
+	check "$name: the switches send nothing of their own" is_silent
 	check "$name: a full queue marks and trims, and control goes first" full_queue_trims
 	check "$name: a cut spine returns" fails_and_returns cut p1s0
 	check "$name: a host's routes return with its link" routes_return

@@ -143,6 +143,9 @@ create_nodes() {
 		# Linux 6.1 takes only one byte of this, and then refuses the newline.
 		echo -n "$2" >"$folder/ignore_routes_with_linkdown"
 	done
+	# IPv6 forwards by "all" alone. A port's own setting only makes it join the routers' group,
+	# and its MLD reports, sent at random times, would show in the links' counters.
+	echo 0 >/proc/sys/net/ipv6/conf/default/forwarding
 	for node in "${nodes[@]}"; do
 		[[ $node != "$1"* ]] || batch+="netns add $node"$'\n'
 	done
