@@ -85,6 +85,8 @@ shares_a_netdev_with_rxe() {
 	write_bw_between rxe 18515
 	modprobe mrc
 	ip link delete dev eth2
+	# It holds the UDP port for as long as it is loaded.
+	rmmod rdma_rxe
 }
 
 wire --fabric pair --planes 1 --bare
