@@ -40,4 +40,5 @@ refuses_link_local() {
 check "devices can be made" create_devices
 check "a QP on the link-local GID is refused" refuses_link_local
 check "IPv4 works" transfer_with 1
+ip link delete dev eth0
 finish
