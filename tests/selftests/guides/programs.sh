@@ -88,12 +88,11 @@ has_said() { grep -q "$1" "$scratch/said"; }
 # Prints the EVs in a state, in the example's words.
 evs_that_are() { mrcctl ev show mrc0 1 | sed -nE "s/.* ev ([^ ]+) .*state $1( .*|$)/$1 \1/p"; }
 
-# A few packets are the switches' own.
 avoids_the_spine() {
 	count_spines
 	delivers 1 500
 	count_spines
-	((spine_packets[p1s0] < 8 && spine_packets[p1s1] > 50))
+	((spine_packets[p1s0] == 0 && spine_packets[p1s1] > 50))
 }
 
 # A path that is bad has yet to be denied, and one that is neither would carry data.
