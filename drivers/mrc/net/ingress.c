@@ -7,6 +7,7 @@
  * is not plainly ours goes on untouched.
  */
 
+#include <kunit/visibility.h>
 #include <linux/if_vlan.h>
 
 #include "port.h"
@@ -87,6 +88,7 @@ int mrc_loopback_send(struct mrc_port *port, u32 qpn, struct sk_buff *skb)
 	queue_work(system_bh_wq, &port->loopback_work);
 	return 0;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_loopback_send);
 
 void mrc_loopback_work(struct mrc_bh_work *work)
 {
