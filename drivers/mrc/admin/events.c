@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Passes what the NICs report to the multicast groups. Short of memory, an event is lost.
+ * Passes what the NICs report to the multicast groups.
  *
  * A device can be visible in every namespace, and each needs a broadcast of its
  * own. So events wait in a queue, and the data path never walks the namespaces.
+ * If there is no room or memory for one, listeners get ENOBUFS, as from a full socket.
  */
 
 #include <linux/rtnetlink.h>
@@ -26,16 +27,49 @@ static struct work_struct sender;
 /* Held while an event is off the queue and still names its NIC. */
 static DEFINE_MUTEX(send_lock);
 
+static unsigned long groups_with_losses;
+static struct work_struct loss_reporter;
+
 static struct audience *audience(struct sk_buff *skb)
 {
 	BUILD_BUG_ON(sizeof(struct audience) > sizeof(skb->cb));
 	return (struct audience *)skb->cb;
 }
 
-/* Netlink counts the listeners of all namespaces together. */
-static bool has_listeners(unsigned int group)
+/*
+ * A NIC has its first plane before it has a name. Netlink counts the listeners of all
+ * namespaces together.
+ */
+static bool has_listeners(const struct mrc_nic *nic, unsigned int group)
 {
-	return genl_has_listeners(&mrc_nl_family, &init_net, group);
+	return mrc_nic_published(nic) && genl_has_listeners(&mrc_nl_family, &init_net, group);
+}
+
+static void report_loss(struct net *net, unsigned int group)
+{
+	genl_set_err(&mrc_nl_family, net, 0, group, -ENOBUFS);
+}
+
+static void report_losses(struct work_struct *work)
+{
+	unsigned long groups = xchg(&groups_with_losses, 0);
+	unsigned int group;
+	struct net *net;
+
+	rtnl_lock();
+	down_read(&net_rwsem);
+	for_each_net(net)
+		if (mrc_any_nic_heard_in(net))
+			for_each_set_bit(group, &groups, BITS_PER_LONG)
+				report_loss(net, group);
+	up_read(&net_rwsem);
+	rtnl_unlock();
+}
+
+static void lose_event(unsigned int group)
+{
+	set_bit(group, &groups_with_losses);
+	queue_work(system_unbound_wq, &loss_reporter);
 }
 
 static void multicast(struct sk_buff *skb)
@@ -49,10 +83,14 @@ static void multicast(struct sk_buff *skb)
 	memset(audience(skb), 0, sizeof(to));
 	down_read(&net_rwsem);
 	for_each_net(net) {
-		copy = mrc_nic_heard_in(to.nic, net) ? skb_clone(skb, GFP_KERNEL) : NULL;
+		cond_resched();
+		if (!mrc_nic_heard_in(to.nic, net))
+			continue;
+		copy = skb_clone(skb, GFP_KERNEL);
 		if (copy)
 			genlmsg_multicast_netns(&mrc_nl_family, net, copy, 0, to.group, GFP_KERNEL);
-		cond_resched();
+		else
+			report_loss(net, to.group);
 	}
 	up_read(&net_rwsem);
 	consume_skb(skb);
@@ -74,9 +112,9 @@ static void send_queued(struct work_struct *work)
 /* Consumes @skb. */
 static void enqueue(const struct mrc_nic *nic, struct sk_buff *skb, unsigned int group)
 {
-	/* A NIC has its first plane before it has a name. */
-	if (!mrc_nic_published(nic) || skb_queue_len_lockless(&queue) >= QUEUE_LIMIT) {
+	if (skb_queue_len_lockless(&queue) >= QUEUE_LIMIT) {
 		nlmsg_free(skb);
+		lose_event(group);
 		return;
 	}
 	*audience(skb) = (struct audience){ nic, group };
@@ -91,11 +129,13 @@ static void notify(const struct mrc_nic *nic, u8 command, unsigned int group,
 	struct sk_buff *skb;
 	void *header;
 
-	if (!has_listeners(group))
+	if (!has_listeners(nic, group))
 		return;
 	skb = genlmsg_new(EVENT_SIZE, GFP_ATOMIC | __GFP_NOWARN);
-	if (!skb)
+	if (!skb) {
+		lose_event(group);
 		return;
+	}
 
 	genl_info_init_ntf(&info, &mrc_nl_family, command);
 	header = mrc_nl_start(skb, &info, 0, mrc_nic_name(nic));
@@ -159,7 +199,7 @@ static void plane_changed(const struct mrc_nic *nic, u8 number)
 	struct genl_info info;
 	struct sk_buff *skb;
 
-	if (!has_listeners(MRC_NLGRP_EVENTS))
+	if (!has_listeners(nic, MRC_NLGRP_EVENTS))
 		return;
 
 	/* Describing a plane changes nothing in the NIC. */
@@ -169,6 +209,8 @@ static void plane_changed(const struct mrc_nic *nic, u8 number)
 		enqueue(nic, skb, MRC_NLGRP_EVENTS);
 	else if (PTR_ERR(skb) == -ENOENT)
 		notify(nic, MRC_CMD_PLANE_DEL_NTF, MRC_NLGRP_EVENTS, fill_number, &number);
+	else
+		lose_event(MRC_NLGRP_EVENTS);
 }
 
 /* Removal must not wait for a backlog. Only the last events, which tell of its planes, go out. */
@@ -208,10 +250,12 @@ void __init mrc_nl_events_init(void)
 {
 	skb_queue_head_init(&queue);
 	INIT_WORK(&sender, send_queued);
+	INIT_WORK(&loss_reporter, report_losses);
 }
 
 /* After the last NIC has left. */
 void mrc_nl_events_exit(void)
 {
 	cancel_work_sync(&sender);
+	cancel_work_sync(&loss_reporter);
 }

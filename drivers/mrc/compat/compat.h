@@ -443,6 +443,7 @@ static inline void genl_info_init_ntf(struct genl_info *info, const struct mrc_g
 #define genl_register_family mrc_genl_register
 #define genl_unregister_family mrc_genl_unregister
 #define genl_has_listeners(family, ...) genl_has_listeners(&(family)->registered, __VA_ARGS__)
+#define genl_set_err(family, ...) genl_set_err(&(family)->registered, __VA_ARGS__)
 #define genlmsg_multicast_netns(family, ...) \
 	genlmsg_multicast_netns(&(family)->registered, __VA_ARGS__)
 #define genlmsg_put(skb, port, sequence, family, ...) \

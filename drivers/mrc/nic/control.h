@@ -59,6 +59,7 @@ struct mrc_wire_settings {
 /* The NIC with the lowest index not below @index that @net may see, or NULL. */
 struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index);
 struct mrc_nic *mrc_nic_find(const struct net *net, const char *name);
+bool mrc_any_nic_heard_in(const struct net *net);
 
 /* These four may be called from a listener too. */
 u32 mrc_nic_index(const struct mrc_nic *nic);

@@ -158,6 +158,18 @@ bool mrc_nic_heard_in(const struct mrc_nic *nic, const struct net *net)
 	return (net->user_ns == &init_user_ns || net_eq(net, nic->net)) && visible_from(nic, net);
 }
 
+bool mrc_any_nic_heard_in(const struct net *net)
+{
+	struct mrc_nic *nic;
+
+	ASSERT_RTNL();
+
+	list_for_each_entry(nic, &nics, link)
+		if (mrc_nic_heard_in(nic, net))
+			return true;
+	return false;
+}
+
 struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index)
 {
 	struct mrc_nic *nic;

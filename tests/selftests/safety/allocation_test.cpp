@@ -320,6 +320,41 @@ TEST_F(Allocations, OfEachChangeOfTheConfiguration)
 	}
 }
 
+// A listener gets the event, or learns that it has missed one.
+TEST_F(Allocations, OfAnEvent)
+{
+	const auto is_denied = [&] {
+		return listed<mrcnl_plane>(mrcnl_list_planes, netlink.get(), Rig::device)[0].denied;
+	};
+	const Netlink listener = open_mrcnl();
+	unsigned int overruns = 0;
+	bool denied = false;
+
+	ASSERT_GE(mrcnl_subscribe(listener.get(), MRC_MCGRP_EVENTS), 0);
+	fail_each(
+		"an event",
+		[&] {
+			return request([&](mrcnl *nl) {
+				return mrcnl_deny_plane(nl, Rig::device, 1, !denied);
+			});
+		},
+		[&](int) {
+			if (is_denied() == denied)
+				return;
+			denied = !denied;
+			wait_until([&] {
+				mrcnl_event event;
+				const int got = mrcnl_next_event(listener.get(), &event);
+
+				overruns += got == -ENOBUFS;
+				return got == -ENOBUFS ||
+				       (got == 1 && event.command == MRC_CMD_PLANE_NTF &&
+					event.plane.denied == denied);
+			});
+		});
+	EXPECT_GT(overruns, 0U);
+}
+
 TEST_F(Allocations, OfEachQuestion)
 {
 	Endpoint end(host, IBV_QPT_MRC);
