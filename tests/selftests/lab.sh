@@ -104,6 +104,9 @@ bad_input_is_refused() {
 	reaches
 }
 
+home_is_private() { assert_match "$(stat --file-system --format %T "$HOME")" '^tmpfs$'; }
+
+check "programs find no settings of the machine's in their home" home_is_private
 for family in "" --ipv4; do
 	name=${family:+IPv4}
 	name=${name:-IPv6}
