@@ -65,6 +65,7 @@ struct mrc_messages {
  * @last_send: when a WRITE or tail probe last left
  * @last_progress: when a reply last told of an arrival, or work began
  * @retry_start: when the current wait of the retry schedule began
+ * @last_retry: when a retry was last taken, or the schedule began
  * @ack_owed: since when a message has been SACKed and not ACKed, or 0
  * @pause_end: nothing is sent before this; 0 if there is no pause
  * @probe_sent: when the last few tail probes left, by their ids
@@ -72,6 +73,7 @@ struct mrc_messages {
  * @probe_id: of the next tail probe
  * @probes: tail probes since the last progress
  * @retries: of the retry schedule, since the last progress
+ * @nacks: that held up the whole QP, since the last progress
  * @rnr_retries: for the WriteIMM that lacks a receive
  * @running: there is work that has not been acknowledged
  * @heard: a reply has come since the last progress
@@ -85,6 +87,7 @@ struct mrc_timers {
 	u64 last_send;
 	u64 last_progress;
 	u64 retry_start;
+	u64 last_retry;
 	u64 ack_owed;
 	u64 pause_end;
 	u64 probe_sent[MRC_TAIL_PROBES];
@@ -92,6 +95,7 @@ struct mrc_timers {
 	u16 probe_id;
 	u8 probes;
 	u8 retries;
+	u8 nacks;
 	u8 rnr_retries;
 	bool running;
 	bool heard;

@@ -24,6 +24,8 @@
 #define PROBES_BEFORE_NUDGE 2
 /* However short the timeout, a silent peer is given this many round trips. */
 #define MIN_SILENCE_IN_RTTS 4
+/* Longer pauses after NACKs would leave the path to the senders that had better luck. */
+#define MAX_NACK_BACKOFF 5
 /* A wait for a receive that has no limit must not keep both ends busy. */
 #define MAX_RNR_BACKOFF (4 * NSEC_PER_MSEC)
 
@@ -39,20 +41,26 @@ static bool retries_used_up(const struct mrc_req *req)
 	       req->timers.retries >= req->config.retry_linear + req->config.retry_exp;
 }
 
-static u64 retry_deadline(const struct mrc_req *req)
+/* How long the current step of the retry schedule lasts. */
+static u64 retry_wait(const struct mrc_req *req)
 {
 	const struct mrc_timers *timers = &req->timers;
 	u64 wait = timeout(req, timers->retries - min(timers->retries, req->config.retry_linear));
 
-	if (!req->health.local)
-		return timers->retry_start + wait;
 	/* A peer that answers gets the time for a probe and a resend in each step. */
-	if (timers->heard)
-		wait = max(wait, 2 * mrc_rtt_patience(&req->rtt));
-	if (!retries_used_up(req))
-		return timers->retry_start + wait;
-	return max(timers->retry_start + wait,
-		   timers->last_progress + MIN_SILENCE_IN_RTTS * req->rtt.smoothed);
+	if (req->health.local && timers->heard)
+		return max(wait, 2 * mrc_rtt_patience(&req->rtt));
+	return wait;
+}
+
+static u64 retry_deadline(const struct mrc_req *req)
+{
+	const struct mrc_timers *timers = &req->timers;
+	u64 deadline = timers->retry_start + retry_wait(req);
+
+	if (!req->health.local || !retries_used_up(req))
+		return deadline;
+	return max(deadline, timers->last_progress + MIN_SILENCE_IN_RTTS * req->rtt.smoothed);
 }
 
 static u64 probe_interval(const struct mrc_req *req)
@@ -96,7 +104,9 @@ static void restart_schedule(struct mrc_timers *timers, u64 now)
 {
 	timers->last_progress = max(timers->last_progress, now);
 	timers->retry_start = timers->last_progress;
+	timers->last_retry = timers->last_progress;
 	timers->retries = 0;
+	timers->nacks = 0;
 	timers->probes = 0;
 	timers->heard = false;
 }
@@ -133,19 +143,21 @@ void mrc_req_note_advance(struct mrc_req *req)
 }
 
 /* Takes one retry; false if there is none left, and the requester has failed. */
-static bool take_retry(struct mrc_req *req)
+static bool take_retry(struct mrc_req *req, u64 now)
 {
 	if (retries_used_up(req)) {
 		mrc_req_abort(req, req->messages.acked, MRC_STATUS_RETRY_EXCEEDED);
 		return false;
 	}
 	req->timers.retries += req->timers.retries < U8_MAX;
+	req->timers.last_retry = now;
 	return true;
 }
 
 /*
- * A NACK costs a retry only if it holds up the whole QP. The pauses then give
- * the cause time to pass, and let many senders share less than a packet each.
+ * NACKs count only if they hold up the whole QP, and use up retries no faster
+ * than silence would. The pauses give the cause time to pass, and let many
+ * senders share less than a packet each.
  */
 void mrc_req_charge_nack(struct mrc_req *req, u64 now, u32 seq)
 {
@@ -153,12 +165,15 @@ void mrc_req_charge_nack(struct mrc_req *req, u64 now, u32 seq)
 	u64 sent = mrc_flight_slot(&req->flight, seq)->sent;
 	u64 pause;
 
-	if (seq != req->flight.first || timers->last_progress > sent || !take_retry(req))
+	if (seq != req->flight.first || timers->last_progress > sent)
+		return;
+	if (now >= timers->last_retry + retry_wait(req) && !take_retry(req, now))
 		return;
 	timers->retry_start = max(timers->retry_start, now);
-	if (timers->retries < 2 || now <= sent)
+	timers->nacks += timers->nacks < U8_MAX;
+	if (timers->nacks < 2 || now <= sent)
 		return;
-	pause = min_t(u64, now - sent, U32_MAX) << min_t(u8, timers->retries - 2, MAX_BACKOFF);
+	pause = min_t(u64, now - sent, U32_MAX) << min_t(u8, timers->nacks - 2, MAX_NACK_BACKOFF);
 	timers->pause_end = now + min(pause, timeout(req, 0));
 }
 
@@ -227,7 +242,7 @@ static void retry(struct mrc_req *req, u64 now)
 	struct mrc_timers *timers = &req->timers;
 
 	mrc_notify(req->config.conn.observer, MRC_EVENT_RETRY_TIMEOUT, flight->first, 0, 0);
-	if (!take_retry(req))
+	if (!take_retry(req, now))
 		return;
 	timers->retry_start = now;
 

@@ -204,20 +204,33 @@ def reserved_nack(peer):
         host.expect(State.RTS, [OK])
 
 
-@suite.each(("TRIMMED", dict(retry_linear=1, retry_exp=1), Status.RETRY_EXC_ERR),
-            ("NO_RESOURCE", dict(retry_linear=2), Status.RETRY_EXC_ERR),
-            ("NO_RESOURCE", dict(rc=True, retry_linear=0, rnr_retry=2), Status.RNR_RETRY_EXC_ERR))
-def nacks_use_up_retries(peer, reason, settings, status):
-    """with two retries, the third NACK {0} gives {2.name}"""
-    host = peer.connect(**settings)
-    post(host, 4, imm=1)
-    write, = first_copies(peer, 1)
-    for _ in range(2):
-        peer.send(peer.nack(write, getattr(c, reason)))
+def refuse_often(peer, write, reason, times):
+    """Returns the copy that follows the last NACK."""
+    for _ in range(times):
+        peer.send(peer.nack(write, reason))
         write = resend_of(peer, write)
+    return write
+
+
+@suite.each("TRIMMED", "NO_RESOURCE")
+def nacks_within_a_timeout(peer, reason):
+    """a QP with one retry outlasts three quick NACKs {0}"""
+    host = peer.connect(retry_linear=1, retry_exp=0)
+    post(host, 4, imm=1)
+    refuse_often(peer, first_copies(peer, 1)[0], getattr(c, reason), 3)
+    peer.send(peer.ack(0, 1))
+    host.expect(State.RTS, [OK])
+
+
+@suite.case
+def nacks_use_up_rnr_retries(peer):
+    """with two RNR retries, the third NACK NO_RESOURCE gives RNR_RETRY_EXC_ERR"""
+    host = peer.connect(rc=True, retry_linear=0, rnr_retry=2)
+    post(host, 4, imm=1)
+    write = refuse_often(peer, first_copies(peer, 1)[0], c.NO_RESOURCE, 2)
     host.expect(State.RTS)
-    peer.send(peer.nack(write, getattr(c, reason)))
-    host.expect(State.ERR, [status])
+    peer.send(peer.nack(write, c.NO_RESOURCE))
+    host.expect(State.ERR, [Status.RNR_RETRY_EXC_ERR])
 
 
 @suite.case

@@ -137,6 +137,26 @@ TEST(Fabric, TheUsualTimeoutHoldsOnASlowLossyCrowdedPath)
 	}
 }
 
+// Trims overtake the queue, so a packet can be trimmed many times while one other is sent.
+TEST(Fabric, NoQpDiesOfAShallowQueueThatTrims)
+{
+	Scenario scenario;
+
+	scenario.topology.planes = scenario.topology.leaves = scenario.topology.spines = 1;
+	scenario.topology.link = { .rate = 20e6, .delay = 20 * us, .jitter = 10 * us };
+	scenario.topology.burst = 3 * scenario.topology.frame;
+	scenario.topology.queue = 2;
+	scenario.topology.trim = true;
+	scenario.qp.timeout = 20; // 1 s, as mrcperf has it
+	scenario.warmup = 0;
+	scenario.duration = 60 * second;
+	for (const unsigned senders : { 2, 4, 8 }) {
+		scenario.topology.hosts = senders + 1;
+		scenario.flows = incast(senders);
+		EXPECT_EQ(run_scenario(scenario).errors, 0) << senders << " senders";
+	}
+}
+
 // The lab's incast: host 2 is on the receiver's leaf, so its round trip is half as long.
 TEST(Fabric, FlowsWithUnequalRttsShareAMarkingPort)
 {

@@ -262,21 +262,23 @@ TEST(Nacks, SixReasonsBringAResendOnAnotherEv)
 	}
 }
 
-TEST(Nacks, UseUpRetriesWhenNothingElseGetsThrough)
+TEST(Nacks, UseUpRetriesNoFasterThanSilence)
 {
-	Bench bench;
-	unsigned sends = 0;
+	for (const auto reason : { MRC_NACK_TRIMMED_LASTHOP, MRC_NACK_NO_PKT_BUFFER }) {
+		Bench bench([](QpConfig &config) { config.retry_linear = config.retry_exp = 2; });
 
-	bench.post(pmtu);
-	for (Packets writes = bench.send(); mrc_req_status(bench.sender.req) == MRC_STATUS_OK;) {
-		while (writes.empty())
-			writes = bench.expire();
-		sends++;
-		bench.answer(bench.deliver({ trimmed(writes[0]) }));
-		writes = bench.send();
+		bench.post(pmtu);
+		while (bench.now < second + 10 * timeout &&
+		       mrc_req_status(bench.sender.req) == MRC_STATUS_OK) {
+			Packets writes = bench.send();
+
+			while (writes.empty())
+				writes = bench.expire();
+			bench.answer(refuse(bench, writes[0], reason));
+		}
+		EXPECT_GE(bench.now, second + 9 * timeout);
+		EXPECT_EQ(bench.completions(), Statuses{ MRC_STATUS_RETRY_EXCEEDED });
 	}
-	EXPECT_EQ(sends, 8);
-	EXPECT_EQ(bench.completions(), Statuses{ MRC_STATUS_RETRY_EXCEEDED });
 }
 
 TEST(Nacks, AReservedReasonIsIgnoredAndAnUnexpectedEventIsFatal)
