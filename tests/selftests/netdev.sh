@@ -8,12 +8,6 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# use_address N ADDRESS: make start_transfer use the GID that holds ADDRESS.
-use_address() {
-	local pattern="GID\[ *([0-9]+)\]:\s+(::ffff:)?$2,"
-	[[ $(ibv_devinfo -v -d "mrc$1") =~ $pattern ]] && export "MRC_GID_$1=${BASH_REMATCH[1]}"
-}
-
 create_devices() {
 	local n
 	ip link add name eth0 netns h0 type veth peer name eth0 netns h1
@@ -56,23 +50,9 @@ write_bw_between() {
 	wait $server
 }
 
-has_gid() { grep -q ':ffff:' "/sys/class/infiniband/$1/ports/1/gids/1"; }
-
-# rxe works only in the initial namespace, so both ends of the link are here.
 shares_a_netdev_with_rxe() {
-	local n kind rxe
-	modprobe rdma_rxe
-	ip link add name eth2 mtu 4200 type veth peer name eth3 mtu 4200
-	for n in 2 3; do
-		echo 1 >/proc/sys/net/ipv4/conf/eth$n/accept_local
-		echo 1 >/proc/sys/net/ipv6/conf/eth$n/disable_ipv6
-		ip address add 10.3.0.$n/24 dev eth$n
-		ip link set dev eth$n up
-		for kind in rxe mrc; do
-			rdma link add $kind$n type $kind netdev eth$n
-			wait_until has_gid $kind$n
-		done
-	done
+	local rxe
+	link_to_self rxe mrc
 	mark_counters rx_data_packets
 	write_bw_between rxe 18515 &
 	rxe=$!
@@ -84,9 +64,7 @@ shares_a_netdev_with_rxe() {
 	rmmod mrc
 	write_bw_between rxe 18515
 	modprobe mrc
-	ip link delete dev eth2
-	# It holds the UDP port for as long as it is loaded.
-	rmmod rdma_rxe
+	unlink_from_self
 }
 
 wire --fabric pair --planes 1 --bare

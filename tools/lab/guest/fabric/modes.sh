@@ -20,7 +20,7 @@ set_prefix() {
 ecmp_leaf() {
 	local leaf=p$1l$2 spine next_hops=
 	for ((spine = 0; spine < opt[spines]; spine++)); do
-		next_hops+=" nexthop via $gateway dev p$1s$spine onlink"
+		next_hops+=" nexthop via ${gateways[$leaf/p$1s$spine]} dev p$1s$spine onlink"
 	done
 	# shellcheck disable=SC2034,SC2004 # an associative array of plan_fabric
 	uplink_routes[$leaf]="route add $prefix$next_hops"

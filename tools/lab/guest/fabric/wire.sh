@@ -10,14 +10,16 @@
 #           |         |
 #        h0 p1     h1 p1
 #
-# Links have no addresses. Every route names a made-up gateway, which a
-# permanent neighbour entry resolves, so that a lossy link cannot fail ARP or ND.
+# A host's links have link-local addresses, and run ARP or ND like any others.
+# Between switches a routing protocol would keep the next hops resolved. A made-up
+# gateway with a permanent entry stands in for that, and sends nothing.
 
 # Each link is "PLANE LOWER_PORT UPPER_PORT"; a cut takes the upper port down.
 links=()
 nodes=()
-# The commands that give a port its neighbour and routes, which Linux forgets when it goes down.
+# The commands that give a port its address and routes, which Linux forgets when it goes down.
 declare -A port_setup=()
+declare -A gateways=()
 root_batch=
 
 set_address() {
@@ -33,12 +35,19 @@ add_node() {
 	add_ip "$1" "link set dev lo up"
 }
 
-# add_port PORT PEER_MAC
+# add_port PORT PEER_MAC [OWN_NUMBER PEER_NUMBER]: the numbers are those of link-local addresses.
 add_port() {
-	local dev=${1#*/}
+	local dev=${1#*/} setup
 	add_ip "${1%/*}" "link set dev $dev addrgenmode none"
-	port_setup[$1]="link set dev $dev up"$'\n'
-	port_setup[$1]+="neigh replace $gateway lladdr $2 dev $dev nud permanent"$'\n'
+	gateways[$1]=$link_local${4-3}
+	if (($# == 2)); then
+		setup="neigh replace ${gateways[$1]} lladdr $2 dev $dev nud permanent"
+	elif [ -n "${opt[ipv4]}" ]; then
+		setup="address replace $link_local$3/32 dev $dev scope link"
+	else
+		setup="address replace $link_local$3/64 dev $dev nodad"
+	fi
+	port_setup[$1]="link set dev $dev up"$'\n'$setup$'\n'
 }
 
 # add_link PLANE LOWER_PORT UPPER_PORT
@@ -48,13 +57,18 @@ add_link() {
 	links+=("$*")
 	root_batch+="link add name ${2#*/} netns ${2%/*} address $mac:01 mtu ${opt[mtu]} type veth \
 		peer name ${3#*/} netns ${3%/*} address $mac:02 mtu ${opt[mtu]}"$'\n'
-	add_port "$2" "$mac:02"
-	add_port "$3" "$mac:01"
+	if [[ $2 == h* ]]; then
+		add_port "$2" "$mac:02" 2 1
+		add_port "$3" "$mac:01" 1 2
+	else
+		add_port "$2" "$mac:02"
+		add_port "$3" "$mac:01"
+	fi
 }
 
 # add_route PORT DESTINATION [ATTRIBUTES]
 add_route() {
-	port_setup[$1]+="route replace $2 via $gateway dev ${1#*/} onlink ${3-}"$'\n'
+	port_setup[$1]+="route replace $2 via ${gateways[$1]} dev ${1#*/} onlink ${3-}"$'\n'
 }
 
 add_host() {
@@ -105,9 +119,9 @@ add_clos_plane() {
 
 plan_fabric() {
 	# shellcheck disable=SC2034 # for the modes
-	local gateway=fe80::1 prefix block plane n port node
+	local link_local=fe80:: prefix block plane n port node
 	local -A uplink_routes=()
-	[ -z "${opt[ipv4]}" ] || gateway=169.254.0.1
+	[ -z "${opt[ipv4]}" ] || link_local=169.254.0.
 	set_prefix
 
 	root_batch=$'link add name mgmt-net up type dummy\n'
@@ -138,6 +152,11 @@ plan_fabric() {
 create_nodes() {
 	local folder node batch=
 	echo 1 >/proc/sys/net/core/devconf_inherit_init_net
+	# All namespaces share one neighbour table.
+	for folder in /proc/sys/net/ipv{4,6}/neigh/default; do
+		echo 16384 >"$folder/gc_thresh3"
+		echo 8192 >"$folder/gc_thresh2"
+	done
 	for folder in /proc/sys/net/ipv{4,6}/conf/{all,default}; do
 		echo "$2" >"$folder/forwarding"
 		# Linux 6.1 takes only one byte of this, and then refuses the newline.
