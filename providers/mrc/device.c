@@ -90,22 +90,19 @@ int mrcv_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 	return 0;
 }
 
-/* Programs default to the index that other NICs' first address has, and print only an errno. */
-void mrcv_explain_missing_gid(struct ibv_context *context, int index)
+/* Lists the indexes, other than @wrong, that a peer could route to. */
+static void suggest_gids(struct ibv_context *context, int wrong, const char *if_none)
 {
 	struct ibv_port_attr port = {};
 	bool found = false;
 
-	if (mrcv_query_port(context, MRCV_PORT, &port))
-		return;
-	flockfile(stderr);
-	fprintf(stderr, "libmrc: %s has no GID at index %d", context->device->name, index);
+	mrcv_query_port(context, MRCV_PORT, &port);
 	for (int i = 0; i < port.gid_tbl_len; i++) {
 		char text[INET6_ADDRSTRLEN];
 		struct in6_addr address;
 		union ibv_gid gid;
 
-		if (mrcv_host.query_gid(context, MRCV_PORT, i, &gid))
+		if (i == wrong || mrcv_host.query_gid(context, MRCV_PORT, i, &gid))
 			continue;
 		memcpy(&address, &gid, sizeof(address));
 		if (IN6_IS_ADDR_UNSPECIFIED(&address) || IN6_IS_ADDR_LINKLOCAL(&address))
@@ -114,6 +111,30 @@ void mrcv_explain_missing_gid(struct ibv_context *context, int index)
 			inet_ntop(AF_INET6, &address, text, sizeof(text)));
 		found = true;
 	}
-	fputs(found ? "\n" : ", and no address but link-local ones\n", stderr);
+	fprintf(stderr, "%s\n", found ? "" : if_none);
+}
+
+/* Programs default to the index that other NICs' first address has, and print only an errno. */
+void mrcv_explain_missing_gid(struct ibv_context *context, int index)
+{
+	flockfile(stderr);
+	fprintf(stderr, "libmrc: %s has no GID at index %d", context->device->name, index);
+	suggest_gids(context, index, ", and no address but link-local ones");
+	funlockfile(stderr);
+}
+
+/* Others default to index 0, which is link-local and so leads nowhere on most planes. */
+void mrcv_explain_no_route(struct ibv_context *context, const struct ibv_global_route *route)
+{
+	char from[INET6_ADDRSTRLEN], to[INET6_ADDRSTRLEN];
+	union ibv_gid gid = {};
+
+	mrcv_host.query_gid(context, MRCV_PORT, route->sgid_index, &gid);
+	flockfile(stderr);
+	fprintf(stderr, "libmrc: %s has no route from GID index %d (%s) to %s",
+		context->device->name, route->sgid_index,
+		inet_ntop(AF_INET6, &gid, from, sizeof(from)),
+		inet_ntop(AF_INET6, &route->dgid, to, sizeof(to)));
+	suggest_gids(context, route->sgid_index, "; \"mrcctl doctor\" with that peer says why");
 	funlockfile(stderr);
 }

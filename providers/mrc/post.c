@@ -8,7 +8,6 @@
 
 #include "provider.h"
 
-/* A fence waits for READs and atomics, of which there are none. */
 #define KNOWN_SEND_FLAGS (IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED | IBV_SEND_INLINE)
 
 /* Unlocks the ring. @first is where its next index stood when it was locked. */
@@ -36,7 +35,8 @@ static inline int begin_write(struct mrcv_qp *qp, uint64_t wr_id, unsigned int f
 		.rkey = rkey,
 		.opcode = MRC_WQE_WRITE,
 		.flags = (flags & IBV_SEND_SIGNALED ? MRC_WQE_SIGNALED : 0) |
-			 (flags & IBV_SEND_SOLICITED ? MRC_WQE_SOLICITED : 0),
+			 (flags & IBV_SEND_SOLICITED ? MRC_WQE_SOLICITED : 0) |
+			 (flags & IBV_SEND_FENCE ? MRC_WQE_FENCE : 0),
 	};
 	return 0;
 }

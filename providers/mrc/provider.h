@@ -91,6 +91,7 @@ int mrcv_query_device_ex(struct ibv_context *context, const struct ibv_query_dev
 			 struct ibv_device_attr_ex *attr, size_t attr_size);
 int mrcv_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr);
 void mrcv_explain_missing_gid(struct ibv_context *context, int index);
+void mrcv_explain_no_route(struct ibv_context *context, const struct ibv_global_route *route);
 
 /* memory.c */
 struct ibv_pd *mrcv_alloc_pd(struct ibv_context *context);

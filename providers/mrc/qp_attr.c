@@ -104,6 +104,8 @@ int mrcv_modify_qp_with(struct ibv_qp *ibqp, const struct ibv_qp_attr *attr, int
 			   MRCV_COMMAND(MODIFY_QP, cmd, .driver_in = MRCV_BUFFER(mrc_cmd)));
 	if (err == ENODATA && (mask & IBV_QP_AV))
 		mrcv_explain_missing_gid(ibqp->context, attr->ah_attr.grh.sgid_index);
+	if (err == ENETUNREACH && (mask & IBV_QP_AV))
+		mrcv_explain_no_route(ibqp->context, &attr->ah_attr.grh);
 	if (err || !(mask & IBV_QP_STATE))
 		return err;
 	qp->ibv.state = attr->qp_state;

@@ -25,7 +25,7 @@ inline QpConfig choose_config(Input &input)
 		 .retry_linear = static_cast<u8>(input.between(0, MRC_MAX_RETRY_LINEAR)),
 		 .retry_exp = static_cast<u8>(input.between(0, MRC_RETRY_FOREVER)),
 		 .rnr_retry = static_cast<u8>(input.between(0, MRC_RNR_FOREVER)),
-		 .rnr_pause = input.magnitude(30),
+		 .rnr_timer = static_cast<u8>(input.between(0, MRC_RNR_TIMER_MASK)),
 		 .ordered = !!(flags & 1),
 		 .flow_label = !!(flags & 2),
 		 .dynamic_mpr = !!(flags & 4),

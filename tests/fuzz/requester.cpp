@@ -4,6 +4,8 @@
 // With an honest peer, all the simulator's rules hold, and once the network is left alone every
 // message completes. A forger also rewrites replies and makes them up; success then means only
 // that the whole message was sent.
+#include <utility>
+
 #include "model/ledger.h"
 #include "qp.h"
 
@@ -110,8 +112,9 @@ private:
 		     left && packets_ < most_packets &&
 		     ledger_.outstanding() < config_.max_messages;
 		     left--) {
-			const mrc_message message = ledger_.post(length, flags & 1, flags & 2);
+			mrc_message message = ledger_.post(length, flags & 1, flags & 2);
 
+			message.fenced = (flags & 0xc) == 0xc;
 			mrc_req_post(sender_.req, &message);
 			packets_ += 1 + length / config_.pmtu;
 		}
@@ -160,10 +163,9 @@ private:
 		mrc_rsp_set_pressure(receiver_.rsp, choice & 4 ? input_.byte() : 0);
 		if (choice & 8)
 			change_cc();
+		lose_source_ = choice == 0xfe;
 		if (choice == 0xff)
-			mrc_req_abort(sender_.req, 0, MRC_STATUS_FLUSHED);
-		mrc_rsp_resume(receiver_.rsp);
-		serve();
+			mrc_req_abort(sender_.req, MRC_STATUS_FLUSHED);
 	}
 
 	// Loses, repeats, delays or marks some packets.
@@ -216,7 +218,7 @@ private:
 		if (reply.opcode == MRC_OP_ACK) {
 			reply.ack = { input_.byte(), input_.byte() };
 		} else if (reply.opcode == MRC_OP_NACK) {
-			reply.nack = { last_entropy_, psn, 0, 0, 0, input_.byte() };
+			reply.nack = { last_entropy_, psn, 0, 0, 0, input_.byte(), input_.byte() };
 		} else {
 			reply.sack.entropy = last_entropy_;
 			reply.sack.cack_psn = psn;
@@ -281,7 +283,7 @@ private:
 		}
 		if (!forger_ && frame)
 			ledger_.placed(frame->decode(), frame->source);
-		else if (!forger_)
+		else if (!forger_ && task.kind == MRC_TASK_DELIVER)
 			ledger_.delivered(task);
 		mrc_rsp_done(receiver_.rsp, MRC_TASK_DONE);
 	}
@@ -300,6 +302,8 @@ private:
 	void record_write(const mrc_packet &write, const mrc_source &source, bool blocked)
 	{
 		ledger_.sent(write, source);
+		if (std::exchange(lose_source_, false))
+			mrc_req_source_lost(sender_.req, source.message);
 		if (write.retransmit)
 			return;
 
@@ -388,7 +392,7 @@ private:
 	Ledger ledger_;
 	std::unique_ptr<EvSet> evs_;
 	u32 planes_, packets_ = 0, last_entropy_ = 0;
-	bool may_hold_ = true, has_receives_ = true;
+	bool may_hold_ = true, has_receives_ = true, lose_source_ = false;
 	std::deque<Frame> requests_, replies_;
 };
 

@@ -32,7 +32,7 @@ public:
 private:
 	// Its address is the packet's buffer.
 	struct Record {
-		bool accepted, held, placed, awaits_receive, ends_message, solicited;
+		bool accepted, held, placed, awaits_receive, reserved, ends_message, solicited;
 		u32 imm, length;
 	};
 
@@ -56,7 +56,7 @@ private:
 			change_results();
 			break;
 		case 5:
-			mrc_rsp_resume(qp_.rsp);
+			mrc_rsp_set_rnr_timer(qp_.rsp, input_.byte());
 			break;
 		case 6:
 			send_odd_one();
@@ -117,7 +117,7 @@ private:
 			packet.opcode < MRC_OP_WRITE_LAST ? config_.pmtu : 1 + flags;
 		packet.write.message_length =
 			packet.write.payload_length +
-			(packet.opcode < MRC_OP_WRITE_ONLY) * 2 * config_.pmtu;
+			(packet.opcode < MRC_OP_WRITE_ONLY) * (flags & 64 ? 1 : 2) * config_.pmtu;
 		mrc_wire_set_length(&packet);
 		return packet;
 	}
@@ -163,6 +163,15 @@ private:
 		receive(frame);
 	}
 
+	// Whether it is the second packet of two, and has to be seen after a first that is missing.
+	bool ends_short_message(const mrc_packet &packet, u32 offset) const
+	{
+		return offset < records_.size() && !records_[offset - 1].accepted &&
+		       (packet.opcode == MRC_OP_WRITE_LAST ||
+			packet.opcode == MRC_OP_WRITE_LAST_IMM) &&
+		       packet.write.message_length <= MRC_ASCENDING_BYTES;
+	}
+
 	void receive(const Frame &frame)
 	{
 		mrc_packet packet;
@@ -175,7 +184,8 @@ private:
 		const bool wanted = healthy() && mrc_opcode_is_write(packet.opcode) &&
 				    !mrc_packet_is_trimmed(&packet) && offset < records_.size() &&
 				    !records_[offset].accepted;
-		const bool in_turn = !offset || !config_.ordered;
+		const bool in_turn = !offset || (!config_.ordered && !denied_ &&
+						 !ends_short_message(packet, offset));
 		Record stray{};
 
 		if (!mrc_rsp_receive(qp_.rsp, now_, &packet, wanted ? &records_[offset] : &stray,
@@ -192,6 +202,7 @@ private:
 				     .held = true,
 				     .placed = false,
 				     .awaits_receive = mrc_opcode_has_imm(packet.opcode),
+				     .reserved = false,
 				     .ends_message = packet.opcode >= MRC_OP_WRITE_LAST,
 				     .solicited = packet.solicited,
 				     .imm = packet.write.imm,
@@ -215,8 +226,21 @@ private:
 		if (task.kind == MRC_TASK_DISCARD)
 			return;
 		require(!config_.ordered || &record == &records_[0], "an RC QP places in order");
+		require(!config_.ordered || record.reserved == record.awaits_receive,
+			"an RC QP places nothing of a packet that lacks its receive");
+		denied_ |= place_result_ == MRC_TASK_ACCESS_DENIED;
 		record.placed = place_result_ == MRC_TASK_DONE;
 		mrc_rsp_done(qp_.rsp, place_result_);
+	}
+
+	void reserve_receive()
+	{
+		Record &record = records_[0];
+
+		require(healthy() && config_.ordered && record.awaits_receive && !record.reserved,
+			"a receive is reserved once, for the packet whose turn it is");
+		record.reserved = deliver_result_ == MRC_TASK_DONE;
+		mrc_rsp_done(qp_.rsp, deliver_result_);
 	}
 
 	void take_immediate(const mrc_task &task)
@@ -291,7 +315,9 @@ private:
 		mrc_task task;
 
 		while (mrc_rsp_task(qp_.rsp, &task)) {
-			if (task.kind == MRC_TASK_DELIVER)
+			if (task.kind == MRC_TASK_RESERVE)
+				reserve_receive();
+			else if (task.kind == MRC_TASK_DELIVER)
 				take_immediate(task);
 			else
 				take_buffer(task);
@@ -311,7 +337,7 @@ private:
 	Halves qp_;
 	std::unique_ptr<EvSet> evs_;
 	u32 planes_ = first_planes(MRC_MAX_PLANES);
-	bool may_hold_ = true;
+	bool may_hold_ = true, denied_ = false;
 	mrc_task_result place_result_ = MRC_TASK_DONE, deliver_result_ = MRC_TASK_DONE;
 
 	std::deque<Record> records_; // the window

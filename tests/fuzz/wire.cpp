@@ -48,8 +48,10 @@ void check_fields(const mrc_packet &packet, const Bytes &bytes, u32 length)
 		require(!packet.write.payload_length, "a trimmed packet has nothing to place");
 		return;
 	}
-	if (mrc_wire_header_length(&packet) > MRC_BTH_LEN)
+	if (mrc_opcode_is_write(packet.opcode))
 		require(mrc_wire_length(&packet) == length, "every byte is accounted for");
+	else if (packet.opcode != MRC_OP_SACK || !packet.sack.foreign_cc)
+		require(mrc_wire_length(&packet) <= length, "a control packet has its headers");
 	if (packet.opcode != MRC_OP_NACK)
 		require(packet.path.udp_length == MRC_UDP_LEN + length, "the UDP length is right");
 }

@@ -97,19 +97,17 @@ bool test_receive(struct mrc_nic *nic, struct sk_buff *skb, struct mrc_frame *fr
 		  struct mrc_packet *pkt)
 {
 	/* No larger than promised, so that KASAN catches a read past the end. */
-	unsigned int size = min_t(unsigned int, skb->len, MRC_MAX_FRAME_HEADERS);
-	u8 *headers = kmalloc(size, GFP_KERNEL | __GFP_NOFAIL);
+	u8 *buffer = kmalloc(MRC_MAX_HEADERS, GFP_KERNEL | __GFP_NOFAIL);
 	struct mrc_arrival arrival = { .skb = skb };
 	bool accepted;
+	u8 first = 0;
 
-	skb_copy_bits(skb, 0, headers, size);
-	accepted = mrc_frame_parse(&arrival.frame, headers, skb->len);
-	if (accepted) {
-		arrival.bth = headers + mrc_frame_bth_offset(&arrival.frame);
-		accepted = mrc_packet_parse(nic, &arrival, pkt);
-	}
+	skb_copy_bits(skb, 0, &first, 1);
+	skb->protocol = first >> 4 == 4 ? htons(ETH_P_IP) : htons(ETH_P_IPV6);
+	arrival.bth = mrc_frame_parse(&arrival.frame, skb, buffer);
+	accepted = arrival.bth && mrc_packet_parse(nic, &arrival, pkt);
 	*frame = arrival.frame;
-	kfree(headers);
+	kfree(buffer);
 	return accepted;
 }
 

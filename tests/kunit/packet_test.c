@@ -144,22 +144,23 @@ static void other_traffic_is_not_taken(struct kunit *test)
 	struct packet_test t = load(test, &vectors[VECTOR_WRITE]);
 	struct ipv6hdr *ip = (struct ipv6hdr *)t.skb->data;
 	u8 *opcode = t.skb->data + MRC_MAX_IP_UDP_LEN;
+	u8 buffer[MRC_MAX_HEADERS];
 
 	/* RoCEv2's RC WRITE Only. */
 	*opcode = 0x0a;
-	KUNIT_EXPECT_FALSE(test, mrc_frame_parse(&t.frame, ip, t.skb->len));
+	KUNIT_EXPECT_FALSE(test, mrc_frame_parse(&t.frame, t.skb, buffer));
 	*opcode = MRC_OP_WRITE_ONLY;
-	KUNIT_ASSERT_TRUE(test, mrc_frame_parse(&t.frame, ip, t.skb->len));
+	KUNIT_ASSERT_TRUE(test, mrc_frame_parse(&t.frame, t.skb, buffer));
 
 	ipv6_addr_set_v4mapped(htonl(0xc0000201), &ip->saddr);
-	KUNIT_EXPECT_FALSE(test, mrc_frame_parse(&t.frame, ip, t.skb->len));
+	KUNIT_EXPECT_FALSE(test, mrc_frame_parse(&t.frame, t.skb, buffer));
 }
 
 /* The four bytes at @offset after the BTH, when a vector is sent under @interop. */
 static u32 word_sent(struct kunit *test, enum vector_id id, u32 interop, unsigned int offset)
 {
-	struct in6_addr addr = test_address("2001:db8::1");
-	struct mrc_flow flow = { .nic = test_nic(test), .saddr = &addr, .daddr = &addr };
+	struct mrc_ends ends = { test_address("2001:db8::1"), test_address("2001:db8::1") };
+	struct mrc_flow flow = { .nic = test_nic(test), .ends = &ends };
 	struct sk_buff *skb;
 
 	flow.nic->interop = interop;

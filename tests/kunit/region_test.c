@@ -121,7 +121,7 @@ static void check_round_trip(struct kunit *test, u32 offset, u32 length, const u
 
 static void check_lengths_and_alignments(struct kunit *test, const u8 *pattern)
 {
-	static const u32 lengths[] = { 1, 3, 8, 15, 256, 257, 279, 4096 };
+	static const u32 lengths[] = { 1, 3, 8, 15, 256, 512, 513, 535, 4096 };
 	const u32 boundary = 2 * PAGE_SIZE - OFFSET;
 	unsigned int i, shift;
 

@@ -16,8 +16,8 @@ static void encodes(struct kunit *test)
 {
 	const struct vector *vector = test->param_value;
 	struct sk_buff *expected = test_skb_from_hex(test, vector->hex);
-	struct in6_addr saddr = host(vector, true), daddr = host(vector, false);
-	struct mrc_flow flow = { .nic = test_nic(test), .saddr = &saddr, .daddr = &daddr };
+	struct mrc_ends ends = { host(vector, true), host(vector, false) };
+	struct mrc_flow flow = { .nic = test_nic(test), .ends = &ends };
 	struct sk_buff *skb = test_begin_packet(test, &flow, &vector->pkt);
 
 	if (vector->trimmed_to) {
@@ -33,7 +33,7 @@ static void encodes(struct kunit *test)
 		struct in6_addr usids = test_address("fc00:0:101:201:102:2::");
 		struct in6_addr path[] = { usids, usids };
 
-		mrc_frame_encapsulate(skb, &saddr, (u8 *)path,
+		mrc_frame_encapsulate(skb, &ends.saddr, (u8 *)path,
 				      vector->srh ? sizeof(path) : sizeof(usids));
 	}
 

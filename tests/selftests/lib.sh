@@ -154,6 +154,36 @@ read_table() {
 declare -A queues=()
 read_queues() { read_table queues mrc-fabric queues "$@"; }
 
+# use_address N ADDRESS: make start_transfer use the GID that holds ADDRESS.
+use_address() {
+	local pattern="GID\[ *([0-9]+)\]:\s+(::ffff:)?$2,"
+	[[ $(ibv_devinfo -v -d "mrc$1") =~ $pattern ]] && export "MRC_GID_$1=${BASH_REMATCH[1]}"
+}
+
+# rxe works only in the initial namespace, so both ends of this link are there.
+# link_to_self KIND...: eth2 and eth3, each with a device of every kind, such as rxe2.
+link_to_self() {
+	local n kind
+	modprobe rdma_rxe
+	ip link add name eth2 mtu 4200 type veth peer name eth3 mtu 4200
+	for n in 2 3; do
+		echo 1 >/proc/sys/net/ipv4/conf/eth$n/accept_local
+		echo 1 >/proc/sys/net/ipv6/conf/eth$n/disable_ipv6
+		ip address add 10.3.0.$n/24 dev eth$n
+		ip link set dev eth$n up
+		for kind; do
+			rdma link add "$kind$n" type "$kind" netdev eth$n
+			wait_until grep -q :ffff: "/sys/class/infiniband/$kind$n/ports/1/gids/1"
+		done
+	done
+}
+
+# rxe holds the UDP port for as long as it is loaded.
+unlink_from_self() {
+	ip link delete dev eth2
+	rmmod rdma_rxe
+}
+
 # start_transfer FROM TO CLIENT_OPTION...
 # Start a verified transfer between two hosts, in the background.
 transfer_pids=()

@@ -11,7 +11,8 @@ here=$(dirname "$0")
 dev_text="dev mrc0 netdev ep state up mtu 4096 speed 20000 planes 1,2
     udp-port 4791 dscp-no-trim 0 dscp-trimmable 26 dscp-retransmit 27
     dscp-trimmed 49 dscp-trimmed-lasthop 50 dscp-control 48
-    port-high off sender-first off bitmap-msb-first off msn-from-zero off check-control-pkey off"
+    port-high off sender-first off bitmap-msb-first off msn-from-zero off check-control-pkey off
+    max-wimm 32"
 
 unchanged() { prints "$dev_text" mrcctl dev show mrc0; }
 
@@ -20,7 +21,7 @@ shows_devices() {
 	json+='"udp_port":4791,"dscp_no_trim":0,"dscp_trimmable":26,"dscp_retransmit":27,'
 	json+='"dscp_trimmed":49,"dscp_trimmed_lasthop":50,"dscp_control":48,"port_high":false,'
 	json+='"sender_first":false,"bitmap_msb_first":false,"msn_from_zero":false,'
-	json+='"check_control_pkey":false}]'
+	json+='"check_control_pkey":false,"max_wimm":32}]'
 	prints "$dev_text"$'\n'"${dev_text/mrc0/mrc1}" mrcctl dev
 	prints "$json" mrcctl -j dev show mrc0
 	assert_match "$(mrcctl dev show mrc0 -jp)" $'^\\[\n    \\{\n        "dev": "mrc0",\n'

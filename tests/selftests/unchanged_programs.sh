@@ -20,6 +20,8 @@ wrong_gid_index() {
 	local output
 	! output=$("$build/examples/write_imm" mrc0 40 mrc1 "$MRC_GID_1" 2>&1) || fail "it ran"
 	assert_match "$output" "mrc0 has no GID at index 40; use index $MRC_GID_0 \($MRC_ADDR_0\)"
+	! output=$("$build/examples/write_imm" mrc0 0 mrc1 0 2>&1) || fail "it ran"
+	assert_match "$output" "mrc0 has no route from GID index 0 .*; use index $MRC_GID_0 "
 }
 
 behind_a_shim() {

@@ -101,7 +101,9 @@ QpConfig Run::random_config()
 				  MRC_MAX_TIMEOUT);
 	config.retry_linear = random_.between(0, MRC_MAX_RETRY_LINEAR);
 	config.retry_exp = MRC_RETRY_FOREVER;
-	config.rnr_pause = random_.between(1, 10 * rtt_);
+	// Two steps of the code double the time, and code 1 is 10 us: this is up to 10 RTTs.
+	config.rnr_timer =
+		random_.between(1, std::max(2 * std::ilogb(static_cast<double>(rtt_) / us), 1));
 	config.ordered = random_.chance(0.5);
 	config.flow_label = random_.chance(0.5);
 	config.dynamic_mpr = random_.chance(0.5);

@@ -116,7 +116,8 @@ private:
 
 	void post()
 	{
-		const mrc_message message{ 0x10000, 1, test_.message_size, 0, false, false, true };
+		const mrc_message message{ 0x10000, 1,	  test_.message_size, 0, false, false,
+					   true,    false };
 
 		mrc_req_post(sender_.req, &message);
 	}

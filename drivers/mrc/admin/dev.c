@@ -47,7 +47,8 @@ static int fill_wire(struct sk_buff *skb, const struct mrc_nic *nic)
 	for (i = 0; i < ARRAY_SIZE(switches); i++)
 		if (nla_put_u32(skb, switches[i].attr, !!(wire.interop & switches[i].bit)))
 			return -EMSGSIZE;
-	return nla_put_u32(skb, MRC_A_DEV_UDP_PORT, wire.udp_port);
+	return nla_put_u32(skb, MRC_A_DEV_UDP_PORT, wire.udp_port) ?:
+		       nla_put_u32(skb, MRC_A_DEV_MAX_WIMM, wire.max_wimm);
 }
 
 static int fill_limits(struct sk_buff *skb)
@@ -102,8 +103,8 @@ int mrc_nl_dev_set_doit(struct sk_buff *skb, struct genl_info *info)
 	unsigned int i;
 
 	mrc_nic_get_wire(nic, &wire);
-	if (info->attrs[MRC_A_DEV_UDP_PORT])
-		wire.udp_port = nla_get_u32(info->attrs[MRC_A_DEV_UDP_PORT]);
+	wire.udp_port = mrc_nl_number(info->attrs[MRC_A_DEV_UDP_PORT], wire.udp_port);
+	wire.max_wimm = mrc_nl_number(info->attrs[MRC_A_DEV_MAX_WIMM], wire.max_wimm);
 	for (i = 0; i < MRC_CLASS_COUNT; i++)
 		if (info->attrs[dscp_attrs[i]])
 			wire.dscp[i] = nla_get_u32(info->attrs[dscp_attrs[i]]);

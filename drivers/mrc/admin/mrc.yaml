@@ -176,6 +176,13 @@ attribute-sets:
         name: max-probes
         doc: A probe is forgotten once so many more have been sent.
         type: u32
+      -
+        name: max-wimm
+        doc: WriteIMMs that a new QP keeps in flight, unless its program sets a limit.
+        type: u32
+        checks:
+          min: 1
+          max: 1024
   -
     name: plane
     attributes:
@@ -797,6 +804,12 @@ attribute-sets:
           Makes it a port status update, by default in the control class. Bit N says
           that plane N works. It is sent once, and the device's own updates go on.
         type: u32
+      -
+        name: netdev
+        doc: |
+          By which the plane's packets from the source to the peer would leave: its own,
+          or the source's if that is stacked on it. Absent if the host's routes give none.
+        type: string
   -
     name: ev-event
     attributes:
@@ -883,6 +896,7 @@ operations:
             - max-profile-evs
             - max-plane-evs
             - max-probes
+            - max-wimm
       dump:
         request:
           attributes: [ name ]
@@ -909,6 +923,7 @@ operations:
             - bitmap-msb-first
             - msn-from-zero
             - check-control-pkey
+            - max-wimm
     -
       name: plane-get
       doc: Get a plane, or dump those of one device or of all.
@@ -1192,15 +1207,17 @@ operations:
           attributes: [ dev, prefix, prefix-length ]
     -
       name: path-get
-      doc: Get the SRv6 path that a new QP would take for an EV. It is empty without SRv6.
+      doc: |
+        Get the netdev and the SRv6 path that a new QP would take for an EV. The path
+        is empty without SRv6.
       attribute-set: probe
       do:
         pre: mrc-nl-pre-read
         post: mrc-nl-post
         request:
-          attributes: [ dev, peer, plane, entropy ]
+          attributes: [ dev, peer, plane, entropy, source ]
         reply:
-          attributes: [ dev, path ]
+          attributes: [ dev, path, netdev ]
     -
       name: qp-get
       doc: Get a QP, or dump them.

@@ -59,7 +59,7 @@ static const struct nla_policy mrc_dev_get_dump_nl_policy[MRC_A_DEV_NAME + 1] = 
 };
 
 /* MRC_CMD_DEV_SET - do */
-static const struct nla_policy mrc_dev_set_nl_policy[MRC_A_DEV_CHECK_CONTROL_PKEY + 1] = {
+static const struct nla_policy mrc_dev_set_nl_policy[MRC_A_DEV_MAX_WIMM + 1] = {
 	[MRC_A_DEV_NAME] = { .type = NLA_NUL_STRING, .len = 63, },
 	[MRC_A_DEV_UDP_PORT] = NLA_POLICY_FULL_RANGE(NLA_U32, &mrc_a_dev_udp_port_range),
 	[MRC_A_DEV_DSCP_NO_TRIM] = NLA_POLICY_MAX(NLA_U32, 63),
@@ -73,6 +73,7 @@ static const struct nla_policy mrc_dev_set_nl_policy[MRC_A_DEV_CHECK_CONTROL_PKE
 	[MRC_A_DEV_BITMAP_MSB_FIRST] = NLA_POLICY_MAX(NLA_U32, 1),
 	[MRC_A_DEV_MSN_FROM_ZERO] = NLA_POLICY_MAX(NLA_U32, 1),
 	[MRC_A_DEV_CHECK_CONTROL_PKEY] = NLA_POLICY_MAX(NLA_U32, 1),
+	[MRC_A_DEV_MAX_WIMM] = NLA_POLICY_RANGE(NLA_U32, 1, 1024),
 };
 
 /* MRC_CMD_PLANE_GET - do */
@@ -271,6 +272,7 @@ static const struct nla_policy mrc_path_get_nl_policy[MRC_A_PROBE_ENTROPY + 1] =
 	[MRC_A_PROBE_PEER] = NLA_POLICY_EXACT_LEN(16),
 	[MRC_A_PROBE_PLANE] = NLA_POLICY_RANGE(NLA_U32, 1, 16),
 	[MRC_A_PROBE_ENTROPY] = { .type = NLA_U32, },
+	[MRC_A_PROBE_SOURCE] = NLA_POLICY_EXACT_LEN(16),
 };
 
 /* MRC_CMD_QP_GET - do */
@@ -327,7 +329,7 @@ static const struct genl_split_ops mrc_nl_ops[] = {
 		.doit		= mrc_nl_dev_set_doit,
 		.post_doit	= mrc_nl_post,
 		.policy		= mrc_dev_set_nl_policy,
-		.maxattr	= MRC_A_DEV_CHECK_CONTROL_PKEY,
+		.maxattr	= MRC_A_DEV_MAX_WIMM,
 		.flags		= GENL_CMD_CAP_DO,
 	},
 	{

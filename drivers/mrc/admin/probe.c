@@ -17,6 +17,7 @@ static int get_probe(const struct genl_info *info, struct mrc_probe_attr *probe)
 		.plane = nla_get_u32(attrs[MRC_A_PROBE_PLANE]),
 		.entropy = nla_get_u32(attrs[MRC_A_PROBE_ENTROPY]),
 	};
+	mrc_nl_get_address(attrs[MRC_A_PROBE_SOURCE], &probe->source);
 	return 0;
 }
 
@@ -25,9 +26,13 @@ static int fill_path(struct sk_buff *skb, const struct genl_info *info, struct m
 {
 	struct mrc_probe_attr probe;
 	int err = get_probe(info, &probe);
+	char netdev[IFNAMSIZ];
 
 	if (err)
 		return err;
+	if (mrc_nic_probe_netdev(nic, &probe, netdev) &&
+	    nla_put_string(skb, MRC_A_PROBE_NETDEV, netdev))
+		return -EMSGSIZE;
 	probe.path_bytes =
 		mrc_nic_srv6_path(nic, &probe.dest, probe.plane, probe.entropy, probe.path);
 	return nla_put(skb, MRC_A_PROBE_PATH, probe.path_bytes, probe.path);
@@ -60,6 +65,5 @@ int mrc_nl_probe_doit(struct sk_buff *skb, struct genl_info *info)
 	probe.dscp = mrc_nl_number(info->attrs[MRC_A_PROBE_DSCP], 0);
 	probe.update = info->attrs[MRC_A_PROBE_PORT_STATUS];
 	probe.planes = mrc_nl_number(info->attrs[MRC_A_PROBE_PORT_STATUS], 0);
-	mrc_nl_get_address(info->attrs[MRC_A_PROBE_SOURCE], &probe.source);
 	return mrc_nic_send_probe(mrc_nl_nic(info), &probe, info->extack);
 }

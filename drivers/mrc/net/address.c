@@ -8,16 +8,19 @@
 struct mrc_address {
 	struct list_head link;
 	struct in6_addr addr;
+	int ifindex;
 	struct rcu_head rcu;
 };
 
-struct mrc_address *mrc_port_add_address(struct mrc_port *port, const struct in6_addr *addr)
+struct mrc_address *mrc_port_add_address(struct mrc_port *port, const struct in6_addr *addr,
+					 int ifindex)
 {
 	struct mrc_address *address = kzalloc(sizeof(*address), GFP_KERNEL);
 
 	if (!address)
 		return ERR_PTR(-ENOMEM);
 	address->addr = *addr;
+	address->ifindex = ifindex;
 
 	/* At the front: the link-local default comes first and is seldom used. */
 	mutex_lock(&port->address_lock);
@@ -43,6 +46,24 @@ bool mrc_port_has_address(const struct mrc_port *port, const struct in6_addr *ad
 		if (ipv6_addr_equal(&address->addr, addr))
 			return true;
 	return false;
+}
+
+/* The netdev that has @addr, or 0. A VLAN and its parent share a link-local address. */
+int mrc_port_address_ifindex(const struct mrc_port *port, const struct in6_addr *addr,
+			     int preferred)
+{
+	const struct mrc_address *address;
+	int ifindex = 0;
+
+	guard(rcu)();
+	list_for_each_entry_rcu(address, &port->addresses, link) {
+		if (!ipv6_addr_equal(&address->addr, addr))
+			continue;
+		ifindex = address->ifindex;
+		if (ifindex == preferred)
+			break;
+	}
+	return ifindex;
 }
 
 static int kind_of(const struct in6_addr *addr)

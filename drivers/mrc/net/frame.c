@@ -80,26 +80,35 @@ EXPORT_SYMBOL_IF_KUNIT(mrc_frame_encapsulate);
 
 /* What is left of a packet. A length field can shorten it, but never extend it. */
 struct cursor {
-	const u8 *at;
+	const struct sk_buff *skb;
+	unsigned int offset;
 	unsigned int left;
 };
 
-static const void *take(struct cursor *cursor, unsigned int size)
+static bool skip_bytes(struct cursor *cursor, unsigned int size)
 {
-	const u8 *header = cursor->at;
-
 	if (cursor->left < size)
-		return NULL;
-	cursor->at += size;
+		return false;
+	cursor->offset += size;
 	cursor->left -= size;
-	return header;
+	return true;
+}
+
+/* @copy is used only if the header is not in the linear part. */
+static const void *take_header(struct cursor *cursor, void *copy, unsigned int size)
+{
+	unsigned int offset = cursor->offset;
+
+	return skip_bytes(cursor, size) ? skb_header_pointer(cursor->skb, offset, size, copy) :
+					  NULL;
 }
 
 static bool parse_ipv4(struct mrc_frame *frame, struct cursor *cursor)
 {
-	const struct iphdr *ip = take(cursor, sizeof(*ip));
+	struct iphdr copy __uninitialized;
+	const struct iphdr *ip = take_header(cursor, &copy, sizeof(copy));
 
-	if (!ip || ip->ihl != sizeof(*ip) / 4 || ip->protocol != IPPROTO_UDP ||
+	if (!ip || ip->version != 4 || ip->ihl != sizeof(*ip) / 4 || ip->protocol != IPPROTO_UDP ||
 	    ip_is_fragment(ip) || ntohs(ip->tot_len) < sizeof(*ip) || ip_fast_csum(ip, ip->ihl))
 		return false;
 
@@ -111,9 +120,9 @@ static bool parse_ipv4(struct mrc_frame *frame, struct cursor *cursor)
 	return true;
 }
 
-static const struct ipv6hdr *take_ipv6(struct cursor *cursor)
+static const struct ipv6hdr *take_ipv6(struct cursor *cursor, struct ipv6hdr *copy)
 {
-	const struct ipv6hdr *ip = take(cursor, sizeof(*ip));
+	const struct ipv6hdr *ip = take_header(cursor, copy, sizeof(*copy));
 
 	if (!ip || ip->version != 6)
 		return NULL;
@@ -121,25 +130,28 @@ static const struct ipv6hdr *take_ipv6(struct cursor *cursor)
 	return ip;
 }
 
-/* The header that @outer encapsulates, or @outer itself if it is not SRv6. */
-static const struct ipv6hdr *take_inner(struct cursor *cursor, const struct ipv6hdr *outer)
+/* Passes over an SRH, however many segments it has. True if an IPv6 header follows. */
+static bool skip_srh(struct cursor *cursor)
 {
-	u8 next = outer->nexthdr;
+	struct ipv6_sr_hdr copy __uninitialized;
+	const struct ipv6_sr_hdr *srh = take_header(cursor, &copy, sizeof(copy));
 
-	if (next == IPPROTO_ROUTING) {
-		const struct ipv6_sr_hdr *srh = take(cursor, MRC_SRH_LEN);
-
-		if (!srh || srh->type != IPV6_SRCRT_TYPE_4 || ipv6_optlen(srh) != MRC_SRH_LEN)
-			return NULL;
-		next = srh->nexthdr;
-	}
-	return next == IPPROTO_IPV6 ? take_ipv6(cursor) : outer;
+	return srh && srh->type == IPV6_SRCRT_TYPE_4 && srh->nexthdr == IPPROTO_IPV6 &&
+	       skip_bytes(cursor, ipv6_optlen(srh) - sizeof(*srh));
 }
 
 static bool parse_ipv6(struct mrc_frame *frame, struct cursor *cursor)
 {
-	const struct ipv6hdr *outer = take_ipv6(cursor);
-	const struct ipv6hdr *ip = outer ? take_inner(cursor, outer) : NULL;
+	struct ipv6hdr copy __uninitialized;
+	const struct ipv6hdr *ip = take_ipv6(cursor, &copy);
+
+	if (!ip)
+		return false;
+	frame->tos = ipv6_get_dsfield(ip);
+	if (ip->nexthdr == IPPROTO_IPV6 || (ip->nexthdr == IPPROTO_ROUTING && skip_srh(cursor))) {
+		frame->ip_offset = cursor->offset;
+		ip = take_ipv6(cursor, &copy);
+	}
 
 	/* A mapped address on the wire would pass for an IPv4 one. */
 	if (!ip || ip->nexthdr != IPPROTO_UDP || ipv6_addr_v4mapped(&ip->saddr) ||
@@ -149,34 +161,58 @@ static bool parse_ipv6(struct mrc_frame *frame, struct cursor *cursor)
 	frame->saddr = ip->saddr;
 	frame->daddr = ip->daddr;
 	frame->flow_label = ntohl(ip6_flowlabel(ip));
-	frame->ip_offset = (const u8 *)ip - (const u8 *)outer;
-	frame->tos = ipv6_get_dsfield(outer);
 	if (INET_ECN_is_ce(ipv6_get_dsfield(ip)))
 		frame->tos |= INET_ECN_CE;
 	return true;
 }
 
-bool mrc_frame_parse(struct mrc_frame *frame, const void *data, unsigned int size)
+const u8 *mrc_frame_parse(struct mrc_frame *frame, const struct sk_buff *skb, u8 *buffer)
 {
-	struct cursor cursor = { data, size };
-	const struct iphdr *ip = data;
+	struct cursor cursor = { .skb = skb, .left = skb->len };
+	struct udphdr copy __uninitialized;
 	const struct udphdr *udp;
-
-	if (size < sizeof(*ip))
-		return false;
+	const u8 *bth;
 
 	frame->ip_offset = 0;
-	if (!(ip->version == 4 ? parse_ipv4(frame, &cursor) : parse_ipv6(frame, &cursor)))
-		return false;
+	if (!(skb->protocol == htons(ETH_P_IP) ? parse_ipv4(frame, &cursor) :
+						 parse_ipv6(frame, &cursor)))
+		return NULL;
 
-	udp = take(&cursor, sizeof(*udp));
-	if (!udp || !cursor.left || !mrc_opcode_is_mrc(*cursor.at))
-		return false;
-
+	udp = take_header(&cursor, &copy, sizeof(copy));
+	if (!udp || !cursor.left)
+		return NULL;
 	frame->source_port = ntohs(udp->source);
 	frame->dest_port = ntohs(udp->dest);
 	frame->udp_length = ntohs(udp->len);
 	frame->length = cursor.left;
-	return true;
+
+	bth = take_header(&cursor, buffer, min_t(unsigned int, cursor.left, MRC_MAX_HEADERS));
+	return bth && mrc_opcode_is_mrc(*bth) ? bth : NULL;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_frame_parse);
+
+/* The ICRC leaves the traffic class out, and a packet whose length changes has lost its ICRC. */
+int mrc_frame_normalize(const struct mrc_frame *frame, struct sk_buff *skb)
+{
+	unsigned int payload = MRC_UDP_LEN + frame->length;
+
+	if (skb_ensure_writable(skb, mrc_frame_bth_offset(frame)))
+		return -ENOMEM;
+	/* What the card has summed is about to change. */
+	skb_forward_csum(skb);
+
+	if (mrc_frame_is_ipv4(frame)) {
+		ip_hdr(skb)->tot_len = htons(sizeof(struct iphdr) + payload);
+		ip_send_check(ip_hdr(skb));
+		return 0;
+	}
+	if (frame->ip_offset) {
+		__skb_pull(skb, frame->ip_offset);
+		skb_reset_network_header(skb);
+		skb_reset_transport_header(skb);
+		skb_mac_header_rebuild(skb);
+		ipv6_change_dsfield(ipv6_hdr(skb), 0, frame->tos);
+	}
+	ipv6_hdr(skb)->payload_len = htons(payload);
+	return 0;
+}

@@ -12,14 +12,12 @@
 #define MRC_MAX_IP_UDP_LEN (sizeof(struct ipv6hdr) + MRC_UDP_LEN)
 #define MRC_MAX_SRV6_LEN (sizeof(struct ipv6hdr) + MRC_SRH_LEN)
 
-/* As much of a packet as has to be in one piece to parse it. */
-#define MRC_MAX_FRAME_HEADERS (MRC_MAX_SRV6_LEN + MRC_MAX_IP_UDP_LEN + MRC_MAX_HEADERS)
-
 /**
  * struct mrc_frame - a UDP datagram's headers, in host order
  * @saddr: IPv4 addresses are mapped
  * @daddr: likewise
  * @looped_from: the QP that sent it, if it never left the device; or else 0
+ * @ifindex: of the netdev that it came in by, or 0
  * @flow_label: its low 16 bits; 0 over IPv4
  * @source_port: UDP
  * @dest_port: UDP
@@ -33,18 +31,24 @@ struct mrc_frame {
 	struct in6_addr saddr;
 	struct in6_addr daddr;
 	u32 looped_from;
+	int ifindex;
 	u16 flow_label;
 	u16 source_port;
 	u16 dest_port;
 	u16 udp_length;
 	u16 length;
-	u8 ip_offset;
+	u16 ip_offset;
 	u8 tos;
 };
 
 static inline bool mrc_frame_is_ipv4(const struct mrc_frame *frame)
 {
 	return ipv6_addr_v4mapped(&frame->daddr);
+}
+
+static inline u32 mrc_frame_entropy(const struct mrc_frame *frame)
+{
+	return (u32)frame->flow_label << 16 | frame->source_port;
 }
 
 /* Bytes from the outermost IP header to the BTH. */
@@ -68,14 +72,28 @@ void mrc_frame_build(const struct mrc_frame *frame, void *ip);
 void mrc_frame_encapsulate(struct sk_buff *skb, const struct in6_addr *source, const u8 *path,
 			   unsigned int bytes);
 
+/* Bytes of SRv6 before the IP header of a packet that was built here. */
+static inline unsigned int mrc_frame_srv6_length(const struct sk_buff *skb)
+{
+	return skb->protocol == htons(ETH_P_IP) ?
+		       0 :
+		       skb_transport_offset(skb) - sizeof(struct ipv6hdr);
+}
+
 /**
  * mrc_frame_parse() - read the headers of what may be an MRC packet
  * @frame: the result
- * @data: the first min(@size, MRC_MAX_FRAME_HEADERS) bytes of an IP packet
- * @size: bytes received, which may be more or fewer than the headers claim
+ * @skb: an IP packet, which may be longer or shorter than its headers claim
+ * @buffer: MRC_MAX_HEADERS bytes, for transport headers that are not in one piece
  *
- * Return: true for a UDP datagram whose first byte is an MRC opcode.
+ * Return: the BTH of a UDP datagram whose first byte is an MRC opcode, or else NULL.
  */
-bool mrc_frame_parse(struct mrc_frame *frame, const void *data, unsigned int size);
+const u8 *mrc_frame_parse(struct mrc_frame *frame, const struct sk_buff *skb, u8 *buffer);
+
+/*
+ * Makes a parsed packet one that the IP layer takes: without its SRv6 header, and
+ * with an IP length that a trim has not left too long. Returns 0 or -ENOMEM.
+ */
+int mrc_frame_normalize(const struct mrc_frame *frame, struct sk_buff *skb);
 
 #endif /* MRC_NET_FRAME_H */

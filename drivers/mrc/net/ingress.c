@@ -4,13 +4,14 @@
  *
  * The stack would reject trimmed packets and trim NACKs for their lengths, and
  * SRv6 packets for their outer address, so a UDP socket would not do. Whatever
- * is not plainly ours goes on untouched.
+ * is not plainly ours goes on untouched. What the host's rules have to see first
+ * goes on too, and filter.c takes it after them.
  */
 
 #include <kunit/visibility.h>
 #include <linux/if_vlan.h>
 
-#include "port.h"
+#include "filter.h"
 
 #define LOOPBACK_LIMIT 8192
 #define LOOPBACK_BUDGET 64
@@ -20,42 +21,35 @@ static u32 *looped_from(struct sk_buff *skb)
 	return (u32 *)skb->cb;
 }
 
-/* Returns true if the packet was the port's, and is consumed. */
-static bool offer(struct mrc_port *port, struct mrc_plane *plane, struct sk_buff *skb)
+static bool may_unwrap(struct mrc_plane *plane, struct mrc_arrival *arrival)
 {
-	u8 buffer[MRC_MAX_FRAME_HEADERS] __aligned(4) __uninitialized;
-	struct mrc_arrival arrival __uninitialized;
-	const u8 *headers;
+	struct ipv6hdr copy __uninitialized;
+	const struct ipv6hdr *outer = skb_header_pointer(arrival->skb, 0, sizeof(copy), &copy);
 
-	headers = skb_header_pointer(skb, 0, min_t(unsigned int, skb->len, sizeof(buffer)), buffer);
-	if (!headers || !mrc_frame_parse(&arrival.frame, headers, skb->len) ||
-	    arrival.frame.dest_port != READ_ONCE(port->udp_port) ||
-	    !mrc_port_has_address(port, &arrival.frame.daddr))
-		return false;
-
-	if (plane) {
-		this_cpu_inc(plane->stats->rx_packets);
-		this_cpu_add(plane->stats->rx_bytes, skb->len);
-	}
-	arrival.frame.looped_from = plane ? 0 : *looped_from(skb);
-	arrival.skb = skb;
-	arrival.bth = headers + mrc_frame_bth_offset(&arrival.frame);
-	arrival.plane = plane ? plane->number : MRC_LOOPBACK_PLANE;
-	port->receive(port, &arrival);
-	return true;
+	arrival->plane = plane->number;
+	return plane->port->ops->may_unwrap(plane->port, arrival, outer);
 }
 
 static unsigned int ingress_hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
+	struct mrc_arrival arrival __uninitialized;
 	struct mrc_plane *plane = priv;
+	bool tagged;
 
 	if (skb->protocol != htons(ETH_P_IPV6) && skb->protocol != htons(ETH_P_IP))
 		return NF_ACCEPT;
-	/* A tagged frame is for a VLAN device, which may be a plane itself. */
-	if (skb->pkt_type != PACKET_HOST || (skb_vlan_tag_present(skb) && skb_vlan_tag_get_id(skb)))
+	if (skb->pkt_type != PACKET_HOST || !mrc_port_claims(plane->port, skb, &arrival))
 		return NF_ACCEPT;
 
-	return offer(plane->port, plane, skb) ? NF_STOLEN : NF_ACCEPT;
+	/* A tagged frame belongs to a VLAN device, which has its own chains and may be a plane. */
+	tagged = skb_vlan_tag_present(skb) && skb_vlan_tag_get_id(skb);
+	if (arrival.frame.ip_offset && (tagged || !may_unwrap(plane, &arrival)))
+		return NF_ACCEPT;
+	if (tagged || mrc_filter_sees_input(state->net, skb))
+		return mrc_filter_pass_up(plane, &arrival, tagged);
+
+	mrc_plane_receive(plane, plane->netdev->ifindex, &arrival);
+	return NF_STOLEN;
 }
 
 int mrc_ingress_attach(struct mrc_plane *plane)
@@ -93,6 +87,7 @@ EXPORT_SYMBOL_IF_KUNIT(mrc_loopback_send);
 void mrc_loopback_work(struct mrc_bh_work *work)
 {
 	struct mrc_port *port = container_of(work, struct mrc_port, loopback_work);
+	struct mrc_arrival arrival __uninitialized;
 	unsigned int budget;
 
 	guard(rcu)();
@@ -101,8 +96,14 @@ void mrc_loopback_work(struct mrc_bh_work *work)
 
 		if (!skb)
 			return;
-		if (!offer(port, NULL, skb))
+		if (!mrc_port_claims(port, skb, &arrival)) {
 			kfree_skb(skb);
+			continue;
+		}
+		arrival.frame.looped_from = *looped_from(skb);
+		arrival.frame.ifindex = 0;
+		arrival.plane = MRC_LOOPBACK_PLANE;
+		port->ops->receive(port, &arrival);
 	}
 	queue_work(system_bh_wq, work);
 }

@@ -6,10 +6,9 @@
 
 #include "port.h"
 
-void mrc_port_init(struct mrc_port *port, struct net_device *netdev,
-		   void (*receive)(struct mrc_port *port, struct mrc_arrival *arrival))
+void mrc_port_init(struct mrc_port *port, struct net_device *netdev, const struct mrc_port_ops *ops)
 {
-	port->receive = receive;
+	port->ops = ops;
 	port->netdev = netdev;
 	port->mtu = ETH_MAX_MTU;
 	INIT_LIST_HEAD(&port->addresses);
@@ -42,6 +41,32 @@ struct mrc_plane *mrc_port_plane_of(const struct mrc_port *port, const struct ne
 			return plane;
 	}
 	return NULL;
+}
+
+/* Whether @netdev is a VLAN or the like on @plane. A VRF is above it too, but is no link. */
+bool mrc_plane_is_under(const struct mrc_plane *plane, struct net_device *netdev)
+{
+	return !netif_is_l3_master(netdev) && netdev_has_upper_dev_all_rcu(plane->netdev, netdev);
+}
+
+/* Whether @skb, an IP packet, is MRC for this port. If so, starts to fill @arrival in. */
+bool mrc_port_claims(const struct mrc_port *port, struct sk_buff *skb, struct mrc_arrival *arrival)
+{
+	arrival->skb = skb;
+	arrival->bth = mrc_frame_parse(&arrival->frame, skb, arrival->copy);
+	return arrival->bth && arrival->frame.dest_port == READ_ONCE(port->udp_port) &&
+	       mrc_port_has_address(port, &arrival->frame.daddr);
+}
+
+/* Consumes a packet that the port has claimed, and that came in by the netdev @ifindex. */
+void mrc_plane_receive(struct mrc_plane *plane, int ifindex, struct mrc_arrival *arrival)
+{
+	this_cpu_inc(plane->stats->rx_packets);
+	this_cpu_add(plane->stats->rx_bytes, arrival->skb->len);
+	arrival->frame.looped_from = 0;
+	arrival->frame.ifindex = ifindex;
+	arrival->plane = plane->number;
+	plane->port->ops->receive(plane->port, arrival);
 }
 
 static u32 link_speed(struct net_device *netdev)

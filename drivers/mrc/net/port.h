@@ -36,18 +36,33 @@ struct mrc_plane {
 	bool provisional; /* the denial is */
 };
 
-/* A packet for this port. The headers at @bth may be a copy. */
+/* A packet for this port. @bth points into @skb, or at @copy. */
 struct mrc_arrival {
 	struct mrc_frame frame;
 	struct sk_buff *skb;
 	const u8 *bth;
+	u8 copy[MRC_MAX_HEADERS];
 	u8 plane;
 };
 
 /**
+ * struct mrc_port_ops - called with bottom halves off, under RCU
+ * @receive: consumes a packet
+ * @may_unwrap: whether to take a packet that came inside the SRv6 header @outer
+ * @unprotected: a packet is being dropped because the IPsec policy does not allow it
+ */
+struct mrc_port_ops {
+	void (*receive)(struct mrc_port *port, struct mrc_arrival *arrival);
+	bool (*may_unwrap)(struct mrc_port *port, const struct mrc_arrival *arrival,
+			   const struct ipv6hdr *outer);
+	void (*unprotected)(struct mrc_port *port, const struct mrc_arrival *arrival);
+};
+
+/**
  * struct mrc_port - written under the RTNL and read under RCU, except as noted
- * @receive: consumes a packet; called in softirq context, under RCU
+ * @ops: its owner's
  * @netdev: holds the addresses; NULL once it has gone
+ * @input_hooks: at the end of the input chains of IPv4 and IPv6; see filter.c
  * @planes: by number
  * @configured: mask of the planes that exist
  * @usable: mask of those that are up, have carrier and are not denied
@@ -61,8 +76,9 @@ struct mrc_arrival {
  * @loopback_work: delivers them, since the sender holds its QP's lock
  */
 struct mrc_port {
-	void (*receive)(struct mrc_port *port, struct mrc_arrival *arrival);
+	const struct mrc_port_ops *ops;
 	struct net_device *netdev;
+	struct nf_hook_ops input_hooks[2];
 	struct mrc_plane __rcu *planes[MRC_MAX_PLANES + 1];
 	u32 configured;
 	u32 usable;
@@ -78,7 +94,7 @@ struct mrc_port {
 
 /* port.c */
 void mrc_port_init(struct mrc_port *port, struct net_device *netdev,
-		   void (*receive)(struct mrc_port *port, struct mrc_arrival *arrival));
+		   const struct mrc_port_ops *ops);
 void mrc_port_cleanup(struct mrc_port *port);
 int mrc_port_add_plane(struct mrc_port *port, u8 number, struct net_device *netdev,
 		       struct netlink_ext_ack *extack);
@@ -86,11 +102,17 @@ void mrc_port_del_plane(struct mrc_port *port, struct mrc_plane *plane);
 struct mrc_plane *mrc_port_plane(const struct mrc_port *port, u8 number);
 struct mrc_plane *mrc_port_plane_of(const struct mrc_port *port, const struct net_device *netdev);
 void mrc_port_refresh(struct mrc_port *port);
+bool mrc_plane_is_under(const struct mrc_plane *plane, struct net_device *netdev);
+bool mrc_port_claims(const struct mrc_port *port, struct sk_buff *skb, struct mrc_arrival *arrival);
+void mrc_plane_receive(struct mrc_plane *plane, int ifindex, struct mrc_arrival *arrival);
 
 /* address.c */
-struct mrc_address *mrc_port_add_address(struct mrc_port *port, const struct in6_addr *addr);
+struct mrc_address *mrc_port_add_address(struct mrc_port *port, const struct in6_addr *addr,
+					 int ifindex);
 void mrc_port_del_address(struct mrc_port *port, struct mrc_address *address);
 bool mrc_port_has_address(const struct mrc_port *port, const struct in6_addr *addr);
+int mrc_port_address_ifindex(const struct mrc_port *port, const struct in6_addr *addr,
+			     int preferred);
 bool mrc_port_choose_address(const struct mrc_port *port, const struct in6_addr *dest,
 			     struct in6_addr *source);
 

@@ -1,24 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 #include <net/ip6_route.h>
+#include <net/lwtunnel.h>
 #include <net/ndisc.h>
 #include <net/route.h>
 
+#include "filter.h"
 #include "route.h"
 
 /* Routes come and go unannounced, so traffic itself drives the search for lost ones. */
 #define RECHECK_INTERVAL (HZ / 50)
+/* The kernel invalidates a cached route when it goes, but not always when a better one comes. */
+#define ROUTE_LIFETIME HZ
 
-int mrc_route_init(struct mrc_route *route, struct mrc_port *port, const struct in6_addr *saddr,
-		   const struct in6_addr *daddr, bool loopback)
+int mrc_route_init(struct mrc_route *route, struct mrc_port *port, const struct mrc_ends *ends,
+		   bool loopback)
 {
 	unsigned int i;
 
 	*route = (struct mrc_route){
 		.port = port,
-		.saddr = *saddr,
-		.daddr = *daddr,
+		.ends = *ends,
 		.recheck = jiffies,
+		.expiry = jiffies + ROUTE_LIFETIME,
 		.loopback = loopback,
 	};
 	for (i = 0; i < ARRAY_SIZE(route->cache); i++) {
@@ -44,98 +48,33 @@ void mrc_route_forget_plane(struct mrc_route *route, u8 number)
 	dst_cache_reset_now(&route->cache[number - 1]);
 }
 
-static struct dst_entry *lookup_ipv4(struct net_device *netdev, __be32 daddr)
-{
-	struct flowi4 flow = {
-		.flowi4_oif = netdev->ifindex,
-		.flowi4_iif = LOOPBACK_IFINDEX,
-		.flowi4_proto = IPPROTO_UDP,
-		.daddr = daddr,
-	};
-	struct fib_result result;
-	struct rtable *rt;
-
-	/* Given an interface, the output lookup takes any unrouted address for a neighbour. */
-	if (fib_lookup(dev_net(netdev), &flow, &result, 0) || result.type != RTN_UNICAST)
-		return NULL;
-
-	rt = ip_route_output_key(dev_net(netdev), &flow);
-	return IS_ERR(rt) ? NULL : &rt->dst;
-}
-
-static struct dst_entry *lookup_ipv6(struct net_device *netdev, const struct in6_addr *daddr)
-{
-	/* With a source address the interface would be no more than a preference. */
-	struct flowi6 flow = {
-		.flowi6_oif = netdev->ifindex,
-		.flowi6_proto = IPPROTO_UDP,
-		.daddr = *daddr,
-	};
-
-	/* With ipv6.disable=1 there are no tables, and still a link-local GID. */
-	if (!ipv6_mod_enabled())
-		return NULL;
-	return ip6_route_output(dev_net(netdev), NULL, &flow);
-}
-
-/* The family is the packet's: an SRv6 path may be any bits, those of a mapped address too. */
-static struct dst_entry *lookup(const struct mrc_plane *plane, const struct in6_addr *daddr,
-				bool ipv4)
-{
-	struct dst_entry *dst;
-
-	if (ipv4)
-		dst = lookup_ipv4(plane->netdev, daddr->s6_addr32[3]);
-	else
-		dst = lookup_ipv6(plane->netdev, daddr);
-
-	if (dst && (dst->error || READ_ONCE(dst->dev) != plane->netdev)) {
-		dst_release(dst);
-		return NULL;
-	}
-	return dst;
-}
-
-/* A link-local address means nothing beyond the netdev that it is on. */
-static bool in_scope(const struct mrc_route *route, const struct mrc_plane *plane)
-{
-	int types = ipv6_addr_type(&route->saddr) | ipv6_addr_type(&route->daddr);
-
-	return !(types & IPV6_ADDR_LINKLOCAL) || plane->netdev == READ_ONCE(route->port->netdev);
-}
-
 /* Returns a reference, or NULL. */
 static struct dst_entry *get_dst(struct mrc_route *route, const struct mrc_plane *plane)
 {
 	struct dst_cache *cache = &route->cache[plane->number - 1];
 	struct dst_entry *dst = dst_cache_get(cache);
-	struct in6_addr daddr;
-	bool ipv4;
+	const struct in6_addr *saddr = &route->ends.saddr;
+	struct in6_addr outer;
+	bool srv6;
 
 	if (likely(dst))
 		return dst;
 
-	daddr = route->daddr;
-	ipv4 = ipv6_addr_v4mapped(&daddr);
-	if (route->redirect)
-		route->redirect(route, plane->number, &daddr);
-	dst = in_scope(route, plane) ? lookup(plane, &daddr, ipv4) : NULL;
+	srv6 = route->outer_destination && route->outer_destination(route, plane->number, &outer);
+	dst = mrc_fib_lookup(plane, &route->ends, srv6 ? &outer : NULL);
 	if (!dst)
 		set_bit(plane->number, &route->missing);
-	else if (ipv4)
-		dst_cache_set_ip4(cache, dst, route->saddr.s6_addr32[3]);
+	else if (ipv6_addr_v4mapped(saddr))
+		dst_cache_set_ip4(cache, dst, saddr->s6_addr32[3]);
 	else
-		dst_cache_set_ip6(cache, dst, &route->saddr);
+		dst_cache_set_ip6(cache, dst, saddr);
 	return dst;
 }
 
-u32 mrc_route_resolve(struct mrc_route *route)
+static u32 resolve_planes(struct mrc_route *route)
 {
 	u32 planes = 0;
 	u8 number;
-
-	if (route->loopback)
-		return BIT(MRC_LOOPBACK_PLANE);
 
 	WRITE_ONCE(route->recheck, jiffies + RECHECK_INTERVAL);
 	mrc_for_each_plane(number) {
@@ -151,30 +90,102 @@ u32 mrc_route_resolve(struct mrc_route *route)
 	return planes & READ_ONCE(route->port->usable);
 }
 
+static void expire_routes(struct mrc_route *route)
+{
+	unsigned int i;
+
+	WRITE_ONCE(route->expiry, jiffies + ROUTE_LIFETIME);
+	for (i = 0; i < ARRAY_SIZE(route->cache); i++)
+		dst_cache_reset(&route->cache[i]);
+}
+
 u32 mrc_route_planes(struct mrc_route *route)
 {
 	u32 usable = READ_ONCE(route->port->usable);
 	u32 missing = READ_ONCE(route->missing) & usable;
 
-	if (route->loopback || (missing && time_after(jiffies, READ_ONCE(route->recheck))))
-		return mrc_route_resolve(route);
+	if (route->loopback)
+		return BIT(MRC_LOOPBACK_PLANE);
+	if (unlikely(time_after(jiffies, READ_ONCE(route->expiry))))
+		expire_routes(route);
+	if (missing && time_after(jiffies, READ_ONCE(route->recheck)))
+		return resolve_planes(route);
 	return usable & ~missing;
 }
 
-static struct neighbour *next_hop(struct dst_entry *dst, struct sk_buff *skb, bool *skip_cache)
+u32 mrc_route_mtu(struct mrc_route *route, u16 udp_port)
+{
+	u32 mtu = READ_ONCE(route->port->mtu), overhead = 0;
+	u8 number;
+
+	if (route->loopback)
+		return ETH_MAX_MTU;
+	expire_routes(route);
+	if (!resolve_planes(route))
+		return 0;
+
+	mrc_for_each_plane(number) {
+		const struct mrc_plane *plane = mrc_port_plane(route->port, number);
+		struct dst_entry *dst = plane ? get_dst(route, plane) : NULL;
+
+		if (!dst)
+			continue;
+		/* A VLAN's MTU can be below its plane's. */
+		mtu = min(mtu, READ_ONCE(READ_ONCE(dst->dev)->mtu));
+		if (!overhead && mrc_filter_protects(dst, &route->ends, udp_port))
+			overhead = MRC_ESP_OVERHEAD;
+		dst_release(dst);
+	}
+	return max(mtu, overhead + 1) - overhead;
+}
+
+static struct neighbour *next_hop(struct dst_entry *dst, struct net_device *netdev,
+				  struct sk_buff *skb, bool *skip_cache)
 {
 	if (skb->protocol == htons(ETH_P_IP))
 		return ip_neigh_for_gw(dst_rtable(dst), skb, skip_cache);
-	return ip_neigh_gw6(skb->dev, rt6_nexthop(dst_rt6_info(dst), &ipv6_hdr(skb)->daddr));
+	return ip_neigh_gw6(netdev, rt6_nexthop(dst_rt6_info(dst), &ipv6_hdr(skb)->daddr));
 }
 
-/*
- * Straight to the neighbour: the IP layer would only add fragmentation, which
- * MRC cannot take, and a conntrack entry for every EV. Consumes @dst too.
- */
+/* Consumes @skb. Where the host has no rules, the IP layer would add nothing but its cost. */
+static int send_to_neighbour(struct neighbour *neigh, struct sk_buff *skb, bool skip_cache)
+{
+	int err;
+
+	skb->dev = neigh->dev;
+	if (skb_cow_head(skb, LL_RESERVED_SPACE(skb->dev))) {
+		kfree_skb(skb);
+		return -ENOBUFS;
+	}
+	err = neigh_output(neigh, skb, skip_cache);
+	return net_xmit_eval(err) ? -ENOBUFS : 0;
+}
+
+/* Consumes @skb. A route with an encapsulation of its own needs the IP layer to add it. */
+static int output_packet(struct dst_entry *dst, struct neighbour *neigh, struct sk_buff *skb,
+			 bool skip_cache)
+{
+	struct net *net = dev_net(neigh->dev);
+	int err;
+
+	if (likely(!mrc_filter_sees_output(net, skb) && !dst->lwtstate))
+		return send_to_neighbour(neigh, skb, skip_cache);
+	if (!mrc_frame_srv6_length(skb))
+		return mrc_filter_send(net, dst_clone(dst), skb);
+
+	if (dst->lwtstate) {
+		kfree_skb(skb);
+		return -ENETUNREACH;
+	}
+	err = mrc_filter_check_srv6(net, dst, skb);
+	return err ?: send_to_neighbour(neigh, skb, skip_cache);
+}
+
+/* Consumes @dst too. */
 static int transmit(struct mrc_plane *plane, struct dst_entry *dst, struct sk_buff *skb)
 {
 	unsigned int length = skb->len;
+	struct net_device *netdev;
 	struct neighbour *neigh;
 	bool skip_cache = false;
 	int err;
@@ -182,25 +193,22 @@ static int transmit(struct mrc_plane *plane, struct dst_entry *dst, struct sk_bu
 	err = -ENETUNREACH;
 	if (!dst)
 		goto drop;
+	netdev = READ_ONCE(dst->dev);
 	err = -EMSGSIZE;
-	if (length > READ_ONCE(plane->netdev->mtu))
+	if (length > READ_ONCE(netdev->mtu))
 		goto drop;
-
 	err = -ENOBUFS;
-	skb->dev = plane->netdev;
-	if (skb_cow_head(skb, LL_RESERVED_SPACE(skb->dev)))
-		goto drop;
-	neigh = next_hop(dst, skb, &skip_cache);
+	neigh = next_hop(dst, netdev, skb, &skip_cache);
 	if (IS_ERR(neigh))
 		goto drop;
-	dst_release(dst);
 
-	err = neigh_output(neigh, skb, skip_cache);
-	if (net_xmit_eval(err))
-		return -ENOBUFS;
+	err = output_packet(dst, neigh, skb, skip_cache);
+	dst_release(dst);
+	if (err)
+		return err;
 	this_cpu_inc(plane->stats->tx_packets);
 	this_cpu_add(plane->stats->tx_bytes, length);
-	return 0;
+	return READ_ONCE(neigh->nud_state) == NUD_INCOMPLETE ? MRC_SEND_UNRESOLVED : 0;
 
 drop:
 	dst_release(dst);
@@ -215,15 +223,11 @@ int mrc_route_send(struct mrc_route *route, u8 number, struct sk_buff *skb)
 	return transmit(plane, plane ? get_dst(route, plane) : NULL, skb);
 }
 
-int mrc_port_send(struct mrc_port *port, u8 number, struct sk_buff *skb)
+int mrc_port_send(struct mrc_port *port, u8 number, const struct mrc_ends *ends,
+		  struct sk_buff *skb)
 {
+	const struct in6_addr *outer = mrc_frame_srv6_length(skb) ? &ipv6_hdr(skb)->daddr : NULL;
 	struct mrc_plane *plane = mrc_port_plane(port, number);
-	bool ipv4 = skb->protocol == htons(ETH_P_IP);
-	struct in6_addr daddr;
 
-	if (ipv4)
-		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &daddr);
-	else
-		daddr = ipv6_hdr(skb)->daddr;
-	return transmit(plane, plane ? lookup(plane, &daddr, ipv4) : NULL, skb);
+	return transmit(plane, plane ? mrc_fib_lookup(plane, ends, outer) : NULL, skb);
 }

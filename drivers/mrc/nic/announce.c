@@ -20,7 +20,7 @@ EXPORT_SYMBOL_IF_KUNIT(mrc_nic_admit_event);
 void mrc_qp_announce(struct mrc_qp *qp, const struct mrc_event *event)
 {
 	struct mrc_ev_event news = {
-		.peer = qp->flow.daddr,
+		.peer = &qp->flow.ends->daddr,
 		.reason = (enum mrc_counter)event->id,
 		.qpn = qp->number,
 		.entropy = event->entropy,

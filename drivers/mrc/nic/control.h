@@ -53,6 +53,7 @@ enum mrc_interop {
 struct mrc_wire_settings {
 	u32 interop;
 	u16 udp_port;
+	u16 max_wimm;
 	u8 dscp[MRC_CLASS_COUNT];
 };
 
@@ -314,6 +315,9 @@ struct mrc_probe_attr {
 /* Does not wait. An answer, if any comes, goes to the listener. */
 int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 		       struct netlink_ext_ack *extack);
+
+/* Fills @name, of IFNAMSIZ bytes, with the netdev that it would leave by. False if none. */
+bool mrc_nic_probe_netdev(struct mrc_nic *nic, const struct mrc_probe_attr *attr, char *name);
 
 struct mrc_probe_answer {
 	u64 cookie;

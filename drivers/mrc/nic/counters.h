@@ -45,7 +45,10 @@
 	X(DROP_NO_MEMORY, drop_no_memory)     \
 	X(DROP_NO_ROUTE, drop_no_route)       \
 	X(DROP_MTU, drop_mtu)                 \
-	X(DROP_TX_QUEUE, drop_tx_queue)
+	X(DROP_TX_QUEUE, drop_tx_queue)       \
+	X(DROP_FIREWALL, drop_firewall)       \
+	X(DROP_IPSEC, drop_ipsec)             \
+	X(DROP_SRV6, drop_srv6)
 
 /* The protocol's events come first, so that an event's id is its counter's. */
 #define MRC_COUNTERS(X) MRC_EVENTS(X) MRC_DROP_COUNTERS(X) MRC_TRAFFIC_COUNTERS(X)

@@ -6,6 +6,7 @@
 
 #include "../net/buffer.h"
 #include "../net/crc.h"
+#include "../net/filter.h"
 #include "profile.h"
 
 #define DEFAULT_UDP_PORT 4791
@@ -42,10 +43,15 @@ static int attach(struct mrc_nic *nic)
 		if (other->port.netdev == netdev)
 			return -EEXIST;
 
+	err = mrc_filter_attach(&nic->port);
+	if (err)
+		return err;
 	if (!is_dummy(netdev)) {
 		err = mrc_nic_add_plane(nic, 1, netdev, NULL);
-		if (err)
+		if (err) {
+			mrc_filter_detach(&nic->port);
 			return err;
+		}
 	}
 	nic->net = dev_net(netdev);
 	nic->index = ++last_index;
@@ -60,6 +66,7 @@ static void detach(struct mrc_nic *nic)
 
 	list_del(&nic->link);
 	mrc_nic_remove_planes(nic);
+	mrc_filter_detach(&nic->port);
 	WRITE_ONCE(nic->port.netdev, NULL);
 }
 
@@ -86,8 +93,9 @@ struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
 	if (!nic)
 		return ERR_PTR(err);
 
-	mrc_port_init(&nic->port, netdev, mrc_receive);
+	mrc_port_init(&nic->port, netdev, &mrc_dispatch_ops);
 	nic->port.udp_port = DEFAULT_UDP_PORT;
+	nic->max_wimm = MRC_DEFAULT_WIMM;
 	memcpy(nic->dscp, default_dscp, sizeof(nic->dscp));
 	xa_init_flags(&nic->qps, XA_FLAGS_ALLOC);
 	nic->next_qpn = get_random_u32() & MRC_QPN_MASK;
@@ -133,7 +141,7 @@ struct mrc_address *mrc_nic_add_address(struct mrc_nic *nic, const struct in6_ad
 {
 	if (!net_eq(dev_net(netdev), nic->net))
 		return NULL;
-	return mrc_port_add_address(&nic->port, addr);
+	return mrc_port_add_address(&nic->port, addr, netdev->ifindex);
 }
 
 void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address)

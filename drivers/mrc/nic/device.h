@@ -12,7 +12,8 @@
  *   nic->config_lock, nic->region_lock, nic->holds.lock, port->address_lock,
  *	a verbs context's mutex
  *   sender->lock, receiver->lock, peer->lock
- *   cq->lock, probes->lock, port->loopback's, those of neighbours, qdiscs and netdevs
+ *   cq->lock, probes->lock, port->loopback's, netfilter's, IPsec's, and those of neighbours,
+ *	qdiscs and netdevs
  *   ib_core's for event queues, the listener's for its own queue
  */
 #ifndef MRC_NIC_DEVICE_H
@@ -55,6 +56,7 @@ struct mrc_counters {
  * @port: its planes and addresses
  * @dscp: by enum mrc_class
  * @interop: enum mrc_interop
+ * @max_wimm: see mrc_nic_max_wimm()
  * @overhead: the most that any policy adds to a packet
  * @counters: summed when read
  * @qps: by number, read under RCU
@@ -87,6 +89,7 @@ struct mrc_nic {
 	struct mrc_port port;
 	u8 dscp[MRC_CLASS_COUNT];
 	u32 interop;
+	u16 max_wimm;
 	u32 overhead;
 	struct mrc_counters __percpu *counters;
 
@@ -140,12 +143,16 @@ void mrc_report_event(struct mrc_nic *nic, u32 qpn, const struct mrc_event *even
 bool mrc_nic_admit_event(struct mrc_nic *nic, struct mrc_ev_event *event);
 
 /* planes.c */
-u16 mrc_nic_pmtu(const struct mrc_nic *nic, unsigned int overhead);
+u16 mrc_pmtu_within(u32 mtu, unsigned int overhead);
 void mrc_nic_remove_planes(struct mrc_nic *nic);
 void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigned long event);
 
 /* dispatch.c */
-void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival);
+extern const struct mrc_port_ops mrc_dispatch_ops;
+
+/* unwrap.c */
+bool mrc_nic_may_unwrap(struct mrc_nic *nic, const struct mrc_arrival *arrival,
+			const struct ipv6hdr *outer);
 
 /* cq.c: false if the CQ has overflowed. */
 bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_cqe *cqe, bool solicited);

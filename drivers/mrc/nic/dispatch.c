@@ -15,12 +15,6 @@ static bool pkey_valid(const struct mrc_nic *nic, const struct mrc_packet *pkt)
 	       !(READ_ONCE(nic->interop) & MRC_INTEROP_CHECK_CONTROL_PKEY);
 }
 
-static bool is_endpoint_operation(const struct mrc_packet *pkt)
-{
-	return pkt->dest_qpn == MRC_ENDPOINT_QPN &&
-	       (pkt->opcode == MRC_OP_ENDPOINT_REQUEST || pkt->opcode == MRC_OP_ENDPOINT_RESPONSE);
-}
-
 static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt)
 {
 	struct mrc_qp *qp;
@@ -35,7 +29,7 @@ static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt)
 	return qp;
 }
 
-void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival)
+static void dispatch_packet(struct mrc_port *port, struct mrc_arrival *arrival)
 {
 	struct mrc_nic *nic = container_of(port, struct mrc_nic, port);
 	struct mrc_packet pkt __uninitialized;
@@ -46,7 +40,7 @@ void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival)
 		goto drop;
 	mrc_count_packet(nic, &pkt, arrival->skb->len, false);
 
-	if (is_endpoint_operation(&pkt)) {
+	if (mrc_packet_is_endpoint(&pkt)) {
 		mrc_endpoint_receive(nic, &arrival->frame, &pkt, now);
 		mrc_buffer_free(arrival->skb);
 		return;
@@ -66,3 +60,35 @@ void mrc_receive(struct mrc_port *port, struct mrc_arrival *arrival)
 drop:
 	kfree_skb(arrival->skb);
 }
+
+static void report_undecoded(struct mrc_nic *nic, enum mrc_counter reason,
+			     const struct mrc_arrival *arrival)
+{
+	struct mrc_packet pkt = {
+		.path = { .entropy = mrc_frame_entropy(&arrival->frame), .plane = arrival->plane },
+	};
+
+	mrc_report_drop(nic, reason, &pkt);
+}
+
+static bool check_outer_header(struct mrc_port *port, const struct mrc_arrival *arrival,
+			       const struct ipv6hdr *outer)
+{
+	struct mrc_nic *nic = container_of(port, struct mrc_nic, port);
+
+	if (likely(mrc_nic_may_unwrap(nic, arrival, outer)))
+		return true;
+	report_undecoded(nic, MRC_CNT_DROP_SRV6, arrival);
+	return false;
+}
+
+static void report_unprotected(struct mrc_port *port, const struct mrc_arrival *arrival)
+{
+	report_undecoded(container_of(port, struct mrc_nic, port), MRC_CNT_DROP_IPSEC, arrival);
+}
+
+const struct mrc_port_ops mrc_dispatch_ops = {
+	.receive = dispatch_packet,
+	.may_unwrap = check_outer_header,
+	.unprotected = report_unprotected,
+};

@@ -20,8 +20,8 @@ static void read_receiver(struct mrc_qp *qp, struct mrc_qp_info *info)
 	if (info->receiving) {
 		const struct mrc_policy *policy = qp->flow.policy;
 
-		info->local = *qp->flow.saddr;
-		info->remote = *qp->flow.daddr;
+		info->local = qp->flow.ends->saddr;
+		info->remote = qp->flow.ends->daddr;
 		info->remote_qpn = qp->remote_qpn;
 		info->ev_profile = policy ? policy->attr.ev_profile : 0;
 		info->cc_profile = policy ? policy->attr.cc_profile : 0;

@@ -63,6 +63,8 @@ int mrc_nic_publish(struct mrc_nic *nic);
 void mrc_nic_destroy(struct mrc_nic *nic);
 
 void mrc_nic_query_port(const struct mrc_nic *nic, struct mrc_port_info *info);
+/* How many WriteIMMs a new QP keeps in flight, unless its program says. */
+u16 mrc_nic_max_wimm(const struct mrc_nic *nic);
 u64 mrc_nic_counter(const struct mrc_nic *nic, enum mrc_counter counter);
 
 /*
@@ -171,6 +173,7 @@ struct mrc_qp_settings {
 	struct in6_addr local;
 	struct in6_addr remote;
 	const struct mrc_policy *choice; /* or NULL */
+	int local_ifindex; /* of the netdev that has the local address */
 	u32 remote_qpn;
 	u32 rq_psn;
 	u32 caps; /* enum mrc_uapi_qp_caps */
@@ -179,8 +182,10 @@ struct mrc_qp_settings {
 	u8 mpr_dest;
 	u8 dscp; /* for data, or 0 for the device's */
 
+	/* Read by both. */
+	u8 rnr_timer;
+
 	/* Read by mrc_qp_start_requester(). */
-	u64 rnr_pause;
 	u32 sq_psn;
 	u16 max_wimm;
 	u8 mpr;
@@ -196,6 +201,7 @@ void mrc_qp_destroy(struct mrc_qp *qp);
 int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings);
 int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *settings);
 void mrc_qp_allow_writes(struct mrc_qp *qp, bool allow);
+void mrc_qp_set_rnr_timer(struct mrc_qp *qp, u8 code);
 /* Fails the QP, and flushes what has been posted before it returns. */
 void mrc_qp_flush(struct mrc_qp *qp);
 /* Back to the state after creation. Work requests vanish without completions. */

@@ -65,8 +65,8 @@ static u8 outgoing_tos(const struct mrc_flow *flow, const struct mrc_packet *pkt
 struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_packet *pkt)
 {
 	struct mrc_frame frame = {
-		.saddr = *flow->saddr,
-		.daddr = *flow->daddr,
+		.saddr = flow->ends->saddr,
+		.daddr = flow->ends->daddr,
 		.flow_label = upper_16_bits(pkt->path.entropy),
 		.source_port = lower_16_bits(pkt->path.entropy),
 		.dest_port = READ_ONCE(flow->nic->port.udp_port),
@@ -98,14 +98,14 @@ EXPORT_SYMBOL_IF_KUNIT(mrc_packet_begin);
 static void encapsulate(const struct mrc_flow *flow, const struct mrc_path *ev, struct sk_buff *skb)
 {
 	const struct mrc_policy *policy = flow->policy;
-	const struct in6_addr *source = flow->saddr;
+	const struct in6_addr *source = &flow->ends->saddr;
 	unsigned int bytes = flow->path_bytes;
 	u8 path[MRC_EV_BYTES] __uninitialized;
 
 	if (bytes)
 		memcpy(path, flow->path, bytes);
 	else
-		bytes = mrc_policy_path(policy, flow->daddr, ev->plane, ev->entropy, path);
+		bytes = mrc_policy_path(policy, &flow->ends->daddr, ev->plane, ev->entropy, path);
 	if (!bytes)
 		return;
 
@@ -151,6 +151,10 @@ static noinline void report_unsent(struct mrc_nic *nic, const struct label *labe
 		mrc_report_drop(nic, MRC_CNT_DROP_NO_ROUTE, &pkt);
 	else if (err == -EMSGSIZE)
 		mrc_report_drop(nic, MRC_CNT_DROP_MTU, &pkt);
+	else if (err == -EPERM)
+		mrc_report_drop(nic, MRC_CNT_DROP_FIREWALL, &pkt);
+	else if (err == -ENOKEY)
+		mrc_report_drop(nic, MRC_CNT_DROP_IPSEC, &pkt);
 	else
 		mrc_report_drop(nic, MRC_CNT_DROP_TX_QUEUE, &pkt);
 }
@@ -160,15 +164,15 @@ int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb)
 	struct label label = *label_of(skb);
 	int err;
 
-	/* Tunnels and error paths below take the control block for IP's. */
+	/* IP, tunnels and error paths below take the control block for IP's. */
 	memset(label_of(skb), 0, sizeof(label));
 	if (!flow->route)
-		err = mrc_port_send(&flow->nic->port, label.plane, skb);
+		err = mrc_port_send(&flow->nic->port, label.plane, flow->ends, skb);
 	else if (flow->route->loopback)
 		err = mrc_loopback_send(&flow->nic->port, flow->qpn, skb);
 	else
 		err = mrc_route_send(flow->route, label.plane, skb);
-	if (unlikely(err))
+	if (unlikely(err < 0))
 		report_unsent(flow->nic, &label, err);
 	return err;
 }
@@ -206,7 +210,7 @@ bool mrc_packet_parse(struct mrc_nic *nic, const struct mrc_arrival *arrival,
 	enum mrc_wire_result result;
 
 	*pkt = (struct mrc_packet){
-		.path.entropy = (u32)frame->flow_label << 16 | frame->source_port,
+		.path.entropy = mrc_frame_entropy(frame),
 		.path.udp_length = frame->udp_length,
 		.path.plane = arrival->plane,
 		.path.traffic_class = incoming_class(nic, frame->tos),

@@ -10,8 +10,7 @@
  * struct mrc_flow - what all packets of a conversation share
  * @nic: the sender
  * @route: to the other end, or NULL to look it up for each packet
- * @saddr: the sender's address
- * @daddr: the other end's
+ * @ends: its address and the other end's
  * @policy: says whether and how to encapsulate
  * @path: an SRv6 path to take whatever the policy says
  * @qpn: the QP whose conversation it is, or 0
@@ -21,8 +20,7 @@
 struct mrc_flow {
 	struct mrc_nic *nic;
 	struct mrc_route *route;
-	const struct in6_addr *saddr;
-	const struct in6_addr *daddr;
+	const struct mrc_ends *ends;
 	struct mrc_policy *policy;
 	const u8 *path;
 	u32 qpn;

@@ -13,15 +13,13 @@ static bool same_policy(const struct mrc_policy *a, const struct mrc_policy *b)
 }
 
 /* An address can move to or from the device while older QPs still have a peer for it. */
-static struct mrc_peer *find(struct mrc_nic *nic, const struct in6_addr *local,
-			     const struct in6_addr *remote, bool loopback,
+static struct mrc_peer *find(struct mrc_nic *nic, const struct mrc_ends *ends, bool loopback,
 			     const struct mrc_policy *policy)
 {
 	struct mrc_peer *peer;
 
-	hash_for_each_possible(nic->peers, peer, link, ipv6_addr_hash(remote))
-		if (ipv6_addr_equal(&peer->route.daddr, remote) &&
-		    ipv6_addr_equal(&peer->route.saddr, local) &&
+	hash_for_each_possible(nic->peers, peer, link, ipv6_addr_hash(&ends->daddr))
+		if (!memcmp(&peer->route.ends, ends, sizeof(*ends)) &&
 		    peer->route.loopback == loopback && same_policy(peer->flow.policy, policy))
 			return peer;
 	return NULL;
@@ -75,44 +73,44 @@ static void peer_timer(struct timer_list *timer)
 }
 
 /* A plane has one next hop, so any of its SRv6 paths will do to find it. */
-static void redirect(struct mrc_route *route, u8 number, struct in6_addr *daddr)
+static bool outer_destination(struct mrc_route *route, u8 number, struct in6_addr *outer)
 {
 	const struct mrc_policy *policy = container_of(route, struct mrc_peer, route)->flow.policy;
 	const struct mrc_ev_choice *choice;
 	u8 path[MRC_EV_BYTES];
 
 	choice = mrc_ev_set_choose(&mrc_policy_paths(policy)->set, number, 0);
-	if (choice && mrc_policy_path(policy, &route->daddr, number, choice->entropy, path))
-		memcpy(daddr, path, sizeof(*daddr));
+	if (!choice || !mrc_policy_path(policy, &route->ends.daddr, number, choice->entropy, path))
+		return false;
+	memcpy(outer, path, sizeof(*outer));
+	return true;
 }
 
-static struct mrc_peer *create(struct mrc_nic *nic, const struct in6_addr *local,
-			       const struct in6_addr *remote, bool loopback,
+static struct mrc_peer *create(struct mrc_nic *nic, const struct mrc_ends *ends, bool loopback,
 			       struct mrc_policy *policy)
 {
 	struct mrc_peer *peer = kzalloc(sizeof(*peer), GFP_KERNEL_ACCOUNT);
 
-	if (!peer || mrc_route_init(&peer->route, &nic->port, local, remote, loopback)) {
+	if (!peer || mrc_route_init(&peer->route, &nic->port, ends, loopback)) {
 		kfree(peer);
 		return NULL;
 	}
 	peer->flow = (struct mrc_flow){
 		.nic = nic,
 		.route = &peer->route,
-		.saddr = &peer->route.saddr,
-		.daddr = &peer->route.daddr,
+		.ends = &peer->route.ends,
 		.policy = policy,
 	};
 	if (policy)
 		policy->users++;
 	if (mrc_policy_overhead(policy))
-		peer->route.redirect = redirect;
+		peer->route.outer_destination = outer_destination;
 	spin_lock_init(&peer->lock);
 	timer_setup(&peer->timer, peer_timer, 0);
 	mrc_port_status_init(&peer->status, get_random_u64(), ktime_get_ns(),
 			     READ_ONCE(nic->port.configured), READ_ONCE(nic->port.usable));
 	peer->planes = mrc_port_status_peer(&peer->status);
-	hash_add_rcu(nic->peers, &peer->link, ipv6_addr_hash(remote));
+	hash_add_rcu(nic->peers, &peer->link, ipv6_addr_hash(&ends->daddr));
 
 	spin_lock_bh(&peer->lock);
 	send_updates(peer);
@@ -120,21 +118,20 @@ static struct mrc_peer *create(struct mrc_nic *nic, const struct in6_addr *local
 	return peer;
 }
 
-struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct in6_addr *local,
-			      const struct in6_addr *remote, const struct mrc_policy *choice)
+struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct mrc_ends *ends,
+			      const struct mrc_policy *choice)
 {
-	bool loopback = mrc_port_has_address(&nic->port, remote);
+	bool loopback = mrc_port_has_address(&nic->port, &ends->daddr);
 	struct mrc_policy *policy = NULL;
 	struct mrc_peer *peer;
 
 	guard(mutex)(&nic->config_lock);
 	/* Packets to the device itself never reach the fabric. */
 	if (!loopback)
-		policy = mrc_policy_get(nic, remote, choice);
+		policy = mrc_policy_get(nic, &ends->daddr, choice);
 	if (IS_ERR(policy))
 		return ERR_CAST(policy);
-	peer = find(nic, local, remote, loopback, policy) ?:
-		       create(nic, local, remote, loopback, policy);
+	peer = find(nic, ends, loopback, policy) ?: create(nic, ends, loopback, policy);
 	mrc_policy_put(nic, policy);
 	if (!peer)
 		return ERR_PTR(-ENOMEM);
@@ -199,10 +196,10 @@ static void take_status(struct mrc_peer *peer, const struct mrc_packet *pkt, u64
 static void answer(struct mrc_nic *nic, const struct mrc_frame *frame,
 		   const struct mrc_packet *request, u64 arrival)
 {
+	struct mrc_ends ends = { frame->daddr, frame->saddr, frame->ifindex };
 	struct mrc_flow flow = {
 		.nic = nic,
-		.saddr = &frame->daddr,
-		.daddr = &frame->saddr,
+		.ends = &ends,
 		.policy = mrc_policy_lookup(nic, &frame->saddr),
 	};
 	struct mrc_packet response;
@@ -237,7 +234,7 @@ void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 	bool request = pkt->opcode == MRC_OP_ENDPOINT_REQUEST && !looped;
 	bool known;
 
-	/* IP has not seen the packet, and an answer to a group would reach all of it. */
+	/* IP may not have seen the packet, and an answer to a group would reach all of it. */
 	if (!mrc_address_is_host(&frame->saddr)) {
 		mrc_report_drop(nic, MRC_CNT_DROP_SOURCE, pkt);
 		return;

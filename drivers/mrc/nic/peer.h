@@ -34,14 +34,14 @@ struct mrc_peer {
 	struct rcu_head rcu;
 };
 
-struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct in6_addr *local,
-			      const struct in6_addr *remote, const struct mrc_policy *choice);
+struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct mrc_ends *ends,
+			      const struct mrc_policy *choice);
 void mrc_peer_put(struct mrc_peer *peer);
 
 static inline bool mrc_peer_sent(const struct mrc_peer *peer, const struct mrc_frame *frame)
 {
-	return ipv6_addr_equal(&frame->saddr, &peer->route.daddr) &&
-	       ipv6_addr_equal(&frame->daddr, &peer->route.saddr);
+	return ipv6_addr_equal(&frame->saddr, &peer->route.ends.daddr) &&
+	       ipv6_addr_equal(&frame->daddr, &peer->route.ends.saddr);
 }
 
 void mrc_peers_announce_planes(struct mrc_nic *nic);
@@ -51,6 +51,7 @@ void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 			  const struct mrc_packet *pkt, u64 arrival);
 
 /* probe.c */
+bool mrc_probe_awaits_wrapped(struct mrc_nic *nic, const struct mrc_arrival *arrival);
 bool mrc_probe_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 		       const struct mrc_packet *pkt, u64 arrival);
 

@@ -3,6 +3,7 @@
 
 #include <linux/rtnetlink.h>
 
+#include "../net/filter.h"
 #include "peer.h"
 
 #define MAX_PMTU 4096
@@ -146,10 +147,9 @@ bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_
 	return true;
 }
 
-/* The largest payload that fits every plane with @overhead bytes of encapsulation, or 0. */
-u16 mrc_nic_pmtu(const struct mrc_nic *nic, unsigned int overhead)
+/* The largest payload that fits @mtu with @overhead bytes of encapsulation, or 0. */
+u16 mrc_pmtu_within(u32 mtu, unsigned int overhead)
 {
-	u32 mtu = READ_ONCE(nic->port.mtu);
 	u16 pmtu;
 
 	overhead += MRC_MAX_IP_UDP_LEN + MRC_MAX_WRITE_HEADERS + MRC_ICRC_LEN;
@@ -161,7 +161,10 @@ u16 mrc_nic_pmtu(const struct mrc_nic *nic, unsigned int overhead)
 
 void mrc_nic_query_port(const struct mrc_nic *nic, struct mrc_port_info *info)
 {
+	/* Programs choose their MTU before they name a peer, so any peer has to fit. */
+	u32 overhead = max(READ_ONCE(nic->overhead), mrc_filter_overhead(&nic->port));
+
 	info->speed = READ_ONCE(nic->port.speed);
-	info->pmtu = mrc_nic_pmtu(nic, READ_ONCE(nic->overhead));
+	info->pmtu = mrc_pmtu_within(READ_ONCE(nic->port.mtu), overhead);
 	info->active = READ_ONCE(nic->port.usable);
 }

@@ -14,6 +14,7 @@ struct outstanding {
 	u64 sent; /* 0 once answered */
 	u16 id;
 	u8 op;
+	bool wrapped; /* it was given an SRv6 path of its own */
 };
 
 /* Made at a NIC's first probe, and kept for as long as the NIC. */
@@ -53,7 +54,8 @@ static u16 remember(struct mrc_probes *probes, const struct mrc_probe_attr *attr
 	spin_lock(&probes->lock);
 	id = probes->next_id++;
 	probes->slots[id % MRC_MAX_PROBES] =
-		(struct outstanding){ attr->dest, attr->cookie, ktime_get_ns(), id, op_of(attr) };
+		(struct outstanding){ attr->dest, attr->cookie, ktime_get_ns(),
+				      id,	  op_of(attr),	attr->path_bytes };
 	spin_unlock(&probes->lock);
 	return id;
 }
@@ -95,16 +97,15 @@ static void build(const struct mrc_probe_attr *attr, u16 id, struct mrc_packet *
 int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 		       struct netlink_ext_ack *extack)
 {
-	struct in6_addr source;
+	struct mrc_ends ends = { .daddr = attr->dest };
 	struct mrc_flow flow = {
 		.nic = nic,
-		.saddr = &source,
-		.daddr = &attr->dest,
+		.ends = &ends,
 		.dscp = attr->dscp,
 		.path = attr->path,
 		.path_bytes = attr->path_bytes,
 	};
-	const char *fault = fault_of(nic, attr, &source);
+	const char *fault = fault_of(nic, attr, &ends.saddr);
 	struct mrc_probes *probes;
 	struct mrc_packet pkt;
 	int err;
@@ -132,6 +133,53 @@ int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 	return err;
 }
 
+bool mrc_nic_probe_netdev(struct mrc_nic *nic, const struct mrc_probe_attr *attr, char *name)
+{
+	struct mrc_ends ends = { .daddr = attr->dest };
+	struct in6_addr path[MRC_EV_BYTES / sizeof(struct in6_addr)];
+	struct dst_entry *dst;
+	bool srv6;
+
+	if (fault_of(nic, attr, &ends.saddr))
+		return false;
+	srv6 = mrc_nic_srv6_path(nic, &attr->dest, attr->plane, attr->entropy, (u8 *)path);
+
+	guard(rcu)();
+	dst = mrc_fib_lookup(mrc_port_plane(&nic->port, attr->plane), &ends, srv6 ? path : NULL);
+	if (!dst)
+		return false;
+	strscpy(name, READ_ONCE(dst->dev)->name, IFNAMSIZ);
+	dst_release(dst);
+	return true;
+}
+
+static bool is_awaited(const struct outstanding *slot, const struct mrc_frame *frame,
+		       const struct mrc_packet *pkt)
+{
+	return slot->sent && slot->id == (u16)pkt->psn && slot->op == pkt->endpoint.op &&
+	       ipv6_addr_equal(&slot->dest, &frame->saddr);
+}
+
+/* Whether this answers a probe that named its own SRv6 path, and so needed no route. */
+bool mrc_probe_awaits_wrapped(struct mrc_nic *nic, const struct mrc_arrival *arrival)
+{
+	/* Pairs with get_probes(). */
+	struct mrc_probes *probes = smp_load_acquire(&nic->probes);
+	struct mrc_packet pkt = { .path.udp_length = arrival->frame.udp_length };
+	const struct outstanding *slot;
+	bool awaited;
+
+	if (!probes || mrc_wire_decode(&pkt, arrival->bth, arrival->frame.length) != MRC_WIRE_OK ||
+	    !mrc_packet_is_endpoint(&pkt))
+		return false;
+
+	slot = &probes->slots[(u16)pkt.psn % MRC_MAX_PROBES];
+	spin_lock(&probes->lock);
+	awaited = slot->wrapped && is_awaited(slot, &arrival->frame, &pkt);
+	spin_unlock(&probes->lock);
+	return awaited;
+}
+
 /* Takes a response, or a request that has looped back. False if no probe waits for it. */
 bool mrc_probe_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 		       const struct mrc_packet *pkt, u64 arrival)
@@ -147,8 +195,7 @@ bool mrc_probe_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 
 	slot = &probes->slots[(u16)pkt->psn % MRC_MAX_PROBES];
 	spin_lock(&probes->lock);
-	awaited = slot->sent && slot->sent <= arrival && slot->id == (u16)pkt->psn &&
-		  slot->op == pkt->endpoint.op && ipv6_addr_equal(&slot->dest, &frame->saddr);
+	awaited = is_awaited(slot, frame, pkt) && slot->sent <= arrival;
 	if (awaited) {
 		answer.cookie = slot->cookie;
 		answer.rtt = arrival - slot->sent;

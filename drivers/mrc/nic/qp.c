@@ -6,27 +6,42 @@
 /* InfiniBand and MRC reserve the lowest numbers, and multicast the highest. */
 #define QPN_RANGE XA_LIMIT(16, MRC_QPN_MASK - 1)
 
-static void run_both_halves(struct mrc_qp *qp, bool doorbell)
+/*
+ * The completion that names the error has to precede all flushed ones, also in a CQ
+ * that both queues share. The half that met the error keeps its lock until it has
+ * written that completion, so each half's lock is taken before the other's flush.
+ */
+static void flush_both_halves(struct mrc_qp *qp)
+{
+	spin_lock(&qp->receiver.lock);
+	spin_unlock(&qp->receiver.lock);
+	mrc_sender_flush(qp);
+	mrc_receiver_flush(qp);
+}
+
+/* A failure during this call queues the QP's work, which comes here again. */
+static void run_qp(struct mrc_qp *qp, bool doorbell)
 {
 	lockdep_assert_in_softirq();
 
 	rcu_read_lock();
-	mrc_sender_run(qp, doorbell);
-	if (mrc_qp_failed(qp) || READ_ONCE(qp->receiver.rq.listening))
-		mrc_receiver_run(qp);
+	if (mrc_qp_failed(qp))
+		flush_both_halves(qp);
+	else
+		mrc_sender_run(qp, doorbell);
 	rcu_read_unlock();
 }
 
 static void qp_work(struct mrc_bh_work *work)
 {
-	run_both_halves(container_of(work, struct mrc_qp, work), false);
+	run_qp(container_of(work, struct mrc_qp, work), false);
 }
 
 void mrc_qp_doorbell(struct mrc_qp *qp)
 {
 	mrc_count(qp->nic, MRC_CNT_DOORBELLS);
 	local_bh_disable();
-	run_both_halves(qp, true);
+	run_qp(qp, true);
 	local_bh_enable();
 }
 
@@ -122,28 +137,30 @@ static struct mrc_connection connection(struct mrc_qp *qp, const struct mrc_qp_s
 	};
 }
 
-static bool reachable(struct mrc_peer *peer)
+/* The MTU of the way to the peer, or 0 if there is none. */
+static u32 path_mtu(struct mrc_peer *peer)
 {
-	u32 planes;
+	u32 mtu;
 
 	local_bh_disable();
 	rcu_read_lock();
-	planes = mrc_route_resolve(&peer->route);
+	mtu = mrc_route_mtu(&peer->route, READ_ONCE(peer->route.port->udp_port));
 	rcu_read_unlock();
 	local_bh_enable();
-	return planes;
+	return mtu;
 }
 
 static int check_path(struct mrc_nic *nic, struct mrc_peer *peer,
 		      const struct mrc_qp_settings *settings)
 {
+	u32 mtu;
+
 	if (!mrc_port_has_address(&nic->port, &settings->local))
 		return -EADDRNOTAVAIL;
-	if (!reachable(peer))
+	mtu = path_mtu(peer);
+	if (!mtu)
 		return -ENETUNREACH;
-
-	if (settings->pmtu > mrc_nic_pmtu(nic, mrc_policy_overhead(peer->flow.policy)) &&
-	    !peer->route.loopback)
+	if (settings->pmtu > mrc_pmtu_within(mtu, mrc_policy_overhead(peer->flow.policy)))
 		return -EMSGSIZE;
 
 	/* The peer would take every packet for a trimmed one. */
@@ -167,7 +184,10 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 	void *storage;
 	int err;
 
-	peer = mrc_peer_get(qp->nic, &settings->local, &settings->remote, settings->choice);
+	peer = mrc_peer_get(
+		qp->nic,
+		&(struct mrc_ends){ settings->local, settings->remote, settings->local_ifindex },
+		settings->choice);
 	if (IS_ERR(peer))
 		return PTR_ERR(peer);
 	err = check_path(qp->nic, peer, settings);
@@ -184,7 +204,7 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 	qp->flow = peer->flow;
 	qp->flow.qpn = qp->number;
 	qp->flow.dscp = settings->dscp;
-	mrc_receiver_start(qp, storage, &config);
+	mrc_receiver_start(qp, storage, &config, settings->rnr_timer);
 	return 0;
 
 err_put_peer:
@@ -205,7 +225,6 @@ int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 {
 	struct mrc_req_config config = {
 		.conn = connection(qp, settings),
-		.rnr_pause = settings->rnr_pause,
 		.first_psn = settings->sq_psn,
 		.max_messages = qp->attr.sq.mask + 1,
 		.ev_count = ev_count(qp),
@@ -215,6 +234,7 @@ int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 		.retry_linear = settings->retry_linear,
 		.retry_exp = settings->retry_exp,
 		.rnr_retry = settings->rnr_retry,
+		.rnr_timer = settings->rnr_timer,
 		.peer_trim_nack = !(settings->caps & MRC_UAPI_QP_PEER_NO_TRIM_NACK),
 		.peer_service_time = !(settings->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
 	};
@@ -229,6 +249,14 @@ int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 void mrc_qp_allow_writes(struct mrc_qp *qp, bool allow)
 {
 	WRITE_ONCE(qp->receiver.writable, allow);
+}
+
+void mrc_qp_set_rnr_timer(struct mrc_qp *qp, u8 code)
+{
+	spin_lock_bh(&qp->receiver.lock);
+	if (qp->receiver.rsp)
+		mrc_rsp_set_rnr_timer(qp->receiver.rsp, code);
+	spin_unlock_bh(&qp->receiver.lock);
 }
 
 void mrc_qp_query_psns(struct mrc_qp *qp, u32 *sq_psn, u32 *rq_psn)
@@ -258,7 +286,7 @@ void mrc_qp_flush(struct mrc_qp *qp)
 {
 	atomic_set(&qp->failed, 1);
 	local_bh_disable();
-	run_both_halves(qp, false);
+	run_qp(qp, false);
 	local_bh_enable();
 }
 

@@ -70,6 +70,7 @@ struct mrc_sender {
  * @lock: held while placing
  * @rsp: NULL unless running
  * @rq: the receives
+ * @receives: how many of them have been seen in the ring, and not retired
  * @planes: what @rsp was last told
  * @paths: the EVs that it has for replies; NULL with the default profile
  * @packets: WRITEs placed
@@ -82,6 +83,7 @@ struct mrc_receiver {
 	spinlock_t lock; /* all but writable */
 	struct mrc_rsp *rsp;
 	struct mrc_work_queue rq;
+	u32 receives;
 	u32 planes;
 	struct mrc_paths *paths;
 	u64 packets;
@@ -154,15 +156,17 @@ void mrc_sender_start(struct mrc_qp *qp, void *storage, const struct mrc_req_con
 void mrc_sender_stop(struct mrc_qp *qp);
 void mrc_sender_reset(struct mrc_qp *qp);
 void mrc_sender_run(struct mrc_qp *qp, bool doorbell);
+void mrc_sender_flush(struct mrc_qp *qp);
 void mrc_sender_receive(struct mrc_qp *qp, const struct mrc_frame *frame,
 			const struct mrc_packet *pkt);
 
 /* receiver.c. mrc_receiver_receive() consumes the buffer. */
 void mrc_receiver_init(struct mrc_qp *qp);
-void mrc_receiver_start(struct mrc_qp *qp, void *storage, const struct mrc_rsp_config *config);
+void mrc_receiver_start(struct mrc_qp *qp, void *storage, const struct mrc_rsp_config *config,
+			u8 rnr_timer);
 void mrc_receiver_stop(struct mrc_qp *qp);
 void mrc_receiver_reset(struct mrc_qp *qp);
-void mrc_receiver_run(struct mrc_qp *qp);
+void mrc_receiver_flush(struct mrc_qp *qp);
 void mrc_receiver_receive(struct mrc_qp *qp, const struct mrc_arrival *arrival,
 			  const struct mrc_packet *pkt, u64 now);
 

@@ -11,6 +11,7 @@
 struct placement {
 	u64 iova;
 	u32 rkey;
+	u32 extent; /* of the whole message in the first of several packets, or else 0 */
 	u32 charge; /* against the budgets */
 	u16 offset;
 	u16 length;
@@ -55,6 +56,24 @@ static bool prepare_to_hold(struct mrc_qp *qp, struct sk_buff *skb)
 	return true;
 }
 
+/*
+ * The packet whose turn it is cannot be refused for want of budget, and yet has to
+ * wait if it lacks a receive. A copy of its payload alone keeps that small.
+ */
+static struct sk_buff *copy_payload(struct sk_buff *skb)
+{
+	struct placement where = *placement(skb);
+	struct sk_buff *copy = alloc_skb(where.length, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (copy) {
+		skb_copy_bits(skb, where.offset, skb_put(copy, where.length), where.length);
+		where.offset = 0;
+		*placement(copy) = where;
+	}
+	mrc_buffer_free(skb);
+	return copy;
+}
+
 static void release(struct mrc_qp *qp, struct sk_buff *skb)
 {
 	u32 charge = placement(skb)->charge;
@@ -70,8 +89,12 @@ static enum mrc_task_result place(struct mrc_qp *qp, struct sk_buff *skb)
 {
 	const struct placement *where = placement(skb);
 	struct mrc_span span = { qp->attr.pd, where->iova, where->length, where->rkey };
+	struct mrc_span message = { qp->attr.pd, where->iova, where->extent, where->rkey };
 
 	if (!READ_ONCE(qp->receiver.writable))
+		return qp->attr.ordered ? MRC_TASK_UNSUPPORTED : MRC_TASK_ACCESS_DENIED;
+	/* An RC QP places the first packet first, so a write that overruns changes nothing. */
+	if (message.length && !mrc_region_covers(qp->nic, &message))
 		return MRC_TASK_ACCESS_DENIED;
 	/* As in RC, an empty write names no memory. */
 	if (span.length && !mrc_region_write(qp->nic, &span, skb, where->offset))
@@ -94,9 +117,26 @@ static bool complete_receive(struct mrc_qp *qp, struct mrc_cqe *cqe, bool solici
 	return mrc_cq_push(qp->attr.recv_cq, cqe, solicited);
 }
 
+/* The ring is read only when no receive is known, so its owner cannot take one back. */
+static u32 count_receives(struct mrc_receiver *receiver)
+{
+	if (!receiver->receives)
+		receiver->receives = mrc_wq_posted(&receiver->rq);
+	return receiver->receives;
+}
+
+static enum mrc_task_result find_receive(struct mrc_receiver *receiver)
+{
+	u32 count = count_receives(receiver);
+
+	if (!count)
+		return MRC_TASK_NO_RECEIVE;
+	return count > receiver->rq.ring.depth ? MRC_TASK_QP_FAULT : MRC_TASK_DONE;
+}
+
 static enum mrc_task_result deliver(struct mrc_qp *qp, const struct mrc_task *task)
 {
-	u32 posted = mrc_wq_posted(&qp->receiver.rq);
+	enum mrc_task_result result = find_receive(&qp->receiver);
 	struct mrc_cqe cqe = {
 		.src_qp = qp->remote_qpn,
 		.byte_len = task->length,
@@ -105,24 +145,33 @@ static enum mrc_task_result deliver(struct mrc_qp *qp, const struct mrc_task *ta
 		.wc_flags = IB_WC_WITH_IMM,
 	};
 
-	if (!posted)
-		return MRC_TASK_NO_RECEIVE;
-	if (posted > qp->receiver.rq.ring.depth || !complete_receive(qp, &cqe, task->solicited))
-		return MRC_TASK_QP_FAULT;
-	return MRC_TASK_DONE;
+	if (result != MRC_TASK_DONE)
+		return result;
+	qp->receiver.receives--;
+	return complete_receive(qp, &cqe, task->solicited) ? MRC_TASK_DONE : MRC_TASK_QP_FAULT;
 }
 
-static void run_tasks(struct mrc_qp *qp, struct mrc_rsp *rsp)
+/* Returns true if a receive was set aside for a packet that then could not be placed. */
+static bool run_tasks(struct mrc_qp *qp, struct mrc_rsp *rsp)
 {
+	enum mrc_task_result result;
+	bool reserved = false;
 	struct mrc_task task;
 
 	while (mrc_rsp_task(rsp, &task)) {
 		switch (task.kind) {
+		case MRC_TASK_RESERVE:
+			result = READ_ONCE(qp->receiver.writable) ? find_receive(&qp->receiver) :
+								    MRC_TASK_UNSUPPORTED;
+			reserved = result == MRC_TASK_DONE;
+			mrc_rsp_done(rsp, result);
+			break;
 		case MRC_TASK_PLACE:
 			mrc_rsp_done(rsp, place(qp, task.buffer));
 			release(qp, task.buffer);
 			break;
 		case MRC_TASK_DELIVER:
+			reserved = false;
 			mrc_rsp_done(rsp, deliver(qp, &task));
 			break;
 		case MRC_TASK_DISCARD:
@@ -130,17 +179,7 @@ static void run_tasks(struct mrc_qp *qp, struct mrc_rsp *rsp)
 			break;
 		}
 	}
-}
-
-/* Returns true if a WriteIMM was waiting for a receive, and one has come after all. */
-static bool await_receive(struct mrc_receiver *receiver)
-{
-	if (likely(!mrc_rsp_starved(receiver->rsp))) {
-		mrc_wq_mute(&receiver->rq);
-		return false;
-	}
-	mrc_wq_listen(&receiver->rq);
-	return mrc_wq_posted(&receiver->rq);
+	return reserved;
 }
 
 static void report_failure(struct mrc_qp *qp)
@@ -164,16 +203,18 @@ static void serve(struct mrc_qp *qp)
 {
 	struct mrc_receiver *receiver = &qp->receiver;
 	struct mrc_packet reply __uninitialized;
+	bool reserved;
 	u64 now;
 
 	lockdep_assert_held(&receiver->lock);
 
-	run_tasks(qp, receiver->rsp);
-	while (!mrc_qp_failed(qp) && await_receive(receiver)) {
-		mrc_rsp_resume(receiver->rsp);
-		run_tasks(qp, receiver->rsp);
-	}
+	reserved = run_tasks(qp, receiver->rsp);
 	report_failure(qp);
+	if (unlikely(reserved) && mrc_rsp_status(receiver->rsp) == MRC_STATUS_REMOTE_ACCESS) {
+		struct mrc_cqe cqe = { .status = IB_WC_REM_ACCESS_ERR, .opcode = IB_WC_RECV };
+
+		complete_receive(qp, &cqe, false);
+	}
 
 	now = ktime_get_ns();
 	while (mrc_rsp_reply(receiver->rsp, now, &reply))
@@ -190,29 +231,20 @@ static void discard_held(struct mrc_qp *qp)
 	}
 }
 
-static void flush(struct mrc_qp *qp)
+/* Flushes every receive, and asks to be told of later ones. */
+void mrc_receiver_flush(struct mrc_qp *qp)
 {
 	struct mrc_work_queue *rq = &qp->receiver.rq;
 	struct mrc_cqe cqe = { .status = IB_WC_WR_FLUSH_ERR, .opcode = IB_WC_RECV };
 	u32 posted;
 
+	spin_lock(&qp->receiver.lock);
 	discard_held(qp);
-
 	mrc_wq_listen(rq);
 	posted = mrc_wq_posted(rq);
-	if (posted > rq->ring.depth)
-		return;
-	while (posted--)
-		complete_receive(qp, &cqe, false);
-}
-
-void mrc_receiver_run(struct mrc_qp *qp)
-{
-	spin_lock(&qp->receiver.lock);
-	if (mrc_qp_failed(qp))
-		flush(qp);
-	else if (qp->receiver.rsp)
-		serve(qp);
+	if (posted <= rq->ring.depth)
+		while (posted--)
+			complete_receive(qp, &cqe, false);
 	spin_unlock(&qp->receiver.lock);
 }
 
@@ -239,6 +271,12 @@ static void update_conditions(struct mrc_qp *qp)
 	}
 }
 
+static bool lacks_receive(struct mrc_qp *qp, const struct mrc_packet *pkt)
+{
+	return qp->attr.ordered && mrc_opcode_has_imm(pkt->opcode) &&
+	       !count_receives(&qp->receiver);
+}
+
 static void take_request(struct mrc_qp *qp, const struct mrc_arrival *arrival,
 			 const struct mrc_packet *pkt, u64 now)
 {
@@ -248,26 +286,33 @@ static void take_request(struct mrc_qp *qp, const struct mrc_arrival *arrival,
 
 	/* A packet tap may still be using the control block. */
 	skb = skb_share_check(arrival->skb, GFP_ATOMIC);
-	if (!skb) {
-		mrc_report_drop(qp->nic, MRC_CNT_DROP_NO_MEMORY, pkt);
-		mrc_rsp_refuse(rsp, now, pkt, MRC_NACK_NO_PKT_BUFFER);
-		return;
-	}
+	if (!skb)
+		goto no_memory;
 
 	*placement(skb) = (struct placement){};
 	if (mrc_opcode_is_write(pkt->opcode) && !mrc_packet_is_trimmed(pkt)) {
 		*placement(skb) = (struct placement){
 			.iova = pkt->write.va,
 			.rkey = pkt->write.rkey,
+			.extent = pkt->opcode == MRC_OP_WRITE_FIRST ? pkt->write.message_length : 0,
 			.offset =
 				mrc_frame_bth_offset(&arrival->frame) + mrc_wire_header_length(pkt),
 			.length = pkt->write.payload_length,
 		};
-		may_hold = qp->attr.ordered && pkt->psn != mrc_rsp_expected_psn(rsp) &&
-			   prepare_to_hold(qp, skb);
+		if (mrc_rsp_must_hold(rsp, pkt))
+			may_hold = prepare_to_hold(qp, skb);
+		else if (unlikely(lacks_receive(qp, pkt)))
+			skb = copy_payload(skb);
+		if (!skb)
+			goto no_memory;
 	}
 	if (!mrc_rsp_receive(rsp, now, pkt, skb, may_hold))
 		release(qp, skb);
+	return;
+
+no_memory:
+	mrc_report_drop(qp->nic, MRC_CNT_DROP_NO_MEMORY, pkt);
+	mrc_rsp_refuse(rsp, now, pkt, MRC_NACK_NO_PKT_BUFFER);
 }
 
 /* A responder that failed by itself goes on repeating its NAK, which may have been lost. */
@@ -302,12 +347,14 @@ void mrc_receiver_init(struct mrc_qp *qp)
 	qp->receiver.rq.ring = qp->attr.rq;
 }
 
-void mrc_receiver_start(struct mrc_qp *qp, void *storage, const struct mrc_rsp_config *config)
+void mrc_receiver_start(struct mrc_qp *qp, void *storage, const struct mrc_rsp_config *config,
+			u8 rnr_timer)
 {
 	struct mrc_receiver *receiver = &qp->receiver;
 
 	spin_lock_bh(&receiver->lock);
 	receiver->rsp = mrc_rsp_init(storage, config);
+	mrc_rsp_set_rnr_timer(receiver->rsp, rnr_timer);
 	receiver->planes = U32_MAX;
 	receiver->pressure = 0;
 	receiver->packets = 0;
@@ -333,5 +380,6 @@ void mrc_receiver_reset(struct mrc_qp *qp)
 {
 	spin_lock_bh(&qp->receiver.lock);
 	mrc_wq_reset(&qp->receiver.rq);
+	qp->receiver.receives = 0;
 	spin_unlock_bh(&qp->receiver.lock);
 }

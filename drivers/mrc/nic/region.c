@@ -160,7 +160,7 @@ static void *translate(const struct mrc_region *region, u64 iova, u32 *length)
 	return region->attr.pages[position >> PAGE_SHIFT] + offset_in_page(position);
 }
 
-bool mrc_region_readable(struct mrc_nic *nic, const struct mrc_span *span)
+bool mrc_region_covers(struct mrc_nic *nic, const struct mrc_span *span)
 {
 	return find_covering(nic, span);
 }

@@ -14,7 +14,7 @@ struct mrc_span {
 };
 
 /* All return false, having copied nothing, unless a region allows the whole span. */
-bool mrc_region_readable(struct mrc_nic *nic, const struct mrc_span *span);
+bool mrc_region_covers(struct mrc_nic *nic, const struct mrc_span *span);
 
 /* Appends to an outgoing packet, with mrc_icrc_put(). */
 bool mrc_region_read(struct mrc_nic *nic, const struct mrc_span *span, struct sk_buff *skb);
@@ -24,7 +24,6 @@ bool mrc_region_read(struct mrc_nic *nic, const struct mrc_span *span, struct sk
  * sees all of it, and all that was written before. Up to MRC_ASCENDING_BYTES
  * become visible in the order of their addresses.
  */
-#define MRC_ASCENDING_BYTES 256
 bool mrc_region_write(struct mrc_nic *nic, const struct mrc_span *span, const struct sk_buff *skb,
 		      unsigned int offset);
 

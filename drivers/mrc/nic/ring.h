@@ -43,7 +43,7 @@ static inline void mrc_wq_retire(struct mrc_work_queue *wq)
 /* Asks for doorbells. Look at the ring again afterwards, or a post may be missed. */
 static inline void mrc_wq_listen(struct mrc_work_queue *wq)
 {
-	WRITE_ONCE(wq->listening, true);
+	wq->listening = true;
 	/* Pairs with the provider's barrier between its index and this flag. */
 	smp_store_mb(wq->ring.control->need_doorbell, 1);
 }
@@ -51,7 +51,7 @@ static inline void mrc_wq_listen(struct mrc_work_queue *wq)
 static inline void mrc_wq_mute(struct mrc_work_queue *wq)
 {
 	if (wq->listening) {
-		WRITE_ONCE(wq->listening, false);
+		wq->listening = false;
 		WRITE_ONCE(wq->ring.control->need_doorbell, 0);
 	}
 }

@@ -37,13 +37,15 @@ static void take_completions(struct mrc_qp *qp)
 		mrc_sq_complete(qp, wc_status[status]);
 }
 
-static void flush(struct mrc_qp *qp)
+void mrc_sender_flush(struct mrc_qp *qp)
 {
+	spin_lock(&qp->sender.lock);
 	if (qp->sender.req) {
-		mrc_req_abort(qp->sender.req, 0, MRC_STATUS_FLUSHED);
+		mrc_req_abort(qp->sender.req, MRC_STATUS_FLUSHED);
 		take_completions(qp);
 	}
 	mrc_sq_flush(qp);
+	spin_unlock(&qp->sender.lock);
 }
 
 static void update_profiles(struct mrc_qp *qp, const struct mrc_policy *policy)
@@ -93,7 +95,7 @@ static struct sk_buff *build(struct mrc_qp *qp, const struct mrc_packet *pkt,
 
 		if (!mrc_sq_gather(qp, source, length, skb)) {
 			kfree_skb(skb);
-			mrc_req_abort(qp->sender.req, source->message, MRC_STATUS_LOCAL_ERROR);
+			mrc_req_source_lost(qp->sender.req, source->message);
 			return NULL;
 		}
 		qp->sender.packets++;
@@ -121,8 +123,8 @@ static bool send_batch(struct mrc_qp *qp, u64 now)
 		batch[count] = build(qp, &pkt, &source);
 	}
 	for (i = 0; i < count; i++)
-		if (batch[i])
-			mrc_packet_transmit(&qp->flow, batch[i]);
+		if (batch[i] && mrc_packet_transmit(&qp->flow, batch[i]) == MRC_SEND_UNRESOLVED)
+			mrc_req_await_neighbour(qp->sender.req);
 	return count == PACKET_BUDGET;
 }
 
@@ -215,9 +217,7 @@ void mrc_sender_run(struct mrc_qp *qp, bool doorbell)
 	struct mrc_sender *sender = &qp->sender;
 
 	spin_lock(&sender->lock);
-	if (mrc_qp_failed(qp)) {
-		flush(qp);
-	} else if (sender->req) {
+	if (sender->req && !mrc_qp_failed(qp)) {
 		if (doorbell && sender->sq.wq.ring.depth >= MRC_WATCH_MIN_POSTS)
 			mrc_watch_doorbell(&sender->watch, mrc_wq_calls(&sender->sq.wq));
 		pass(qp, !doorbell);

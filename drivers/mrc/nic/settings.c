@@ -13,7 +13,13 @@ void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire)
 
 	wire->interop = nic->interop;
 	wire->udp_port = nic->port.udp_port;
+	wire->max_wimm = nic->max_wimm;
 	memcpy(wire->dscp, nic->dscp, sizeof(wire->dscp));
+}
+
+u16 mrc_nic_max_wimm(const struct mrc_nic *nic)
+{
+	return READ_ONCE(nic->max_wimm);
 }
 
 static int check_wire(const struct mrc_wire_settings *wire, struct netlink_ext_ack *extack)
@@ -58,6 +64,7 @@ int mrc_nic_set_wire(struct mrc_nic *nic, const struct mrc_wire_settings *wire,
 	if (err)
 		return err;
 	WRITE_ONCE(nic->port.udp_port, wire->udp_port);
+	WRITE_ONCE(nic->max_wimm, wire->max_wimm);
 	for (i = 0; i < MRC_CLASS_COUNT; i++)
 		WRITE_ONCE(nic->dscp[i], wire->dscp[i]);
 	if ((xchg(&nic->interop, wire->interop) ^ wire->interop) & MRC_INTEROP_PORT_HIGH)

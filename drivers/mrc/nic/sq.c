@@ -11,7 +11,7 @@
 #include "qp.h"
 #include "region.h"
 
-#define KNOWN_FLAGS (MRC_WQE_SIGNALED | MRC_WQE_SOLICITED | MRC_WQE_INLINE)
+#define KNOWN_FLAGS (MRC_WQE_SIGNALED | MRC_WQE_SOLICITED | MRC_WQE_INLINE | MRC_WQE_FENCE)
 
 /* A checked entry. Its scatter list or inline bytes follow as in the ring. */
 struct mrc_send {
@@ -47,7 +47,7 @@ static enum ib_wc_status check_sges(struct mrc_qp *qp, struct mrc_send *send, un
 	for (i = 0; i < count; i++) {
 		struct mrc_span span = sge_span(qp, &send->sges[i], 0, send->sges[i].length);
 
-		if (span.length && !mrc_region_readable(qp->nic, &span))
+		if (span.length && !mrc_region_covers(qp->nic, &span))
 			return IB_WC_LOC_PROT_ERR;
 	}
 	return IB_WC_SUCCESS;
@@ -92,6 +92,7 @@ static enum ib_wc_status fetch_one(struct mrc_qp *qp, struct mrc_sq *sq)
 					     .has_imm = wqe.opcode == MRC_WQE_WRITE_IMM,
 					     .solicited = wqe.flags & MRC_WQE_SOLICITED,
 					     .signaled = send->signaled,
+					     .fenced = wqe.flags & MRC_WQE_FENCE,
 				     });
 	return IB_WC_SUCCESS;
 }

@@ -21,7 +21,15 @@
 #define MRC_MAX_MPR 32
 #define MRC_DEFAULT_MPR 8
 #define MRC_MAX_WIMM 1024
-#define MRC_DEFAULT_WIMM 128
+/* MRC asks no device to take more than 32 WriteIMMs at once, but some peers send 128. */
+#define MRC_DEFAULT_WIMM 32
+#define MRC_DEFAULT_WIMM_DEST 128
+
+/* A message of up to this many bytes becomes visible in the order of its addresses. */
+#define MRC_ASCENDING_BYTES 512
+
+/* The code of a min_rnr_timer of 0.64 ms. */
+#define MRC_DEFAULT_RNR_TIMER 12
 
 /**
  * struct mrc_connection - settings that both halves use

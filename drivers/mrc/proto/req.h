@@ -34,6 +34,7 @@ struct mrc_posted {
 	u8 has_imm : 1;
 	u8 solicited : 1;
 	u8 signaled : 1;
+	u8 fenced : 1;
 };
 
 /**
@@ -44,9 +45,10 @@ struct mrc_posted {
  * @sending: the one that the next new packet belongs to
  * @posted: the number that the next one will get
  * @offset: of that packet in its message
- * @failed: the message that bears the requester's status
+ * @failed: the message that bears the requester's status, or with @unreadable is going to
  * @rqmsn: WriteIMMs posted
  * @wimm_inflight: WriteIMMs begun and not acknowledged
+ * @unreadable: see mrc_req_source_lost()
  */
 struct mrc_messages {
 	struct mrc_posted *ring;
@@ -58,6 +60,7 @@ struct mrc_messages {
 	u32 failed;
 	u16 rqmsn;
 	u16 wimm_inflight;
+	bool unreadable;
 };
 
 /**
@@ -77,6 +80,7 @@ struct mrc_messages {
  * @rnr_retries: for the WriteIMM that lacks a receive
  * @running: there is work that has not been acknowledged
  * @heard: a reply has come since the last progress
+ * @unresolved: a packet has waited for ARP or ND since then
  * @unanswered: tail probes since the last reply
  * @rnr: the pause is for want of a receive
  * @probe_due: a tail probe is to be sent
@@ -99,6 +103,7 @@ struct mrc_timers {
 	u8 rnr_retries;
 	bool running;
 	bool heard;
+	bool unresolved;
 	u32 unanswered;
 	bool rnr;
 	bool probe_due;
@@ -116,12 +121,14 @@ struct mrc_timers {
  * @rtt: for the deadlines and for finding losses
  * @cc: the congestion window
  * @newest_echo: when the latest packet that has drawn a SACK was sent
- * @last_acked: the packet before @acked. Its SACK follows the ACK, and by then
+ * @last_acked: the packet before @acked. Its SACK may follow the ACK, and by then
  *	a new packet may have taken its slot.
+ * @remembered: the oldest packet that a reply may still speak of
  * @acked: the first packet that no transport ACK covers
  * @sacked: the first packet that no SACK has covered cumulatively
  * @refused: with @has_refused, the lowest packet that the peer had no room for
  * @rcvd_units: the highest byte count that a SACK has given
+ * @sent_bytes: of all WRITEs, resends included, which no such count can exceed
  * @unplaced_bytes: how much of that count belongs to packets not yet named
  * @unasked_bytes: sent since a packet last asked for a SACK
  * @unasked_packets: the same in packets
@@ -139,10 +146,12 @@ struct mrc_req {
 	struct mrc_cc cc;
 	u64 newest_echo;
 	struct mrc_slot last_acked;
+	u32 remembered;
 	u32 acked;
 	u32 sacked;
 	u32 refused;
 	u32 rcvd_units;
+	u64 sent_bytes;
 	u32 unplaced_bytes;
 	u32 unasked_bytes;
 	u32 unasked_packets;
@@ -158,6 +167,7 @@ struct mrc_report {
 	u32 base;
 	u32 first; /* the packet after its cumulative ack */
 	u32 received; /* @first plus the packets above it that have arrived */
+	bool counts; /* the SACK says how many those are */
 };
 
 static inline struct mrc_posted *mrc_req_message(const struct mrc_req *req, u32 number)
@@ -191,6 +201,7 @@ static inline void mrc_req_ack_message(struct mrc_req *req)
 
 /* requester.c */
 u32 mrc_req_message_of(const struct mrc_req *req, u32 seq);
+void mrc_req_check_source(struct mrc_req *req);
 
 /* req_loss.c */
 void mrc_req_deliver(struct mrc_req *req, u64 now, u32 base, u64 bits);
@@ -204,6 +215,6 @@ void mrc_req_start_timers(struct mrc_req *req, u64 now);
 void mrc_req_note_reply(struct mrc_req *req, u64 now, bool progress);
 void mrc_req_note_advance(struct mrc_req *req);
 void mrc_req_charge_nack(struct mrc_req *req, u64 now, u32 seq);
-void mrc_req_wait_for_receive(struct mrc_req *req, u64 now, u32 seq);
+void mrc_req_wait_for_receive(struct mrc_req *req, u64 now, u8 rnr_timer);
 
 #endif /* MRC_PROTO_REQ_H */

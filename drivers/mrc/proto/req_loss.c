@@ -10,6 +10,8 @@
 
 /* Above this share, losses are taken for the overflow of a queue that does not mark. */
 #define HEAVY_LOSS (MRC_LOSS_RATE_ONE / 10)
+/* A reply that so many packets have overtaken is taken for another connection's. */
+#define REPLY_REACH 0x10000
 /* One SACK looks at no more packets than this that it cannot decide about. */
 #define MAX_UNDECIDED 64
 
@@ -88,6 +90,8 @@ void mrc_req_advance(struct mrc_req *req, u64 now, u32 first)
 	for (; flight->first != first; flight->first++)
 		if (!mrc_flight_unmark(flight, flight->first))
 			take_arrival(req, now, flight->first);
+	if (first - req->remembered > REPLY_REACH)
+		req->remembered = first - REPLY_REACH;
 	req->has_refused = false;
 	mrc_req_note_advance(req);
 }
@@ -125,7 +129,8 @@ static void note_holes(struct mrc_flight *flight, const struct mrc_report *repor
 /* A SACK shows 64 packets, and one that it does not mention may well have arrived. */
 static bool shows_missing(const struct mrc_flight *flight, const struct mrc_report *report, u32 seq)
 {
-	if (report->received == flight->first + flight->delivered_count || seq == report->first)
+	if (seq == report->first ||
+	    (report->counts && report->received == flight->first + flight->delivered_count))
 		return true;
 	if (mrc_seq_before(seq, report->base))
 		return mrc_flight_slot(flight, seq)->shown_missing;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Acts on ACKs, NAKs, SACKs and NACKs, none of whose fields can be trusted. */
+/*
+ * Acts on ACKs, NAKs, SACKs and NACKs, none of whose fields can be trusted. A reply
+ * counts only if the packets that it names have been sent, and can end the QP only
+ * if it names one that has not been acknowledged.
+ */
 #include <linux/time64.h>
 
 #include "req.h"
@@ -30,6 +34,7 @@ static void take_ack(struct mrc_req *req, u64 now, u32 seq)
 		mrc_req_ack_message(req);
 	req->unplaced_bytes -= min(req->unplaced_bytes, req->flight.delivered_bytes - counted);
 	mrc_req_note_reply(req, now, true);
+	mrc_req_check_source(req);
 }
 
 static enum mrc_status nak_status(u8 syndrome)
@@ -56,7 +61,7 @@ static void take_nak(struct mrc_req *req, u32 seq, const struct mrc_ack *nak)
 	if (status != MRC_STATUS_BAD_RESPONSE && succeeded <= failed - req->messages.acked)
 		while (succeeded--)
 			mrc_req_ack_message(req);
-	mrc_req_abort(req, failed, status);
+	mrc_req_abort(req, status);
 }
 
 static void take_aeth(struct mrc_req *req, u64 now, const struct mrc_packet *pkt)
@@ -167,8 +172,8 @@ static void take_mpr(struct mrc_req *req, const struct mrc_packet *pkt, u32 firs
 		return;
 	if (!pkt->sack.mpr)
 		mrc_notify_packet(req->config.conn.observer, MRC_EVENT_RX_ZERO_MPR, pkt);
-	else if (pkt->sack.mpr <= req->config.mpr)
-		req->mpr = pkt->sack.mpr;
+	else
+		req->mpr = min(pkt->sack.mpr, req->config.mpr);
 }
 
 /*
@@ -190,20 +195,48 @@ static u32 take_byte_count(struct mrc_req *req, u32 units, const struct mrc_repo
 	return min(counted, req->cc.limit);
 }
 
+/* Whether a SACK says that only packets have arrived which were sent. */
+static bool is_possible(const struct mrc_req *req, const struct mrc_sack *sack, u32 cack)
+{
+	u32 next = req->flight.next, base = cack + sack->bitmap_offset;
+
+	if (!mrc_seq_before(cack, next))
+		return false;
+	if (!sack->answers_probe && !mrc_seq_before(cack + (s16)sack->ack_offset, next))
+		return false;
+	return !sack->bitmap || mrc_seq_before(base + fls64(sack->bitmap) - 1, next);
+}
+
+/* Peers differ on whether duplicates count, so a count that is too high is only cut down. */
+static u32 received_units(const struct mrc_req *req, const struct mrc_sack *sack)
+{
+	u32 sent = (req->sent_bytes + (1U << MRC_RCVD_SHIFT) - 1) >> MRC_RCVD_SHIFT;
+	u32 units = mrc_seq_widen(sack->rcvd_bytes, req->rcvd_units);
+
+	return mrc_seq_before(sent, units) ? sent : units;
+}
+
 static void take_sack(struct mrc_req *req, u64 now, const struct mrc_packet *pkt)
 {
 	const struct mrc_sack *sack = &pkt->sack;
 	u32 cack = widen(req, sack->cack_psn), trigger = cack + (s16)sack->ack_offset;
-	u32 units = mrc_seq_widen(sack->rcvd_bytes, req->rcvd_units);
 	u32 first = req->flight.first, counted = req->flight.delivered_bytes;
-	struct mrc_report report = { .bitmap = sack->bitmap,
-				     .base = cack + sack->bitmap_offset,
-				     .first = cack + 1,
-				     .received = cack + 1 + sack->ooo_count };
+	u32 units = received_units(req, sack);
+	struct mrc_report report = {
+		.bitmap = sack->bitmap,
+		.base = cack + sack->bitmap_offset,
+		.first = cack + 1,
+		.received = cack + 1 + min_t(u32, sack->ooo_count, req->flight.next - cack - 1),
+		.counts = !sack->foreign_cc,
+	};
 	struct mrc_feedback feedback = { .marked = sack->mark == MRC_MARK_SKIP_ONCE };
 
-	if (!mrc_seq_before(cack, req->flight.next)) {
+	if (!is_possible(req, sack, cack)) {
 		drop(req, pkt, MRC_EVENT_DROP_INVALID_REPLY);
+		return;
+	}
+	if (mrc_seq_before(report.first, req->remembered)) {
+		drop(req, pkt, MRC_EVENT_DROP_STALE_REPLY);
 		return;
 	}
 
@@ -218,6 +251,11 @@ static void take_sack(struct mrc_req *req, u64 now, const struct mrc_packet *pkt
 	take_mpr(req, pkt, report.first);
 	counted = req->flight.delivered_bytes - counted;
 	mrc_req_note_reply(req, now, counted || first != req->flight.first);
+
+	/* Without the peer's byte count, the packets that it has named stand in. */
+	if (sack->foreign_cc)
+		units = mrc_seq_widen(req->flight.delivered_bytes >> MRC_RCVD_SHIFT,
+				      req->rcvd_units);
 
 	/* A SACK that a later one has overtaken still tells of arrivals and of its path. */
 	if (mrc_seq_before(units, req->rcvd_units) && !mrc_seq_before(first, report.first)) {
@@ -254,16 +292,34 @@ static void take_refusal(struct mrc_req *req, u32 seq)
 }
 
 /*
- * An RC responder says NO_RESOURCE of a WriteIMM that lacks a receive. An MRC
- * requester can tell that from a passing shortage because the packet is SACKed.
+ * NO_RESOURCE usually means that the packet was dropped in a passing shortage. An
+ * RC responder also says it of a WriteIMM that lacks a receive, but keeps that
+ * packet: it has SACKed it, and yet its cumulative ack stops there.
  */
 static bool lacks_receive(const struct mrc_req *req, u32 seq)
 {
+	const struct mrc_flight *flight = &req->flight;
 	const struct mrc_posted *message =
-		mrc_req_message(req, mrc_flight_slot(&req->flight, seq)->message);
+		mrc_req_message(req, mrc_flight_slot(flight, seq)->message);
 
-	return message->has_imm && seq == message->last &&
-	       (req->config.conn.ordered || mrc_bitmap_test(&req->flight.delivered, seq));
+	return seq == flight->first && mrc_bitmap_test(&flight->delivered, seq) &&
+	       message->has_imm && seq == message->last;
+}
+
+static void take_rnr(struct mrc_req *req, u64 now, const struct mrc_packet *pkt)
+{
+	u8 info = pkt->nack.vendor_info;
+	bool has_timer = (info & ~MRC_RNR_TIMER_MASK) == MRC_RNR_TAG;
+
+	/*
+	 * The ACK for earlier messages is missing, and they must neither wait nor be
+	 * blamed. The probe that asks for it draws this NACK again.
+	 */
+	if (mrc_req_awaits_ack(req))
+		mrc_req_note_reply(req, now, false);
+	else
+		mrc_req_wait_for_receive(
+			req, now, has_timer ? info & MRC_RNR_TIMER_MASK : req->config.rnr_timer);
 }
 
 static bool is_retried(u8 reason)
@@ -292,11 +348,12 @@ static void take_nack(struct mrc_req *req, u64 now, const struct mrc_packet *pkt
 	if (!mrc_seq_before(seq, flight->next) ||
 	    (!is_retried(reason) && reason != MRC_NACK_UNEXP_EVENT))
 		drop(req, pkt, MRC_EVENT_DROP_INVALID_REPLY);
-	else if (reason == MRC_NACK_UNEXP_EVENT && req->timers.running)
-		mrc_req_abort(req, mrc_req_message_of(req, seq), MRC_STATUS_REMOTE_OPERATION);
-	else if (reason == MRC_NACK_NO_RESOURCE && mrc_flight_has(flight, seq) &&
-		 lacks_receive(req, seq))
-		mrc_req_wait_for_receive(req, now, seq);
+	else if (mrc_seq_before(seq, req->acked))
+		drop(req, pkt, MRC_EVENT_DROP_STALE_REPLY);
+	else if (reason == MRC_NACK_UNEXP_EVENT)
+		mrc_req_abort(req, MRC_STATUS_REMOTE_OPERATION);
+	else if (reason == MRC_NACK_NO_RESOURCE && lacks_receive(req, seq))
+		take_rnr(req, now, pkt);
 	else if (mrc_flight_is_flying(flight, seq) &&
 		 answers(req, mrc_flight_slot(flight, seq), pkt, pkt->nack.entropy))
 		take_retry(req, now, seq, reason);

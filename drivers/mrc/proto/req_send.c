@@ -34,8 +34,11 @@ static __always_inline u32 new_packet_size(const struct mrc_req *req)
 	return mrc_req_nominal_size(req, payload, last && message->has_imm);
 }
 
-static bool peer_has_room(const struct mrc_req *req, u32 seq)
+static bool may_send(const struct mrc_req *req, u32 seq)
 {
+	if (unlikely(req->messages.unreadable) &&
+	    !mrc_seq_before(seq, mrc_req_message(req, req->messages.failed)->first))
+		return false;
 	if (seq == req->flight.first)
 		return true;
 	return seq - req->flight.first < (u32)req->mpr * MRC_MPR_UNIT &&
@@ -46,18 +49,22 @@ static bool peer_has_room(const struct mrc_req *req, u32 seq)
 static __always_inline bool has_new_packet(const struct mrc_req *req)
 {
 	const struct mrc_messages *messages = &req->messages;
+	const struct mrc_posted *message = mrc_req_message(req, messages->sending);
 
-	if (messages->sending == messages->posted || !peer_has_room(req, req->flight.next))
+	if (messages->sending == messages->posted || !may_send(req, req->flight.next))
 		return false;
-	return messages->offset || !mrc_req_message(req, messages->sending)->has_imm ||
-	       messages->wimm_inflight < req->config.max_wimm;
+	if (messages->offset)
+		return true;
+	if (message->fenced && messages->acked != messages->sending)
+		return false;
+	return !message->has_imm || messages->wimm_inflight < req->config.max_wimm;
 }
 
 /* The nominal size of @seq if it is ready to leave, congestion window aside; or else 0. */
 static __always_inline u32 ready_size(const struct mrc_req *req, u32 seq)
 {
 	if (seq != req->flight.next)
-		return peer_has_room(req, seq) ? mrc_flight_slot(&req->flight, seq)->size : 0;
+		return may_send(req, seq) ? mrc_flight_slot(&req->flight, seq)->size : 0;
 	return has_new_packet(req) ? new_packet_size(req) : 0;
 }
 
@@ -76,7 +83,7 @@ bool mrc_req_blocked(const struct mrc_req *req)
 	if (req->timers.pause_end || messages->posted - messages->acked == req->config.max_messages)
 		return true;
 	if (messages->sending == messages->posted && !req->flight.lost_count)
-		return !peer_has_room(req, req->flight.next);
+		return !may_send(req, req->flight.next);
 	size = ready_size(req, mrc_flight_to_send(&req->flight));
 	return !size || !fits_cwnd(req, size);
 }
@@ -198,6 +205,7 @@ static bool send_data(struct mrc_req *req, u64 now, struct mrc_packet *pkt,
 	mrc_flight_send(&req->flight, seq);
 	build_write(req, now, slot->message, seq, ev, pkt, source);
 	req->timers.overrun_due = false;
+	req->sent_bytes += size;
 	req->unasked_bytes += size;
 	req->unasked_packets++;
 	if (resend)
@@ -227,13 +235,16 @@ static bool send_nudge(struct mrc_req *req, u64 now, struct mrc_packet *pkt,
 	u16 ev;
 
 	req->timers.nudge_due = false;
-	if (!stuck && !mrc_req_awaits_ack(req))
+	if (stuck && may_send(req, flight->first))
+		seq = flight->first;
+	else if (mrc_req_awaits_ack(req))
+		seq = mrc_req_message(req, req->messages.acked)->last;
+	else
 		return false;
 	ev = mrc_ev_pick(&req->health.table, MRC_NO_EV);
 	if (ev == MRC_NO_EV)
 		return false;
 
-	seq = stuck ? flight->first : mrc_req_message(req, req->messages.acked)->last;
 	build_write(req, now, mrc_req_message_of(req, seq), seq, ev, pkt, source);
 	mark_resent(req, pkt, stuck ? MRC_EVENT_RESEND_RNR : MRC_EVENT_RESEND_FOR_ACK);
 	if (mrc_flight_remembers(flight, seq))

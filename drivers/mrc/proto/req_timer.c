@@ -24,6 +24,14 @@
 #define PROBES_BEFORE_NUDGE 2
 /* However short the timeout, a silent peer is given this many round trips. */
 #define MIN_SILENCE_IN_RTTS 4
+/*
+ * ARP and ND try three times, a second apart. A request that the peer or a router
+ * loses cannot be seen from here, so any silence is given the time for one retry,
+ * as far as that is within the factor by which InfiniBand lets a timeout run late.
+ */
+#define ONE_NEIGHBOUR_RETRY (1500 * NSEC_PER_MSEC)
+#define ALL_NEIGHBOUR_RETRIES (3500 * NSEC_PER_MSEC)
+#define TIMEOUT_TOLERANCE 4
 /* Longer pauses after NACKs would leave the path to the senders that had better luck. */
 #define MAX_NACK_BACKOFF 5
 /* A wait for a receive that has no limit must not keep both ends busy. */
@@ -53,6 +61,16 @@ static u64 retry_wait(const struct mrc_req *req)
 	return wait;
 }
 
+/* How long after the last progress the requester gives up, if its retries took @scheduled. */
+static u64 longest_silence(const struct mrc_req *req, u64 scheduled)
+{
+	u64 for_neighbour = req->timers.unresolved ?
+				    ALL_NEIGHBOUR_RETRIES :
+				    min_t(u64, TIMEOUT_TOLERANCE * scheduled, ONE_NEIGHBOUR_RETRY);
+
+	return max3(scheduled, for_neighbour, MIN_SILENCE_IN_RTTS * req->rtt.smoothed);
+}
+
 static u64 retry_deadline(const struct mrc_req *req)
 {
 	const struct mrc_timers *timers = &req->timers;
@@ -60,7 +78,7 @@ static u64 retry_deadline(const struct mrc_req *req)
 
 	if (!req->health.local || !retries_used_up(req))
 		return deadline;
-	return max(deadline, timers->last_progress + MIN_SILENCE_IN_RTTS * req->rtt.smoothed);
+	return timers->last_progress + longest_silence(req, deadline - timers->last_progress);
 }
 
 static u64 probe_interval(const struct mrc_req *req)
@@ -109,6 +127,12 @@ static void restart_schedule(struct mrc_timers *timers, u64 now)
 	timers->nacks = 0;
 	timers->probes = 0;
 	timers->heard = false;
+	timers->unresolved = false;
+}
+
+void mrc_req_await_neighbour(struct mrc_req *req)
+{
+	req->timers.unresolved = true;
 }
 
 void mrc_req_start_timers(struct mrc_req *req, u64 now)
@@ -146,7 +170,7 @@ void mrc_req_note_advance(struct mrc_req *req)
 static bool take_retry(struct mrc_req *req, u64 now)
 {
 	if (retries_used_up(req)) {
-		mrc_req_abort(req, req->messages.acked, MRC_STATUS_RETRY_EXCEEDED);
+		mrc_req_abort(req, MRC_STATUS_RETRY_EXCEEDED);
 		return false;
 	}
 	req->timers.retries += req->timers.retries < U8_MAX;
@@ -177,24 +201,30 @@ void mrc_req_charge_nack(struct mrc_req *req, u64 now, u32 seq)
 	timers->pause_end = now + min(pause, timeout(req, 0));
 }
 
-void mrc_req_wait_for_receive(struct mrc_req *req, u64 now, u32 seq)
+/* Codes 2 to 31 run 20, 30, 40, 60, 80 us and so on. 1 is 10 us, and 0 follows 31. */
+static u64 rnr_timer_ns(u8 code)
+{
+	if (!code)
+		code = MRC_RNR_TIMER_MASK + 1;
+	return ((code & 1) && code > 1 ? 15ULL : 10ULL) * NSEC_PER_USEC << code / 2;
+}
+
+void mrc_req_wait_for_receive(struct mrc_req *req, u64 now, u8 rnr_timer)
 {
 	struct mrc_timers *timers = &req->timers;
 	bool limited = req->config.conn.ordered && req->config.rnr_retry < MRC_RNR_FOREVER;
-	u64 pause = req->config.rnr_pause ?: timeout(req, 0);
+	u64 pause = rnr_timer_ns(rnr_timer);
 
 	if (timers->rnr)
 		return;
 	if (limited && timers->rnr_retries >= req->config.rnr_retry) {
-		mrc_req_abort(req, mrc_req_message_of(req, seq), MRC_STATUS_RNR_EXCEEDED);
+		mrc_req_abort(req, MRC_STATUS_RNR_EXCEEDED);
 		return;
 	}
 	if (!limited && pause < MAX_RNR_BACKOFF)
 		pause = min_t(u64, pause << timers->rnr_retries, MAX_RNR_BACKOFF);
 	timers->rnr_retries += timers->rnr_retries < MAX_BACKOFF;
 
-	if (mrc_flight_is_flying(&req->flight, seq))
-		mrc_req_resend(req, seq, MRC_EVENT_RESEND_RNR);
 	restart_schedule(timers, now);
 	timers->rnr = true;
 	timers->pause_end = now + pause;

@@ -35,6 +35,7 @@ struct mrc_req *mrc_req_init(void *storage, const struct mrc_req_config *config,
 
 	lay_out(config, storage, &req->messages, &req->flight, &req->health.table);
 	req->config = *config;
+	req->remembered = config->first_psn;
 	req->acked = config->first_psn;
 	req->sacked = config->first_psn;
 	req->mpr = config->mpr;
@@ -58,6 +59,7 @@ void mrc_req_post(struct mrc_req *req, const struct mrc_message *message)
 		.has_imm = message->has_imm,
 		.solicited = message->has_imm && message->solicited,
 		.signaled = message->signaled,
+		.fenced = message->fenced,
 	};
 }
 
@@ -86,12 +88,32 @@ bool mrc_req_complete(struct mrc_req *req, enum mrc_status *status)
 	return true;
 }
 
-void mrc_req_abort(struct mrc_req *req, u32 message, enum mrc_status status)
+void mrc_req_abort(struct mrc_req *req, enum mrc_status status)
 {
 	if (req->status != MRC_STATUS_OK)
 		return;
 	req->status = status;
+	req->messages.failed = req->messages.acked;
+}
+
+/* Fails the unreadable message if its turn has come. It may also have arrived after all. */
+void mrc_req_check_source(struct mrc_req *req)
+{
+	struct mrc_messages *messages = &req->messages;
+
+	if (likely(!messages->unreadable) || mrc_seq_before(messages->acked, messages->failed))
+		return;
+	messages->unreadable = false;
+	if (messages->acked == messages->failed)
+		mrc_req_abort(req, MRC_STATUS_LOCAL_ERROR);
+}
+
+void mrc_req_source_lost(struct mrc_req *req, u32 message)
+{
+	/* Only earlier messages are still sent, so each call names an earlier one. */
 	req->messages.failed = message;
+	req->messages.unreadable = true;
+	mrc_req_check_source(req);
 }
 
 enum mrc_status mrc_req_status(const struct mrc_req *req)

@@ -22,7 +22,6 @@ struct mrc_req;
 /**
  * struct mrc_req_config - a requester's settings, fixed for its life
  * @conn: shared with the responder
- * @rnr_pause: nanoseconds to wait when an RC peer lacks a receive
  * @first_psn: of the first packet
  * @max_messages: the most that may be posted and not completed; a power of two
  * @planes: the planes that are usable at first; may be none
@@ -33,13 +32,13 @@ struct mrc_req;
  * @retry_linear: retries at that interval
  * @retry_exp: retries at doubling intervals, or MRC_RETRY_FOREVER
  * @rnr_retry: retries for want of a receive, or MRC_RNR_FOREVER
+ * @rnr_timer: the wait before each, if the peer names none; in the code of min_rnr_timer
  * @peer_trim_nack: the peer answers trimmed packets, so data is trimmable
  * @peer_service_time: the peer reports how long it held a packet
  * @timestamps: put a TSETH in each WRITE, as other NICs may; only tests set it
  */
 struct mrc_req_config {
 	struct mrc_connection conn;
-	u64 rnr_pause;
 	u32 first_psn;
 	u32 max_messages;
 	u32 planes;
@@ -50,12 +49,16 @@ struct mrc_req_config {
 	u8 retry_linear;
 	u8 retry_exp;
 	u8 rnr_retry;
+	u8 rnr_timer;
 	bool peer_trim_nack;
 	bool peer_service_time;
 	bool timestamps;
 };
 
-/* Messages are numbered from 0 in the order of posting, wrapping at 2^32. */
+/*
+ * Messages are numbered from 0 in the order of posting, wrapping at 2^32. One that
+ * is @fenced does not start until all before it have been acknowledged.
+ */
 struct mrc_message {
 	u64 remote_addr;
 	u32 rkey;
@@ -64,6 +67,7 @@ struct mrc_message {
 	bool has_imm;
 	bool solicited;
 	bool signaled;
+	bool fenced;
 };
 
 /* Where a WRITE's payload comes from. */
@@ -103,10 +107,20 @@ void mrc_req_expire(struct mrc_req *req, u64 now);
 bool mrc_req_complete(struct mrc_req *req, enum mrc_status *status);
 
 /*
- * Stops for good: @message ends with @status, and all others that have not been
- * acknowledged are flushed. With MRC_STATUS_FLUSHED, @message does not matter.
+ * Stops for good. The oldest message that has not been acknowledged ends with
+ * @status, whichever was at fault, since programs read only the first error. The
+ * rest are flushed.
  */
-void mrc_req_abort(struct mrc_req *req, u32 message, enum mrc_status status);
+void mrc_req_abort(struct mrc_req *req, enum mrc_status status);
+
+/*
+ * The payload of @message can no longer be read. Nothing more of it or of later
+ * ones is sent, and it fails with MRC_STATUS_LOCAL_ERROR once it is the oldest.
+ */
+void mrc_req_source_lost(struct mrc_req *req, u32 message);
+
+/* A packet is waiting for ARP or ND, so until the next progress silence proves little. */
+void mrc_req_await_neighbour(struct mrc_req *req);
 
 /* MRC_STATUS_OK, or what stopped the requester. */
 enum mrc_status mrc_req_status(const struct mrc_req *req);

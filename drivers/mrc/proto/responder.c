@@ -26,7 +26,7 @@ static size_t lay_out(struct mrc_rsp *rsp, const struct mrc_rsp_config *config, 
 	rsp->slots = mrc_storage_take(&storage, ring, sizeof(*rsp->slots));
 	/* The extra place is for an immediate whose turn has come. */
 	rsp->stash = mrc_storage_take(&storage, config->max_wimm + 1, sizeof(*rsp->stash));
-	if (config->conn.ordered)
+	if (config->conn.ordered || config->conn.pmtu < MRC_ASCENDING_BYTES)
 		rsp->held = mrc_storage_take(&storage, ring, sizeof(*rsp->held));
 	return storage.used;
 }
@@ -53,6 +53,7 @@ struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config)
 	rsp->end = config->first_psn;
 	rsp->sweep = config->first_psn;
 	rsp->planes = MRC_ALL_PLANES;
+	rsp->rnr_timer = MRC_DEFAULT_RNR_TIMER;
 	for (place = 0; place <= config->max_wimm; place++)
 		rsp->stash[place].value = place + 1;
 	return rsp;
@@ -102,6 +103,7 @@ static void nack(struct mrc_rsp *rsp, u32 seq, enum mrc_nack_reason reason)
 {
 	rsp->nack_seq = seq;
 	rsp->nack_reason = reason;
+	rsp->nack_info = 0;
 }
 
 static void fail(struct mrc_rsp *rsp, u32 seq, enum mrc_status status)
@@ -138,7 +140,11 @@ static void take_trimmed(struct mrc_rsp *rsp, const struct mrc_packet *pkt)
 		rsp->sack_due = true;
 }
 
-/* The requester is waiting for an ACK, or for the reason why there is none. */
+/*
+ * The requester is waiting for an ACK, or for the reason why there is none. Only
+ * this makes a starved responder look for a receive again: a requester that has
+ * given up or gone away must not have its message land long afterwards.
+ */
 static void repeat_outcome(struct mrc_rsp *rsp)
 {
 	rsp->ack_due = true;
@@ -162,6 +168,9 @@ static void take_duplicate(struct mrc_rsp *rsp, const struct mrc_packet *pkt)
 	rsp->trigger.accepted = true;
 	rsp->sack_due = true;
 	rsp->ack_due = true;
+	/* This ACK cannot cover a packet that is still behind a hole, so another has to follow. */
+	if (in_window(rsp, rsp->trigger.seq))
+		slot_at(rsp, rsp->trigger.seq)->ack_request |= pkt->ack_request;
 	if (rsp->trigger.seq == rsp->expected)
 		repeat_outcome(rsp);
 	if (pkt->retransmit)
@@ -188,9 +197,30 @@ static bool is_well_formed(const struct mrc_packet *pkt, u32 pmtu)
 	}
 }
 
-/* Whether a packet that has overtaken others can wait for them. */
+/*
+ * An MRC QP places on arrival, with one exception. At the smallest PMTU a message
+ * of MRC_ASCENDING_BYTES has two packets, and the second waits for the first.
+ */
+static bool must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 seq)
+{
+	if (seq == rsp->expected)
+		return false;
+	if (rsp->config.conn.ordered)
+		return true;
+	return rsp->held && pkt->write.message_length <= MRC_ASCENDING_BYTES &&
+	       (pkt->opcode == MRC_OP_WRITE_LAST || pkt->opcode == MRC_OP_WRITE_LAST_IMM) &&
+	       !mrc_bitmap_test(&rsp->received, seq - 1);
+}
+
+bool mrc_rsp_must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt)
+{
+	return must_hold(rsp, pkt, mrc_seq_widen(pkt->psn, rsp->expected));
+}
+
+/* Whether a packet that has overtaken others can be taken. */
 static bool admit_early(struct mrc_rsp *rsp, const struct mrc_packet *pkt, bool may_hold)
 {
+	bool hold = must_hold(rsp, pkt, rsp->trigger.seq);
 	bool stash_full =
 		mrc_opcode_has_imm(pkt->opcode) && rsp->stash_used >= rsp->config.max_wimm;
 
@@ -198,13 +228,14 @@ static bool admit_early(struct mrc_rsp *rsp, const struct mrc_packet *pkt, bool 
 		fail(rsp, rsp->trigger.seq, MRC_STATUS_INVALID_REQUEST);
 		return false;
 	}
-	if (rsp->config.conn.ordered && (stash_full || !may_hold)) {
+	/* After one wrong key, a peer must not get a window's worth of further guesses. */
+	if (rsp->denied || (hold && (stash_full || !may_hold))) {
 		notify_trigger(rsp, MRC_EVENT_DROP_HOLD_BUDGET);
 		nack(rsp, rsp->trigger.seq, MRC_NACK_NO_PKT_BUFFER);
 		return false;
 	}
 	notify_trigger(rsp, MRC_EVENT_RX_OUT_OF_ORDER);
-	if (rsp->config.conn.ordered)
+	if (hold)
 		notify_trigger(rsp, MRC_EVENT_RX_HELD);
 	return true;
 }
@@ -249,8 +280,9 @@ static void accept(struct mrc_rsp *rsp, const struct mrc_packet *pkt, void *buff
 		.solicited = pkt->solicited,
 		.ends_message = pkt->opcode >= MRC_OP_WRITE_LAST,
 		.ack_request = pkt->ack_request,
+		.lacks_receive = has_imm && rsp->config.conn.ordered,
 	};
-	if (rsp->config.conn.ordered) {
+	if (rsp->config.conn.ordered || must_hold(rsp, pkt, seq)) {
 		*held_at(rsp, seq) = buffer;
 		rsp->held_count++;
 	} else {
@@ -268,11 +300,19 @@ static void accept(struct mrc_rsp *rsp, const struct mrc_packet *pkt, void *buff
 
 static bool take_new(struct mrc_rsp *rsp, const struct mrc_packet *pkt, void *buffer, bool may_hold)
 {
+	bool early = rsp->trigger.seq != rsp->expected;
+
 	if (!is_well_formed(pkt, rsp->config.conn.pmtu)) {
-		fail(rsp, rsp->trigger.seq, MRC_STATUS_INVALID_REQUEST);
+		/* An RC QP must first execute all that precedes it, so it has to come again. */
+		if (early && rsp->config.conn.ordered) {
+			notify_trigger(rsp, MRC_EVENT_DROP_REFUSED);
+			nack(rsp, rsp->trigger.seq, MRC_NACK_NO_PKT_BUFFER);
+		} else {
+			fail(rsp, rsp->trigger.seq, MRC_STATUS_INVALID_REQUEST);
+		}
 		return false;
 	}
-	if (rsp->trigger.seq != rsp->expected && !admit_early(rsp, pkt, may_hold))
+	if (early && !admit_early(rsp, pkt, may_hold))
 		return false;
 	accept(rsp, pkt, buffer);
 	return true;
@@ -334,18 +374,26 @@ static bool hand_out_held(struct mrc_rsp *rsp, struct mrc_task *task, enum mrc_t
 	return hand_out(rsp, task, kind, seq, held_at(rsp, seq));
 }
 
-static bool hand_out_immediate(struct mrc_rsp *rsp, struct mrc_task *task,
+static bool hand_out_immediate(struct mrc_rsp *rsp, struct mrc_task *task, enum mrc_task_kind kind,
 			       const struct mrc_rsp_slot *slot)
 {
 	*task = (struct mrc_task){
-		.kind = MRC_TASK_DELIVER,
+		.kind = kind,
 		.imm = rsp->stash[slot->stash].value,
 		.length = rsp->stash[slot->stash].length,
 		.solicited = slot->solicited,
 	};
-	rsp->task = MRC_TASK_DELIVER;
+	rsp->task = kind;
 	rsp->task_seq = rsp->expected;
 	return true;
+}
+
+/* On an MRC QP, whether the packet after the one that has just been placed was waiting for it. */
+static bool successor_is_held(const struct mrc_rsp *rsp)
+{
+	return rsp->held_count && !rsp->config.conn.ordered && rsp->task == MRC_TASK_PLACE &&
+	       in_window(rsp, rsp->task_seq + 1) && *held_at(rsp, rsp->task_seq + 1) &&
+	       mrc_bitmap_test(&rsp->received, rsp->task_seq);
 }
 
 static bool discard_next(struct mrc_rsp *rsp, struct mrc_task *task)
@@ -363,6 +411,7 @@ static void advance(struct mrc_rsp *rsp, const struct mrc_rsp_slot *slot)
 {
 	rsp->msn += slot->ends_message;
 	rsp->sack_due |= slot->ack_request;
+	rsp->ack_due |= slot->ack_request;
 	mrc_bitmap_clear(&rsp->received, rsp->expected);
 	mrc_bitmap_clear(&rsp->unreported, rsp->expected);
 	rsp->waiting--;
@@ -375,20 +424,31 @@ bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task)
 		return discard_next(rsp, task);
 	if (rsp->to_place)
 		return hand_out(rsp, task, MRC_TASK_PLACE, rsp->trigger.seq, &rsp->to_place);
+	if (unlikely(successor_is_held(rsp)))
+		return hand_out_held(rsp, task, MRC_TASK_PLACE, rsp->task_seq + 1);
 
 	while (!rsp->starved && mrc_bitmap_test(&rsp->received, rsp->expected)) {
 		const struct mrc_rsp_slot *slot = slot_at(rsp, rsp->expected);
 
+		if (unlikely(rsp->denied) && rsp->expected == rsp->failed_seq) {
+			fail(rsp, rsp->expected, MRC_STATUS_REMOTE_ACCESS);
+			return discard_next(rsp, task);
+		}
+		if (slot->lacks_receive)
+			return hand_out_immediate(rsp, task, MRC_TASK_RESERVE, slot);
 		if (rsp->held_count && *held_at(rsp, rsp->expected))
 			return hand_out_held(rsp, task, MRC_TASK_PLACE, rsp->expected);
 		if (slot->has_imm)
-			return hand_out_immediate(rsp, task, slot);
+			return hand_out_immediate(rsp, task, MRC_TASK_DELIVER, slot);
 		advance(rsp, slot);
 	}
 	return false;
 }
 
-/* The SACK goes with the NACK, to tell a requester that the packet itself has arrived. */
+/*
+ * The SACK shows that the packet has arrived, and yet stops its cumulative ack
+ * short of it. That tells a requester this NACK from one for a passing shortage.
+ */
 static void starve(struct mrc_rsp *rsp)
 {
 	mrc_notify(rsp->config.conn.observer, MRC_EVENT_RX_NO_RECEIVE, rsp->expected, 0, 0);
@@ -396,6 +456,18 @@ static void starve(struct mrc_rsp *rsp)
 	rsp->sack_due = true;
 	mrc_bitmap_set(&rsp->unreported, rsp->expected);
 	nack(rsp, rsp->expected, MRC_NACK_NO_RESOURCE);
+	rsp->nack_info = MRC_RNR_TAG | rsp->rnr_timer;
+}
+
+/* The messages before an early packet are let finish, so that the error falls on the right one. */
+static void deny_access(struct mrc_rsp *rsp, u32 seq)
+{
+	if (seq == rsp->expected) {
+		fail(rsp, seq, MRC_STATUS_REMOTE_ACCESS);
+	} else if (!rsp->denied) {
+		rsp->denied = true;
+		rsp->failed_seq = seq;
+	}
 }
 
 void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result)
@@ -404,11 +476,15 @@ void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result)
 		return;
 
 	if (result == MRC_TASK_DONE) {
-		if (rsp->task == MRC_TASK_DELIVER)
+		if (rsp->task == MRC_TASK_RESERVE)
+			slot_at(rsp, rsp->task_seq)->lacks_receive = false;
+		else if (rsp->task == MRC_TASK_DELIVER)
 			stash_release(rsp, slot_at(rsp, rsp->task_seq));
 	} else if (result == MRC_TASK_ACCESS_DENIED) {
-		fail(rsp, rsp->task_seq, MRC_STATUS_REMOTE_ACCESS);
-	} else if (result == MRC_TASK_NO_RECEIVE && rsp->config.conn.ordered) {
+		deny_access(rsp, rsp->task_seq);
+	} else if (result == MRC_TASK_UNSUPPORTED) {
+		fail(rsp, rsp->task_seq, MRC_STATUS_INVALID_REQUEST);
+	} else if (result == MRC_TASK_NO_RECEIVE && rsp->task == MRC_TASK_RESERVE) {
 		starve(rsp);
 	} else {
 		rsp->unexpected = result == MRC_TASK_UNEXPECTED;
@@ -416,20 +492,9 @@ void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result)
 	}
 }
 
-bool mrc_rsp_starved(const struct mrc_rsp *rsp)
+void mrc_rsp_set_rnr_timer(struct mrc_rsp *rsp, u8 code)
 {
-	return rsp->starved;
-}
-
-void mrc_rsp_resume(struct mrc_rsp *rsp)
-{
-	if (!rsp->starved)
-		return;
-	rsp->starved = false;
-	rsp->sack_due = true;
-	/* No request caused these replies, so they echo none. */
-	rsp->trigger =
-		(struct mrc_trigger){ .arrival = MRC_NEVER, .path.plane = rsp->trigger.path.plane };
+	rsp->rnr_timer = code & MRC_RNR_TIMER_MASK;
 }
 
 void mrc_rsp_abort(struct mrc_rsp *rsp)

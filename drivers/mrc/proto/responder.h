@@ -2,8 +2,8 @@
 /*
  * The receiving half of a QP. It needs no timer.
  *
- * After each mrc_rsp_receive(), and after mrc_rsp_resume() and mrc_rsp_abort(),
- * the caller works off mrc_rsp_task() and then sends what mrc_rsp_reply() has.
+ * After each mrc_rsp_receive(), and after mrc_rsp_abort(), the caller works off
+ * mrc_rsp_task() and then sends what mrc_rsp_reply() has.
  */
 #ifndef MRC_PROTO_RESPONDER_H
 #define MRC_PROTO_RESPONDER_H
@@ -33,6 +33,12 @@ struct mrc_rsp_config {
 };
 
 enum mrc_task_kind {
+	/*
+	 * RC only: set a receive aside for the WriteIMM whose last packet is to be
+	 * placed next, and report with mrc_rsp_done(). If there is none, the
+	 * responder keeps that packet, and asks again when the requester retries.
+	 */
+	MRC_TASK_RESERVE,
 	/* Check and copy @buffer's payload, and report with mrc_rsp_done(). */
 	MRC_TASK_PLACE,
 	/* Complete a receive with the immediate, and report with mrc_rsp_done(). */
@@ -53,7 +59,9 @@ enum mrc_task_result {
 	MRC_TASK_DONE,
 	/* PLACE: wrong R_Key, permission or bounds. */
 	MRC_TASK_ACCESS_DENIED,
-	/* DELIVER: no receive is posted. */
+	/* RESERVE or PLACE: the QP does not offer remote writes. */
+	MRC_TASK_UNSUPPORTED,
+	/* RESERVE or DELIVER: no receive is posted. */
 	MRC_TASK_NO_RECEIVE,
 	/* DELIVER: a fault of the QP's own, such as a corrupt ring or a full CQ. */
 	MRC_TASK_QP_FAULT,
@@ -63,6 +71,9 @@ enum mrc_task_result {
 
 size_t mrc_rsp_size(const struct mrc_rsp_config *config);
 struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config);
+
+/* Whether @pkt, a whole WRITE, would have to wait for earlier packets if it came now. */
+bool mrc_rsp_must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt);
 
 /**
  * mrc_rsp_receive() - take a WRITE, a probe or a packet with a reserved opcode
@@ -88,9 +99,8 @@ void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result);
 /* The next SACK, NACK, ACK or NAK. @pkt is complete, path included. */
 bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt);
 
-/* True while a WriteIMM waits for a receive; mrc_rsp_resume() tries it again. */
-bool mrc_rsp_starved(const struct mrc_rsp *rsp);
-void mrc_rsp_resume(struct mrc_rsp *rsp);
+/* How long a requester is to wait for a receive, in the code of min_rnr_timer. */
+void mrc_rsp_set_rnr_timer(struct mrc_rsp *rsp, u8 code);
 
 /* Stops for good, silently unless it had failed. Held buffers are discarded. */
 void mrc_rsp_abort(struct mrc_rsp *rsp);

@@ -13,6 +13,7 @@ struct mrc_rsp_slot {
 	u16 solicited : 1;
 	u16 ends_message : 1;
 	u16 ack_request : 1;
+	u16 lacks_receive : 1;
 };
 
 struct mrc_immediate {
@@ -46,9 +47,9 @@ struct mrc_return_path {
  * @received: packets in the window that have been accepted
  * @unreported: those of them that no SACK has shown yet
  * @slots: ring, valid where @received is set
- * @held: ring of buffers that wait for their turn to be placed; RC only
+ * @held: ring of buffers that wait for their turn to be placed, if any can
  * @stash: immediates that wait for their turn to be delivered
- * @to_place: the buffer that has just arrived; MRC only
+ * @to_place: the buffer that has just arrived, unless it is held
  * @expected: the packet after the cumulative ack
  * @end: one more than the highest packet accepted
  * @sweep: where a SACK with no news starts its bitmap
@@ -64,16 +65,19 @@ struct mrc_return_path {
  * @task: the kind of the task that is out
  * @task_seq: its packet
  * @status: MRC_STATUS_OK until the responder stops
- * @failed_seq: the packet that stopped it
+ * @failed_seq: the packet that stopped it, or with @denied is going to
  * @failure_time: when the peer was last told
  * @unexpected: the failure is reported by a NACK and not by a NAK
- * @starved: the packet at @expected lacks a receive
+ * @denied: an early packet has been denied access, and fails the QP in its turn
+ * @starved: the packet at @expected found no receive, and waits for a retry
  * @trigger: see struct mrc_trigger
  * @returns: by the plane of the request
  * @evs: what return paths are chosen from, or NULL for any value
  * @planes: those that replies can leave by
  * @nack_seq: the packet that the NACK names
  * @nack_reason: of the NACK that is due, or 0
+ * @nack_info: its vendor_info
+ * @rnr_timer: see mrc_rsp_set_rnr_timer()
  * @pressure: see mrc_rsp_set_pressure()
  * @restores: SACKs that have yet to say that the pressure is over
  * @ack_due: an ACK is to be sent, news or not
@@ -110,6 +114,7 @@ struct mrc_rsp {
 	u32 failed_seq;
 	u64 failure_time;
 	bool unexpected;
+	bool denied;
 	bool starved;
 
 	struct mrc_trigger trigger;
@@ -118,6 +123,8 @@ struct mrc_rsp {
 	u32 planes;
 	u32 nack_seq;
 	u8 nack_reason;
+	u8 nack_info;
+	u8 rnr_timer;
 	u8 pressure;
 	u8 restores;
 	bool ack_due;

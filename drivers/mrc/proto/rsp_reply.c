@@ -124,6 +124,7 @@ static void build_nack(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt, u32
 		.dpdcid = rsp->config.conn.local_qpn,
 		.timestamp = echo_time(rsp, now),
 		.reason = reason,
+		.vendor_info = reason == MRC_NACK_NO_RESOURCE ? rsp->nack_info : 0,
 	};
 	if (reason == MRC_NACK_TRIMMED || reason == MRC_NACK_TRIMMED_LASTHOP)
 		pkt->path.udp_length = rsp->trigger.path.udp_length;
@@ -233,8 +234,9 @@ static void build_sack(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
 }
 
 /*
- * An ACK goes with a SACK only if it completes a message, and it goes first,
- * since an application is waiting for it.
+ * An ACK is sent for a packet that asked, and with any SACK once a message has
+ * completed. The SACK goes first: some requesters discard a SACK whose packets
+ * have been acknowledged, and with it all that their congestion control lives on.
  */
 static bool build_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
 {
@@ -246,10 +248,11 @@ static bool build_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
 			build_ack(rsp, pkt, rsp->expected - 1, MRC_SYNDROME_ACK);
 		else
 			build_failure(rsp, now, pkt);
-	} else if (rsp->ack_due || (rsp->sack_due && rsp->msn != rsp->acked_msn)) {
-		build_ack(rsp, pkt, rsp->expected - 1, MRC_SYNDROME_ACK);
 	} else if (rsp->sack_due) {
+		rsp->ack_due |= rsp->msn != rsp->acked_msn;
 		build_sack(rsp, now, pkt);
+	} else if (rsp->ack_due) {
+		build_ack(rsp, pkt, rsp->expected - 1, MRC_SYNDROME_ACK);
 	} else if (rsp->nack_reason) {
 		build_nack(rsp, now, pkt, rsp->nack_seq, rsp->nack_reason);
 	} else {

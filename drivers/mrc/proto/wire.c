@@ -29,6 +29,8 @@
 
 #define SETH_MARK_SHIFT 5
 #define SETH_ANSWERS_PROBE 0x02
+#define SETH_CC_TYPE_BYTE 16
+#define SETH_CC_TYPE 0xf0
 #define CC_OOO_COUNT 0x7fff
 #define CC_RESTORE_CWND 0x80
 #define CC_PENALTY 0x7f
@@ -127,6 +129,7 @@ static void encode_nack(const struct mrc_nack *nack, u8 *neth)
 {
 	memset(neth, 0, NETH_LEN);
 	neth[2] = nack->reason;
+	neth[3] = nack->vendor_info;
 	put_unaligned_be32(nack->entropy, neth + 4);
 	put_unaligned_be16(nack->spdcid, neth + 8);
 	put_unaligned_be16(nack->dpdcid, neth + 10);
@@ -256,6 +259,11 @@ static void decode_trimmed(struct mrc_packet *pkt, const u8 *bth, unsigned int l
 		pkt->timestamp.present = false;
 }
 
+static bool has_foreign_cc(const u8 *seth)
+{
+	return seth[SETH_CC_TYPE_BYTE] & SETH_CC_TYPE;
+}
+
 static void decode_sack(struct mrc_sack *sack, const u8 *seth)
 {
 	const u8 *cc = seth + SETH_LEN;
@@ -264,19 +272,22 @@ static void decode_sack(struct mrc_sack *sack, const u8 *seth)
 		.bitmap = get_unaligned_be64(seth + 20),
 		.entropy = get_unaligned_be32(seth + 4),
 		.cack_psn = get_unaligned_be24(seth + 13),
-		.rcvd_bytes = get_unaligned_be24(cc + 5),
 		.ack_offset = get_unaligned_be16(seth + 2),
 		.bitmap_offset = (s16)get_unaligned_be16(seth + 18),
 		.spdcid = get_unaligned_be16(seth + 8),
 		.dpdcid = get_unaligned_be16(seth + 10),
-		.timestamp = get_unaligned_be16(cc),
-		.ooo_count = get_unaligned_be16(cc + 2) & CC_OOO_COUNT,
 		.mark = seth[1] >> SETH_MARK_SHIFT & 3,
 		.mpr = seth[17],
-		.cwnd_penalty = cc[4] & CC_PENALTY,
-		.restore_cwnd = cc[4] & CC_RESTORE_CWND,
 		.answers_probe = seth[1] & SETH_ANSWERS_PROBE,
+		.foreign_cc = has_foreign_cc(seth),
 	};
+	if (sack->foreign_cc)
+		return;
+	sack->timestamp = get_unaligned_be16(cc);
+	sack->ooo_count = get_unaligned_be16(cc + 2) & CC_OOO_COUNT;
+	sack->cwnd_penalty = cc[4] & CC_PENALTY;
+	sack->restore_cwnd = cc[4] & CC_RESTORE_CWND;
+	sack->rcvd_bytes = get_unaligned_be24(cc + 5);
 }
 
 static void decode_nack(struct mrc_nack *nack, const u8 *neth)
@@ -288,6 +299,7 @@ static void decode_nack(struct mrc_nack *nack, const u8 *neth)
 		.dpdcid = get_unaligned_be16(neth + 10),
 		.timestamp = get_unaligned_be16(neth + 18),
 		.reason = neth[2],
+		.vendor_info = neth[3],
 	};
 }
 
@@ -351,11 +363,12 @@ enum mrc_wire_result mrc_wire_decode(struct mrc_packet *pkt, const u8 *bth, unsi
 		return decode_write(pkt, bth, length);
 
 	headers = mrc_wire_header_length(pkt);
+	/* Another algorithm's state may have any length, or be absent. */
+	if (pkt->opcode == MRC_OP_SACK && length >= MRC_BTH_LEN + SETH_LEN &&
+	    has_foreign_cc(bth + MRC_BTH_LEN))
+		headers -= CC_STATE_LEN;
 	if (length < headers + MRC_ICRC_LEN)
 		return MRC_WIRE_TRUNCATED;
-	/* Only a reserved opcode has no headers, and anything may follow it. */
-	if (headers > MRC_BTH_LEN && length > headers + MRC_ICRC_LEN)
-		return MRC_WIRE_BAD_LENGTH;
 	decode_control(pkt, bth + MRC_BTH_LEN);
 	return MRC_WIRE_OK;
 }

@@ -65,6 +65,13 @@ enum mrc_nack_reason {
 	MRC_NACK_UNEXP_EVENT = 0x19,
 };
 
+/*
+ * The vendor_info of an RC QP's NACK for want of a receive: this tag, and the
+ * five bits of its min_rnr_timer. All other NACKs have 0 there.
+ */
+#define MRC_RNR_TAG 0xa0
+#define MRC_RNR_TIMER_MASK 0x1f
+
 /* The m field of a SACK. */
 enum mrc_mark {
 	MRC_MARK_NONE,
@@ -143,6 +150,7 @@ struct mrc_sack {
 	u8 cwnd_penalty;
 	bool restore_cwnd;
 	bool answers_probe;
+	bool foreign_cc; /* its cc_type is unknown, so CC_STATE's members are all 0 */
 };
 
 struct mrc_nack {
@@ -152,6 +160,7 @@ struct mrc_nack {
 	u16 dpdcid;
 	u16 timestamp;
 	u8 reason;
+	u8 vendor_info;
 };
 
 struct mrc_probe {
@@ -214,6 +223,12 @@ static inline bool mrc_opcode_has_imm(u8 opcode)
 static inline bool mrc_opcode_is_reply(u8 opcode)
 {
 	return opcode == MRC_OP_ACK || opcode == MRC_OP_SACK || opcode == MRC_OP_NACK;
+}
+
+static inline bool mrc_packet_is_endpoint(const struct mrc_packet *pkt)
+{
+	return pkt->dest_qpn == MRC_ENDPOINT_QPN &&
+	       (pkt->opcode == MRC_OP_ENDPOINT_REQUEST || pkt->opcode == MRC_OP_ENDPOINT_RESPONSE);
 }
 
 static inline bool mrc_packet_is_trimmed(const struct mrc_packet *pkt)
@@ -289,7 +304,8 @@ unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth);
  * A WRITE or probe counts as trimmed if it bears a trimmed class, or if its UDP
  * length exceeds what arrived; then only its BTH is required. On return
  * mrc_packet_is_trimmed() is true for those and for no other packet. A reserved
- * opcode decodes as a bare BTH, so that the responder can refuse it.
+ * opcode decodes as a bare BTH, so that the responder can refuse it. Bytes between
+ * a control packet's headers and its ICRC are ignored.
  *
  * Return: MRC_WIRE_OK, or why the packet is to be dropped.
  */

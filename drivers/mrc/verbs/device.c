@@ -129,6 +129,28 @@ static const struct ib_device_ops device_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, mrc_ib_ucontext, ibucontext),
 };
 
+/*
+ * ib_core puts every new device in the initial namespace. In exclusive mode that
+ * would hide it from whoever made it, and leave it where they cannot delete it.
+ */
+static int register_beside(struct ib_device *ibdev, const char *name, struct net_device *netdev)
+{
+	struct net *net;
+	int err;
+
+	rcu_read_lock();
+	net = maybe_get_net(dev_net(netdev));
+	rcu_read_unlock();
+	if (!net)
+		return -ENODEV;
+
+	if (!rdma_dev_access_netns(ibdev, net))
+		write_pnet(&ibdev->coredev.rdma_net, net);
+	err = ib_register_device(ibdev, name, NULL);
+	put_net(net);
+	return err;
+}
+
 static int create_device(const char *name, struct net_device *netdev)
 {
 	struct mrc_ib_dev *dev = ib_alloc_device(mrc_ib_dev, ibdev);
@@ -155,8 +177,7 @@ static int create_device(const char *name, struct net_device *netdev)
 	strscpy(ibdev->node_desc, "MRC software NIC");
 	addrconf_addr_eui48((u8 *)&ibdev->node_guid, netdev->dev_addr);
 
-	err = ib_device_set_netdev(ibdev, netdev, MRC_PORT) ?:
-							      ib_register_device(ibdev, name, NULL);
+	err = ib_device_set_netdev(ibdev, netdev, MRC_PORT) ?: register_beside(ibdev, name, netdev);
 	if (!err)
 		return 0;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The QP state machine, and the translation of its attributes for the NIC. */
 
+#include <rdma/ib_cache.h>
+
 #include "verbs.h"
 
 /* RC requires these; MRC calls them unsupported; programs both pass and omit them. */
@@ -22,15 +24,17 @@ static const struct ib_qp_attr default_attr = {
 	.timeout = 14,
 	.retry_cnt = MRC_MAX_RETRY_LINEAR,
 	.rnr_retry = MRC_RNR_FOREVER,
-	.min_rnr_timer = IB_RNR_TIMER_000_64,
+	.min_rnr_timer = MRC_DEFAULT_RNR_TIMER,
 };
 
 void mrc_qp_set_defaults(struct mrc_ib_qp *qp)
 {
+	u16 max_wimm = mrc_nic_max_wimm(to_mdev(qp->ibqp.device)->nic);
+
 	qp->attr = default_attr;
 	qp->mrc_attr = (struct mrc_modify_qp_cmd){
-		.max_wimm = MRC_DEFAULT_WIMM,
-		.max_wimm_dest = MRC_DEFAULT_WIMM,
+		.max_wimm = max_wimm,
+		.max_wimm_dest = max_t(u16, max_wimm, MRC_DEFAULT_WIMM_DEST),
 		.mpr = MRC_DEFAULT_MPR,
 		.mpr_dest = MRC_DEFAULT_MPR,
 	};
@@ -55,6 +59,15 @@ static bool transition_ok(enum ib_qp_state from, enum ib_qp_state to, int mask)
 static const struct in6_addr *gid_addr(const union ib_gid *gid)
 {
 	return (const struct in6_addr *)gid->raw;
+}
+
+static int gid_ifindex(const struct ib_gid_attr *gid)
+{
+	const struct net_device *netdev;
+
+	guard(rcu)();
+	netdev = rdma_read_gid_attr_ndev_rcu(gid);
+	return IS_ERR(netdev) ? 0 : netdev->ifindex;
 }
 
 static int check_address(struct ib_device *ibdev, const struct rdma_ah_attr *ah)
@@ -121,17 +134,18 @@ static void merge_verbs_attr(struct ib_qp_attr *into, const struct ib_qp_attr *a
 		into->max_dest_rd_atomic = attr->max_dest_rd_atomic;
 }
 
+/* Programs pass on the peer's MPR, which may be up to 255. A smaller window always works. */
 static void merge_mrc_attr(struct mrc_modify_qp_cmd *into, const struct mrc_modify_qp_cmd *cmd)
 {
 	into->comp_mask |= cmd->comp_mask;
 	if (cmd->comp_mask & MRC_MODIFY_QP_MPR_DEST)
-		into->mpr_dest = cmd->mpr_dest;
+		into->mpr_dest = min_t(u8, cmd->mpr_dest, MRC_MAX_MPR);
 	if (cmd->comp_mask & MRC_MODIFY_QP_MAX_WIMM_DEST)
 		into->max_wimm_dest = cmd->max_wimm_dest;
 	if (cmd->comp_mask & MRC_MODIFY_QP_CAPS)
 		into->caps = cmd->caps;
 	if (cmd->comp_mask & MRC_MODIFY_QP_MPR)
-		into->mpr = cmd->mpr;
+		into->mpr = min_t(u8, cmd->mpr, MRC_MAX_MPR);
 	if (cmd->comp_mask & MRC_MODIFY_QP_MAX_WIMM)
 		into->max_wimm = cmd->max_wimm;
 	if (cmd->comp_mask & MRC_MODIFY_QP_TIMEOUT)
@@ -156,9 +170,8 @@ static int check_mrc_attr(struct ib_device *ibdev, const struct mrc_modify_qp_cm
 	    ((cmd->comp_mask & REQUESTER_ATTRS) && from >= IB_QPS_RTS))
 		return mrc_refuse(ibdev, -EINVAL, "too late for MRC attributes %#x",
 				  cmd->comp_mask);
-	if (!merged->mpr || merged->mpr > MRC_MAX_MPR || !merged->mpr_dest ||
-	    merged->mpr_dest > MRC_MAX_MPR)
-		return mrc_refuse(ibdev, -EINVAL, "an MPR is from 1 to %u", MRC_MAX_MPR);
+	if (!merged->mpr || !merged->mpr_dest)
+		return mrc_refuse(ibdev, -EINVAL, "an MPR is at least 1");
 	if (!merged->max_wimm || merged->max_wimm > MRC_MAX_WIMM ||
 	    merged->max_wimm_dest > MRC_MAX_WIMM)
 		return mrc_refuse(ibdev, -EINVAL, "WriteIMM limits out of range");
@@ -166,14 +179,6 @@ static int check_mrc_attr(struct ib_device *ibdev, const struct mrc_modify_qp_cm
 	    merged->retry_exp > MRC_RETRY_FOREVER)
 		return mrc_refuse(ibdev, -EINVAL, "timeout or retry counts out of range");
 	return 0;
-}
-
-/* Codes 2 to 31 run 20, 30, 40, 60, 80 us and so on; 0 follows 31. */
-static u64 rnr_timer_ns(u8 code)
-{
-	if (code == IB_RNR_TIMER_655_36)
-		code = MAX_VERBS_TIMER + 1;
-	return ((code & 1) && code > 1 ? 15ULL : 10ULL) * NSEC_PER_USEC << code / 2;
 }
 
 static struct mrc_qp_settings nic_settings(const struct ib_qp_attr *attr,
@@ -190,7 +195,7 @@ static struct mrc_qp_settings nic_settings(const struct ib_qp_attr *attr,
 		.max_wimm_dest = mrc->max_wimm_dest,
 		.mpr_dest = mrc->mpr_dest,
 		.dscp = attr->ah_attr.grh.traffic_class >> 2,
-		.rnr_pause = rnr_timer_ns(attr->min_rnr_timer),
+		.rnr_timer = attr->min_rnr_timer,
 		.sq_psn = attr->sq_psn,
 		.max_wimm = mrc->max_wimm,
 		.mpr = mrc->mpr,
@@ -223,6 +228,7 @@ static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 		return mrc_qp_start_requester(qp->qp, &settings);
 
 	settings.choice = choice;
+	settings.local_ifindex = qp->local_ifindex;
 	err = mrc_qp_start_responder(qp->qp, &settings);
 	if (err)
 		ibdev_dbg(qp->ibqp.device, "cannot connect %pI6c to %pI6c with MTU %u: %pe\n",
@@ -273,6 +279,7 @@ int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	next.qp_state = to;
 	if (mask & IB_QP_AV) {
 		qp->local = *gid_addr(&attr->ah_attr.grh.sgid_attr->gid);
+		qp->local_ifindex = gid_ifindex(attr->ah_attr.grh.sgid_attr);
 		next.ah_attr.grh.sgid_attr = NULL;
 	}
 
@@ -288,6 +295,8 @@ int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 		return err;
 	}
 
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		mrc_qp_set_rnr_timer(qp->qp, next.min_rnr_timer);
 	qp->attr = next;
 	qp->mrc_attr = next_mrc;
 	qp->choice = choice;

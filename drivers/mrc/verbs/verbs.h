@@ -79,6 +79,7 @@ struct mrc_ib_cq {
  * @lock: serializes modify and query; ranks outside all of the NIC's locks
  * @attr: the verbs attributes, as last set. The NIC may have failed the QP since.
  * @local: the address of the source GID in @attr
+ * @local_ifindex: that GID's netdev
  * @mrc_attr: MRC's own attributes; comp_mask says which have been set
  * @choice: holds the profiles that @mrc_attr names, if any
  */
@@ -92,6 +93,7 @@ struct mrc_ib_qp {
 	struct mutex lock; /* the members below */
 	struct ib_qp_attr attr;
 	struct in6_addr local;
+	int local_ifindex;
 	struct mrc_modify_qp_cmd mrc_attr;
 	struct mrc_policy *choice;
 };

@@ -99,6 +99,7 @@ enum mrc_wqe_flags {
 	MRC_WQE_SIGNALED = 1 << 0,
 	MRC_WQE_SOLICITED = 1 << 1,
 	MRC_WQE_INLINE = 1 << 2,
+	MRC_WQE_FENCE = 1 << 3,
 };
 
 /*

@@ -25,15 +25,14 @@ void mrc_ctl_query_version(uint32_t *current, uint32_t *last_supported, uint32_t
 static void describe(const struct mrcnl_dev *dev, uint32_t evs_in_use,
 		     struct mrc_ctl_device_attr *attr)
 {
-	uint32_t planes = MAX(__builtin_popcount(dev->planes), 1);
-
 	memset(attr, 0, sizeof(*attr));
 	attr->mrc_ctl_protocol_version = MRC_CTL_PROTOCOL_VERSION_1;
 	attr->ev.ev_max_fmt_profiles = dev->max_profiles;
 	attr->ev.ev_max_profiles = dev->max_profiles;
 	attr->ev.ev_max_count = dev->max_profiles * dev->max_profile_evs;
 	attr->ev.ev_free_count = attr->ev.ev_max_count - evs_in_use;
-	attr->ev.ev_max_count_profile = MIN(dev->max_profile_evs, planes * dev->max_plane_evs);
+	/* The API has no limit for a port, and controllers put this many on one. */
+	attr->ev.ev_max_count_profile = MIN(dev->max_profile_evs, dev->max_plane_evs);
 	attr->ev.ev_count_align = 1;
 	attr->ev.ev_max_width = 8 * MRC_CTL_EV_MAX_BYTES;
 	attr->ev.ev_fmt_mode_mask =

@@ -57,6 +57,7 @@ struct mrcnl_dev {
 	uint32_t max_profile_evs;
 	uint32_t max_plane_evs;
 	uint32_t max_probes;
+	uint32_t max_wimm;
 };
 
 struct mrcnl_plane {
@@ -304,6 +305,15 @@ int mrcnl_get_route(struct mrcnl *nl, const char *dev, const struct in6_addr *pe
 /* Its SRv6 path for an EV, which is empty without SRv6. */
 int mrcnl_get_path(struct mrcnl *nl, const char *dev, const struct in6_addr *peer, uint32_t plane,
 		   uint32_t entropy, struct mrcnl_bytes *path);
+
+struct mrcnl_egress {
+	char netdev[MRCNL_NAME_SIZE]; /* empty if the host's routes give the plane none */
+	struct mrcnl_bytes path;
+};
+
+/* How its packets from @source would leave by @plane. */
+int mrcnl_get_egress(struct mrcnl *nl, const char *dev, const struct in6_addr *source,
+		     const struct in6_addr *peer, uint32_t plane, struct mrcnl_egress *egress);
 
 int mrcnl_set_dev(struct mrcnl *nl, const char *dev, const struct mrcnl_setting *settings,
 		  size_t count);

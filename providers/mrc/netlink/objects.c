@@ -29,6 +29,7 @@ static const struct member dev_members[] = {
 	{ MRC_A_DEV_MAX_PROFILE_EVS, FIXED, PLACE(mrcnl_dev, max_profile_evs) },
 	{ MRC_A_DEV_MAX_PLANE_EVS, FIXED, PLACE(mrcnl_dev, max_plane_evs) },
 	{ MRC_A_DEV_MAX_PROBES, FIXED, PLACE(mrcnl_dev, max_probes) },
+	{ MRC_A_DEV_MAX_WIMM, FIXED, PLACE(mrcnl_dev, max_wimm) },
 	{ 0 },
 };
 

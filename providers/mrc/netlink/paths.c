@@ -42,6 +42,12 @@ static const struct member probe_members[] = {
 	{ 0 },
 };
 
+static const struct member egress_members[] = {
+	{ MRC_A_PROBE_NETDEV, STRING, PLACE(mrcnl_egress, netdev) },
+	{ MRC_A_PROBE_PATH, BYTES, PLACE(mrcnl_egress, path) },
+	{ 0 },
+};
+
 static const struct member path_members[] = {
 	{ MRC_A_PROBE_PATH, BYTES, .size = sizeof(struct mrcnl_bytes) },
 	{ 0 },
@@ -119,6 +125,17 @@ int mrcnl_get_path(struct mrcnl *nl, const char *dev, const struct in6_addr *pee
 	mrcnl_put_u32(nl, MRC_A_PROBE_PLANE, plane);
 	mrcnl_put_u32(nl, MRC_A_PROBE_ENTROPY, entropy);
 	return mrcnl_read_one(nl, path_members, sizeof(*path), path);
+}
+
+int mrcnl_get_egress(struct mrcnl *nl, const char *dev, const struct in6_addr *source,
+		     const struct in6_addr *peer, uint32_t plane, struct mrcnl_egress *egress)
+{
+	mrcnl_begin(nl, MRC_CMD_PATH_GET, 0, dev);
+	mrcnl_put(nl, MRC_A_PROBE_SOURCE, source, sizeof(*source));
+	mrcnl_put(nl, MRC_A_PROBE_PEER, peer, sizeof(*peer));
+	mrcnl_put_u32(nl, MRC_A_PROBE_PLANE, plane);
+	mrcnl_put_u32(nl, MRC_A_PROBE_ENTROPY, 0);
+	return mrcnl_read_one(nl, egress_members, sizeof(*egress), egress);
 }
 
 int mrcnl_send_probe(struct mrcnl *nl, const char *dev, const struct mrcnl_probe *probe)

@@ -6,6 +6,7 @@
 // through, the target may hold only zeros and those bytes.
 #include <deque>
 
+#include "configuration.h"
 #include "mutator.h"
 
 namespace {
@@ -309,5 +310,9 @@ void Round::run(Tally &tally)
 
 void mutate_packets(Rig &rig, Dice &dice, Tally &tally)
 {
+	// Any other device drops what comes wrapped, unread.
+	if (!dice.one_in(3))
+		set_up_srv6(open_mrcnl().get());
 	Round(rig, dice).run(tally);
+	rig.renew_device();
 }

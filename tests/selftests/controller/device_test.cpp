@@ -87,10 +87,10 @@ TEST_F(Device, DescribesItself)
 	// The most that it offers can be had.
 	ASSERT_EQ(make_profile(MRC_CTL_EV_MODE_AUTO, device.ev.ev_max_count_profile), 0);
 	ASSERT_EQ(step(profile, online), 0);
-	EXPECT_EQ(evs().size(), 2048U);
+	EXPECT_EQ(evs().size(), 1024U);
 	ASSERT_EQ(mrc_ctl_query_device_ex(h0.context.get(), context, &again, &supported), 0);
 	EXPECT_TRUE(supported);
-	EXPECT_EQ(again.ev.ev_free_count, device.ev.ev_free_count - 2048);
+	EXPECT_EQ(again.ev.ev_free_count, device.ev.ev_free_count - 1024);
 
 	EXPECT_EQ(error_of(mrc_ctl_query_device(h0.context.get(), nullptr)), EINVAL);
 	EXPECT_EQ(error_of(mrc_ctl_query_device(nullptr, &again)), EINVAL);

@@ -135,12 +135,14 @@ TEST_F(Operations, AProbeTakesThePathThatItNames)
 	const mrc_ctl_ev wide = { { 0x12, 0x34, 0xd6, 0x78 }, 1 };
 	mrcnl_setting port_high = { MRC_A_DEV_PORT_HIGH, 1 };
 	mrc_ctl_ep_req with_srh = encapsulated();
+	const Growth not_unwrapped(h1, "drop_srv6");
 	Tap tap;
 
 	dscp = 10;
-	EXPECT_EQ(send({ request(ev(1, 0xc123)), request(wide, MRC_CTL_EV_FMT_MODE_STEV),
-			 encapsulated() }),
-		  0);
+	EXPECT_EQ(send({ request(ev(1, 0xc123)), request(wide, MRC_CTL_EV_FMT_MODE_STEV) }), 0);
+	// It reaches h1, which is not set up for SRv6 and so does not answer.
+	send({ encapsulated() }, 0);
+	not_unwrapped.wait();
 	tap.next();
 	EXPECT_EQ(tap.entropy(), 0xc123U);
 	EXPECT_EQ(tap.dscp(), 10U);

@@ -257,6 +257,20 @@ TEST_F(Profiles, ExplicitEvsAreFilledByReplacing)
 	EXPECT_EQ(modify(profile, MRC_CTL_EV_PROFILE_EV_OP), EINVAL);
 }
 
+// The calls of the OCP's explicit-EV example: the most EVs that a profile may have, all on port 1.
+TEST_F(Profiles, TheMostEvsOnOfferFitOnOnePort)
+{
+	mrc_ctl_device_attr device;
+	std::vector<mrc_ctl_ev> list;
+
+	ASSERT_EQ(mrc_ctl_query_device(h0.context.get(), &device), 0);
+	for (uint32_t value = 0; value < device.ev.ev_max_count_profile; value++)
+		list.push_back(ev(1, value));
+	make_list(list);
+	EXPECT_EQ(state<mrc_ctl_ev_profile_attr>(), online);
+	EXPECT_EQ(evs().size(), list.size());
+}
+
 TEST_F(Profiles, CopiesChangeOneAtATimeOrAllAtOnce)
 {
 	const mrc_ctl_ev copy = ev(1, 5);

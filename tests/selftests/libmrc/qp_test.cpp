@@ -70,7 +70,7 @@ TEST_F(Qps, AQueryGivesWhatWasSetUntilReset)
 	now = a.mrc_now();
 	EXPECT_EQ(std::tuple(now.mpr.mpr, now.mpr.mpr_dest, now.wimm.max_wimm,
 			     now.wimm.max_wimm_dest),
-		  std::tuple(8, 8, 128, 128));
+		  std::tuple(8, 8, 32, 128));
 	EXPECT_EQ(std::tuple(now.timeout, now.cap, now.vendor_cfg[127]), std::tuple(16, 0U, 0));
 
 	EXPECT_EQ(as_verbs(mrc_query_qp(nullptr, nullptr, 0, nullptr, 0, &init)), EINVAL);
@@ -129,7 +129,6 @@ TEST_F(Qps, ARefusedStepChangesNothing)
 	EXPECT_EQ(rtr(0, 0, as_is), EINVAL);
 	a.advance(IBV_QPS_INIT);
 	EXPECT_EQ(rtr(0, 1 << 10, as_is), EINVAL);
-	EXPECT_EQ(rtr(0, MRC_QP_MPR_DEST, [](Side &s) { s.mrc.mpr.mpr_dest = 33; }), EINVAL);
 	EXPECT_EQ(rtr(0, MRC_QP_MAX_WIMM, [](Side &s) { s.mrc.wimm.max_wimm = 1025; }), EINVAL);
 	EXPECT_EQ(rtr(0, MRC_QP_TIMEOUT, [](Side &s) { s.mrc.timeout = 25; }), EINVAL);
 	EXPECT_EQ(rtr(0, MRC_QP_RETRY_CNT, [](Side &s) { s.mrc.retry = { 8, 0 }; }), EINVAL);
@@ -184,6 +183,29 @@ TEST_F(Qps, APostStopsAtTheFirstBadRequest)
 	EXPECT_EQ(a.post({ { .from = std::vector<ibv_sge>(a.init.cap.max_send_sge + 1) } }),
 		  EINVAL);
 	expect_transfer(a, b);
+}
+
+TEST_F(Qps, TakeTheirWriteImmLimitsFromTheDeviceAndClampAnMpr)
+{
+	mrcnl_setting limit = { MRC_A_DEV_MAX_WIMM, 200 };
+	mrcnl *netlink;
+
+	must(-mrcnl_open(&netlink));
+	must(-mrcnl_set_dev(netlink, "mrc0", &limit, 1));
+	must(a.step(IBV_QPS_RESET, IBV_QP_STATE));
+	limit.value = 32;
+	must(-mrcnl_set_dev(netlink, "mrc0", &limit, 1));
+	mrcnl_close(netlink);
+
+	a.mrc.mpr = { 255, 33 };
+	a.advance(IBV_QPS_INIT);
+	must(a.step(IBV_QPS_RTR, rtr_mask, MRC_QP_MPR | MRC_QP_MPR_DEST));
+
+	const mrc_qp_attr now = a.mrc_now();
+
+	EXPECT_EQ(std::tuple(now.mpr.mpr, now.mpr.mpr_dest, now.wimm.max_wimm,
+			     now.wimm.max_wimm_dest),
+		  std::tuple(32, 32, 200, 200));
 }
 
 // Two EV profiles and two CC profiles on mrc0, and a route to h1 by the second of each.

@@ -5,7 +5,7 @@
 
 namespace {
 
-const char *const dev = Rig::device;
+const char *const dev = Rig::device, *const srv6_route = "an SRv6 route";
 constexpr uint64_t port_format = 1, srv6_format = 2, explicit_profile = 2, srv6_profile = 3;
 
 const mrcnl_ev first_ev = { { 0xc0, 1 }, 1, false, false };
@@ -138,7 +138,7 @@ const std::vector<Change> changes = {
 	{ "a CC profile", set_nscc(1 << 20),
 	  [](mrcnl *nl) { return mrcnl_del_cc(nl, dev, nscc_profile); } },
 	route("an IPv4 route", { ipv4_link.peer, 128 }, explicit_profile),
-	route("an SRv6 route", { ipv6_link.peer, 128 }, srv6_profile),
+	route(srv6_route, { ipv6_link.peer, 128 }, srv6_profile),
 	route("a route with a template", { address("fd00:7::"), 64 }, automatic_profile,
 	      { 2, { { MRC_PATCH_FROM_EV, 0, 8, 32, 0 }, { MRC_PATCH_FROM_PEER, 0, 8, 48, -1 } } }),
 	{ "a CC profile's change", set_nscc(1 << 16), set_nscc(1 << 20) },
@@ -194,4 +194,13 @@ Bytes configuration_of(mrcnl *netlink)
 				append(bytes, info.ev);
 	}
 	return bytes;
+}
+
+void set_up_srv6(mrcnl *netlink)
+{
+	for (const Change &change : changes) {
+		must(-change.make(netlink));
+		if (change.name == srv6_route)
+			return;
+	}
 }

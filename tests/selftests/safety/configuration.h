@@ -15,6 +15,8 @@ struct Change {
 
 // For a new device, in this order. They leave routes for the peer of each family.
 extern const std::vector<Change> changes;
+// Makes them as far as the route that wraps packets for the IPv6 peer.
+void set_up_srv6(mrcnl *netlink);
 // These change nothing. They need all of the above, and a QP in RTS.
 std::vector<std::pair<const char *, Request>> questions(uint32_t qpn);
 

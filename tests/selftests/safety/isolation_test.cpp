@@ -155,16 +155,20 @@ TEST_F(Isolation, NoPacketFromAThirdAddressReachesAQp)
 		       headers(nack, end.qp->qp_num, first_psn),
 		       headers(probe, end.qp->qp_num, first_psn) })
 			packets.push_back(datagram({ link.stranger, link.own }, transport));
-		// The peer's address on the outside does not help.
-		if (!IN6_IS_ADDR_V4MAPPED(&link.own))
-			for (const bool with_srh : { false, true })
-				packets.push_back(encapsulate(packets[0], link.peer, with_srh));
 		packets.push_back(packets[0]);
 		trim(packets.back(), 96, dscp_trimmed);
 
 		for (const Bytes &packet : packets)
 			rig.send(packet);
 		dropped.wait(packets.size());
+		// The peer's address on the outside does not help.
+		if (!IN6_IS_ADDR_V4MAPPED(&link.own)) {
+			const Growth left_wrapped(local, "drop_srv6");
+
+			for (const bool with_srh : { false, true })
+				rig.send(encapsulate(packets[0], link.peer, with_srh));
+			left_wrapped.wait(2);
+		}
 		EXPECT_TRUE(memory.is_blank());
 		EXPECT_FALSE(poll_one(end.qp->send_cq));
 

@@ -27,7 +27,7 @@ link add name near address 02:00:00:00:07:01 mtu 4400 type veth peer name far ne
 link set dev near addrgenmode none up
 address add fd00:7::1/64 dev near nodad
 address add 10.7.0.1/24 dev near
-route add fe80::/64 dev near
+address add fe80::ff:fe00:701/64 dev near nodad
 route add fcbb::/16 via fd00:7::2 dev near
 $(for to in fd00:7::2 fd00:7::3 10.7.0.2 10.7.0.3 fe80::2; do
 	echo neigh add $to lladdr 02:00:00:00:07:02 dev near nud permanent

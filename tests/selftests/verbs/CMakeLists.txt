@@ -9,7 +9,8 @@ target_link_libraries(verbs_main PUBLIC verbs_objects)
 
 mrc_add_test(verbs guest
 	cq_test.cpp device_test.cpp error_test.cpp fault_test.cpp idle_test.cpp limits_test.cpp
-	memory_test.cpp mrcperf_test.cpp post_test.cpp ring_test.cpp state_test.cpp write_test.cpp)
+	memory_test.cpp mrcperf_test.cpp no_receive_test.cpp post_test.cpp ring_test.cpp
+	state_test.cpp visibility_test.cpp write_test.cpp)
 target_link_libraries(verbs PRIVATE verbs_main mrcperf_protocol)
 # Optimizing GoogleTest's macros triples the time of the build. Only the buffers gain from it.
 foreach(target verbs verbs_main verbs_objects)

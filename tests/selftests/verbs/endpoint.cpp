@@ -70,17 +70,22 @@ Step Endpoint::step_to(ibv_qp_state state, const Endpoint &peer, const Path &pat
 	attr.timeout = path.timeout;
 	attr.retry_cnt = path.retry;
 	attr.rnr_retry = path.rnr_retry;
+	attr.min_rnr_timer = 12;
 
 	switch (state) {
 	case IBV_QPS_INIT:
 		return { attr,
 			 IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS };
 	case IBV_QPS_RTR:
-		return { attr, IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-				       IBV_QP_RQ_PSN };
+		return { attr,
+			 IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+				 IBV_QP_RQ_PSN |
+				 (path.complete ? IBV_QP_MIN_RNR_TIMER | IBV_QP_MAX_DEST_RD_ATOMIC :
+						  0) };
 	case IBV_QPS_RTS:
 		return { attr, IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-				       IBV_QP_RNR_RETRY };
+				       IBV_QP_RNR_RETRY |
+				       (path.complete ? IBV_QP_MAX_QP_RD_ATOMIC : 0) };
 	default:
 		return { attr, IBV_QP_STATE };
 	}

@@ -31,7 +31,9 @@ protected:
 		expect_failure({ .from = { source.sge(0, 8) }, .to = to, .imm = 0 },
 			       IBV_WC_REM_ACCESS_ERR);
 		expect_qp_event(b, IBV_EVENT_QP_ACCESS_ERR);
-		expect_completion(b.wait_receive(), 0, IBV_WC_WR_FLUSH_ERR);
+		// An RC QP has taken the receive before it looks at the key.
+		expect_completion(b.wait_receive(), 0,
+				  type == IBV_QPT_RC ? IBV_WC_REM_ACCESS_ERR : IBV_WC_WR_FLUSH_ERR);
 		EXPECT_TRUE(buffer.is_blank());
 	}
 
@@ -88,8 +90,9 @@ TEST_P(Errors, AQpThatWithdrawsRemoteWrite)
 	connect(a, b);
 	expect_transfer(a, b);
 	must(b.apply({ {}, IBV_QP_ACCESS_FLAGS }));
-	EXPECT_EQ(a.run(small_write()), IBV_WC_REM_ACCESS_ERR);
-	expect_qp_event(b, IBV_EVENT_QP_ACCESS_ERR);
+	EXPECT_EQ(a.run(small_write()),
+		  type == IBV_QPT_RC ? IBV_WC_REM_INV_REQ_ERR : IBV_WC_REM_ACCESS_ERR);
+	expect_qp_event(b, type == IBV_QPT_RC ? IBV_EVENT_QP_REQ_ERR : IBV_EVENT_QP_ACCESS_ERR);
 	EXPECT_TRUE(target.is_blank());
 }
 
@@ -196,70 +199,18 @@ TEST_P(Errors, AQpThatIsNotThePeerIsIgnored)
 	expect_transfer(a, b);
 }
 
-using NoReceive = TwoHosts;
+using Overruns = TwoHosts;
 
-void expect_fatal(Endpoint &a, Endpoint &b)
-{
-	connect(a, b);
-	EXPECT_EQ(a.run({ .imm = 0 }), IBV_WC_REM_OP_ERR);
-	expect_qp_event(b, IBV_EVENT_QP_FATAL);
-}
-
-TEST_F(NoReceive, IsFatalOnAnMrcQpWhoeverSends)
-{
-	for (const ibv_qp_type type : { IBV_QPT_MRC, IBV_QPT_RC }) {
-		Endpoint a(h0, type), b(h1, IBV_QPT_MRC);
-
-		expect_fatal(a, b);
-	}
-}
-
-TEST_F(NoReceive, IsWaitedOutOnAnRcQpAndHoldsBackLaterWrites)
+TEST_F(Overruns, ChangeNothingOnAnRcQp)
 {
 	Endpoint a(h0, IBV_QPT_RC), b(h1, IBV_QPT_RC);
-	Buffer source(h0, 8), target(h1, 8);
-	const Growth retries(h0, "resend_rnr");
+	Buffer source(h0, 8 * mtu), target(h1, 8 * mtu - 1);
 
 	connect(a, b);
-	a.post({ .id = 1, .imm = 42 });
-	a.post({ .id = 2, .from = { source.fill().whole() }, .to = target.at() });
-	// More than any count that a QP can be given.
-	retries.wait(10);
-	EXPECT_FALSE(poll_one(a.qp->send_cq));
+	EXPECT_EQ(a.run({ .from = { source.fill().whole() }, .to = target.at() }),
+		  IBV_WC_REM_ACCESS_ERR);
+	expect_qp_event(b, IBV_EVENT_QP_ACCESS_ERR);
 	EXPECT_TRUE(target.is_blank());
-
-	b.post_receives(2);
-	EXPECT_EQ(b.wait_receive().imm_data, 42U);
-	expect_completion(a.wait_send(), 1);
-	expect_completion(a.wait_send(), 2);
-	EXPECT_TRUE(target.holds_only(source.bytes()));
-	EXPECT_FALSE(poll_one(b.qp->recv_cq));
-}
-
-TEST_F(NoReceive, UsesUpTheRnrRetriesOfAnRcQp)
-{
-	for (const uint8_t count : { 0, 3 }) {
-		Endpoint a(h0, IBV_QPT_RC), b(h1, IBV_QPT_RC);
-
-		connect(a, b, { .rnr_retry = count });
-		EXPECT_EQ(a.run({ .imm = 0 }), IBV_WC_RNR_RETRY_EXC_ERR);
-		EXPECT_EQ(b.state(), IBV_QPS_RTS);
-	}
-}
-
-// The one difference between the types that shows on a clean link.
-TEST_F(NoReceive, ShowsWhatTheEnvironmentMadeOfAnRcQp)
-{
-	setenv("MRC_QP_TYPE", "mrc", 1);
-	Endpoint a(h0, IBV_QPT_RC), converted(h1, IBV_QPT_RC);
-	setenv("MRC_QP_TYPE", "rc", 1);
-	Endpoint c(h0, IBV_QPT_RC), kept(h1, IBV_QPT_RC);
-	unsetenv("MRC_QP_TYPE");
-
-	EXPECT_EQ(converted.qp->qp_type, IBV_QPT_RC);
-	expect_fatal(a, converted);
-	connect(c, kept, { .rnr_retry = 0 });
-	EXPECT_EQ(c.run({ .imm = 0 }), IBV_WC_RNR_RETRY_EXC_ERR);
 }
 
 } // namespace

@@ -43,7 +43,7 @@ protected:
 	}
 
 	// Writes all but the last packet's worth, and that as a flag. Was data missing at the flag?
-	bool flag_overtakes_data(Endpoint &a)
+	bool flag_overtakes_data(Endpoint &a, unsigned int flags = 0)
 	{
 		const size_t size = (packets - 1) * mtu;
 
@@ -51,7 +51,9 @@ protected:
 		source.fill();
 		must(a.try_post(
 			{ { .from = { source.sge(0, size) }, .to = target.at(), .flags = 0 },
-			  { .from = { source.sge(size, mtu) }, .to = target.at(size) } }));
+			  { .from = { source.sge(size, mtu) },
+			    .to = target.at(size),
+			    .flags = IBV_SEND_SIGNALED | flags } }));
 		spin_until([&] { return last_byte_of(packets - 1); });
 		const bool overtook = !same(target.bytes(), source.bytes());
 		finish(a);
@@ -213,6 +215,17 @@ TEST_F(Faults, OnAnMrcQpPacketsAreSeenOutOfOrder)
 	EXPECT_EQ(held(), 0U);
 }
 
+TEST_F(Faults, OnAnMrcQpAFencedFlagIsNeverSeenBeforeItsData)
+{
+	for (const ibv_qp_type type : { IBV_QPT_RC, IBV_QPT_MRC }) {
+		Endpoint a(h0, type), b(h1, IBV_QPT_MRC);
+
+		connect(a, b);
+		repeat(by_kernel(10, 2),
+		       [&] { EXPECT_FALSE(flag_overtakes_data(a, IBV_SEND_FENCE)); });
+	}
+}
+
 TEST_F(Faults, OnAnRcQpTheLastOfOverlappingWritesWins)
 {
 	Endpoint a(h0, IBV_QPT_RC), b(h1, IBV_QPT_RC);
@@ -251,8 +264,8 @@ TEST_F(Faults, AnRcQpWaitsForLateReceives)
 	});
 }
 
-// A NAK may be lost, or overtake earlier writes: no write may claim a success that it lacks.
-TEST_F(Faults, AnErrorNamesItsRequestAndEarlierSuccessesAreTrue)
+// A NAK may be lost, and the bad write may overtake earlier ones.
+TEST_F(Faults, TheFirstErrorNamesItsCauseAndAllBeforeItSucceed)
 {
 	constexpr size_t culprit = 24;
 
@@ -272,14 +285,14 @@ TEST_F(Faults, AnErrorNamesItsRequestAndEarlierSuccessesAreTrue)
 		for (size_t i = 0; i < packets; i++) {
 			const ibv_wc wc = a.wait_send();
 
-			if (i < culprit && wc.status == IBV_WC_SUCCESS)
-				EXPECT_TRUE(same(target.bytes(i * mtu, mtu),
-						 source.bytes(i * mtu, mtu)));
-			else
+			if (i >= culprit)
 				expect_completion(wc, i,
 						  i == culprit ? IBV_WC_REM_ACCESS_ERR :
 								 IBV_WC_WR_FLUSH_ERR);
+			else
+				expect_completion(wc, i);
 		}
+		EXPECT_TRUE(same(target.bytes(0, culprit * mtu), source.bytes(0, culprit * mtu)));
 		expect_qp_event(b, IBV_EVENT_QP_ACCESS_ERR);
 	});
 }

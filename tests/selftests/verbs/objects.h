@@ -125,6 +125,7 @@ struct Path {
 	uint8_t rnr_retry = 7;
 	unsigned int access = IBV_ACCESS_REMOTE_WRITE;
 	mrcdv_qp_attr mrc = {};
+	bool complete = false; // with the attributes that mrc leaves optional and rxe requires
 };
 
 struct Write {

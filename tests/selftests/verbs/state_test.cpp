@@ -233,7 +233,7 @@ TEST_P(States, MrcAttributesAreCheckedForRangeAndTime)
 
 	a.advance(IBV_QPS_INIT, b);
 	EXPECT_EQ(refuse(MRCDV_QP_MPR_DEST, [](auto &attr) { attr.mpr_dest = 32; }), 0);
-	EXPECT_EQ(refuse(MRCDV_QP_MPR_DEST, [](auto &attr) { attr.mpr_dest = 33; }), EINVAL);
+	EXPECT_EQ(refuse(MRCDV_QP_MPR_DEST, [](auto &attr) { attr.mpr_dest = 0; }), EINVAL);
 	EXPECT_EQ(refuse(MRCDV_QP_MPR, [](auto &attr) { attr.mpr = 0; }), EINVAL);
 	EXPECT_EQ(refuse(MRCDV_QP_MAX_WIMM_DEST, [](auto &attr) { attr.max_wimm_dest = 1024; }), 0);
 	EXPECT_EQ(refuse(MRCDV_QP_MAX_WIMM, [](auto &attr) { attr.max_wimm = 1025; }), EINVAL);
@@ -247,6 +247,17 @@ TEST_P(States, MrcAttributesAreCheckedForRangeAndTime)
 	EXPECT_EQ(refuse(MRCDV_QP_MPR, [](auto &attr) { attr.mpr = 4; }), EINVAL);
 	expect_transfer(a, b);
 	expect_transfer(b, a);
+}
+
+TEST_P(States, AnMprAbove32IsClamped)
+{
+	Path path;
+
+	path.mrc.comp_mask = MRCDV_QP_MPR | MRCDV_QP_MPR_DEST;
+	path.mrc.mpr = 255;
+	path.mrc.mpr_dest = 33;
+	connect(a, b, path);
+	expect_transfer(a, b);
 }
 
 TEST_P(States, DynamicMprCarriesData)

@@ -16,6 +16,8 @@ from scapy.fields import SignedShortField, StrFixedLenField  # noqa: E402
 from scapy.packet import Packet  # noqa: E402
 
 UDP_PORT = 4791
+# In the vendor byte of NACK NO_RESOURCE, above the code of a min_rnr_timer.
+RNR_TAG = 0xA0
 ENDPOINT_QPN = 2
 PSN_SPACE = 1 << 24
 ICRC_SIZE = 4

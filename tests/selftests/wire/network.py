@@ -28,6 +28,20 @@ def ip_batch(commands):
     subprocess.run(["ip", "-batch", "-"], input=commands, text=True, check=True)
 
 
+@contextlib.contextmanager
+def firewall():
+    """A stateful one, which drops by default."""
+    rules = "policy drop; ct state invalid drop; udp dport 4791 accept;"
+    shell(f"""nft 'table inet guard {{
+        chain in {{ type filter hook input priority 0; {rules} }}
+        chain out {{ type filter hook output priority 0; {rules} }}
+        }}'""")
+    try:
+        yield
+    finally:
+        shell("nft delete table inet guard")
+
+
 def checked(result):
     if result:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

@@ -32,6 +32,7 @@ FENCE_ID = 0xFE9C
 # Each by IP version.
 HOST_ADDRESS = {6: ip_address("2001:db8::1"), 4: ip_address("192.0.2.1")}
 PEER_ADDRESS = {6: ip_address("2001:db8::2"), 4: ip_address("192.0.2.2")}
+USID = ip_address("fc00:0:2::")
 # Nobody has the peer's MAC address, so the kernel ignores what is sent to it.
 HOST_MAC, PEER_MAC = "02:00:00:00:00:01", "02:00:00:00:00:02"
 
@@ -70,13 +71,16 @@ class Peer:
             address add {HOST_ADDRESS[4]} dev ep
             {plane_link(1)}{plane_link(2)}""")
         shell(f"rdma link add {DEVICE} type mrc netdev ep; mrcctl plane add {DEVICE} 1 netdev p1")
+        ip_batch(f"route add {USID}/32 via {PEER_ADDRESS[6]} dev p1 onlink")
+        shell(f"""mrcctl format set {DEVICE} 1 mode udp slots 16
+            mrcctl profile set {DEVICE} 1 mode explicit format 1 ev 1/0xc001""")
         self.ports = {plane: packet_socket(f"far{plane}") for plane in (1, 2)}
+        # Packets that are sent from one CPU are received in order. The puppet inherits this.
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
         self.host = Host(DEVICE, MEMORY_SIZE)
         self.gids = {version: self.host.gid_index(HOST_ADDRESS[version]) for version in (6, 4)}
         self.log = deque(maxlen=16)
         self.fences = {}
-        # Packets that are sent from one CPU are received in order.
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
     def close(self):
         self.host.close()
@@ -109,6 +113,15 @@ class Peer:
         before = {name: self.host.counter(name) for name in growth}
         yield
         same({name: self.host.counter(name) - before[name] for name in growth}, growth, "growth")
+
+    @contextlib.contextmanager
+    def srv6_route(self, options=""):
+        """The QPs that connect in this block answer by SRv6."""
+        shell(f"mrcctl route set {DEVICE} {PEER_ADDRESS[6]} profile 1 template {USID} {options}")
+        try:
+            yield
+        finally:
+            shell(f"mrcctl route delete {DEVICE} {PEER_ADDRESS[6]}")
 
     def memory_is(self, contents):
         """Asserts that there are these bytes at these offsets, and zeros elsewhere."""
@@ -189,7 +202,10 @@ class Peer:
             ready, _, _ = select.select(self.ports.values(), [], [], max(end - time.monotonic(), 0))
             assert ready and time.monotonic() < end, "gave up waiting for a packet"
             plane = 1 if self.ports[1] in ready else 2
-            raw = mrc_packet_of(self.ports[plane].recv(8192))
+            frame = self.ports[plane].recv(8192)
+            if frame[12:14] == ETHERTYPE[6] and frame[20] == c.PROTO_IPV6:
+                frame = frame[:14] + frame[14 + c.IPv6.size:]
+            raw = mrc_packet_of(frame)
             # The last case's QP may have used the other IP version.
             if raw and raw[0] >> 4 == self.version:
                 return plane, raw

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Bad requests: those that are fatal to the responder, and those that it drops in silence."""
+import contextlib
 from ipaddress import ip_address
 
 import codec as c
 from host import IOVA, Event, State, Status
-from peer import MEMORY_SIZE, psn
-from responder_cases import PMTU, USID, accepted, pattern
+from peer import HOST_ADDRESS, MEMORY_SIZE, PEER_ADDRESS, USID, psn
+from responder_cases import ONE_SEGMENT, PMTU, accepted, pattern
 from tap import Suite, has, same, wait_until
 
 suite = Suite()
@@ -228,6 +229,45 @@ def not_ours(peer):
     unharmed(peer)
 
 
+def is_unwrapped(peer, source, destination):
+    """Of a probe, which changes nothing. One that is not unwrapped must be counted."""
+    before = peer.host.counter("drop_srv6")
+    answers = peer.exchange(c.encapsulate(peer.probe(), ip_address(source).packed,
+                                          ip_address(destination).packed))
+    same(peer.host.counter("drop_srv6") - before + len(answers), 1, "drops and answers")
+    return bool(answers)
+
+
+@suite.case
+def no_unwrapping_without_srv6(peer):
+    """a device that is not set up for SRv6 unwraps nothing"""
+    peer.connect()
+    for destination in (USID, HOST_ADDRESS[6]):
+        assert not is_unwrapped(peer, PEER_ADDRESS[6], destination), destination
+
+
+@suite.case
+def outer_addresses(peer):
+    """SRv6 is unwrapped only from the peer's own address, to the block or to the host"""
+    with peer.srv6_route():
+        peer.connect()
+    for destination in ("fc00:0:7::", "fc00:7::", HOST_ADDRESS[6]):
+        assert is_unwrapped(peer, PEER_ADDRESS[6], destination), destination
+    for destination in ("fc01:0:2::", "fc00:7::7", STRANGER[6]):
+        assert not is_unwrapped(peer, PEER_ADDRESS[6], destination), destination
+    for source in (STRANGER[6], USID):
+        assert not is_unwrapped(peer, source, USID), source
+
+
+@suite.case
+def outer_sources(peer):
+    """a route with a source of its own lets others of that block be unwrapped too"""
+    with peer.srv6_route("source fd00:9:1::1"):
+        peer.connect()
+    assert is_unwrapped(peer, "fd00:9:2::2", USID) and is_unwrapped(peer, PEER_ADDRESS[6], USID)
+    assert not is_unwrapped(peer, "fd00:8::2", USID)
+
+
 def every_kind(peer):
     stamp = c.TSETH(timestamp=1, ftype=1)
     return [peer.write(0, b"hello", imm=1, stamp=stamp), peer.probe(), peer.ack(0, 1),
@@ -277,10 +317,11 @@ def short_with_good_icrc(peer, version):
 @suite.each(("IPv6", 6, False), ("IPv4", 4, False), ("SRv6", 6, True))
 def cut_frames(peer, _, version, wrap):
     """{0}: a frame that is cut anywhere, with its lengths unchanged, places nothing"""
-    peer.connect(version)
+    with peer.srv6_route() if wrap else contextlib.nullcontext():
+        peer.connect(version)
     raw = peer.write(0, b"hello")
     if wrap:
-        raw = c.encapsulate(raw, USID, USID, c.SRH(segment=USID))
+        raw = c.encapsulate(raw, PEER_ADDRESS[6].packed, USID.packed, ONE_SEGMENT)
     answers = peer.exchange(*(raw[:size] for size in range(len(raw))))
     # Those that keep their BTH look just like trims.
     assert all(packet.neth and packet.neth.reason == c.TRIMMED for packet in answers)

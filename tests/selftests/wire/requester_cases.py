@@ -158,12 +158,12 @@ def nak(peer, _, syndrome, status):
 
 @suite.case
 def nak_overtakes(peer):
-    """a NAK reports success only for the messages that it counts"""
+    """a NAK reports success only for the messages that it counts, and the next gets its error"""
     host = peer.connect()
     post(host, 4, 4, 4)
     first_copies(peer, 3)
     peer.send(peer.ack(2, 1, c.NAK_ACCESS))
-    host.expect(State.ERR, [OK, FLUSHED, Status.REM_ACCESS_ERR])
+    host.expect(State.ERR, [OK, Status.REM_ACCESS_ERR, FLUSHED])
 
 
 @suite.each(("TRIMMED", "resend_trimmed"), ("TRIMMED_LASTHOP", "resend_trimmed"),
@@ -191,6 +191,17 @@ def unexpected_event(peer):
     post(host, 4, 4)
     peer.send(peer.nack(first_copies(peer, 2)[0], c.UNEXP_EVENT))
     host.expect(State.ERR, [Status.REM_OP_ERR, FLUSHED])
+
+
+@suite.case
+def stale_unexpected_event(peer):
+    """NACK UNEXP_EVENT for a PSN before the first is dropped"""
+    host = peer.connect()
+    post(host, 4)
+    first_copies(peer, 1)
+    with peer.counting(drop_stale_reply=1):
+        peer.exchange(peer.packet(c.NACK, c.NETH(reason=c.UNEXP_EVENT, nack_psn=psn(-4096))))
+    host.expect(State.RTS)
 
 
 @suite.case
@@ -224,13 +235,44 @@ def nacks_within_a_timeout(peer, reason):
 
 @suite.case
 def nacks_use_up_rnr_retries(peer):
-    """with two RNR retries, the third NACK NO_RESOURCE gives RNR_RETRY_EXC_ERR"""
+    """with two RNR retries, the third NO_RESOURCE for a SACKed packet gives RNR_RETRY_EXC_ERR"""
     host = peer.connect(rc=True, retry_linear=0, rnr_retry=2)
     post(host, 4, imm=1)
-    write = refuse_often(peer, first_copies(peer, 1)[0], c.NO_RESOURCE, 2)
-    host.expect(State.RTS)
+    write, = first_copies(peer, 1)
+    peer.send(peer.sack(write, {}, bitmap=0b11))
+    for _ in range(2):
+        counted = grows(host, "resend_rnr")
+        peer.send(peer.nack(write, c.NO_RESOURCE))
+        counted()
+        host.expect(State.RTS)
     peer.send(peer.nack(write, c.NO_RESOURCE))
     host.expect(State.ERR, [Status.RNR_RETRY_EXC_ERR])
+
+
+@suite.case
+def shortage_is_not_rnr(peer):
+    """an RC QP with no RNR retry outlasts NO_RESOURCE for a WriteIMM that was dropped"""
+    host = peer.connect(rc=True, rnr_retry=0)
+    post(host, 4, imm=1)
+    refuse_often(peer, first_copies(peer, 1)[0], c.NO_RESOURCE, 3)
+    peer.send(peer.ack(0, 1))
+    host.expect(State.RTS, [OK])
+
+
+@suite.case
+def longer_replies(peer):
+    """replies may have bytes after their headers, and a SACK may lack CC_STATE"""
+    host = peer.connect()
+    post(host, 4)
+    write, = first_copies(peer, 1)
+    neth = c.NETH(reason=c.NO_BITMAP, nack_psn=write.psn, entropy=write.ev, cc_type=9)
+    with peer.counting(resend_nack=1, rx_sacks=2, drop_length=0, drop_truncated=0):
+        peer.send(peer.packet(c.NACK, neth, payload=bytes(12), psn=write.psn))
+        resend_of(peer, write)
+        peer.exchange(peer.packet(c.SACK, c.SETH(cack_psn=psn(0), cc_type=7)),
+                      peer.packet(c.SACK, c.SETH(cack_psn=psn(0)), c.CCState(), payload=bytes(4)),
+                      peer.ack(0, 1, payload=bytes(40)))
+    host.expect(State.RTS, [OK])
 
 
 @suite.case

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The driver as responder: placement, acknowledgements, trims, probes and encapsulation."""
+import contextlib
 import random
 import time
-from ipaddress import ip_address
 
 import codec as c
 from host import State, Status
-from peer import EV, HOST_ADDRESS, MEMORY_SIZE, PEER_ADDRESS, QPN, index_of, psn
+from peer import EV, HOST_ADDRESS, MEMORY_SIZE, PEER_ADDRESS, QPN, USID, index_of, psn
+from network import firewall
 from strict import DSCP, TRIM_REASONS
 from tap import Suite, has, same
 
@@ -94,6 +95,24 @@ def overtaken_ack_request(peer):
 
 
 @suite.case
+def ack_inside_message(peer):
+    """a packet inside a message that asks draws a SACK, and then a transport ACK"""
+    peer.connect()
+    answers = peer.exchange(peer.write(0, pattern(PMTU), 0, c.FIRST, dmalen=4 * PMTU))
+    same([(packet.opcode, packet.psn) for packet in answers], [(c.SACK, psn(0)), (c.ACK, psn(0))])
+    has(answers[1].aeth, msn=0)
+
+
+@suite.case
+def duplicate_asks(peer):
+    """a duplicate that asks from behind a hole is acknowledged when the hole fills"""
+    peer.connect()
+    peer.exchange(peer.write(1, ar=0), peer.write(1, rtx=1))
+    _, ack = peer.answers(peer.write(0, ar=0), c.SACK, c.ACK)
+    has(ack.bth, psn=psn(1))
+
+
+@suite.case
 def immediates_in_order(peer):
     """immediates that come early complete in order, after all earlier data"""
     host = peer.connect()
@@ -123,15 +142,18 @@ def rc_holds(peer):
 
 @suite.case
 def rc_waits_for_receive(peer):
-    """an RC QP with no receive says NO_RESOURCE, and completes once there is one"""
+    """an RC QP with no receive says NO_RESOURCE, and places nothing until a retry finds one"""
     host = peer.connect(rc=True)
     answers = peer.exchange(peer.write(0, imm=5))
-    same([packet.neth.reason for packet in answers if packet.neth], [c.NO_RESOURCE])
+    same([(packet.neth.reason, packet.neth.vendor) for packet in answers if packet.neth],
+         [(c.NO_RESOURCE, c.RNR_TAG | 1)])
     assert all(packet.psn == psn(-1) for packet in answers if not packet.neth)
     host.post_receives(1)
+    peer.memory_is({})
     peer.send(peer.write(0, imm=5, rtx=1))
     has(peer.receive(lambda packet: packet.aeth and packet.psn == psn(0)).aeth, msn=1)
     host.expect(State.RTS, [Status.SUCCESS])
+    peer.memory_is({0: b"data"})
 
 
 @suite.each(("an MRC", False), ("an RC", True))
@@ -181,6 +203,22 @@ def tolerated(peer):
     accepted(peer, peer.write(2, imm=1, meth=c.METH(msn=0x9999, rqmsn=0x7777)), 2)
     accepted(peer, peer.write(3, pkey=0x7FFF), 3)
     host.expect(State.RTS, [Status.SUCCESS])
+
+
+@suite.case
+def longer_requests(peer):
+    """probes of both kinds may have bytes after their headers"""
+    peer.connect()
+    peer.answers(peer.probe(payload=bytes(range(20))), c.SACK)
+    peer.answers(peer.endpoint_request(1, c.ERTH(op=c.EV_PROBE), payload=bytes(8)),
+                 c.ENDPOINT_RESPONSE)
+
+
+@suite.each(6, 4)
+def trims_through_firewall(peer, version):
+    """IPv{0}: trimmed packets pass a firewall that opens only the port"""
+    with firewall():
+        trims(peer, version)
 
 
 @suite.each(6, 4)
@@ -293,22 +331,31 @@ def dynamic_mpr(peer):
     has(peer.answers(peer.probe(), c.SACK)[0].seth, mpr=4)
 
 
-USID = ip_address("fc00:0:2::").packed
+ONE_SEGMENT = bytes(c.SRH(segment=USID.packed))
+# Longer than all the other headers together.
+MANY_SEGMENTS = bytes(c.SRH(segment=USID.packed, length=40, last_entry=19)) + USID.packed * 19
 
 
-@suite.each(("without an SRH", None), ("with an SRH", c.SRH(segment=USID)))
-def srv6(peer, _, srh):
+@suite.each(("without an SRH", b"", False), ("with an SRH", ONE_SEGMENT, False),
+            ("with an SRH of 20 segments", MANY_SEGMENTS, False),
+            ("through a firewall", ONE_SEGMENT, True))
+def srv6(peer, _, srh, filtered):
     """SRv6 {0}: a packet is accepted, and its outer header's marks and trims count"""
-    peer.connect()
+    with peer.srv6_route():
+        peer.connect()
+    with firewall() if filtered else contextlib.nullcontext():
+        take_wrapped(peer, srh)
 
-    def wrapped(index, destination=USID):
+
+def take_wrapped(peer, srh):
+    def wrapped(index, destination=USID.packed):
         return c.encapsulate(peer.write(index, pattern(PMTU, index), index * PMTU),
-                             ip_address("2001:db8::99").packed, destination, srh)
+                             PEER_ADDRESS[6].packed, destination, srh)
 
     has(accepted(peer, wrapped(0)).seth, entropy=EV, m=0)
     marked = c.rewrite(wrapped(1, HOST_ADDRESS[6].packed), ecn=c.CE, label=0x777)
     has(accepted(peer, marked, 1).seth, entropy=EV, m=c.SKIP_ONCE)
-    keep = (c.SRH.size if srh else 0) + c.IPv6.size + 28
+    keep = len(srh) + c.IPv6.size + 28
     nack, = peer.answers(c.trim(wrapped(2), keep, DSCP.trimmed_lasthop), c.NACK)
     has(nack.neth, reason=c.TRIMMED_LASTHOP, nack_psn=psn(2))
     has(nack.udp, length=44 + PMTU)

@@ -25,7 +25,9 @@ def check_envelope(packet):
     has(packet.bth, tver=0, migreq=0, pkey=0xFFFF)
     for header in packet.headers:
         for name, value in header.fields.items():
-            if name.startswith("reserved") or name in ("vendor", "cc_fl"):
+            if name == "vendor" and value and packet.neth and packet.neth.reason == c.NO_RESOURCE:
+                same(value & ~0x1F, c.RNR_TAG, "the tag of an RNR timer")
+            elif name.startswith("reserved") or name in ("vendor", "cc_fl"):
                 same(value, 0, f"{type(header).__name__}.{name}")
 
     trim_nack = packet.neth and packet.neth.reason in TRIM_REASONS.values()

@@ -10,8 +10,8 @@ Ledger::Ledger(const QpConfig &config, bool ordered) : config_(config), ordered_
 mrc_message Ledger::post(u32 length, bool has_imm, bool signaled)
 {
 	const u32 packets = length ? (length - 1) / config_.pmtu + 1 : 1;
-	const mrc_message message{ next_address_, 0xabcd00 + posted_, length,  ~posted_,
-				   has_imm,	  posted_ % 3 == 0,   signaled };
+	const mrc_message message{ next_address_, 0xabcd00 + posted_, length,	~posted_,
+				   has_imm,	  posted_ % 3 == 0,   signaled, false };
 
 	records_.push_back(
 		{ message, packets_posted_, packets, packets, std::vector<bool>(packets) });

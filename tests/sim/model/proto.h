@@ -112,7 +112,7 @@ struct QpConfig {
 	u8 retry_linear = 7;
 	u8 retry_exp = 0;
 	u8 rnr_retry = MRC_RNR_FOREVER;
-	Time rnr_pause = 640 * us;
+	u8 rnr_timer = MRC_DEFAULT_RNR_TIMER;
 	bool ordered = false;
 	bool flow_label = true;
 	bool dynamic_mpr = false;
@@ -130,9 +130,9 @@ struct QpConfig {
 
 	mrc_req_config requester(const mrc_connection &conn) const
 	{
-		return { conn,	    rnr_pause, first_psn, max_messages, planes,
-			 ev_count,  max_wimm,  mpr,	  timeout,	retry_linear,
-			 retry_exp, rnr_retry, trim_nack, service_time, timestamps };
+		return { conn,	    first_psn, max_messages, planes,	   ev_count,
+			 max_wimm,  mpr,       timeout,	     retry_linear, retry_exp,
+			 rnr_retry, rnr_timer, trim_nack,    service_time, timestamps };
 	}
 
 	mrc_rsp_config responder(const mrc_connection &conn) const
@@ -154,6 +154,7 @@ public:
 		rsp_storage_.resize(mrc_rsp_size(&rsp_config));
 		req = mrc_req_init(req_storage_.data(), &req_config, now);
 		rsp = mrc_rsp_init(rsp_storage_.data(), &rsp_config);
+		mrc_rsp_set_rnr_timer(rsp, config.rnr_timer);
 	}
 
 	Halves(const Halves &) = delete;

@@ -31,8 +31,6 @@ void Qp::stream(u32 length, unsigned depth)
 void Qp::post_receives(u64 count)
 {
 	receives += count;
-	mrc_rsp_resume(rsp);
-	serve();
 }
 
 void Qp::set_planes(u32 planes)
@@ -126,17 +124,23 @@ void Qp::fire(Frame *)
 
 void Qp::perform(const mrc_task &task)
 {
-	if (task.kind != MRC_TASK_DELIVER) {
+	if (task.buffer) {
 		auto *frame = static_cast<Frame *>(task.buffer);
 
 		if (task.kind == MRC_TASK_PLACE) {
-			peer->ledger.placed(frame->decode(), frame->source);
+			const mrc_packet packet = frame->decode();
+
+			require(receives || !config.ordered || !mrc_opcode_has_imm(packet.opcode),
+				"an RC QP places nothing of a packet that lacks its receive");
+			peer->ledger.placed(packet, frame->source);
 			mrc_rsp_done(rsp, MRC_TASK_DONE);
 		}
 		held_--;
 		host_.fabric.release(frame);
 	} else if (!receives) {
 		mrc_rsp_done(rsp, MRC_TASK_NO_RECEIVE);
+	} else if (task.kind == MRC_TASK_RESERVE) {
+		mrc_rsp_done(rsp, MRC_TASK_DONE);
 	} else {
 		const u32 message = peer->ledger.delivered(task);
 

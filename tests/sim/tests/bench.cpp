@@ -30,12 +30,21 @@ Bench::Bench(void (*adjust)(QpConfig &), int responder_ordered)
 {
 }
 
-void Bench::post(u32 length, bool has_imm, unsigned count)
+// Takes back the buffers that the responder still holds.
+Bench::~Bench()
+{
+	mrc_task task;
+
+	mrc_rsp_abort(receiver.rsp);
+	while (mrc_rsp_task(receiver.rsp, &task))
+		delete static_cast<u32 *>(task.buffer);
+}
+
+void Bench::post(u32 length, bool has_imm, unsigned count, bool fenced)
 {
 	while (count--) {
-		const mrc_message message{
-			0x10000, 0xabcd, length, posted_++, has_imm, false, true
-		};
+		const mrc_message message{ 0x10000, 0xabcd, length, posted_++,
+					   has_imm, false,  true,   fenced };
 
 		mrc_req_post(sender.req, &message);
 	}
@@ -63,7 +72,7 @@ Packets Bench::serve()
 
 		if (task.kind == MRC_TASK_DELIVER && deliver_result == MRC_TASK_DONE)
 			immediates.push_back(task.imm);
-		if (task.kind != MRC_TASK_DELIVER)
+		if (index)
 			(task.kind == MRC_TASK_PLACE ? placed : discarded).push_back(*index);
 		if (task.kind != MRC_TASK_DISCARD)
 			mrc_rsp_done(receiver.rsp, index ? place_result : deliver_result);

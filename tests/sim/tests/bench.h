@@ -19,8 +19,9 @@ class Bench {
 public:
 	// A PMTU of 1,024 and two planes, changed by `adjust`.
 	explicit Bench(void (*adjust)(QpConfig &) = nullptr, int responder_ordered = -1);
+	~Bench();
 
-	void post(u32 length, bool has_imm = false, unsigned count = 1);
+	void post(u32 length, bool has_imm = false, unsigned count = 1, bool fenced = false);
 
 	// All that the requester will send now, less its probes, which go to `probes`.
 	Packets send();

@@ -8,8 +8,21 @@ namespace sim {
 namespace {
 
 constexpr u8 ack = MRC_OP_ACK, sack = MRC_OP_SACK, nack = MRC_OP_NACK;
-constexpr Time timeout = 1024 << 16;
+// Long enough that the wait for ARP does not stretch the retries.
+constexpr u8 timeout_code = 18;
+constexpr Time timeout = 1024 << timeout_code;
 const Statuses success{ MRC_STATUS_OK };
+
+void slow(QpConfig &config)
+{
+	config.timeout = timeout_code;
+}
+
+void two_and_two(QpConfig &config)
+{
+	slow(config);
+	config.retry_linear = config.retry_exp = 2;
+}
 
 // Returns the times of the resends, from the start.
 std::vector<Time> wait_for_failure(Bench &bench)
@@ -166,7 +179,7 @@ TEST(Requester, ASecondResendTakesTheEvOfTheProbeThatWasAnswered)
 	EXPECT_EQ(only(bench.send(), MRC_OP_WRITE_ONLY).path.entropy, entropy);
 }
 
-// The driver sends after each reply, so new packets take the place of the one that the SACK echoes.
+// Some peers send the ACK first, and new packets then take the place of the one that the SACK echoes.
 TEST(Requester, MatchesASackWhoseAckHasRefilledThePeersWindow)
 {
 	Bench bench([](QpConfig &config) {
@@ -181,16 +194,16 @@ TEST(Requester, MatchesASackWhoseAckHasRefilledThePeersWindow)
 	const Packets replies = bench.deliver({ writes.begin(), writes.begin() + 8 });
 
 	ASSERT_EQ(writes.size(), MRC_MPR_UNIT);
-	ASSERT_EQ(opcodes(replies), (Numbers{ ack, sack }));
-	bench.answer({ replies[0] });
+	ASSERT_EQ(opcodes(replies), (Numbers{ sack, ack }));
+	bench.answer({ replies[1] });
 	EXPECT_EQ(bench.send().size(), 8);
-	mrc_req_receive(bench.sender.req, bench.now, &replies[1]);
+	mrc_req_receive(bench.sender.req, bench.now, &replies[0]);
 	EXPECT_EQ(bench.sender.info().smoothed_rtt, 2 * trip);
 }
 
 TEST(Retries, AreLinearAndThenExponential)
 {
-	Bench bench([](QpConfig &config) { config.retry_linear = config.retry_exp = 2; });
+	Bench bench(two_and_two);
 
 	bench.post(8, false, 1);
 	bench.send();
@@ -198,6 +211,29 @@ TEST(Retries, AreLinearAndThenExponential)
 		  (std::vector{ timeout, 2 * timeout, 3 * timeout, 5 * timeout }));
 	EXPECT_EQ(bench.now, second + 9 * timeout);
 	EXPECT_EQ(bench.completions(), Statuses{ MRC_STATUS_RETRY_EXCEEDED });
+}
+
+// From the first packet until a requester with this MRC timeout gives a silent peer up.
+Time silence_allowed(void (*adjust)(QpConfig &), bool unresolved = false)
+{
+	Bench bench(adjust);
+
+	bench.post(8);
+	bench.send();
+	if (unresolved)
+		mrc_req_await_neighbour(bench.sender.req);
+	wait_for_failure(bench);
+	return bench.now - second;
+}
+
+TEST(Retries, OutlastALostArpRequestWithinFourTimesTheirSchedule)
+{
+	const auto brief = [](QpConfig &config) { config.timeout = 10; };
+
+	EXPECT_EQ(silence_allowed(nullptr), 1500 * ms);
+	EXPECT_EQ(silence_allowed(brief), 4 * 8 * (1024 << 10));
+	EXPECT_EQ(silence_allowed(brief, true), 3500 * ms);
+	EXPECT_EQ(silence_allowed(slow), 8 * timeout);
 }
 
 TEST(Retries, CanGoOnForEverAtTheLongestWait)
@@ -213,7 +249,10 @@ TEST(Retries, CanGoOnForEverAtTheLongestWait)
 
 TEST(Retries, RunOutOnTimeWithNoPlane)
 {
-	Bench bench([](QpConfig &config) { config.planes = 0; });
+	Bench bench([](QpConfig &config) {
+		slow(config);
+		config.planes = 0;
+	});
 
 	bench.post(8, false, 2);
 	bench.send();
@@ -224,7 +263,7 @@ TEST(Retries, RunOutOnTimeWithNoPlane)
 
 TEST(Retries, RunOutWhenOnlyProbesGetThrough)
 {
-	Bench bench;
+	Bench bench(slow);
 
 	bench.post(pmtu);
 	while (bench.now < second + 9 * timeout &&
@@ -265,7 +304,7 @@ TEST(Nacks, SixReasonsBringAResendOnAnotherEv)
 TEST(Nacks, UseUpRetriesNoFasterThanSilence)
 {
 	for (const auto reason : { MRC_NACK_TRIMMED_LASTHOP, MRC_NACK_NO_PKT_BUFFER }) {
-		Bench bench([](QpConfig &config) { config.retry_linear = config.retry_exp = 2; });
+		Bench bench(two_and_two);
 
 		bench.post(pmtu);
 		while (bench.now < second + 10 * timeout &&
@@ -295,9 +334,9 @@ TEST(Nacks, AReservedReasonIsIgnoredAndAnUnexpectedEventIsFatal)
 	EXPECT_EQ(bench.completions(), Statuses{ MRC_STATUS_REMOTE_OPERATION });
 }
 
-TEST(Errors, BadResponseAndLocalFault)
+TEST(Errors, BadResponse)
 {
-	Bench remote, local;
+	Bench remote;
 
 	remote.post(8);
 	mrc_packet reply = only(remote.deliver(remote.send()), ack);
@@ -309,12 +348,124 @@ TEST(Errors, BadResponseAndLocalFault)
 	reply.ack.syndrome = 0x60;
 	remote.answer({ reply });
 	EXPECT_EQ(remote.completions(), Statuses{ MRC_STATUS_BAD_RESPONSE });
+}
 
-	local.post(8, false, 3);
-	mrc_req_abort(local.sender.req, 1, MRC_STATUS_LOCAL_ERROR);
-	EXPECT_EQ(indexes(local.send()), Numbers{});
-	EXPECT_EQ(local.completions(),
-		  (Statuses{ MRC_STATUS_FLUSHED, MRC_STATUS_LOCAL_ERROR, MRC_STATUS_FLUSHED }));
+TEST(Errors, AnUnreadableMessageFailsAfterThoseBeforeItHaveSucceeded)
+{
+	Bench bench;
+
+	bench.post(8, false, 3);
+	bench.send();
+	mrc_req_source_lost(bench.sender.req, 1);
+	while (mrc_req_status(bench.sender.req) == MRC_STATUS_OK) {
+		bench.answer(bench.deliver(bench.expire()));
+		bench.exchange();
+	}
+	EXPECT_EQ(bench.placed, Numbers{ 0 });
+	EXPECT_EQ(bench.completions(),
+		  (Statuses{ MRC_STATUS_OK, MRC_STATUS_LOCAL_ERROR, MRC_STATUS_FLUSHED }));
+}
+
+// One packet has been acknowledged, and the next is in flight.
+TEST(Replies, EndTheQpOnlyIfTheyNameAPacketInFlight)
+{
+	for (const s32 index : { -0x7fffff, -4096, -1, 0, 1, 2, 4096, 0x7fffff }) {
+		for (const u8 opcode : { ack, nack }) {
+			Bench bench;
+			mrc_packet reply{};
+
+			warm_up(bench);
+			bench.post(8);
+			bench.send();
+			mrc_packet_start(&reply, opcode, 0, first_psn + index);
+			if (opcode == ack) {
+				reply.ack.syndrome = MRC_SYNDROME_REMOTE_OPERATION;
+			} else {
+				reply.nack.psn = reply.psn;
+				reply.nack.reason = MRC_NACK_UNEXP_EVENT;
+			}
+			bench.answer({ reply });
+			EXPECT_EQ(mrc_req_status(bench.sender.req) != MRC_STATUS_OK, index == 1)
+				<< "opcode " << +opcode << ", packet " << index;
+		}
+	}
+}
+
+TEST(Replies, ASackThatNamesAPacketNeverSentCountsForNothing)
+{
+	void (*const lies[])(mrc_sack &) = {
+		[](mrc_sack &report) { report.bitmap |= 1 << 3; },
+		[](mrc_sack &report) { report.ack_offset = 3; },
+		[](mrc_sack &report) {
+			report.cack_psn -= 100;
+			report.ack_offset += 100;
+		},
+	};
+
+	for (const auto lie : lies) {
+		Bench bench;
+
+		bench.post(pmtu, false, 2);
+		mrc_packet reply = only(bench.deliver({ bench.send()[1] }), sack);
+		const u32 inflight = bench.sender.info().inflight;
+
+		lie(reply.sack);
+		bench.answer({ reply });
+		EXPECT_EQ(bench.sender.info().inflight, inflight);
+		EXPECT_EQ(bench.sender.events[MRC_EVENT_DROP_INVALID_REPLY] +
+				  bench.sender.events[MRC_EVENT_DROP_STALE_REPLY],
+			  1);
+	}
+}
+
+// Its CC_STATE would otherwise read as the greatest penalty, and as a count of everything.
+TEST(Replies, ASackOfAnotherAlgorithmStillRepairsLossAndOpensTheWindow)
+{
+	Bench bench;
+	const u32 first_cwnd = bench.sender.info().cwnd;
+
+	bench.post(300 * pmtu);
+	for (Packets requests = bench.send(); bench.completions().empty();) {
+		std::erase_if(requests, [](const mrc_packet &write) {
+			return write.psn == first_psn + 200 && !write.retransmit;
+		});
+		requests.insert(requests.end(), bench.probes.begin(), bench.probes.end());
+		bench.probes.clear();
+
+		Packets replies = bench.deliver(requests);
+
+		for (mrc_packet &reply : replies) {
+			Frame frame(reply);
+
+			frame.headers[MRC_BTH_LEN + 16] |= 0x70;
+			std::fill(frame.headers.end() - 8, frame.headers.end(), 0x7f);
+			reply = frame.decode();
+		}
+		bench.answer(replies);
+		requests = bench.send();
+		if (requests.empty() && mrc_req_deadline(bench.sender.req) != MRC_NEVER)
+			requests = bench.expire();
+	}
+	EXPECT_EQ(bench.placed.size(), 300);
+	EXPECT_EQ(bench.sender.events[MRC_EVENT_RESEND_FAST], 1);
+	EXPECT_GT(bench.sender.info().cwnd, first_cwnd);
+}
+
+TEST(Requester, AFencedMessageWaitsForTheAckOfAllBeforeIt)
+{
+	Bench bench;
+
+	bench.post(8);
+	bench.post(8, false, 1, true);
+	bench.post(8);
+	const Packets writes = bench.send();
+	const Packets replies = bench.deliver(writes);
+
+	EXPECT_EQ(indexes(writes), Numbers{ 0 });
+	bench.answer({ only(replies, sack) });
+	EXPECT_EQ(indexes(bench.send()), Numbers{});
+	bench.answer({ only(replies, ack) });
+	EXPECT_EQ(indexes(bench.send()), (Numbers{ 1, 2 }));
 }
 
 TEST(Requester, OnlyAnAckMakesRoomForAWriteImm)
@@ -344,9 +495,9 @@ TEST(Requester, AdoptsADynamicMprFromSacksThatAdvance)
 	mrc_rsp_set_pressure(bench.receiver.rsp, 127);
 	Packets replies = bench.deliver(bench.send());
 
-	replies[1].sack.cwnd_penalty = 0;
+	replies[0].sack.cwnd_penalty = 0;
 	bench.answer(replies);
-	replies[1].sack.mpr = 8;
+	replies[0].sack.mpr = 8;
 	bench.answer(replies);
 	bench.post(0, false, 200);
 	EXPECT_EQ(bench.send().size(), 128);
@@ -373,7 +524,7 @@ void impatient_rc(QpConfig &config)
 {
 	config.ordered = true;
 	config.retry_linear = 1;
-	config.rnr_pause = 100 * ms;
+	config.rnr_timer = 26; // 81.92 ms
 }
 
 TEST(Rnr, WaitsForEverWhicheverRepliesAreLost)
@@ -397,8 +548,10 @@ TEST(Rnr, WaitsForEverWhicheverRepliesAreLost)
 			ASSERT_EQ(bench.completions(), Statuses{});
 		}
 		bench.deliver_result = MRC_TASK_DONE;
-		mrc_rsp_resume(bench.receiver.rsp);
-		bench.answer(bench.serve());
+		while (mrc_req_deadline(bench.sender.req) != MRC_NEVER) {
+			bench.answer(bench.deliver(bench.expire()));
+			bench.exchange();
+		}
 		EXPECT_EQ(bench.completions(), Statuses(2, MRC_STATUS_OK));
 		EXPECT_EQ(bench.immediates, (Numbers{ 0, 1 }));
 	}
@@ -408,7 +561,7 @@ TEST(Rnr, WithNoLimitThePauseDoublesUntilAReceiveComes)
 {
 	Bench bench([](QpConfig &config) {
 		config.ordered = true;
-		config.rnr_pause = 10 * us;
+		config.rnr_timer = 1; // 10 us
 	});
 
 	for (int message = 0; message < 2; message++) {
@@ -421,8 +574,7 @@ TEST(Rnr, WithNoLimitThePauseDoublesUntilAReceiveComes)
 			bench.answer(bench.deliver(bench.expire()));
 		}
 		bench.deliver_result = MRC_TASK_DONE;
-		mrc_rsp_resume(bench.receiver.rsp);
-		bench.answer(bench.serve());
+		bench.answer(bench.deliver(bench.expire()));
 		EXPECT_EQ(bench.completions(), success);
 	}
 }
@@ -445,7 +597,60 @@ TEST(Rnr, IsChargedToItsOwnCount)
 	for (int retry = 0; retry < 3; retry++)
 		bench.answer(bench.deliver(bench.expire()));
 	EXPECT_EQ(bench.completions(), (Statuses{ MRC_STATUS_OK, MRC_STATUS_RNR_EXCEEDED }));
-	EXPECT_EQ((bench.now - second) / ms, 300);
+	EXPECT_EQ((bench.now - second) / ms, 245);
+}
+
+TEST(Rnr, ThePauseIsTheReceiversTimerAsItIsNow)
+{
+	Bench bench(impatient_rc);
+	const auto pause_after = [&](const Packets &replies) {
+		bench.answer(replies);
+		return mrc_req_deadline(bench.sender.req) - bench.now;
+	};
+
+	bench.deliver_result = MRC_TASK_NO_RECEIVE;
+	bench.post(8, true);
+	mrc_rsp_set_rnr_timer(bench.receiver.rsp, 31);
+	EXPECT_EQ(pause_after(bench.deliver(bench.send())), 491520 * us);
+	mrc_rsp_set_rnr_timer(bench.receiver.rsp, 0);
+	EXPECT_EQ(pause_after(bench.deliver(bench.expire())), 655360 * us);
+
+	// The requester's own timer serves for a peer that names none.
+	Packets untimed = bench.deliver(bench.expire());
+
+	untimed.back().nack.vendor_info = 0;
+	EXPECT_EQ(pause_after(untimed), 81920 * us);
+}
+
+void no_rnr_retry(QpConfig &config)
+{
+	config.ordered = true;
+	config.rnr_retry = 0;
+}
+
+TEST(Rnr, APassingShortageIsNoLackOfAReceive)
+{
+	Bench bench(no_rnr_retry);
+
+	bench.post(8, true);
+	bench.answer(refuse(bench, bench.send()[0], MRC_NACK_NO_RESOURCE));
+	bench.exchange();
+	EXPECT_EQ(bench.completions(), success);
+}
+
+TEST(Rnr, IsNotBlamedOnAMessageWhoseAckWasLost)
+{
+	Bench bench(no_rnr_retry);
+
+	bench.deliver_result = MRC_TASK_NO_RECEIVE;
+	bench.post(8);
+	bench.post(8, true);
+	const Packets replies = bench.deliver(bench.send());
+
+	bench.answer({ only(replies, sack), only(replies, nack) });
+	bench.expire();
+	bench.exchange();
+	EXPECT_EQ(bench.completions(), (Statuses{ MRC_STATUS_OK, MRC_STATUS_RNR_EXCEEDED }));
 }
 
 // The sanitizers judge this one: a peer may break the connection, and nothing else.

@@ -85,7 +85,7 @@ TEST(Responder, SortsPacketsByTheirDistance)
 	const u32 half = 1 << 23;
 
 	EXPECT_EQ(opcodes(bench.deliver({ asking(write_at(1023)) })), Numbers{ sack });
-	EXPECT_EQ(opcodes(bench.deliver({ write_at(1023) })), (Numbers{ ack, sack }));
+	EXPECT_EQ(opcodes(bench.deliver({ write_at(1023) })), (Numbers{ sack, ack }));
 	EXPECT_EQ(opcodes(bench.deliver({ asking(write_at(1024)), asking(write_at(half)) })),
 		  Numbers{});
 	EXPECT_EQ(only(bench.deliver({ write_at(half + 1) }), sack).sack.ack_offset, 0);
@@ -112,15 +112,65 @@ TEST(Responder, SacksAtTheThresholdAndForMarksAndResends)
 	EXPECT_TRUE(only(bench.deliver({ resent }), sack).retransmit);
 }
 
-TEST(Responder, SendsNoAckUntilAMessageCompletes)
+TEST(Responder, AcksEachPacketThatAsksAndSendsTheSackFirst)
 {
 	Bench bench;
 
-	bench.post(2 * pmtu);
+	bench.post(3 * pmtu);
+	const Packets writes = bench.send();
+	const Packets inside = bench.deliver({ asking(writes[0]) });
+
+	ASSERT_EQ(opcodes(inside), (Numbers{ sack, ack }));
+	EXPECT_EQ(inside[1].psn, first_psn);
+	EXPECT_EQ(inside[1].ack.msn, 0);
+	EXPECT_EQ(opcodes(bench.deliver({ writes[1] })), Numbers{});
+	EXPECT_EQ(opcodes(bench.deliver({ writes[2] })), (Numbers{ sack, ack }));
+}
+
+TEST(Responder, RemembersThatADuplicateAskedUntilTheHoleFills)
+{
+	for (const bool is_rc : { false, true }) {
+		Bench bench(nullptr, is_rc);
+
+		bench.deliver({ write_at(1), asking(write_at(1)) });
+		const Packets replies = bench.deliver({ write_at(0) });
+
+		ASSERT_EQ(opcodes(replies), (Numbers{ sack, ack }));
+		EXPECT_EQ(replies[1].psn, first_psn + 1);
+	}
+}
+
+TEST(Responder, PlacesAShortMessageInOrderAtTheSmallestMtu)
+{
+	Bench bench([](QpConfig &config) { config.pmtu = 256; });
+
+	bench.post(8);
+	bench.post(MRC_ASCENDING_BYTES);
+	bench.post(MRC_ASCENDING_BYTES + 1);
 	const Packets writes = bench.send();
 
-	EXPECT_EQ(opcodes(bench.deliver({ asking(writes[0]) })), Numbers{ sack });
-	EXPECT_EQ(opcodes(bench.deliver({ writes[1] })), (Numbers{ ack, sack }));
+	bench.deliver({ writes[5], writes[2] });
+	EXPECT_EQ(bench.placed, Numbers{ 5 });
+	bench.deliver({ writes[1] });
+	EXPECT_EQ(bench.placed, (Numbers{ 5, 1, 2 }));
+}
+
+TEST(Responder, RcPlacesNothingMoreUntilARetryFindsAReceive)
+{
+	Bench bench(ordered);
+
+	bench.deliver_result = MRC_TASK_NO_RECEIVE;
+	bench.deliver({ write_at(0), write_at(2), write_at(1, true) });
+	EXPECT_EQ(bench.placed, Numbers{ 0 });
+
+	// The requester may have given up by now.
+	bench.deliver_result = MRC_TASK_DONE;
+	bench.deliver({ write_at(3) });
+	EXPECT_EQ(bench.placed, Numbers{ 0 });
+
+	bench.deliver({ write_at(1, true) });
+	EXPECT_EQ(bench.placed, (Numbers{ 0, 1, 2, 3 }));
+	EXPECT_EQ(bench.immediates, Numbers{ 1 });
 }
 
 TEST(Responder, BitmapsStartAtTheLowestNewsAndStayInTheWindow)
@@ -297,17 +347,49 @@ TEST(Errors, AFullStashIsFatalOnlyOnAnMrcQp)
 	EXPECT_EQ(rc.immediates, (Numbers{ 0, 1, 2, 3 }));
 }
 
-TEST(Errors, ANakThatOvertakesPacketsDoesNotAcknowledgeThem)
+TEST(Errors, RcRefusesAMalformedPacketOnlyInItsTurn)
+{
+	Bench bench(ordered);
+
+	bench.post(8, false, 2);
+	Packets writes = bench.send();
+
+	writes[1].write.message_length++;
+	bench.answer(bench.deliver({ writes[1] }));
+	bench.answer(bench.deliver(writes));
+	EXPECT_EQ(bench.completions(), (Statuses{ MRC_STATUS_OK, MRC_STATUS_INVALID_REQUEST }));
+}
+
+TEST(Errors, ANakThatOvertakesPacketsGivesItsCauseToTheFirstOfThem)
 {
 	Bench bench;
 
 	bench.post(8, false, 3);
+	Packets writes = bench.send();
+
+	writes[1].write.message_length++;
+	bench.answer(bench.deliver({ writes[1] }));
+	EXPECT_EQ(bench.completions(),
+		  (Statuses{ MRC_STATUS_INVALID_REQUEST, MRC_STATUS_FLUSHED, MRC_STATUS_FLUSHED }));
+}
+
+TEST(Errors, AnEarlyPacketThatIsDeniedFailsInItsTurnAndNoOtherEarlyOneIsTried)
+{
+	Bench bench;
+
+	bench.post(8, false, 4);
 	const Packets writes = bench.send();
 
 	bench.place_result = MRC_TASK_ACCESS_DENIED;
-	bench.answer(bench.deliver({ writes[1] }));
-	EXPECT_EQ(bench.completions(),
-		  (Statuses{ MRC_STATUS_FLUSHED, MRC_STATUS_REMOTE_ACCESS, MRC_STATUS_FLUSHED }));
+	bench.answer(bench.deliver({ writes[2], writes[3], writes[1] }));
+	EXPECT_EQ(bench.placed, Numbers{ 2 });
+	bench.place_result = MRC_TASK_DONE;
+	bench.answer(bench.deliver({ writes[0] }));
+	// The refused packets go again after a pause.
+	bench.answer(bench.deliver(bench.expire()));
+	bench.exchange();
+	EXPECT_EQ(bench.completions(), (Statuses{ MRC_STATUS_OK, MRC_STATUS_OK,
+						  MRC_STATUS_REMOTE_ACCESS, MRC_STATUS_FLUSHED }));
 }
 
 } // namespace

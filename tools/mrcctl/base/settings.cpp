@@ -167,6 +167,7 @@ constexpr Setting<mrcnl_dev> dev_table[] = {
 	setting<&mrcnl_dev::msn_from_zero, Switch>("msn-from-zero", MRC_A_DEV_MSN_FROM_ZERO),
 	setting<&mrcnl_dev::check_control_pkey, Switch>("check-control-pkey",
 							MRC_A_DEV_CHECK_CONTROL_PKEY),
+	setting<&mrcnl_dev::max_wimm, Number<1, 1024>>("max-wimm", MRC_A_DEV_MAX_WIMM),
 };
 
 constexpr Setting<mrcnl_format> format_table[] = {

@@ -21,6 +21,7 @@ Device default_device()
 	device.dscp_control = 48;
 	device.dscp_trimmed = 49;
 	device.dscp_trimmed_lasthop = 50;
+	device.max_wimm = 32;
 	return device;
 }
 

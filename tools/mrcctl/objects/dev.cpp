@@ -49,6 +49,7 @@ constexpr Verb verbs[] = {
 	  "  dscp-trimmed N             that a switch gives to a packet that it trims\n"
 	  "  dscp-trimmed-lasthop N     the same, for the last switch of a path\n"
 	  "  dscp-control N             of acknowledgements and port status\n"
+	  "  max-wimm N                 WriteIMMs in flight, 1 to 1024, for QPs that set none\n"
 	  "Each of these takes the other reading of a point on which MRC 1.0 is unclear:\n"
 	  "  port-high on|off           the UDP source port is the high half of an EV\n"
 	  "  sender-first on|off        a SACK's or NACK's spdcid is its own sender's QPN\n"

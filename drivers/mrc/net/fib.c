@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Linux sends to a destination by its one best route, and MRC by every plane that
+ * has any. That must not put packets on a network that the host keeps them off:
+ *
+ * - An address on a VLAN above a plane is used only on that VLAN.
+ * - If the host prefers a route that is none of the planes', such as a tunnel's or
+ *   a blackhole, then a plane's broader route, such as a default one, is not used.
+ * - An address that the host has given up is not used at all.
+ */
+
+#include <net/addrconf.h>
+#include <net/ip6_route.h>
+#include <net/l3mdev.h>
+#include <net/route.h>
+
+#include "fib.h"
+
+/* Where a lookup ended. @netdev is the loopback for a route that rejects. */
+struct fib_match {
+	const struct net_device *netdev;
+	u32 table;
+	u8 prefix_length;
+};
+
+static bool is_the_ports(const struct mrc_port *port, const struct net_device *netdev)
+{
+	return netdev == READ_ONCE(port->netdev) || mrc_port_plane_of(port, netdev);
+}
+
+/*
+ * Of two routes that differ only in their metrics, either will do. One that a rule
+ * has found for the plane in a table of its own is the administrator's wish.
+ */
+static bool overrules(const struct mrc_port *port, const struct fib_match *preferred,
+		      const struct fib_match *planes)
+{
+	if (preferred->netdev == planes->netdev || is_the_ports(port, preferred->netdev))
+		return false;
+	if (preferred->table != planes->table)
+		return planes->table == RT_TABLE_MAIN;
+	return preferred->prefix_length > planes->prefix_length;
+}
+
+static bool match_ipv4(struct net *net, struct flowi4 flow, struct fib_match *match)
+{
+	struct fib_result result;
+
+	if (fib_lookup(net, &flow, &result, 0) || result.type != RTN_UNICAST)
+		return false;
+	*match = (struct fib_match){ FIB_RES_DEV(result), result.table->tb_id, result.prefixlen };
+	return true;
+}
+
+static struct dst_entry *lookup_ipv4(const struct mrc_port *port, struct net_device *netdev,
+				     __be32 saddr, __be32 daddr)
+{
+	struct flowi4 flow = {
+		.flowi4_oif = l3mdev_master_ifindex_rcu(netdev),
+		.flowi4_iif = LOOPBACK_IFINDEX,
+		.flowi4_proto = IPPROTO_UDP,
+		.saddr = saddr,
+		.daddr = daddr,
+	};
+	struct net *net = dev_net(netdev);
+	struct fib_match preferred, planes;
+	bool has_preference = match_ipv4(net, flow, &preferred);
+	struct rtable *rt;
+
+	/* Given an interface, the output lookup takes any unrouted address for a neighbour. */
+	flow.flowi4_oif = netdev->ifindex;
+	if (!match_ipv4(net, flow, &planes))
+		return NULL;
+	if (has_preference && overrules(port, &preferred, &planes))
+		return NULL;
+
+	/* This one leaves IPsec out, and refuses a source that is not the host's. */
+	rt = __ip_route_output_key(net, &flow);
+	return IS_ERR(rt) ? NULL : &rt->dst;
+}
+
+static bool match_ipv6(const struct dst_entry *dst, struct fib_match *match)
+{
+	const struct rt6_info *rt = container_of(dst, struct rt6_info, dst);
+	const struct fib6_info *route = rcu_dereference(rt->from);
+
+	if (!route || (rt->rt6i_flags & RTF_LOCAL))
+		return false;
+	*match = (struct fib_match){ READ_ONCE(dst->dev), route->fib6_table->tb6_id,
+				     route->fib6_dst.plen };
+	return true;
+}
+
+static struct dst_entry *lookup_ipv6(const struct mrc_port *port, struct net_device *netdev,
+				     const struct in6_addr *saddr, const struct in6_addr *daddr)
+{
+	struct flowi6 flow = { .flowi6_proto = IPPROTO_UDP, .saddr = *saddr, .daddr = *daddr };
+	struct flowi6 by_plane = flow;
+	struct net *net = dev_net(netdev);
+	struct fib_match preferred, planes;
+	struct dst_entry *dst;
+	bool has_preference;
+
+	flow.flowi6_oif = l3mdev_master_ifindex_rcu(netdev);
+	dst = ip6_route_output(net, NULL, &flow);
+	has_preference = match_ipv6(dst, &preferred);
+	dst_release(dst);
+
+	/* With a source address, the interface would otherwise be no more than a wish. */
+	by_plane.flowi6_oif = netdev->ifindex;
+	dst = ip6_route_output_flags(net, NULL, &by_plane, RT6_LOOKUP_F_IFACE);
+	if (has_preference && match_ipv6(dst, &planes) && overrules(port, &preferred, &planes)) {
+		dst_release(dst);
+		return NULL;
+	}
+	return dst;
+}
+
+/* Being a GID is not enough: each device has a link-local one, whether the host does or not. */
+static bool host_has_ipv6(const struct net_device *holder, const struct in6_addr *addr)
+{
+	return ipv6_mod_enabled() &&
+	       ipv6_chk_addr_and_flags(dev_net(holder), addr, holder, true, 0, IFA_F_DADFAILED);
+}
+
+/* A link-local address means nothing beyond the netdev that it is on. */
+static bool is_link_local(const struct mrc_ends *ends)
+{
+	return (ipv6_addr_type(&ends->saddr) | ipv6_addr_type(&ends->daddr)) & IPV6_ADDR_LINKLOCAL;
+}
+
+struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc_ends *ends,
+				 const struct in6_addr *outer)
+{
+	int ifindex = mrc_port_address_ifindex(plane->port, &ends->saddr, ends->ifindex);
+	struct net_device *holder = dev_get_by_index_rcu(dev_net(plane->netdev), ifindex);
+	struct net_device *netdev = plane->netdev;
+	struct dst_entry *dst = NULL;
+
+	if (!holder)
+		return NULL;
+	if (!outer && mrc_plane_is_under(plane, holder))
+		netdev = holder;
+	if (is_link_local(ends) && netdev != holder)
+		return NULL;
+
+	if (ipv6_addr_v4mapped(&ends->daddr))
+		dst = lookup_ipv4(plane->port, netdev, ends->saddr.s6_addr32[3],
+				  ends->daddr.s6_addr32[3]);
+	else if (host_has_ipv6(holder, &ends->saddr))
+		dst = lookup_ipv6(plane->port, netdev, &ends->saddr, outer ?: &ends->daddr);
+
+	if (dst && (dst->error || READ_ONCE(dst->dev) != netdev)) {
+		dst_release(dst);
+		return NULL;
+	}
+	return dst;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Which of the host's routes a plane may use. */
+#ifndef MRC_NET_FIB_H
+#define MRC_NET_FIB_H
+
+#include <net/dst.h>
+
+#include "port.h"
+
+/**
+ * struct mrc_ends - who sends to whom; IPv4 addresses are mapped
+ * @saddr: one of the port's addresses
+ * @daddr: the destination
+ * @ifindex: which netdev's @saddr it is, if several have that address; may be 0
+ */
+struct mrc_ends {
+	struct in6_addr saddr;
+	struct in6_addr daddr;
+	int ifindex;
+};
+
+/*
+ * A reference to the route between @ends through @plane, or NULL. Under SRv6 it is
+ * the route to @outer, which is otherwise NULL. Call under RCU.
+ */
+struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc_ends *ends,
+				 const struct in6_addr *outer);
+
+#endif /* MRC_NET_FIB_H */

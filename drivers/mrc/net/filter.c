@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Gives the host's firewall and IPsec policy the last word on MRC's packets.
+ *
+ * On a host with no rules, packets go straight between a plane and the NIC. As soon
+ * as the namespace has a netfilter hook or an IPsec policy on their way, they go
+ * through the IP layer like any UDP datagram, and a hook at the very end of the input
+ * chains takes them out. Packets that were decrypted, or that came by a VLAN above a
+ * plane, always arrive there.
+ *
+ * They are marked as untracked, since every EV would be a connection of its own.
+ * Under SRv6 the IP layer's chains see the inner packet.
+ */
+
+#include <linux/rtnetlink.h>
+#include <linux/udp.h>
+#include <net/l3mdev.h>
+#include <net/xfrm.h>
+
+#include "filter.h"
+
+static bool is_ipv4(const struct sk_buff *skb)
+{
+	return skb->protocol == htons(ETH_P_IP);
+}
+
+static bool has_ipsec_policy(const struct net *net, int dir)
+{
+#ifdef CONFIG_XFRM
+	return READ_ONCE(net->xfrm.policy_count[dir]) ||
+	       READ_ONCE(net->xfrm.policy_default[dir]) != XFRM_USERPOLICY_ACCEPT;
+#else
+	return false;
+#endif
+}
+
+static const struct nf_hook_entries *hooks_at(const struct net *net, const struct sk_buff *skb,
+					      enum nf_inet_hooks place)
+{
+	return is_ipv4(skb) ? rcu_dereference(net->nf.hooks_ipv4[place]) :
+			      rcu_dereference(net->nf.hooks_ipv6[place]);
+}
+
+static void untrack(struct sk_buff *skb)
+{
+	nf_reset_ct(skb);
+	skb_set_nfct(skb, IP_CT_UNTRACKED);
+}
+
+/* Receiving */
+
+/* The plane that the netdev @ifindex is, or else is stacked on. */
+static struct mrc_plane *arrival_plane(const struct mrc_port *port, struct net *net, int ifindex)
+{
+	struct net_device *netdev = dev_get_by_index_rcu(net, ifindex);
+	struct mrc_plane *plane = mrc_port_plane_of(port, netdev);
+	u8 number;
+
+	if (plane || !netdev)
+		return plane;
+	mrc_for_each_plane(number) {
+		plane = mrc_port_plane(port, number);
+		if (plane && mrc_plane_is_under(plane, netdev))
+			return plane;
+	}
+	return NULL;
+}
+
+/* No priority is certain to be the last, so any hooks after the port's are run from it. */
+static bool passes_later_hooks(struct mrc_port *port, struct sk_buff *skb,
+			       const struct nf_hook_state *state)
+{
+	const struct nf_hook_entries *entries = hooks_at(state->net, skb, NF_INET_LOCAL_IN);
+	struct nf_hook_state later = *state;
+	unsigned int i;
+
+	for (i = 0; entries && i < entries->num_hook_entries; i++)
+		if (entries->hooks[i].priv == port)
+			return nf_hook_slow(skb, &later, entries, i + 1) == 1;
+
+	/* The port is being detached. */
+	kfree_skb(skb);
+	return false;
+}
+
+static bool passes_ipsec(struct sk_buff *skb)
+{
+	return is_ipv4(skb) ? xfrm4_policy_check(NULL, XFRM_POLICY_IN, skb) :
+			      xfrm6_policy_check(NULL, XFRM_POLICY_IN, skb);
+}
+
+static unsigned int input_hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	/* Inside a VRF, skb->dev is by now the VRF. */
+	int ifindex = is_ipv4(skb) ? IPCB(skb)->iif : IP6CB(skb)->iif;
+	struct mrc_arrival arrival __uninitialized;
+	struct mrc_port *port = priv;
+	struct mrc_plane *plane;
+	bool allowed;
+
+	/* IPv6 says of a local socket's packet that it came by the netdev of its destination. */
+	if (skb->pkt_type != PACKET_HOST || (skb->dev->flags & IFF_LOOPBACK) ||
+	    !mrc_port_claims(port, skb, &arrival) || arrival.frame.ip_offset)
+		return NF_ACCEPT;
+	plane = arrival_plane(port, state->net, ifindex);
+	if (!plane)
+		return NF_ACCEPT;
+
+	/* Decryption takes the mark off. Conntrack keeps an entry only in a later hook. */
+	untrack(skb);
+	if (!passes_later_hooks(port, skb, state))
+		return NF_STOLEN;
+	allowed = passes_ipsec(skb);
+
+	/* Either of those may have moved or changed the headers. */
+	if (!mrc_port_claims(port, skb, &arrival) || arrival.frame.ip_offset)
+		return NF_DROP;
+
+	/* A packet that was queued to user space comes back in process context. */
+	local_bh_disable();
+	if (allowed) {
+		mrc_plane_receive(plane, ifindex, &arrival);
+	} else {
+		arrival.plane = plane->number;
+		port->ops->unprotected(port, &arrival);
+	}
+	local_bh_enable();
+	return allowed ? NF_STOLEN : NF_DROP;
+}
+
+int mrc_filter_attach(struct mrc_port *port)
+{
+	static const u8 families[] = { NFPROTO_IPV4, NFPROTO_IPV6 };
+	unsigned int i;
+	int err;
+
+	ASSERT_RTNL();
+
+	for (i = 0; i < ARRAY_SIZE(families); i++)
+		port->input_hooks[i] = (struct nf_hook_ops){
+			.hook = input_hook,
+			.priv = port,
+			.pf = families[i],
+			.hooknum = NF_INET_LOCAL_IN,
+			/* Conntrack confirms a new entry just after this, in either family. */
+			.priority = INT_MAX - 2,
+		};
+	err = nf_register_net_hooks(dev_net(port->netdev), port->input_hooks, ARRAY_SIZE(families));
+	if (err)
+		synchronize_net();
+	return err;
+}
+
+void mrc_filter_detach(struct mrc_port *port)
+{
+	ASSERT_RTNL();
+
+	nf_unregister_net_hooks(dev_net(port->netdev), port->input_hooks,
+				ARRAY_SIZE(port->input_hooks));
+	synchronize_net();
+}
+
+bool mrc_filter_sees_input(struct net *net, struct sk_buff *skb)
+{
+	const struct nf_hook_entries *input = hooks_at(net, skb, NF_INET_LOCAL_IN);
+	unsigned int i;
+
+	for (i = 0; input && i < input->num_hook_entries; i++)
+		if (input->hooks[i].hook != input_hook)
+			return true;
+	return hooks_at(net, skb, NF_INET_PRE_ROUTING) || has_ipsec_policy(net, XFRM_POLICY_IN) ||
+	       secpath_exists(skb);
+}
+
+/*
+ * Packets come by every plane, and rp_filter allows only the best route's. It does not
+ * apply without a firewall, and must not begin to with one, so the route is given here.
+ */
+static void route_to_self(struct sk_buff *skb)
+{
+	struct flowi4 flow = {
+		.flowi4_oif = l3mdev_master_ifindex_rcu(skb->dev),
+		.daddr = ip_hdr(skb)->daddr,
+	};
+	struct rtable *rt = __ip_route_output_key(dev_net(skb->dev), &flow);
+
+	if (IS_ERR(rt))
+		return;
+	if (rt->rt_type != RTN_LOCAL) {
+		ip_rt_put(rt);
+		return;
+	}
+	skb_dst_drop(skb);
+	skb_dst_set(skb, &rt->dst);
+}
+
+unsigned int mrc_filter_pass_up(struct mrc_plane *plane, struct mrc_arrival *arrival, bool tagged)
+{
+	struct sk_buff *skb = arrival->skb;
+
+	/* A hook cannot put a copy in its place, and only a packet generator shares its buffers. */
+	if (skb_shared(skb))
+		return NF_ACCEPT;
+
+	if (arrival->frame.ip_offset) {
+		memset(IP6CB(skb), 0, sizeof(*IP6CB(skb)));
+		if (!passes_ipsec(skb)) {
+			plane->port->ops->unprotected(plane->port, arrival);
+			return NF_DROP;
+		}
+	}
+	if (mrc_frame_normalize(&arrival->frame, skb))
+		return NF_DROP;
+	untrack(skb);
+	/* The VLAN device may be in another namespace. */
+	if (is_ipv4(skb) && !tagged)
+		route_to_self(skb);
+	return NF_ACCEPT;
+}
+
+/* Sending */
+
+bool mrc_filter_sees_output(struct net *net, const struct sk_buff *skb)
+{
+	return hooks_at(net, skb, NF_INET_LOCAL_OUT) || hooks_at(net, skb, NF_INET_POST_ROUTING) ||
+	       has_ipsec_policy(net, XFRM_POLICY_OUT);
+}
+
+u32 mrc_filter_overhead(const struct mrc_port *port)
+{
+	const struct net_device *netdev;
+	const struct net *net;
+
+	guard(rcu)();
+	netdev = READ_ONCE(port->netdev);
+	if (!netdev)
+		return 0;
+	net = dev_net(netdev);
+	if (has_ipsec_policy(net, XFRM_POLICY_OUT) || has_ipsec_policy(net, XFRM_POLICY_IN))
+		return MRC_ESP_OVERHEAD;
+	return 0;
+}
+
+/*
+ * Consumes @dst, and returns it, or the route through IPsec, or an error. Policies
+ * can select by port, so the result is not kept. @udp is NULL for an SRv6 header.
+ */
+static struct dst_entry *apply_ipsec(struct dst_entry *dst, const struct in6_addr *saddr,
+				     const struct in6_addr *daddr, const struct udphdr *udp)
+{
+	const struct net_device *netdev = READ_ONCE(dst->dev);
+	struct flowi flow = {
+		.flowi_oif = netdev->ifindex,
+		.flowi_proto = udp ? IPPROTO_UDP : IPPROTO_IPV6,
+	};
+	union flowi_uli *ports;
+
+	if (dst->ops->family == AF_INET) {
+		flow.u.ip4.saddr = saddr->s6_addr32[3];
+		flow.u.ip4.daddr = daddr->s6_addr32[3];
+		ports = &flow.u.ip4.uli;
+	} else {
+		flow.u.ip6.saddr = *saddr;
+		flow.u.ip6.daddr = *daddr;
+		ports = &flow.u.ip6.uli;
+	}
+	if (udp) {
+		ports->ports.sport = udp->source;
+		ports->ports.dport = udp->dest;
+	}
+	return xfrm_lookup(dev_net(netdev), dst, &flow, NULL, 0);
+}
+
+/* Returns 0 if the flow may leave in clear, -EPERM if not at all, and otherwise -ENOKEY. */
+static int check_clear(struct dst_entry *dst, const struct in6_addr *saddr,
+		       const struct in6_addr *daddr, const struct udphdr *udp)
+{
+	struct dst_entry *result = apply_ipsec(dst_clone(dst), saddr, daddr, udp);
+
+	if (IS_ERR(result))
+		return PTR_ERR(result) == -EPERM ? -EPERM : -ENOKEY;
+	dst_release(result);
+	return result == dst ? 0 : -ENOKEY;
+}
+
+bool mrc_filter_protects(struct dst_entry *dst, const struct mrc_ends *ends, u16 udp_port)
+{
+	struct udphdr udp = { .dest = htons(udp_port) };
+
+	return check_clear(dst, &ends->saddr, &ends->daddr, &udp) == -ENOKEY;
+}
+
+int mrc_filter_send(struct net *net, struct dst_entry *dst, struct sk_buff *skb)
+{
+	struct in6_addr saddr, daddr;
+	int err;
+
+	if (is_ipv4(skb)) {
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, &saddr);
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &daddr);
+	} else {
+		saddr = ipv6_hdr(skb)->saddr;
+		daddr = ipv6_hdr(skb)->daddr;
+	}
+	dst = apply_ipsec(dst, &saddr, &daddr, udp_hdr(skb));
+	if (IS_ERR(dst)) {
+		kfree_skb(skb);
+		return -ENOKEY;
+	}
+
+	skb_dst_set(skb, dst);
+	/* MRC's packets are never fragmented, and IP would only send an ICMP error to itself. */
+	if (skb->len > dst_mtu(dst)) {
+		kfree_skb(skb);
+		return -EMSGSIZE;
+	}
+	untrack(skb);
+	err = is_ipv4(skb) ? ip_local_out(net, NULL, skb) : ip6_local_out(net, NULL, skb);
+	if (err == -EPERM)
+		return err;
+	return net_xmit_eval(err) ? -ENOBUFS : 0;
+}
+
+/* A packet that a rule queues to user space would come back bare, so it is discarded then. */
+static bool passes_chain(struct net *net, enum nf_inet_hooks place, struct net_device *netdev,
+			 struct sk_buff *skb)
+{
+	return nf_hook(NFPROTO_IPV6, place, net, NULL, skb, NULL, netdev, dst_discard_out) == 1;
+}
+
+int mrc_filter_check_srv6(struct net *net, struct dst_entry *dst, struct sk_buff *skb)
+{
+	unsigned int length = mrc_frame_srv6_length(skb);
+	const struct ipv6hdr *outer = ipv6_hdr(skb), *inner = (const void *)outer + length;
+	struct net_device *netdev = READ_ONCE(dst->dev);
+	u8 header[MRC_MAX_SRV6_LEN] __uninitialized;
+
+	/* ESP would have to go inside the SRv6 header, which is already in place. */
+	if (check_clear(dst, &inner->saddr, &inner->daddr, udp_hdr(skb)) ||
+	    check_clear(dst, &outer->saddr, &outer->daddr, NULL)) {
+		kfree_skb(skb);
+		return -ENOKEY;
+	}
+
+	memcpy(header, outer, length);
+	__skb_pull(skb, length);
+	skb_reset_network_header(skb);
+	IP6CB(skb)->nhoff = offsetof(struct ipv6hdr, nexthdr);
+	skb_dst_set(skb, dst_clone(dst));
+	untrack(skb);
+	if (!passes_chain(net, NF_INET_LOCAL_OUT, netdev, skb))
+		return -EPERM;
+	skb->dev = netdev;
+	if (!passes_chain(net, NF_INET_POST_ROUTING, netdev, skb))
+		return -EPERM;
+
+	skb_dst_drop(skb);
+	if (skb_cow_head(skb, length)) {
+		kfree_skb(skb);
+		return -ENOBUFS;
+	}
+	memcpy(__skb_push(skb, length), header, length);
+	skb_reset_network_header(skb);
+	return 0;
+}
