@@ -79,12 +79,68 @@ finds_filters() {
 	on_host 0 sysctl -q net.ipv4.conf.p2.arp_ignore=1
 	diagnoses warning rp-filter "arp_ignore .* plane 2" "${doctor[@]}"
 	mend
-	on_host 0 nft 'add table netdev guard
-		add chain netdev guard in { type filter hook ingress device p1 priority 0; policy drop; }'
-	diagnoses warning firewall "chain in of table guard filters plane 1 \(p1\) and drops" \
-		"${doctor[@]}"
-	on_host 0 nft delete table netdev guard
 	healthy
+}
+
+answers() { on_host 0 mrcctl probe mrc0 "$MRC_ADDR_1" plane 1 count 1 timeout "$1"; }
+
+# The doctor's verdict must be the kernel's, and its remedy must work.
+finds_block() {
+	! answers 300ms || fail "it does not block"
+	diagnoses fault firewall "blocks UDP port 4791" "${doctor[@]}" peer "$MRC_ADDR_1"
+	mend
+	finds_no_block
+}
+
+finds_no_block() {
+	wait_until answers 1s
+	healthy
+	on_host 0 nft flush ruleset
+}
+
+# chain FAMILY HOOK RULES [OTHER_OBJECTS]
+chain() {
+	on_host 0 nft "table $1 guard { ${4-}
+		chain c { type filter hook $2 priority 0; $3; }; }"
+}
+
+finds_firewalls() {
+	local rules
+	for rules in 'udp dport 4791 drop' 'udp dport { 53, 4000-5000 } counter reject' \
+		'policy drop; ct state established,related accept; ct state new udp dport 4791 accept' \
+		"iifname \"p*\" ip saddr $MRC_ADDR_1/24 udp dport != 22 drop"; do
+		chain inet input "$rules"
+		finds_block
+	done
+	chain ip output 'meta l4proto vmap { tcp : accept, udp : jump datagrams }' \
+		'chain datagrams { udp dport < 1024 return; drop; }'
+	finds_block
+	chain netdev 'ingress device p1' 'policy drop; ether type arp accept'
+	finds_block
+
+	for rules in 'policy drop; udp dport { 4791, 4971 } accept' 'udp dport 4792-5000 drop' \
+		'ct state invalid drop; iifname mgmt drop; tcp dport 4791 drop; ip6 hoplimit 1 drop'; do
+		chain inet input "$rules"
+		finds_no_block
+	done
+	chain inet input 'policy drop' 'flags dormant'
+	finds_no_block
+
+	chain inet input "policy drop; ip saddr $MRC_ADDR_1 accept"
+	diagnoses warning firewall "chain c of table guard may block" "${doctor[@]}"
+	finds_no_block
+}
+
+finds_iptables() {
+	local iptables=(on_host 0 iptables-nft)
+	"${iptables[@]}" -A INPUT -m conntrack --ctstate ESTABLISHED,RELATED -j ACCEPT
+	"${iptables[@]}" -A INPUT -p udp -m multiport --dports 53,5000:6000 -j ACCEPT
+	"${iptables[@]}" -A INPUT -m addrtype --dst-type LOCAL -m comment --comment rest -j REJECT
+	finds_block
+	"${iptables[@]}" -P INPUT DROP
+	"${iptables[@]}" -A INPUT -p udp -m multiport --dports 53,4000:5000 \
+		-m conntrack --ctstate NEW,UNTRACKED -j ACCEPT
+	finds_no_block
 }
 
 top_shows_bad_evs() {
@@ -136,6 +192,8 @@ check "doctor finds nothing wrong in the lab, and names the GID index" finds_not
 check "doctor finds no provider, little memlock, and the wrong family" finds_what_a_user_lacks
 check "doctor finds a denied plane and a small MTU" finds_plane_faults
 check "doctor finds a plane without a route" finds_missing_routes
-check "doctor finds rp_filter, arp_ignore and a firewall" finds_filters
+check "doctor finds rp_filter and arp_ignore" finds_filters
+check "doctor tells the firewalls that block from those that do not, and opens them" finds_firewalls
+check "doctor reads the rules of iptables too" finds_iptables
 check "doctor finds no plane, no device and no module" finds_what_is_not_there
 finish

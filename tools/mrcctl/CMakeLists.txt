@@ -2,9 +2,12 @@
 add_executable(mrcctl
 	complete.cpp
 	doctor/command.cpp
+	doctor/firewall.cpp
 	doctor/host.cpp
 	doctor/network.cpp
+	doctor/nftables.cpp
 	doctor/verbs.cpp
+	doctor/verdict.cpp
 	main.cpp
 	objects/cc.cpp
 	objects/dev.cpp

@@ -4,6 +4,7 @@
 
 #include <netinet/in.h>
 
+#include <string>
 #include <vector>
 
 namespace mrcctl {
@@ -11,6 +12,7 @@ namespace mrcctl {
 struct Gid {
 	unsigned int index;
 	in6_addr address;
+	std::string netdev; // the device's own, or one above it
 };
 
 // Those that a routed peer can use: all but the link-local ones.

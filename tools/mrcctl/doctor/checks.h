@@ -33,18 +33,32 @@ struct Device {
 	std::vector<Gid> gids;
 };
 
+// How the driver would send. With the unspecified address as `source`, it chooses one.
+inline mrcnl_egress egress_of(Kernel &kernel, const mrcnl_plane &plane, const in6_addr &source,
+			      const in6_addr &peer)
+{
+	mrcnl_egress egress = {};
+
+	kernel.call(mrcnl_get_egress, plane.dev, &source, &peer, plane.number, &egress);
+	return egress;
+}
+
 // verbs.cpp
 void check_memlock(Findings &findings);
 void check_provider(const Device &device, Findings &findings);
-void check_gids(const Device &device, const std::optional<in6_addr> &peer, Findings &findings);
+void check_gids(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
+		Findings &findings);
 
-// network.cpp. The last three must run in the device's namespace.
+// network.cpp. The last two must run in the device's namespace.
 void check_planes(const Device &device, Findings &findings);
 void check_mtu(const Device &device, Findings &findings);
 void check_routes(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
 		  Findings &findings);
 void check_arp(const Device &device, Findings &findings);
-void check_firewall(const Device &device, Findings &findings);
+
+// firewall.cpp, likewise
+void check_firewall(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
+		    Findings &findings);
 
 // Collects one check's findings for a device, and ends with `all_is_well` if there are none.
 class Check {

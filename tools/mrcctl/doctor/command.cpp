@@ -31,7 +31,7 @@ void check_device(Kernel &kernel, const mrcnl_dev &dev, const std::optional<in6_
 	Device device = { dev, kernel.list(mrcnl_list_planes, dev.dev), routable_gids(dev.dev) };
 
 	check_provider(device, findings);
-	check_gids(device, peer, findings);
+	check_gids(kernel, device, peer, findings);
 	check_planes(device, findings);
 	check_mtu(device, findings);
 	if (!dev.ifindex) {
@@ -43,7 +43,7 @@ void check_device(Kernel &kernel, const mrcnl_dev &dev, const std::optional<in6_
 	}
 	check_routes(kernel, device, peer, findings);
 	check_arp(device, findings);
-	check_firewall(device, findings);
+	check_firewall(kernel, device, peer, findings);
 }
 
 Record describe(const Finding &finding)

@@ -3,9 +3,6 @@
 
 #include <arpa/inet.h>
 
-#include <linux/netfilter.h>
-#include <linux/netfilter/nf_tables.h>
-#include <linux/netfilter/nfnetlink.h>
 #include <linux/rtnetlink.h>
 #include <netlink/attr.h>
 #include <netlink/msg.h>
@@ -13,38 +10,12 @@
 
 #include <cstring>
 #include <fstream>
-#include <functional>
-#include <memory>
 #include <stdexcept>
 
 #include "text.h"
 
 namespace mrcctl::doctor {
 namespace {
-
-using Reader = std::function<void(nlmsghdr *)>;
-
-// Returns 0 or one of libnl's negative codes.
-template <typename Header>
-int dump(int protocol, int type, Header header, Reader reader)
-{
-	std::unique_ptr<nl_sock, decltype(&nl_socket_free)> socket(nl_socket_alloc(),
-								   nl_socket_free);
-	auto deliver = [](nl_msg *message, void *to) {
-		(*static_cast<Reader *>(to))(nlmsg_hdr(message));
-		return static_cast<int>(NL_OK);
-	};
-
-	if (!socket)
-		throw std::bad_alloc();
-	nl_socket_modify_cb(socket.get(), NL_CB_VALID, NL_CB_CUSTOM, deliver, &reader);
-
-	int result = nl_connect(socket.get(), protocol);
-
-	if (result >= 0)
-		result = nl_send_simple(socket.get(), type, NLM_F_DUMP, &header, sizeof(header));
-	return result < 0 ? result : nl_recvmsgs_default(socket.get());
-}
 
 std::vector<unsigned int> interfaces_of(nlattr *const *attrs)
 {
@@ -84,28 +55,27 @@ void read_route(nlmsghdr *message, std::vector<KernelRoute> &routes)
 	}
 }
 
-void read_chain(nlmsghdr *message, std::vector<Chain> &chains)
-{
-	nlattr *attrs[NFTA_CHAIN_MAX + 1], *hook[NFTA_HOOK_MAX + 1];
-
-	if (nlmsg_parse(message, sizeof(nfgenmsg), attrs, NFTA_CHAIN_MAX, nullptr) ||
-	    !attrs[NFTA_CHAIN_TABLE] || !attrs[NFTA_CHAIN_NAME] || !attrs[NFTA_CHAIN_HOOK] ||
-	    nla_parse_nested(hook, NFTA_HOOK_MAX, attrs[NFTA_CHAIN_HOOK], nullptr) ||
-	    !hook[NFTA_HOOK_DEVS])
-		return;
-
-	bool drops =
-		attrs[NFTA_CHAIN_POLICY] && ntohl(nla_get_u32(attrs[NFTA_CHAIN_POLICY])) == NF_DROP;
-	auto *netdev = static_cast<nlattr *>(nla_data(hook[NFTA_HOOK_DEVS]));
-
-	for (int left = nla_len(hook[NFTA_HOOK_DEVS]); nla_ok(netdev, left);
-	     netdev = nla_next(netdev, &left))
-		chains.push_back({ nla_get_string(attrs[NFTA_CHAIN_TABLE]),
-				   nla_get_string(attrs[NFTA_CHAIN_NAME]), nla_get_string(netdev),
-				   drops });
-}
-
 } // namespace
+
+int dump(int protocol, nl_msg *request, Reader reader)
+{
+	std::unique_ptr<nl_sock, decltype(&nl_socket_free)> socket(nl_socket_alloc(),
+								   nl_socket_free);
+	auto deliver = [](nl_msg *message, void *to) {
+		(*static_cast<Reader *>(to))(nlmsg_hdr(message));
+		return static_cast<int>(NL_OK);
+	};
+
+	if (!socket)
+		throw std::bad_alloc();
+	nl_socket_modify_cb(socket.get(), NL_CB_VALID, NL_CB_CUSTOM, deliver, &reader);
+
+	int result = nl_connect(socket.get(), protocol);
+
+	if (result >= 0)
+		result = nl_send_auto(socket.get(), request);
+	return result < 0 ? result : nl_recvmsgs_default(socket.get());
+}
 
 bool KernelRoute::covers(const in6_addr &address) const
 {
@@ -119,25 +89,19 @@ bool KernelRoute::covers(const in6_addr &address) const
 std::vector<KernelRoute> kernel_routes()
 {
 	std::vector<KernelRoute> routes;
-	int result = dump(NETLINK_ROUTE, RTM_GETROUTE, rtmsg{},
+	Message request(nlmsg_alloc_simple(RTM_GETROUTE, NLM_F_DUMP), nlmsg_free);
+	rtmsg header = {};
+
+	if (!request || nlmsg_append(request.get(), &header, sizeof(header), NLMSG_ALIGNTO))
+		throw std::bad_alloc();
+
+	int result = dump(NETLINK_ROUTE, request.get(),
 			  [&](nlmsghdr *message) { read_route(message, routes); });
 
 	if (result < 0)
 		throw std::runtime_error(std::string("cannot read the routes: ") +
 					 nl_geterror(result));
 	return routes;
-}
-
-std::optional<std::vector<Chain>> netdev_chains()
-{
-	std::vector<Chain> chains;
-	int result = dump(NETLINK_NETFILTER, NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETCHAIN,
-			  nfgenmsg{}, [&](nlmsghdr *message) { read_chain(message, chains); });
-
-	// Any other failure means a kernel without nftables.
-	if (result == -NLE_PERM)
-		return std::nullopt;
-	return chains;
 }
 
 std::string read_line(const std::string &path)

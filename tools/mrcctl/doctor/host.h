@@ -4,7 +4,10 @@
 
 #include <netinet/in.h>
 
-#include <optional>
+#include <netlink/msg.h>
+
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,16 +25,11 @@ struct KernelRoute {
 // The unicast routes of all tables, less those to link-local addresses.
 std::vector<KernelRoute> kernel_routes();
 
-// An nftables chain at a netdev's ingress or egress, the only places where it sees MRC.
-struct Chain {
-	std::string table;
-	std::string name;
-	std::string netdev;
-	bool drops_by_default;
-};
+using Message = std::unique_ptr<nl_msg, void (*)(nl_msg *)>;
+using Reader = std::function<void(nlmsghdr *)>;
 
-// Nothing if the caller may not read them.
-std::optional<std::vector<Chain>> netdev_chains();
+// Sends a netlink request for a dump. Returns 0 or one of libnl's negative codes.
+int dump(int protocol, nl_msg *request, Reader reader);
 
 // The first line of a file in /proc or /sys, or "" if it cannot be read.
 std::string read_line(const std::string &path);

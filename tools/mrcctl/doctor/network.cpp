@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Whether packets could leave and arrive on each plane.
+#include <net/if.h>
+
 #include <fmt/core.h>
 
 #include "checks.h"
@@ -18,15 +20,50 @@ std::string plane_name(const mrcnl_plane &plane)
 	return fmt::format("plane {} ({})", plane.number, plane.netdev);
 }
 
-// What the driver looks up to reach `peer`: under SRv6, the outer destination.
-in6_addr route_target(Kernel &kernel, const mrcnl_plane &plane, in6_addr peer)
+// The device's own netdev may have VLANs above it, whose addresses are GIDs too.
+bool leads_through(const KernelRoute &route, const Device &device, const mrcnl_plane &plane)
 {
-	mrcnl_bytes path = {};
+	auto holds_gid = [&](const Gid &gid) {
+		return if_nametoindex(gid.netdev.c_str()) == route.ifindex;
+	};
 
-	kernel.call(mrcnl_get_path, plane.dev, &peer, plane.number, 0, &path);
-	if (path.length)
-		std::memcpy(&peer, path.bytes, sizeof(peer));
-	return peer;
+	return route.ifindex == plane.ifindex ||
+	       (plane.ifindex == device.dev.ifindex && std::ranges::any_of(device.gids, holds_gid));
+}
+
+void add_no_route(Check &check, const mrcnl_plane &plane, const std::optional<in6_addr> &target)
+{
+	check.add(Status::fault,
+		  fmt::format("{} has no route{}, so it will not be used", plane_name(plane),
+			      target ? " to " + address_text(*target) : ""),
+		  fmt::format("ip route add {} via SWITCH dev {} metric {}",
+			      target ? address_text(*target) : "PREFIX", plane.netdev,
+			      plane.number));
+}
+
+// The driver says whether there is a way. The plane's own `routes` only explain why not.
+void check_route_to(Check &check, Kernel &kernel, const Device &device, const mrcnl_plane &plane,
+		    const std::vector<KernelRoute> &routes, in6_addr target)
+{
+	const mrcnl_egress by_default = egress_of(kernel, plane, in6addr_any, target);
+	auto is_routed = [&](const Gid &gid) {
+		return *egress_of(kernel, plane, gid.address, target).netdev;
+	};
+
+	if (*by_default.netdev || std::ranges::any_of(device.gids, is_routed))
+		return;
+	// Under SRv6, it is the outer destination that needs a route.
+	if (by_default.path.length)
+		std::memcpy(&target, by_default.path.bytes, sizeof(target));
+	if (std::ranges::none_of(routes,
+				 [&](const KernelRoute &one) { return one.covers(target); }))
+		return add_no_route(check, plane, target);
+	check.add(Status::fault,
+		  fmt::format("{} will not be used: the host does not send to {} by its route",
+			      plane_name(plane), address_text(target)),
+		  fmt::format("ip route get {}, and if the plane should carry that too, give it a "
+			      "route that is as specific",
+			      address_text(target)));
 }
 
 // The kernel goes by the greater of a netdev's own setting and that for all.
@@ -89,30 +126,29 @@ void check_routes(Kernel &kernel, const Device &device, const std::optional<in6_
 		  Findings &findings)
 {
 	Check check(findings, "routes", device.dev.dev);
-	std::vector<KernelRoute> routes = kernel_routes();
+	const std::vector<KernelRoute> all = kernel_routes();
 
 	for (const mrcnl_plane &plane : device.planes) {
-		in6_addr target = peer ? route_target(kernel, plane, *peer) : in6_addr{};
-		auto serves = [&](const KernelRoute &route) {
-			return route.ifindex == plane.ifindex && (!peer || route.covers(target));
-		};
+		std::vector<KernelRoute> routes;
 
 		// A netdev loses its routes when it goes down, which is reported already.
-		if (plane.state != MRC_LINK_STATE_UP || std::ranges::any_of(routes, serves))
+		if (plane.state != MRC_LINK_STATE_UP)
 			continue;
-		check.add(Status::fault,
-			  fmt::format("{} has no route{}, so it will not be used",
-				      plane_name(plane), peer ? " to " + address_text(target) : ""),
-			  fmt::format("ip route add {} via SWITCH dev {} metric {}",
-				      peer ? address_text(target) : "PREFIX", plane.netdev,
-				      plane.number));
+		std::ranges::copy_if(all, std::back_inserter(routes),
+				     [&](const KernelRoute &route) {
+					     return leads_through(route, device, plane);
+				     });
+		if (peer)
+			check_route_to(check, kernel, device, plane, routes, *peer);
+		else if (routes.empty())
+			add_no_route(check, plane, std::nullopt);
 	}
 	check.finish(
 		peer ? "every plane that is up has a route to the peer" :
 		       "every plane that is up has a route; name a peer to check the right one");
 }
 
-// MRC's own packets pass neither filter, but a switch's ARP requests for our address do.
+// Neither setting applies to MRC's own packets, but both do to a switch's ARP requests.
 void check_arp(const Device &device, Findings &findings)
 {
 	Check check(findings, "rp-filter", device.dev.dev);
@@ -134,30 +170,6 @@ void check_arp(const Device &device, Findings &findings)
 				  set_both(plane.netdev, "arp_ignore", 0));
 	}
 	check.finish("every plane answers ARP for the device's address");
-}
-
-void check_firewall(const Device &device, Findings &findings)
-{
-	Check check(findings, "firewall", device.dev.dev);
-	std::optional<std::vector<Chain>> chains = netdev_chains();
-
-	if (!chains)
-		return check.add(Status::skipped, "only root can read the firewall");
-
-	for (const mrcnl_plane &plane : device.planes)
-		for (const Chain &chain : *chains)
-			if (chain.netdev == plane.netdev)
-				check.add(
-					Status::warning,
-					fmt::format("nftables chain {} of table {} filters {}{}",
-						    chain.name, chain.table, plane_name(plane),
-						    chain.drops_by_default ?
-							    " and drops by default" :
-							    ""),
-					fmt::format(
-						"see that it has \"udp dport {} accept\", and under SRv6 accepts IPv6 in IPv6",
-						device.dev.udp_port));
-	check.finish("no nftables chain is on a plane, and the IP layer's do not see MRC");
 }
 
 } // namespace mrcctl::doctor

@@ -5,6 +5,7 @@
 
 #include <infiniband/verbs.h>
 
+#include <functional>
 #include <memory>
 
 #include <fmt/core.h>
@@ -58,15 +59,28 @@ void check_provider(const Device &device, Findings &findings)
 	check.finish("libibverbs opens the device");
 }
 
-void check_gids(const Device &device, const std::optional<in6_addr> &peer, Findings &findings)
+void check_gids(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
+		Findings &findings)
 {
 	Check check(findings, "gid", device.dev.dev);
+	std::vector<Gid> gids = device.gids;
 	std::string choices;
+	auto is_routed = [&](const Gid &gid) {
+		return std::ranges::any_of(device.planes, [&](const mrcnl_plane &plane) {
+			return *egress_of(kernel, plane, gid.address, *peer).netdev;
+		});
+	};
 
-	for (const Gid &gid : device.gids)
-		if (!peer || IN6_IS_ADDR_V4MAPPED(&*peer) == IN6_IS_ADDR_V4MAPPED(&gid.address))
-			choices += fmt::format("{}{} ({})", choices.empty() ? "" : " or ",
-					       gid.index, address_text(gid.address));
+	if (peer)
+		std::erase_if(gids, [&](const Gid &gid) {
+			return IN6_IS_ADDR_V4MAPPED(&*peer) != IN6_IS_ADDR_V4MAPPED(&gid.address);
+		});
+	// If none has a route, that is the routes' fault.
+	if (peer && std::ranges::any_of(gids, is_routed))
+		std::erase_if(gids, std::not_fn(is_routed));
+	for (const Gid &gid : gids)
+		choices += fmt::format("{}{} ({})", choices.empty() ? "" : " or ", gid.index,
+				       address_text(gid.address));
 
 	if (choices.empty())
 		check.add(Status::fault,

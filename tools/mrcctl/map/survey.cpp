@@ -69,7 +69,8 @@ Home find_home(Kernel &kernel, const char *dev, const Routes &routes)
 			"to its sender: with ECMP or Structured EV the switches choose the way down. "
 			"\"mrcctl probe\" tests the paths to a peer in any mode");
 
-	for (const auto &[index, address] : routable_gids(dev)) {
+	for (const Gid &gid : routable_gids(dev)) {
+		const in6_addr &address = gid.address;
 		std::optional<mrcnl_route> best = kernel.find(mrcnl_get_route, dev, &address);
 
 		for (const mrcnl_route &route : routes.routes)
