@@ -52,7 +52,7 @@ goes_by_the_vlan() {
 			ether type != vlan udp dport 4791 counter drop; }; }'
 	done
 	transfer --size 1,64K --count 4
-	assert "$(sent_on_plane 2) == on_2" "plane 2 has only a default route"
+	assert "$(sent_on_plane 2) == $on_2" "plane 2 has only a default route"
 	for n in 0 1; do
 		assert_match "$(on_host $n nft list table netdev t)" 'counter packets 0 '
 		on_host $n nft delete table netdev t
@@ -95,7 +95,41 @@ yields_to_better_routes() {
 	ip -n h0 $family rule add from "$1" table 77
 	is_refused
 	ip -n h0 $family rule delete table 77
+	ip -n h0 $family rule add ipproto udp dport 4791 table 77
+	is_refused
+	ip -n h0 $family rule delete table 77
 	transfer --size 64K --count 2
+}
+
+keeps_to_a_routes_mtu() {
+	use_addresses 10.20.0.1 10.21.0.1
+	ip -n h0 route add 10.21.0.1 via inet6 fe80::1 dev p1 mtu 1500
+	! transfer --size 64K --count 2 --mtu 4096 || fail "the route's MTU was exceeded"
+	transfer --size 64K --count 2 --mtu 1024
+	ip -n h0 route delete 10.21.0.1
+}
+
+# A socket in a VRF reaches the host's own addresses without the loopback netdev.
+takes_nothing_from_a_local_socket() {
+	modprobe vrf
+	ip -n h1 -batch - <<-END
+	link add name red up type vrf table 9
+	link set dev p1 master red
+	address add fd00:22::1/128 dev p1 nodad
+	END
+	wait_until use_address 1 fd00:22::1
+	mark_counters rx_packets
+	on_host 1 python3 - <<-END
+	import socket
+	with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as udp:
+	    udp.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"red")
+	    udp.bind(("::", 4791))
+	    udp.settimeout($deadline)
+	    probe = b"\xde" + bytes(31)
+	    udp.sendto(probe, ("fd00:22::1", 4791))
+	    assert udp.recv(64) == probe
+	END
+	! has_grown mrc1.rx_packets
 }
 
 has_stopped_sending() {
@@ -129,5 +163,7 @@ if ! is_debug_kernel; then
 	check "nothing crosses between a VLAN and the untagged network" keeps_an_address_on_its_network
 	check "a running QP yields to a better route" stops_after \
 		'route add fd00:21::/64 dev tunnel' 'route delete fd00:21::/64 dev tunnel'
+	check "a route's own MTU limits the path MTU" keeps_to_a_routes_mtu
+	check "in a VRF, a local socket cannot pose as the network" takes_nothing_from_a_local_socket
 fi
 finish

@@ -8,6 +8,8 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+key=0x000102030405060708090a0b0c0d0e0f10111213
+
 works() {
 	mark_counters rx_data_packets
 	transfer --size 1,64K --count "$(by_kernel 8 2)"
@@ -90,6 +92,19 @@ ignores_rp_filter() {
 	no_rules
 }
 
+# Such a rule makes Linux route the packet again, by the one best route.
+sprays_after_marking() {
+	local n before
+	before=$(mrcctl -j plane show mrc1 | jq -c 'map(.rx_packets)')
+	on_host 0 nft 'table inet t { chain c { type route hook output priority mangle
+		udp dport 4791 meta mark set 7; }; }'
+	works
+	for n in 0 1; do
+		assert "$(mrcctl -j plane show mrc1 | jq ".[$n].rx_packets - ${before}[$n]") > 10"
+	done
+	no_rules
+}
+
 # require_esp HOST DIRECTION [MODE]
 require_esp() {
 	local here=MRC_ADDR_$1 there=MRC_ADDR_$((1 - $1)) ends
@@ -113,7 +128,7 @@ needs_a_key() {
 
 # The receiver's policy takes nothing in clear, and neither does the rule that sees the wire.
 is_carried_in_esp() {
-	local n from key=0x000102030405060708090a0b0c0d0e0f10111213
+	local n from
 	for n in 0 1; do
 		for from in "0 src $MRC_ADDR_0 dst $MRC_ADDR_1" "1 src $MRC_ADDR_1 dst $MRC_ADDR_0"; do
 			# shellcheck disable=SC2086 # several words
@@ -175,11 +190,22 @@ srv6_is_never_in_clear() {
 	ip -n h0 xfrm policy add dst fd00:1::77 dir out action block
 	is_blocked
 	no_rules
+
+	# This policy applies only once a chain has marked the packet.
+	on_host 0 nft 'table inet t { chain c { type route hook output priority mangle
+		udp dport 4791 meta mark set 7; }; }'
+	works
+	ip -n h0 xfrm state add src "$MRC_ADDR_0" dst "$MRC_ADDR_1" proto esp spi 1 mark 7 \
+		aead 'rfc4106(gcm(aes))' $key 128
+	ip -n h0 xfrm policy add dst "$MRC_ADDR_1" dir out mark 7 tmpl proto esp
+	is_blocked
+	no_rules
 }
 
 check_family() {
 	check "$1: drops in output and input stop it" drops_in 0:output 1:input
 	check "$1: a stateful firewall passes its port, and tracks no EV" passes_an_open_port
+	check "$1: a rule that marks packets leaves them on their planes" sprays_after_marking
 	check "$1: without a key, nothing leaves or is taken in clear" needs_a_key
 	check "$1: ESP carries it in transport mode" is_carried_in_esp transport
 	is_debug_kernel || check "$1: ESP carries it in tunnel mode" is_carried_in_esp tunnel

@@ -61,6 +61,7 @@ static struct dst_entry *lookup_ipv4(const struct mrc_port *port, struct net_dev
 		.flowi4_proto = IPPROTO_UDP,
 		.saddr = saddr,
 		.daddr = daddr,
+		.fl4_dport = htons(READ_ONCE(port->udp_port)),
 	};
 	struct net *net = dev_net(netdev);
 	struct fib_match preferred, planes;
@@ -92,9 +93,14 @@ static bool match_ipv6(const struct dst_entry *dst, struct fib_match *match)
 }
 
 static struct dst_entry *lookup_ipv6(const struct mrc_port *port, struct net_device *netdev,
-				     const struct in6_addr *saddr, const struct in6_addr *daddr)
+				     const struct mrc_ends *ends, const struct in6_addr *outer)
 {
-	struct flowi6 flow = { .flowi6_proto = IPPROTO_UDP, .saddr = *saddr, .daddr = *daddr };
+	struct flowi6 flow = {
+		.flowi6_proto = outer ? IPPROTO_IPV6 : IPPROTO_UDP,
+		.saddr = ends->saddr,
+		.daddr = outer ? *outer : ends->daddr,
+		.fl6_dport = outer ? 0 : htons(READ_ONCE(port->udp_port)),
+	};
 	struct flowi6 by_plane = flow;
 	struct net *net = dev_net(netdev);
 	struct fib_match preferred, planes;
@@ -148,7 +154,7 @@ struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc
 		dst = lookup_ipv4(plane->port, netdev, ends->saddr.s6_addr32[3],
 				  ends->daddr.s6_addr32[3]);
 	else if (host_has_ipv6(holder, &ends->saddr))
-		dst = lookup_ipv6(plane->port, netdev, &ends->saddr, outer ?: &ends->daddr);
+		dst = lookup_ipv6(plane->port, netdev, ends, outer);
 
 	if (dst && (dst->error || READ_ONCE(dst->dev) != netdev)) {
 		dst_release(dst);

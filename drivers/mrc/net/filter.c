@@ -12,6 +12,7 @@
  * Under SRv6 the IP layer's chains see the inner packet.
  */
 
+#include <linux/etherdevice.h>
 #include <linux/rtnetlink.h>
 #include <linux/udp.h>
 #include <net/l3mdev.h>
@@ -89,6 +90,17 @@ static bool passes_ipsec(struct sk_buff *skb)
 			      xfrm6_policy_check(NULL, XFRM_POLICY_IN, skb);
 }
 
+/*
+ * IPv6 says of a local socket's packet that it came by the netdev of its destination.
+ * A VRF is its sockets' loopback, and gives their packets its own MAC address.
+ */
+static bool is_looped_back(const struct sk_buff *skb)
+{
+	return (skb->dev->flags & IFF_LOOPBACK) ||
+	       (netif_is_l3_master(skb->dev) && skb_mac_header_was_set(skb) &&
+		ether_addr_equal(eth_hdr(skb)->h_source, skb->dev->dev_addr));
+}
+
 static unsigned int input_hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
 	/* Inside a VRF, skb->dev is by now the VRF. */
@@ -98,8 +110,7 @@ static unsigned int input_hook(void *priv, struct sk_buff *skb, const struct nf_
 	struct mrc_plane *plane;
 	bool allowed;
 
-	/* IPv6 says of a local socket's packet that it came by the netdev of its destination. */
-	if (skb->pkt_type != PACKET_HOST || (skb->dev->flags & IFF_LOOPBACK) ||
+	if (skb->pkt_type != PACKET_HOST || is_looped_back(skb) ||
 	    !mrc_port_claims(port, skb, &arrival) || arrival.frame.ip_offset)
 		return NF_ACCEPT;
 	plane = arrival_plane(port, state->net, ifindex);
@@ -283,14 +294,40 @@ static int check_clear(struct dst_entry *dst, const struct in6_addr *saddr,
 	return result == dst ? 0 : -ENOKEY;
 }
 
-bool mrc_filter_protects(struct dst_entry *dst, const struct mrc_ends *ends, u16 udp_port)
+bool mrc_filter_protects(const struct mrc_port *port, struct dst_entry *dst,
+			 const struct mrc_ends *ends)
 {
-	struct udphdr udp = { .dest = htons(udp_port) };
+	struct udphdr udp = { .dest = htons(READ_ONCE(port->udp_port)) };
 
 	return check_clear(dst, &ends->saddr, &ends->daddr, &udp) == -ENOKEY;
 }
 
-int mrc_filter_send(struct net *net, struct dst_entry *dst, struct sk_buff *skb)
+static bool is_by_a_plane(const struct mrc_port *port, const struct dst_entry *dst)
+{
+	return !dst_xfrm(dst) && mrc_port_plane_of(port, READ_ONCE(dst->dev));
+}
+
+/*
+ * As ip_local_out(). But a chain that changes the mark or the DSCP has the packet
+ * routed anew, which would put all packets on the best plane. So that is undone.
+ */
+static int local_out(const struct mrc_port *port, struct dst_entry *dst, struct sk_buff *skb)
+{
+	struct net *net = dev_net(READ_ONCE(dst->dev));
+	int err;
+
+	skb_dst_set(skb, dst_clone(dst));
+	err = dst->ops->local_out(net, NULL, skb);
+	if (err != 1)
+		return err;
+	if (skb_dst(skb) != dst && !dst_xfrm(dst) && is_by_a_plane(port, skb_dst(skb))) {
+		skb_dst_drop(skb);
+		skb_dst_set(skb, dst_clone(dst));
+	}
+	return dst_output(net, NULL, skb);
+}
+
+int mrc_filter_send(const struct mrc_port *port, struct dst_entry *dst, struct sk_buff *skb)
 {
 	struct in6_addr saddr, daddr;
 	int err;
@@ -302,20 +339,21 @@ int mrc_filter_send(struct net *net, struct dst_entry *dst, struct sk_buff *skb)
 		saddr = ipv6_hdr(skb)->saddr;
 		daddr = ipv6_hdr(skb)->daddr;
 	}
-	dst = apply_ipsec(dst, &saddr, &daddr, udp_hdr(skb));
+	dst = apply_ipsec(dst_clone(dst), &saddr, &daddr, udp_hdr(skb));
 	if (IS_ERR(dst)) {
 		kfree_skb(skb);
 		return -ENOKEY;
 	}
 
-	skb_dst_set(skb, dst);
 	/* MRC's packets are never fragmented, and IP would only send an ICMP error to itself. */
 	if (skb->len > dst_mtu(dst)) {
+		dst_release(dst);
 		kfree_skb(skb);
 		return -EMSGSIZE;
 	}
 	untrack(skb);
-	err = is_ipv4(skb) ? ip_local_out(net, NULL, skb) : ip6_local_out(net, NULL, skb);
+	err = local_out(port, dst, skb);
+	dst_release(dst);
 	if (err == -EPERM)
 		return err;
 	return net_xmit_eval(err) ? -ENOBUFS : 0;
@@ -328,12 +366,13 @@ static bool passes_chain(struct net *net, enum nf_inet_hooks place, struct net_d
 	return nf_hook(NFPROTO_IPV6, place, net, NULL, skb, NULL, netdev, dst_discard_out) == 1;
 }
 
-int mrc_filter_check_srv6(struct net *net, struct dst_entry *dst, struct sk_buff *skb)
+int mrc_filter_check_srv6(const struct mrc_port *port, struct dst_entry *dst, struct sk_buff *skb)
 {
 	unsigned int length = mrc_frame_srv6_length(skb);
 	const struct ipv6hdr *outer = ipv6_hdr(skb), *inner = (const void *)outer + length;
 	struct net_device *netdev = READ_ONCE(dst->dev);
 	u8 header[MRC_MAX_SRV6_LEN] __uninitialized;
+	struct net *net = dev_net(netdev);
 
 	/* ESP would have to go inside the SRv6 header, which is already in place. */
 	if (check_clear(dst, &inner->saddr, &inner->daddr, udp_hdr(skb)) ||
@@ -350,6 +389,11 @@ int mrc_filter_check_srv6(struct net *net, struct dst_entry *dst, struct sk_buff
 	untrack(skb);
 	if (!passes_chain(net, NF_INET_LOCAL_OUT, netdev, skb))
 		return -EPERM;
+	/* A new mark may have selected an IPsec policy, or a route through a tunnel. */
+	if (dst_xfrm(skb_dst(skb)) || (skb->mark && !is_by_a_plane(port, skb_dst(skb)))) {
+		kfree_skb(skb);
+		return -EPERM;
+	}
 	skb->dev = netdev;
 	if (!passes_chain(net, NF_INET_POST_ROUTING, netdev, skb))
 		return -EPERM;

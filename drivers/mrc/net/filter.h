@@ -16,7 +16,8 @@ void mrc_filter_detach(struct mrc_port *port);
 u32 mrc_filter_overhead(const struct mrc_port *port);
 
 /* Whether a policy asks for IPsec between @ends, whose route is @dst. */
-bool mrc_filter_protects(struct dst_entry *dst, const struct mrc_ends *ends, u16 udp_port);
+bool mrc_filter_protects(const struct mrc_port *port, struct dst_entry *dst,
+			 const struct mrc_ends *ends);
 
 /* Whether the host has any rule that could apply to @skb. */
 bool mrc_filter_sees_input(struct net *net, struct sk_buff *skb);
@@ -26,16 +27,16 @@ bool mrc_filter_sees_output(struct net *net, const struct sk_buff *skb);
 unsigned int mrc_filter_pass_up(struct mrc_plane *plane, struct mrc_arrival *arrival, bool tagged);
 
 /*
- * Sends a packet through the IP layer. Consumes @skb and @dst, and returns 0,
+ * Sends a packet through the IP layer. Consumes @skb, and returns 0,
  * -EPERM for the firewall, -ENOKEY for IPsec, -EMSGSIZE or -ENOBUFS.
  */
-int mrc_filter_send(struct net *net, struct dst_entry *dst, struct sk_buff *skb);
+int mrc_filter_send(const struct mrc_port *port, struct dst_entry *dst, struct sk_buff *skb);
 
 /*
  * The IP layer cannot add our SRv6 header, so this only asks its rules. Returns 0
  * if the caller is to send @skb. Otherwise it has been consumed, and the error is
  * one of the above.
  */
-int mrc_filter_check_srv6(struct net *net, struct dst_entry *dst, struct sk_buff *skb);
+int mrc_filter_check_srv6(const struct mrc_port *port, struct dst_entry *dst, struct sk_buff *skb);
 
 #endif /* MRC_NET_FILTER_H */

@@ -113,7 +113,7 @@ u32 mrc_route_planes(struct mrc_route *route)
 	return usable & ~missing;
 }
 
-u32 mrc_route_mtu(struct mrc_route *route, u16 udp_port)
+u32 mrc_route_mtu(struct mrc_route *route)
 {
 	u32 mtu = READ_ONCE(route->port->mtu), overhead = 0;
 	u8 number;
@@ -130,9 +130,9 @@ u32 mrc_route_mtu(struct mrc_route *route, u16 udp_port)
 
 		if (!dst)
 			continue;
-		/* A VLAN's MTU can be below its plane's. */
-		mtu = min(mtu, READ_ONCE(READ_ONCE(dst->dev)->mtu));
-		if (!overhead && mrc_filter_protects(dst, &route->ends, udp_port))
+		/* The MTU of a VLAN, or of the route itself, can be below the plane's. */
+		mtu = min3(mtu, READ_ONCE(READ_ONCE(dst->dev)->mtu), dst_mtu(dst));
+		if (!overhead && mrc_filter_protects(route->port, dst, &route->ends))
 			overhead = MRC_ESP_OVERHEAD;
 		dst_release(dst);
 	}
@@ -162,22 +162,21 @@ static int send_to_neighbour(struct neighbour *neigh, struct sk_buff *skb, bool 
 }
 
 /* Consumes @skb. A route with an encapsulation of its own needs the IP layer to add it. */
-static int output_packet(struct dst_entry *dst, struct neighbour *neigh, struct sk_buff *skb,
-			 bool skip_cache)
+static int output_packet(const struct mrc_port *port, struct dst_entry *dst,
+			 struct neighbour *neigh, struct sk_buff *skb, bool skip_cache)
 {
-	struct net *net = dev_net(neigh->dev);
 	int err;
 
-	if (likely(!mrc_filter_sees_output(net, skb) && !dst->lwtstate))
+	if (likely(!mrc_filter_sees_output(dev_net(neigh->dev), skb) && !dst->lwtstate))
 		return send_to_neighbour(neigh, skb, skip_cache);
 	if (!mrc_frame_srv6_length(skb))
-		return mrc_filter_send(net, dst_clone(dst), skb);
+		return mrc_filter_send(port, dst, skb);
 
 	if (dst->lwtstate) {
 		kfree_skb(skb);
 		return -ENETUNREACH;
 	}
-	err = mrc_filter_check_srv6(net, dst, skb);
+	err = mrc_filter_check_srv6(port, dst, skb);
 	return err ?: send_to_neighbour(neigh, skb, skip_cache);
 }
 
@@ -202,7 +201,7 @@ static int transmit(struct mrc_plane *plane, struct dst_entry *dst, struct sk_bu
 	if (IS_ERR(neigh))
 		goto drop;
 
-	err = output_packet(dst, neigh, skb, skip_cache);
+	err = output_packet(plane->port, dst, neigh, skb, skip_cache);
 	dst_release(dst);
 	if (err)
 		return err;

@@ -39,7 +39,7 @@ void mrc_route_cleanup(struct mrc_route *route);
 void mrc_route_forget_plane(struct mrc_route *route, u8 number);
 
 /* The longest IP packet that every plane can carry, or 0 if no usable plane has a route. */
-u32 mrc_route_mtu(struct mrc_route *route, u16 udp_port);
+u32 mrc_route_mtu(struct mrc_route *route);
 
 /* The mask of planes that are usable and have a route; cheap enough for every packet. */
 u32 mrc_route_planes(struct mrc_route *route);

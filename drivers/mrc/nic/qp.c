@@ -144,7 +144,7 @@ static u32 path_mtu(struct mrc_peer *peer)
 
 	local_bh_disable();
 	rcu_read_lock();
-	mtu = mrc_route_mtu(&peer->route, READ_ONCE(peer->route.port->udp_port));
+	mtu = mrc_route_mtu(&peer->route);
 	rcu_read_unlock();
 	local_bh_enable();
 	return mtu;

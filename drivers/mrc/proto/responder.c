@@ -464,7 +464,7 @@ static void deny_access(struct mrc_rsp *rsp, u32 seq)
 {
 	if (seq == rsp->expected) {
 		fail(rsp, seq, MRC_STATUS_REMOTE_ACCESS);
-	} else if (!rsp->denied) {
+	} else if (!rsp->denied || mrc_seq_before(seq, rsp->failed_seq)) {
 		rsp->denied = true;
 		rsp->failed_seq = seq;
 	}

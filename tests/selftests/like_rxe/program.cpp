@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <deque>
 #include <random>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -123,6 +124,7 @@ private:
 	Tally &tally_;
 	Side a_, b_;
 	Path path_ = { .complete = true };
+	bool has_wrapped_ = false;
 	Trace trace_;
 };
 
@@ -179,8 +181,8 @@ void Program::note_completions(Side &side)
 	if (first_error != side.completions.end())
 		note("{}: the first error is {}", side.name,
 		     ibv_wc_status_str(first_error->status));
-	std::ranges::stable_partition(side.completions,
-				      [](const ibv_wc &wc) { return !(wc.wr_id & receive_bit); });
+	std::stable_partition(side.completions.begin(), side.completions.end(),
+			      [](const ibv_wc &wc) { return !(wc.wr_id & receive_bit); });
 	for (const ibv_wc &wc : side.completions) {
 		const bool is_receive = wc.wr_id & receive_bit;
 		std::string details;
@@ -353,7 +355,9 @@ void Program::reset()
 		side->receives_done = side->receives_posted;
 	}
 	path_.mtu = static_cast<ibv_mtu>(IBV_MTU_256 + below(5));
-	path_.psn = one_in(2) ? 0xffffff - below(30) : below(1 << 24);
+	// Only once near the wrap: late packets of one connection must not fit into the next.
+	path_.psn = one_in(2) && !std::exchange(has_wrapped_, true) ? 0xffffff - below(30) :
+								      below(1 << 24);
 	path_.rnr_retry = one_in(2) ? for_ever : below(3);
 	note("both: MTU code {}, rnr_retry {}", static_cast<int>(path_.mtu), path_.rnr_retry);
 }
