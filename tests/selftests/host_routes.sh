@@ -140,10 +140,12 @@ has_stopped_sending() {
 
 # stops_after COMMAND UNDOING
 stops_after() {
+	mark_counters drop_no_route
 	use_addresses fd00:20::1 fd00:21::1
 	start_stream 0 1 --timeout 0
 	ip -n h0 -batch - <<<"$1"
 	wait_until has_stopped_sending
+	wait_until has_grown mrc0.drop_no_route
 	ip -n h0 -batch - <<<"$2"
 	delivers 1 100
 	stop_streams

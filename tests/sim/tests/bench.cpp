@@ -74,7 +74,9 @@ Packets Bench::serve()
 			immediates.push_back(task.imm);
 		if (index)
 			(task.kind == MRC_TASK_PLACE ? placed : discarded).push_back(*index);
-		if (task.kind != MRC_TASK_DISCARD)
+		if (task.kind == MRC_TASK_PLACE && denied.contains(*index))
+			mrc_rsp_done(receiver.rsp, MRC_TASK_ACCESS_DENIED);
+		else if (task.kind != MRC_TASK_DISCARD)
 			mrc_rsp_done(receiver.rsp, index ? place_result : deliver_result);
 		delete index;
 	}

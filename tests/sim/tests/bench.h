@@ -2,6 +2,8 @@
 // A requester and a responder with no network: each test carries the packets between them.
 #pragma once
 
+#include <set>
+
 #include <gtest/gtest.h>
 
 #include "model/proto.h"
@@ -47,6 +49,7 @@ public:
 
 	bool may_hold = true;
 	mrc_task_result place_result = MRC_TASK_DONE, deliver_result = MRC_TASK_DONE;
+	std::set<u32> denied; // packets that fail, whatever place_result says
 	Numbers placed, discarded, immediates; // the first two are PSNs less the first
 
 private:

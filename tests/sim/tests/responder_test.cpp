@@ -392,5 +392,18 @@ TEST(Errors, AnEarlyPacketThatIsDeniedFailsInItsTurnAndNoOtherEarlyOneIsTried)
 						  MRC_STATUS_REMOTE_ACCESS, MRC_STATUS_FLUSHED }));
 }
 
+TEST(Errors, OfTwoEarlyPacketsThatAreDeniedTheLowerFails)
+{
+	Bench bench([](QpConfig &config) { config.pmtu = 256; });
+
+	bench.post(MRC_ASCENDING_BYTES);
+	bench.post(8);
+	const Packets writes = bench.send();
+
+	bench.denied = { 1, 2 };
+	bench.answer(bench.deliver({ writes[1], writes[2], writes[0] }));
+	EXPECT_EQ(bench.completions(), (Statuses{ MRC_STATUS_REMOTE_ACCESS, MRC_STATUS_FLUSHED }));
+}
+
 } // namespace
 } // namespace sim

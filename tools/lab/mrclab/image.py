@@ -16,7 +16,8 @@ from . import BUILD, LAB, LabError, provision
 WANTED = re.compile(
     r"kernel/(net/(sched|8021q|bridge)/|net/netfilter/nf|net/9p/9pnet_virtio|fs/(9p|overlayfs)/"
     r"|net/xfrm/xfrm_user|net/ipv[46]/(esp[46]\.|netfilter/)|net/netfilter/xt_"
-    r"|crypto/(authenc|echainiv|gcm|seqiv|ghash-generic)\."
+    r"|crypto/(authenc|ctr|drbg|echainiv|gcm|ghash-generic|jitterentropy_rng|seqiv)\."
+    r"|crypto/sha512_generic\."
     r"|drivers/infiniband/(core|sw/rxe)/|drivers/net/(veth|dummy|macvlan|tun|ifb|virtio_net|vrf)\."
     r"|drivers/(virtio/virtio_pci|char/virtio_console)\.|.*/crc32[^/]*$)")
 ROOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
