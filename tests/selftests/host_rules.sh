@@ -34,6 +34,22 @@ no_rules() {
 	done
 }
 
+# In and out, on both hosts and in both families.
+ip_layer_bytes() {
+	local n
+	for n in 0 1; do
+		on_host $n nstat -asz '*InOctets' '*OutOctets'
+	done | awk '{ sum += $2 } END { print sum }'
+}
+
+# What is left is the TCP connection on which the programs meet.
+skips_the_ip_layer() {
+	local before
+	before=$(ip_layer_bytes)
+	works
+	assert "$(ip_layer_bytes) - $before < 64 * 1024"
+}
+
 # drops_in HOST:HOOK...
 drops_in() {
 	local place
@@ -44,6 +60,13 @@ drops_in() {
 		no_rules
 	done
 	works
+}
+
+# The priority is that of AppArmor's hook, which alone does not count as a rule.
+drops_beside_apparmor() {
+	add_chain 0 postrouting -225 'udp dport 4791 drop'
+	is_blocked
+	no_rules
 }
 
 # This priority is later than that of the device's own hook.
@@ -203,6 +226,7 @@ srv6_is_never_in_clear() {
 }
 
 check_family() {
+	check "$1: without rules, packets skip the IP layer" skips_the_ip_layer
 	check "$1: drops in output and input stop it" drops_in 0:output 1:input
 	check "$1: a stateful firewall passes its port, and tracks no EV" passes_an_open_port
 	check "$1: a rule that marks packets leaves them on their planes" sprays_after_marking
@@ -222,6 +246,7 @@ wire --fabric pair --mtu 4300
 if ! is_debug_kernel; then
 	check_family IPv6
 	check "drops in postrouting and prerouting stop it" drops_in 0:postrouting 1:prerouting
+	check "a chain is not taken for AppArmor" drops_beside_apparmor
 	check "a chain of the very last priority stops it" has_the_last_word
 fi
 check "SRv6: only a device that is set up for it unwraps" unwraps_only_once_set_up

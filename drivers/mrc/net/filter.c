@@ -13,6 +13,7 @@
  */
 
 #include <linux/etherdevice.h>
+#include <linux/netfilter_ipv4.h>
 #include <linux/rtnetlink.h>
 #include <linux/udp.h>
 #include <net/l3mdev.h>
@@ -231,9 +232,23 @@ unsigned int mrc_filter_pass_up(struct mrc_plane *plane, struct mrc_arrival *arr
 
 /* Sending */
 
+/*
+ * AppArmor has a postrouting hook in every namespace, which passes all packets that
+ * have no socket. It is known by its priority, and from a chain by having no data.
+ */
+static bool is_apparmor_alone(const struct nf_hook_entries *postrouting)
+{
+	return postrouting->num_hook_entries == 1 && !postrouting->hooks[0].priv &&
+	       READ_ONCE(nf_hook_entries_get_hook_ops(postrouting)[0])->priority ==
+		       NF_IP_PRI_SELINUX_FIRST;
+}
+
 bool mrc_filter_sees_output(struct net *net, const struct sk_buff *skb)
 {
-	return hooks_at(net, skb, NF_INET_LOCAL_OUT) || hooks_at(net, skb, NF_INET_POST_ROUTING) ||
+	const struct nf_hook_entries *postrouting = hooks_at(net, skb, NF_INET_POST_ROUTING);
+
+	return hooks_at(net, skb, NF_INET_LOCAL_OUT) ||
+	       (postrouting && !is_apparmor_alone(postrouting)) ||
 	       has_ipsec_policy(net, XFRM_POLICY_OUT);
 }
 
