@@ -100,8 +100,11 @@ static __always_inline u32 fold(u32 crc, void *to, const void *from, size_t leng
 	return crc32_le(0, (const u8 *)rest, length - at);
 }
 
-/* @length is at least six words. */
-u32 mrc_crc_fold(u32 crc, void *to, const void *from, unsigned int length)
+/*
+ * @length is at least six words. The alignment keeps the loops within one page:
+ * QEMU's emulation runs a loop far more slowly if it crosses into another.
+ */
+u32 __aligned(2048) mrc_crc_fold(u32 crc, void *to, const void *from, unsigned int length)
 {
 	return to ? fold(crc, to, from, length, true) : fold(crc, NULL, from, length, false);
 }
