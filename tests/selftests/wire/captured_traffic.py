@@ -6,15 +6,17 @@
 Only switches are impaired, so a host's capture has all that it sent, in that order.
 """
 import contextlib
+import json
 import random
 import socket
+import subprocess
 from ipaddress import ip_address
 
 import codec as c
 import tap
 from audit import Audit, Message
 from host import IOVA, Host, State, Status
-from network import frames_missed, inside, mrc_packet_of, packet_socket, shell
+from network import frames_missed, inside, ip_batch, mrc_packet_of, packet_socket, shell
 from tap import same, wait_until
 
 PMTU = 1024
@@ -34,6 +36,16 @@ def fabric(*commands):
 def lab_setting(name):
     with open("/run/mrc-lab/env") as file:
         return dict(word.split("=", 1) for word in file.read().split() if "=" in word)[name]
+
+
+def pin_next_hops(gateway):
+    """A packet that waits for a lost ARP or ND reply would be captured after its own resend."""
+    for plane, leaf in enumerate(LEAVES, start=1):
+        ports = json.loads(subprocess.check_output(["ip", "-n", leaf, "-json", "link"]))
+        macs = {port["ifname"]: port.get("address") for port in ports}
+        for host in "h0", "h1":
+            with inside(host):
+                ip_batch(f"neigh replace {gateway} lladdr {macs[host]} dev p{plane} nud permanent")
 
 
 def captured(port):
@@ -101,11 +113,12 @@ class Transfer(contextlib.ExitStack):
             assert audit.seen[what], f"the capture has no {what}"
 
 
-@suite.each(("IPv6, MRC QP", "", False), ("IPv4, RC QP", "--ipv4", True))
-def lossy(_, name, family, rc):
+@suite.each(("IPv6, MRC QP", "", "fe80::1", False), ("IPv4, RC QP", "--ipv4", "169.254.0.1", True))
+def lossy(_, name, family, gateway, rc):
     """{0}: every packet is right through loss, reordering, silence and a plane's failure"""
     impair = [f"degrade {leaf} --loss 15 --duplicate 5 --delay 2ms --jitter 2ms" for leaf in LEAVES]
     fabric(f"wire --leaves 1 --spines 1 {family}", *impair)
+    pin_next_hops(gateway)
     with Transfer(rc=rc) as transfer:
         transfer.post(*ODD_SIZES, 100 * PMTU + 7)
         transfer.finish()
