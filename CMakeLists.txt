@@ -33,6 +33,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_program(LOWDOWN lowdown REQUIRED)
 if(MRC_BUILD_TESTS)
 	find_package(GTest REQUIRED)
 endif()
@@ -47,6 +48,24 @@ function(mrc_add_test name place)
 	add_executable(${name} ${ARGN})
 	set_target_properties(${name} PROPERTIES
 		RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${place})
+endfunction()
+
+# mrc_add_man_page(TARGET PAGE SOURCE) makes the man page PAGE, such as mrcctl.8, from
+# docs/SOURCE whenever TARGET is built, and installs it.
+function(mrc_add_man_page target page source)
+	set(source ${PROJECT_SOURCE_DIR}/docs/${source})
+	cmake_path(GET page STEM LAST_ONLY name)
+	string(TOUPPER ${name} title)
+	string(REGEX MATCH ".$" section ${page})
+	# The pages quote commands and formulas, so "--" and "^" must stay as they are.
+	add_custom_command(OUTPUT ${page} DEPENDS ${source} VERBATIM
+		COMMAND ${LOWDOWN} -s -t man --nroff-nolinks --out-no-smarty --parse-no-super
+			-M title=${title} -M section=${section} -M source=mrc -M "volume=MRC Manual"
+			-o ${page} ${source})
+	add_custom_target(man-${page} DEPENDS ${page})
+	add_dependencies(${target} man-${page})
+	install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page}
+		DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
 endfunction()
 
 # Products.

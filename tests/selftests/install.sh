@@ -76,12 +76,12 @@ every_function_has_a_page() {
 	test -s $prefix/share/man/man7/libmrc.7
 }
 
-# has_words TEXT WHAT WORD...: the roff in TEXT has each word in bold.
+# has_words TEXT WHAT WORD...: the roff in TEXT has each word in bold or in the font of code.
 has_words() {
 	local text=${1//\\-/-} word
 	(($# > 2)) || fail "found no word to look for in $2"
 	for word in "${@:3}"; do
-		[[ $text =~ \\fB([^\\]*\ )?${word}[\\\ ] ]] || fail "$2 lacks '$word'"
+		[[ $text =~ \\f(B|C|\(CB)([^\\]*[][\ |])?${word}[][\\\ ,|] ]] || fail "$2 lacks '$word'"
 	done
 }
 
