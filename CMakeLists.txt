@@ -57,9 +57,10 @@ function(mrc_add_man_page target page source)
 	cmake_path(GET page STEM LAST_ONLY name)
 	string(TOUPPER ${name} title)
 	string(REGEX MATCH ".$" section ${page})
-	# The pages quote commands and formulas, so "--" and "^" must stay as they are.
+	# The pages quote commands, names and formulas, so "--", "_" and "^" must stay as they are.
 	add_custom_command(OUTPUT ${page} DEPENDS ${source} VERBATIM
-		COMMAND ${LOWDOWN} -s -t man --nroff-nolinks --out-no-smarty --parse-no-super
+		COMMAND ${LOWDOWN} -s -t man --nroff-nolinks
+			--out-no-smarty --parse-no-intraemph --parse-no-super
 			-M title=${title} -M section=${section} -M source=mrc -M "volume=MRC Manual"
 			-o ${page} ${source})
 	add_custom_target(man-${page} DEPENDS ${page})

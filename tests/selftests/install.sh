@@ -97,7 +97,7 @@ pages_have_every_command() {
 		help=$(mrcctl "$object" help)
 		settings=$(grep -oP '^ {6}\K[a-z-]+' <<<"$help" || true)
 		# shellcheck disable=SC2086
-		has_words "$(sed -n "/^.SS $object\$/,/^.S[SH]/p" $man/man8/mrcctl.8)" \
+		has_words "$(sed -n "/^$object\$/,/^.S[SH]/p" $man/man8/mrcctl.8)" \
 			"mrcctl.8, under $object," $settings \
 			$(grep -oP '^mrcctl \K.*' <<<"$help" | grep -oP '(?<![A-Z])[a-z-][a-z-]+')
 		# shellcheck disable=SC2086

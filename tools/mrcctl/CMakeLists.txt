@@ -38,8 +38,8 @@ target_link_libraries(mrcctl PRIVATE PkgConfig::IBVERBS PkgConfig::NL)
 install(TARGETS mrcctl)
 install(FILES completion.bash RENAME mrcctl
 	DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES man/mrc.yaml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
-install(FILES man/mrcctl.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+mrc_add_man_page(mrcctl mrc.yaml.5 configuration.md)
+mrc_add_man_page(mrcctl mrcctl.8 mrcctl.md)
 
 # The prefix is known only when installing.
 install(CODE "
