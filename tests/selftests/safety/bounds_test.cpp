@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Each limit of docs/security.md can be reached, and one more is refused.
+// Each limit that the manual gives can be reached, and one more is refused.
 #include "rigged.h"
 
 namespace {
