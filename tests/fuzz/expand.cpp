@@ -6,7 +6,7 @@
 #include "input.h"
 
 extern "C" {
-#include "proto/expand.h"
+#include "proto/path/expand.h"
 }
 
 namespace fuzz {

@@ -256,7 +256,8 @@ private:
 		for (; count && !replies_.empty(); count--, replies_.pop_front()) {
 			mrc_packet reply;
 
-			if (!decode(replies_.front(), reply) || !mrc_opcode_is_reply(reply.opcode))
+			if (!decode(replies_.front(), reply) ||
+			    !mrc_opcode_has(reply.opcode, MRC_PKT_REPLY))
 				continue;
 			ledger_.replied(reply);
 			mrc_req_receive(sender_.req, now_, &reply);
@@ -299,7 +300,7 @@ private:
 			replies_.emplace_back(reply);
 	}
 
-	void record_write(const mrc_packet &write, const mrc_source &source, bool blocked)
+	void record_write(const mrc_packet &write, const Source &source, bool blocked)
 	{
 		ledger_.sent(write, source);
 		if (std::exchange(lose_source_, false))
@@ -314,30 +315,30 @@ private:
 		if (!forger_)
 			return;
 		ledger_.placed(write, source);
-		if (mrc_opcode_has_imm(write.opcode))
+		if (mrc_opcode_has(write.opcode, MRC_PKT_IMMDT))
 			ledger_.delivered({ MRC_TASK_DELIVER, nullptr, write.write.imm,
 					    write.write.message_length, write.solicited });
 	}
 
 	void transmit()
 	{
-		mrc_source source{};
-		mrc_packet packet;
+		mrc_segment segment{};
+		const mrc_packet &packet = segment.pkt;
 
 		for (unsigned count = 0;; count++) {
 			const bool blocked = ledger_.outstanding() < config_.max_messages &&
 					     mrc_req_blocked(sender_.req);
 
-			if (!mrc_req_next(sender_.req, now_, &packet, &source))
+			if (!mrc_req_burst(sender_.req, now_, &segment, 1))
 				return;
 			require(count < 2 * most_packets, "a requester that hears nothing stops");
 			require(planes_ & plane_bit(packet.path.plane),
 				"packets leave by planes that are up");
 			require(!evs_ || evs_->allows(packet.path), "packets take allowed EVs");
-			if (mrc_opcode_is_write(packet.opcode))
-				record_write(packet, source, blocked);
+			if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
+				record_write(packet, { segment.cookie, segment.offset }, blocked);
 			last_entropy_ = packet.path.entropy;
-			requests_.emplace_back(packet, source);
+			requests_.emplace_back(segment);
 		}
 	}
 

@@ -177,11 +177,11 @@ private:
 		mrc_packet packet;
 
 		packets_++;
-		if (!decode(frame, packet) || mrc_opcode_is_reply(packet.opcode))
+		if (!decode(frame, packet) || mrc_opcode_has(packet.opcode, MRC_PKT_REPLY))
 			return;
 
 		const u32 offset = offset_of(packet.psn);
-		const bool wanted = healthy() && mrc_opcode_is_write(packet.opcode) &&
+		const bool wanted = healthy() && mrc_opcode_has(packet.opcode, MRC_PKT_DATA) &&
 				    !mrc_packet_is_trimmed(&packet) && offset < records_.size() &&
 				    !records_[offset].accepted;
 		const bool in_turn = !offset || (!config_.ordered && !denied_ &&
@@ -201,7 +201,7 @@ private:
 		records_[offset] = { .accepted = true,
 				     .held = true,
 				     .placed = false,
-				     .awaits_receive = mrc_opcode_has_imm(packet.opcode),
+				     .awaits_receive = mrc_opcode_has(packet.opcode, MRC_PKT_IMMDT),
 				     .reserved = false,
 				     .ends_message = packet.opcode >= MRC_OP_WRITE_LAST,
 				     .solicited = packet.solicited,

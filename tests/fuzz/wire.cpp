@@ -43,12 +43,13 @@ void check_fields(const mrc_packet &packet, const Bytes &bytes, u32 length)
 			packet.psn == number_at(bytes, 9, 3),
 		"the BTH is read from its place");
 	if (mrc_packet_is_trimmed(&packet)) {
-		require(mrc_opcode_is_write(packet.opcode) || packet.opcode == MRC_OP_PROBE,
+		require(mrc_opcode_has(packet.opcode, MRC_PKT_DATA) ||
+				packet.opcode == MRC_OP_PROBE,
 			"only WRITEs and probes are trimmed");
 		require(!packet.write.payload_length, "a trimmed packet has nothing to place");
 		return;
 	}
-	if (mrc_opcode_is_write(packet.opcode))
+	if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
 		require(mrc_wire_length(&packet) == length, "every byte is accounted for");
 	else if (packet.opcode != MRC_OP_SACK || !packet.sack.foreign_cc)
 		require(mrc_wire_length(&packet) <= length, "a control packet has its headers");

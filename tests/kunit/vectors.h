@@ -2,7 +2,7 @@
 #ifndef MRC_KUNIT_VECTORS_H
 #define MRC_KUNIT_VECTORS_H
 
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 #define VECTOR_ROWS 6
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # The simulator and the protocol's tests, which compile the driver's own proto/ files.
-file(GLOB proto_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/drivers/mrc/proto/*.c)
+file(GLOB_RECURSE proto_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/drivers/mrc/proto/*.c)
 
 add_library(mrc_proto_headers INTERFACE)
 target_include_directories(mrc_proto_headers INTERFACE kernel ${PROJECT_SOURCE_DIR}/drivers/mrc .)

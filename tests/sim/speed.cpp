@@ -122,21 +122,28 @@ private:
 		mrc_req_post(sender_.req, &message);
 	}
 
+	void depart(const mrc_packet &packet)
+	{
+		require(!packet.retransmit, "a healthy path needs no resend");
+		departure_ = std::max(departure_, tick_) + 1;
+
+		// Each group of 8 then arrives backwards.
+		const u64 due = (departure_ + trip_) ^ (test_.reordered ? 7 : 0);
+
+		encode(packet, due, at(requests_, due));
+		sent_++;
+	}
+
 	void send()
 	{
-		mrc_packet packet;
-		mrc_source source;
+		std::array<mrc_segment, 32> burst;
+		unsigned count;
 
-		while (mrc_req_next(sender_.req, now(), &packet, &source)) {
-			require(!packet.retransmit, "a healthy path needs no resend");
-			departure_ = std::max(departure_, tick_) + 1;
-
-			// Each group of 8 then arrives backwards.
-			const u64 due = (departure_ + trip_) ^ (test_.reordered ? 7 : 0);
-
-			encode(packet, due, at(requests_, due));
-			sent_++;
-		}
+		do {
+			count = mrc_req_burst(sender_.req, now(), burst.data(), burst.size());
+			for (unsigned i = 0; i < count; i++)
+				depart(burst[i].pkt);
+		} while (count == burst.size());
 		deadline_ = mrc_req_deadline(sender_.req);
 	}
 

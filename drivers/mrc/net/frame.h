@@ -6,7 +6,7 @@
 #include <linux/ip.h>
 #include <net/ipv6.h>
 
-#include "../proto/wire.h"
+#include "../proto/wire/wire.h"
 
 #define MRC_SRH_LEN 24
 #define MRC_MAX_IP_UDP_LEN (sizeof(struct ipv6hdr) + MRC_UDP_LEN)

@@ -9,8 +9,9 @@
 #ifndef MRC_NIC_CONTROL_H
 #define MRC_NIC_CONTROL_H
 
-#include "../proto/expand.h"
-#include "../proto/profile.h"
+#include "../proto/path/expand.h"
+#include "../proto/cc/profile.h"
+#include "../proto/path/ev_set.h"
 #include "nic.h"
 
 /* Of each kind. Id 0 is the built-in default, which cannot be listed or changed. */

@@ -31,12 +31,14 @@ void mrc_count_packet(struct mrc_nic *nic, const struct mrc_packet *pkt, unsigne
 	if (pkt->path.congested && !sent)
 		mrc_count(nic, MRC_CNT_RX_ECN_MARKED);
 
-	switch (pkt->opcode) {
-	case MRC_OP_WRITE_FIRST ... MRC_OP_WRITE_ONLY_IMM:
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA)) {
 		mrc_count(nic, sent ? MRC_CNT_TX_DATA_PACKETS : MRC_CNT_RX_DATA_PACKETS);
 		if (pkt->retransmit && sent)
 			mrc_count(nic, MRC_CNT_TX_RESENT);
-		break;
+		return;
+	}
+
+	switch (pkt->opcode) {
 	case MRC_OP_ACK:
 		mrc_count(nic, sent ? MRC_CNT_TX_ACKS : MRC_CNT_RX_ACKS);
 		break;

@@ -11,7 +11,7 @@ static bool pkey_valid(const struct mrc_nic *nic, const struct mrc_packet *pkt)
 {
 	if (likely((pkt->pkey | PKEY_FULL_MEMBER) == MRC_DEFAULT_PKEY))
 		return true;
-	return !mrc_opcode_is_write(pkt->opcode) && pkt->opcode != MRC_OP_ACK &&
+	return !mrc_opcode_has(pkt->opcode, MRC_PKT_PKEY) &&
 	       !(READ_ONCE(nic->interop) & MRC_INTEROP_CHECK_CONTROL_PKEY);
 }
 
@@ -49,7 +49,7 @@ static void dispatch_packet(struct mrc_port *port, struct mrc_arrival *arrival)
 	qp = find_qp(nic, &pkt);
 	if (!qp)
 		goto drop;
-	if (mrc_opcode_is_reply(pkt.opcode)) {
+	if (mrc_opcode_has(pkt.opcode, MRC_PKT_REPLY)) {
 		mrc_sender_receive(qp, &arrival->frame, &pkt);
 		mrc_buffer_free(arrival->skb);
 	} else {

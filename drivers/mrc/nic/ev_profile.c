@@ -7,7 +7,7 @@
 #include <kunit/visibility.h>
 #include <linux/rtnetlink.h>
 
-#include "../proto/entropy.h"
+#include "../proto/path/entropy.h"
 #include "profile.h"
 
 /* Automatic EVs are generated ones whose compact form is the source port itself. */

@@ -7,7 +7,7 @@
 #include <kunit/visibility.h>
 #include <linux/slab.h>
 
-#include "../proto/responder.h"
+#include "../proto/op/responder.h"
 #include "hold.h"
 
 #define SHARE_OF_FREE 3

@@ -15,7 +15,7 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/mrc-abi.h>
 
-#include "../proto/requester.h"
+#include "../proto/op/requester.h"
 #include "counters.h"
 
 #define MRC_MAX_QPS 16384
@@ -167,7 +167,7 @@ struct mrc_qp_attr {
 struct mrc_policy *mrc_choice_get(struct mrc_nic *nic, u64 ev_profile, u64 cc_profile);
 void mrc_choice_put(struct mrc_nic *nic, struct mrc_policy *choice);
 
-/* A connection. The members are explained in proto/requester.h and proto/responder.h. */
+/* A connection. The members are explained in proto/op/requester.h and proto/op/responder.h. */
 struct mrc_qp_settings {
 	/* Read by mrc_qp_start_responder(), and not to be changed after it. */
 	struct in6_addr local;

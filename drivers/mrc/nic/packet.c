@@ -32,7 +32,8 @@ static void apply_interop(struct mrc_packet *pkt, u32 interop)
 		pkt->nack.entropy = rol32(pkt->nack.entropy, turn);
 		if (sender_first)
 			swap(pkt->nack.spdcid, pkt->nack.dpdcid);
-	} else if (mrc_opcode_is_write(pkt->opcode) && (interop & MRC_INTEROP_MSN_FROM_ZERO)) {
+	} else if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) &&
+		   (interop & MRC_INTEROP_MSN_FROM_ZERO)) {
 		pkt->write.msn--;
 		pkt->write.rqmsn--;
 	}
@@ -57,7 +58,7 @@ static u8 outgoing_tos(const struct mrc_flow *flow, const struct mrc_packet *pkt
 	if (flow->dscp && pkt->path.traffic_class != MRC_CLASS_CONTROL)
 		dscp = flow->dscp;
 	/* Only what draws a SACK can have a congestion mark reported. */
-	if (!mrc_opcode_is_write(pkt->opcode) && pkt->opcode != MRC_OP_PROBE)
+	if (!mrc_opcode_has(pkt->opcode, MRC_PKT_SACKED))
 		return dscp << DSCP_SHIFT;
 	return dscp << DSCP_SHIFT | INET_ECN_ECT_0;
 }

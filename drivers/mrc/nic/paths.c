@@ -4,7 +4,7 @@
 #include <linux/hash.h>
 #include <linux/unaligned.h>
 
-#include "../proto/entropy.h"
+#include "../proto/path/entropy.h"
 #include "profile.h"
 
 /*

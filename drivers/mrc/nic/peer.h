@@ -5,7 +5,7 @@
 
 #include <linux/timer.h>
 
-#include "../proto/endpoint.h"
+#include "../proto/path/endpoint.h"
 #include "packet.h"
 
 /**

@@ -173,12 +173,11 @@ static int check_path(struct mrc_nic *nic, struct mrc_peer *peer,
 int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
 {
 	struct mrc_rsp_config config = {
-		.conn = connection(qp, settings),
-		.first_psn = settings->rq_psn,
+		.channel.conn = connection(qp, settings),
+		.channel.first_psn = settings->rq_psn,
+		.channel.mpr = settings->mpr_dest,
+		.channel.service_time = !(settings->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
 		.max_wimm = settings->max_wimm_dest,
-		.mpr = settings->mpr_dest,
-		.trim_nack = true,
-		.service_time = !(settings->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
 	};
 	struct mrc_peer *peer;
 	void *storage;
@@ -224,19 +223,19 @@ static u16 ev_count(struct mrc_qp *qp)
 int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
 {
 	struct mrc_req_config config = {
-		.conn = connection(qp, settings),
-		.first_psn = settings->sq_psn,
+		.channel.conn = connection(qp, settings),
+		.channel.first_psn = settings->sq_psn,
+		.channel.mpr = settings->mpr,
+		.channel.timeout = settings->timeout,
+		.channel.retry_linear = settings->retry_linear,
+		.channel.retry_exp = settings->retry_exp,
+		.channel.peer_trim_nack = !(settings->caps & MRC_UAPI_QP_PEER_NO_TRIM_NACK),
+		.channel.peer_service_time = !(settings->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
 		.max_messages = qp->attr.sq.mask + 1,
 		.ev_count = ev_count(qp),
 		.max_wimm = settings->max_wimm,
-		.mpr = settings->mpr,
-		.timeout = settings->timeout,
-		.retry_linear = settings->retry_linear,
-		.retry_exp = settings->retry_exp,
 		.rnr_retry = settings->rnr_retry,
 		.rnr_timer = settings->rnr_timer,
-		.peer_trim_nack = !(settings->caps & MRC_UAPI_QP_PEER_NO_TRIM_NACK),
-		.peer_service_time = !(settings->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
 	};
 	void *storage = kvzalloc(mrc_req_size(&config), GFP_KERNEL_ACCOUNT);
 

@@ -12,7 +12,7 @@
 
 #include <linux/hrtimer.h>
 
-#include "../proto/responder.h"
+#include "../proto/op/responder.h"
 #include "peer.h"
 #include "ring.h"
 #include "watch.h"
@@ -145,7 +145,7 @@ bool mrc_qp_admits(struct mrc_qp *qp, bool running, const struct mrc_frame *fram
 
 /* sq.c. Hold the sender's lock. */
 bool mrc_sq_fetch(struct mrc_qp *qp, unsigned int budget);
-bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_source *source, u32 length,
+bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_segment *segment, u32 length,
 		   struct sk_buff *skb);
 void mrc_sq_complete(struct mrc_qp *qp, enum ib_wc_status status);
 void mrc_sq_flush(struct mrc_qp *qp);

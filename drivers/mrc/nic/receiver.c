@@ -273,7 +273,7 @@ static void update_conditions(struct mrc_qp *qp)
 
 static bool lacks_receive(struct mrc_qp *qp, const struct mrc_packet *pkt)
 {
-	return qp->attr.ordered && mrc_opcode_has_imm(pkt->opcode) &&
+	return qp->attr.ordered && mrc_opcode_has(pkt->opcode, MRC_PKT_RECEIVE) &&
 	       !count_receives(&qp->receiver);
 }
 
@@ -290,7 +290,7 @@ static void take_request(struct mrc_qp *qp, const struct mrc_arrival *arrival,
 		goto no_memory;
 
 	*placement(skb) = (struct placement){};
-	if (mrc_opcode_is_write(pkt->opcode) && !mrc_packet_is_trimmed(pkt)) {
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) && !mrc_packet_is_trimmed(pkt)) {
 		*placement(skb) = (struct placement){
 			.iova = pkt->write.va,
 			.rkey = pkt->write.rkey,

@@ -82,20 +82,20 @@ static void update_planes(struct mrc_qp *qp, u64 now)
 	}
 }
 
-static struct sk_buff *build(struct mrc_qp *qp, const struct mrc_packet *pkt,
-			     const struct mrc_source *source)
+static struct sk_buff *build(struct mrc_qp *qp, const struct mrc_segment *segment)
 {
+	const struct mrc_packet *pkt = &segment->pkt;
 	struct sk_buff *skb = mrc_packet_begin(&qp->flow, pkt);
 
 	if (!skb)
 		return NULL;
 
-	if (mrc_opcode_is_write(pkt->opcode)) {
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA)) {
 		u32 length = pkt->write.payload_length;
 
-		if (!mrc_sq_gather(qp, source, length, skb)) {
+		if (!mrc_sq_gather(qp, segment, length, skb)) {
 			kfree_skb(skb);
-			mrc_req_source_lost(qp->sender.req, source->message);
+			mrc_req_source_lost(qp->sender.req, segment->cookie);
 			return NULL;
 		}
 		qp->sender.packets++;
@@ -113,14 +113,13 @@ static struct sk_buff *build(struct mrc_qp *qp, const struct mrc_packet *pkt,
 static bool send_batch(struct mrc_qp *qp, u64 now)
 {
 	struct sk_buff *batch[PACKET_BUDGET] __uninitialized;
-	struct mrc_packet pkt __uninitialized;
-	struct mrc_source source;
+	struct mrc_segment segment __uninitialized;
 	unsigned int count, i;
 
 	for (count = 0; count < PACKET_BUDGET; count++) {
-		if (!mrc_req_next(qp->sender.req, now, &pkt, &source))
+		if (!mrc_req_burst(qp->sender.req, now, &segment, 1))
 			break;
-		batch[count] = build(qp, &pkt, &source);
+		batch[count] = build(qp, &segment);
 	}
 	for (i = 0; i < count; i++)
 		if (batch[i] && mrc_packet_transmit(&qp->flow, batch[i]) == MRC_SEND_UNRESOLVED)
@@ -271,7 +270,7 @@ void mrc_sender_start(struct mrc_qp *qp, void *storage, const struct mrc_req_con
 	sender->watch = (struct mrc_watch){};
 	sender->slack = MAX_SLACK;
 	sender->wakeup = MRC_NEVER;
-	sender->req = mrc_req_init(storage, config, ktime_get_ns());
+	sender->req = mrc_req_init(storage, config);
 	if (!mrc_qp_failed(qp))
 		pass(qp, false);
 	spin_unlock_bh(&sender->lock);

@@ -128,11 +128,11 @@ bool mrc_sq_fetch(struct mrc_qp *qp, unsigned int budget)
 }
 
 /* Appends a packet's payload. Fails if its memory has been deregistered. */
-bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_source *source, u32 length,
+bool mrc_sq_gather(struct mrc_qp *qp, const struct mrc_segment *segment, u32 length,
 		   struct sk_buff *skb)
 {
-	const struct mrc_send *send = mrc_ring_slot(&qp->sender.sq.copies, source->message);
-	u32 offset = source->offset;
+	const struct mrc_send *send = mrc_ring_slot(&qp->sender.sq.copies, segment->cookie);
+	u32 offset = segment->offset;
 	const struct mrc_sge *sge;
 
 	lockdep_assert_held(&qp->sender.lock);

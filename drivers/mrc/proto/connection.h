@@ -13,7 +13,7 @@
 #include <linux/compiler.h>
 
 #include "event.h"
-#include "wire.h"
+#include "wire/wire.h"
 
 #define MRC_NEVER (~0ULL)
 

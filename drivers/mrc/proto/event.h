@@ -3,7 +3,7 @@
 #ifndef MRC_PROTO_EVENT_H
 #define MRC_PROTO_EVENT_H
 
-#include "wire.h"
+#include "wire/wire.h"
 
 /* One list per kind, of X(ID, counter name). */
 #define MRC_DROP_EVENTS(X)                            \

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-mrc-proto-y := wire.o endpoint.o responder.o rsp_reply.o \
-	requester.o req_send.o req_reply.o req_loss.o req_timer.o \
-	flight.o rtt.o ev.o expand.o health.o nscc.o cc.o profile.o
+mrc-proto-y := $(addprefix op/, requester.o req_send.o req_reply.o req_loss.o req_timer.o responder.o rsp_reply.o)
+mrc-proto-y += $(addprefix channel/, flight.o)
+mrc-proto-y += $(addprefix path/, endpoint.o ev.o ev_set.o expand.o health.o rtt.o)
+mrc-proto-y += $(addprefix cc/, cc.o nscc.o)
+mrc-proto-y += $(addprefix wire/, opcode.o wire.o)

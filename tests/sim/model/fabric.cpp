@@ -10,7 +10,7 @@ constexpr unsigned least_depth = 16;
 
 bool is_request(const Frame &frame)
 {
-	return mrc_opcode_is_write(frame.opcode()) || frame.opcode() == MRC_OP_PROBE;
+	return mrc_opcode_has(frame.opcode(), MRC_PKT_SACKED);
 }
 
 bool has_priority(const Frame &frame)
@@ -38,7 +38,9 @@ unsigned Topology::depth() const
 
 double Topology::ceiling(u32 pmtu) const
 {
-	return planes * link.rate * pmtu / (framing + mrc_wire_write_length(pmtu, false, false));
+	const u32 headers = MRC_BTH_LEN + mrc_opcodes[MRC_OP_WRITE_MIDDLE].headers;
+
+	return planes * link.rate * pmtu / (framing + headers + pmtu + MRC_ICRC_LEN);
 }
 
 Port::Port(Fabric &fabric, Node from, Node to, unsigned index)

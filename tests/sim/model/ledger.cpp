@@ -27,7 +27,7 @@ Ledger::Record &Ledger::find(u32 number)
 	return records_[number - oldest_];
 }
 
-void Ledger::check_payload(const mrc_packet &packet, const mrc_source &source)
+void Ledger::check_payload(const mrc_packet &packet, const Source &source)
 {
 	const mrc_message &message = find(source.message).message;
 
@@ -41,7 +41,7 @@ void Ledger::check_payload(const mrc_packet &packet, const mrc_source &source)
 		"every byte goes to its own address");
 }
 
-void Ledger::sent(const mrc_packet &packet, const mrc_source &source)
+void Ledger::sent(const mrc_packet &packet, const Source &source)
 {
 	const Record &record = find(source.message);
 	const u64 index = record.first_packet + source.offset / config_.pmtu;
@@ -82,7 +82,7 @@ void Ledger::pass_done_records()
 		records_.pop_front();
 }
 
-void Ledger::placed(const mrc_packet &packet, const mrc_source &source)
+void Ledger::placed(const mrc_packet &packet, const Source &source)
 {
 	Record &record = find(source.message);
 	const u32 part = source.offset / config_.pmtu;

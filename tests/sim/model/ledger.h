@@ -15,9 +15,9 @@ public:
 
 	// Makes up the address and the immediate.
 	mrc_message post(u32 length, bool has_imm, bool signaled);
-	void sent(const mrc_packet &packet, const mrc_source &source);
+	void sent(const mrc_packet &packet, const Source &source);
 	void replied(const mrc_packet &packet);
-	void placed(const mrc_packet &packet, const mrc_source &source);
+	void placed(const mrc_packet &packet, const Source &source);
 
 	// Returns the number of the message.
 	u32 delivered(const mrc_task &task);
@@ -47,7 +47,7 @@ private:
 	};
 
 	Record &find(u32 number);
-	void check_payload(const mrc_packet &packet, const mrc_source &source);
+	void check_payload(const mrc_packet &packet, const Source &source);
 	void pass_done_records();
 
 	QpConfig config_;

@@ -7,10 +7,11 @@
 #include <vector>
 
 extern "C" {
-#include "proto/endpoint.h"
-#include "proto/profile.h"
-#include "proto/requester.h"
-#include "proto/responder.h"
+#include "proto/path/endpoint.h"
+#include "proto/cc/profile.h"
+#include "proto/path/ev_set.h"
+#include "proto/op/requester.h"
+#include "proto/op/responder.h"
 }
 
 namespace sim {
@@ -64,21 +65,31 @@ struct Events : mrc_observer {
 #define SIM_EVENT_NAME(id, name) #name,
 inline constexpr std::array event_names{ MRC_EVENTS(SIM_EVENT_NAME) };
 
+// Where a payload comes from.
+struct Source {
+	u32 message, offset;
+};
+
 // A packet as it travels. Its payload is not stored: `source` says which bytes it is.
 struct Frame {
 	std::array<u8, MRC_MAX_HEADERS> headers;
 	mrc_path path;
-	mrc_source source;
+	Source source;
 	u32 length; // from the BTH on
 	u32 from, to; // hosts
 
 	Frame() = default;
 
-	explicit Frame(const mrc_packet &packet, mrc_source payload = {})
+	explicit Frame(const mrc_packet &packet, Source payload = {})
 		: path(packet.path), source(payload), length(mrc_wire_length(&packet)), from(0),
 		  to(0)
 	{
 		mrc_wire_encode(&packet, headers.data());
+	}
+
+	explicit Frame(const mrc_segment &segment)
+		: Frame(segment.pkt, { segment.cookie, segment.offset })
+	{
 	}
 
 	u8 opcode() const
@@ -130,14 +141,21 @@ struct QpConfig {
 
 	mrc_req_config requester(const mrc_connection &conn) const
 	{
-		return { conn,	    first_psn, max_messages, planes,	   ev_count,
-			 max_wimm,  mpr,       timeout,	     retry_linear, retry_exp,
-			 rnr_retry, rnr_timer, trim_nack,    service_time, timestamps };
+		return { { conn, first_psn, mpr, timeout, retry_linear, retry_exp, trim_nack,
+			   service_time },
+			 max_messages,
+			 ev_count,
+			 max_wimm,
+			 rnr_retry,
+			 rnr_timer,
+			 timestamps };
 	}
 
 	mrc_rsp_config responder(const mrc_connection &conn) const
 	{
-		return { conn, first_psn, sack_threshold, max_wimm, mpr, trim_nack, service_time };
+		return {
+			{ conn, first_psn, mpr, service_time }, max_wimm, sack_threshold, !trim_nack
+		};
 	}
 };
 
@@ -152,8 +170,9 @@ public:
 
 		req_storage_.resize(mrc_req_size(&req_config));
 		rsp_storage_.resize(mrc_rsp_size(&rsp_config));
-		req = mrc_req_init(req_storage_.data(), &req_config, now);
+		req = mrc_req_init(req_storage_.data(), &req_config);
 		rsp = mrc_rsp_init(rsp_storage_.data(), &rsp_config);
+		mrc_req_set_planes(req, now, config.planes);
 		mrc_rsp_set_rnr_timer(rsp, config.rnr_timer);
 	}
 

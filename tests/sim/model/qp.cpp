@@ -67,26 +67,27 @@ void Qp::complete()
 	}
 }
 
+// Bursts of one let the rules be checked around each packet.
 void Qp::transmit()
 {
-	mrc_packet packet;
-	mrc_source source{};
+	mrc_segment segment{};
+	const mrc_packet &packet = segment.pkt;
 
 	for (;;) {
 		const bool blocked =
 			ledger.outstanding() < config.max_messages && mrc_req_blocked(req);
 
-		if (!mrc_req_next(req, host_.clock.now(), &packet, &source))
+		if (!mrc_req_burst(req, host_.clock.now(), &segment, 1))
 			return;
-		if (mrc_opcode_is_write(packet.opcode))
-			ledger.sent(packet, source);
-		if (mrc_opcode_is_write(packet.opcode) && !packet.retransmit) {
+		if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
+			ledger.sent(packet, { segment.cookie, segment.offset });
+		if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA) && !packet.retransmit) {
 			const mrc_req_info now = info();
 
 			require(now.inflight <= now.cwnd, "the congestion window is respected");
 			require(!blocked, "a blocked requester sends nothing new");
 		}
-		host_.send(Frame(packet, source), peer_host);
+		host_.send(Frame(segment), peer_host);
 	}
 }
 
@@ -130,7 +131,8 @@ void Qp::perform(const mrc_task &task)
 		if (task.kind == MRC_TASK_PLACE) {
 			const mrc_packet packet = frame->decode();
 
-			require(receives || !config.ordered || !mrc_opcode_has_imm(packet.opcode),
+			require(receives || !config.ordered ||
+					!mrc_opcode_has(packet.opcode, MRC_PKT_IMMDT),
 				"an RC QP places nothing of a packet that lacks its receive");
 			peer->ledger.placed(packet, frame->source);
 			mrc_rsp_done(rsp, MRC_TASK_DONE);
@@ -178,7 +180,7 @@ void Qp::take_request(Frame *frame, const mrc_packet &packet)
 
 void Qp::receive(Frame *frame, const mrc_packet &packet)
 {
-	if (ready && !mrc_opcode_is_reply(packet.opcode)) {
+	if (ready && !mrc_opcode_has(packet.opcode, MRC_PKT_REPLY)) {
 		take_request(frame, packet);
 		return;
 	}

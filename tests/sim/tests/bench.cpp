@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "bench.h"
 
+#include <span>
+
 namespace sim {
 namespace {
 
@@ -52,12 +54,16 @@ void Bench::post(u32 length, bool has_imm, unsigned count, bool fenced)
 
 Packets Bench::send()
 {
-	mrc_packet packet;
-	mrc_source source;
+	std::array<mrc_segment, 7> burst{};
 	Packets writes;
+	unsigned count;
 
-	while (mrc_req_next(sender.req, now, &packet, &source))
-		(packet.opcode == MRC_OP_PROBE ? probes : writes).push_back(Frame(packet).decode());
+	do {
+		count = mrc_req_burst(sender.req, now, burst.data(), burst.size());
+		for (const mrc_segment &segment : std::span(burst).first(count))
+			(segment.pkt.opcode == MRC_OP_PROBE ? probes : writes)
+				.push_back(Frame(segment).decode());
+	} while (count == burst.size());
 	return writes;
 }
 

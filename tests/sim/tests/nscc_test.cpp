@@ -2,7 +2,7 @@
 #include "bench.h"
 
 extern "C" {
-#include "proto/cc.h"
+#include "proto/cc/cc.h"
 }
 
 namespace sim {

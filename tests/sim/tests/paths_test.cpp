@@ -5,7 +5,7 @@
 #include "bench.h"
 
 extern "C" {
-#include "proto/health.h"
+#include "proto/path/health.h"
 }
 
 namespace sim {

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A channel carries segments one way, reliably and over many paths. Its sending
+ * end is a struct mrc_tx (tx.h) and its receiving end a struct mrc_rx (rx.h).
+ * What a segment means is its user's business. These are the types that the
+ * driver sees too.
+ */
+#ifndef MRC_PROTO_CHANNEL_CHANNEL_H
+#define MRC_PROTO_CHANNEL_CHANNEL_H
+
+#include "../connection.h"
+
+#define MRC_MAX_TIMEOUT 24
+#define MRC_MAX_RETRY_LINEAR 7
+#define MRC_RETRY_FOREVER 25
+#define MRC_MAX_PRESSURE 127
+
+/**
+ * struct mrc_tx_config - the settings of a channel's sending end, fixed for its life
+ * @conn: those of the whole QP
+ * @first_psn: of the first packet
+ * @mpr: the peer's window, or the most that it may be with dynamic MPR
+ * @timeout: 1.024 us * 2^@timeout; with the counts, decides when to give up
+ * @retry_linear: retries at that interval
+ * @retry_exp: retries at doubling intervals, or MRC_RETRY_FOREVER
+ * @peer_trim_nack: the peer answers trimmed packets, so data is trimmable
+ * @peer_service_time: the peer reports how long it held a packet
+ */
+struct mrc_tx_config {
+	struct mrc_connection conn;
+	u32 first_psn;
+	u8 mpr;
+	u8 timeout;
+	u8 retry_linear;
+	u8 retry_exp;
+	bool peer_trim_nack;
+	bool peer_service_time;
+};
+
+/**
+ * struct mrc_rx_config - the settings of a channel's receiving end, fixed for its life
+ * @conn: those of the whole QP
+ * @first_psn: of the first packet
+ * @mpr: the window, or the most that it may be with dynamic MPR
+ * @service_time: report how long a packet was held
+ */
+struct mrc_rx_config {
+	struct mrc_connection conn;
+	u32 first_psn;
+	u8 mpr;
+	bool service_time;
+};
+
+/**
+ * struct mrc_segment - one packet of a burst
+ * @pkt: its headers and its path
+ * @cookie: with MRC_PKT_DATA, the name that the channel's user gave to the data
+ * @offset: with MRC_PKT_DATA, where the payload starts in that data
+ */
+struct mrc_segment {
+	struct mrc_packet pkt;
+	u32 cookie;
+	u32 offset;
+};
+
+#endif /* MRC_PROTO_CHANNEL_CHANNEL_H */

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The receiving half of a QP. It needs no timer.
+ *
+ * After each mrc_rsp_receive(), and after mrc_rsp_abort(), the caller works off
+ * mrc_rsp_task(). It sends what mrc_rsp_reply() has at the end of a batch of
+ * packets, and before then whenever mrc_rsp_must_reply() says so.
+ */
+#ifndef MRC_PROTO_OP_RESPONDER_H
+#define MRC_PROTO_OP_RESPONDER_H
+
+#include "../channel/channel.h"
+
+struct mrc_rsp;
+
+/**
+ * struct mrc_rsp_config - a responder's settings, fixed for its life
+ * @channel: those of the channel that brings its requests
+ * @max_wimm: places for immediates that wait for earlier packets
+ * @sack_threshold: bytes that may arrive without a SACK, or 0 for the default, as in the driver
+ * @no_trim_nack: answer trimmed packets with a SACK
+ */
+struct mrc_rsp_config {
+	struct mrc_rx_config channel;
+	u16 max_wimm;
+	u32 sack_threshold;
+	bool no_trim_nack;
+};
+
+enum mrc_task_kind {
+	/*
+	 * RC only: set a receive aside for the WriteIMM whose last packet is to be
+	 * placed next, and report with mrc_rsp_done(). If there is none, the
+	 * responder keeps that packet, and asks again when the requester retries.
+	 */
+	MRC_TASK_RESERVE,
+	/* Check and copy @buffer's payload, and report with mrc_rsp_done(). */
+	MRC_TASK_PLACE,
+	/* Complete a receive with the immediate, and report with mrc_rsp_done(). */
+	MRC_TASK_DELIVER,
+	/* @buffer is not needed after all. */
+	MRC_TASK_DISCARD,
+};
+
+struct mrc_task {
+	enum mrc_task_kind kind;
+	void *buffer;
+	u32 imm;
+	u32 length;
+	bool solicited;
+};
+
+enum mrc_task_result {
+	MRC_TASK_DONE,
+	/* PLACE: wrong R_Key, permission or bounds. */
+	MRC_TASK_ACCESS_DENIED,
+	/* RESERVE or PLACE: the QP does not offer remote writes. */
+	MRC_TASK_UNSUPPORTED,
+	/* RESERVE or DELIVER: no receive is posted. */
+	MRC_TASK_NO_RECEIVE,
+	/* DELIVER: a fault of the QP's own, such as a corrupt ring or a full CQ. */
+	MRC_TASK_QP_FAULT,
+	/* Anything else that the QP cannot survive. */
+	MRC_TASK_UNEXPECTED,
+};
+
+size_t mrc_rsp_size(const struct mrc_rsp_config *config);
+struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config);
+
+/* Whether @pkt, a whole WRITE, would have to wait for earlier packets if it came now. */
+bool mrc_rsp_must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt);
+
+/**
+ * mrc_rsp_receive() - take a WRITE, a probe or a packet with a reserved opcode
+ * @rsp: the responder; once it has failed it only repeats its NAK
+ * @arrival: when the packet reached the device
+ * @pkt: need not outlive the call
+ * @buffer: the caller's handle for the packet, not NULL
+ * @may_hold: the caller can afford to keep @buffer until earlier packets arrive
+ *
+ * Return: true if @buffer was taken. It then comes back in exactly one PLACE or
+ * DISCARD task.
+ */
+bool mrc_rsp_receive(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt, void *buffer,
+		     bool may_hold);
+
+/* For a request that the caller had to drop: NACKs it, so that it comes again. */
+void mrc_rsp_refuse(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt,
+		    enum mrc_nack_reason reason);
+
+bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task);
+void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result);
+
+/* The next SACK, NACK, ACK or NAK. @pkt is complete, path included. */
+bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt);
+
+/* True if a reply could be lost unless all are collected before the next packet. */
+bool mrc_rsp_must_reply(const struct mrc_rsp *rsp);
+
+/* How long a requester is to wait for a receive, in the code of min_rnr_timer. */
+void mrc_rsp_set_rnr_timer(struct mrc_rsp *rsp, u8 code);
+
+/* Stops for good, silently unless it had failed. Held buffers are discarded. */
+void mrc_rsp_abort(struct mrc_rsp *rsp);
+
+/* MRC_STATUS_OK, or what stopped the responder, named as the peer will see it. */
+enum mrc_status mrc_rsp_status(const struct mrc_rsp *rsp);
+
+/* The planes that replies can leave by; all, until this is called. */
+void mrc_rsp_set_planes(struct mrc_rsp *rsp, u32 planes);
+
+/* Replies take only allowed EVs of @set, which has to stay as it is until the next call. */
+void mrc_rsp_set_evs(struct mrc_rsp *rsp, const struct mrc_ev_set *set);
+
+/*
+ * How short of resources the caller is, up to MRC_MAX_PRESSURE. The responder passes
+ * it on as the window penalty and, with dynamic MPR, narrows its window.
+ */
+void mrc_rsp_set_pressure(struct mrc_rsp *rsp, u8 pressure);
+
+/* The first PSN that has not been acknowledged cumulatively. */
+u32 mrc_rsp_expected_psn(const struct mrc_rsp *rsp);
+
+#endif /* MRC_PROTO_OP_RESPONDER_H */

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* How long replies take, and how far packets overtake each other. */
+#ifndef MRC_PROTO_PATH_RTT_H
+#define MRC_PROTO_PATH_RTT_H
+
+#include <linux/minmax.h>
+#include <linux/time64.h>
+#include <linux/types.h>
+
+/* Until the RTT is known, a probe that comes too early costs less than one that comes late. */
+#define MRC_FIRST_PATIENCE (2 * NSEC_PER_MSEC)
+#define MRC_MAX_PATIENCE_IN_RTTS 16
+#define MRC_MAX_MARGIN_IN_RTTS 4
+
+/**
+ * struct mrc_rtt - estimates, all 0 before the first sample
+ * @smoothed: the mean RTT
+ * @peak: the longest recent RTT
+ * @reorder: the longest time by which a packet was lately overtaken, with room to spare
+ * @widened: when a needless resend last raised @reorder
+ * @samples: since @reorder last decayed
+ */
+struct mrc_rtt {
+	u64 smoothed;
+	u64 peak;
+	u64 reorder;
+	u64 widened;
+	u32 samples;
+};
+
+void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample);
+
+/* A packet arrived after one that was sent @lead later. */
+void mrc_rtt_overtaken(struct mrc_rtt *rtt, u64 lead);
+
+/* A packet was resent, and the first copy then arrived. */
+void mrc_rtt_misjudged(struct mrc_rtt *rtt, u64 now);
+
+/* A packet is lost if it is missing when one sent this much later has arrived. */
+static inline u64 mrc_rtt_margin(const struct mrc_rtt *rtt)
+{
+	return clamp(rtt->reorder, rtt->smoothed / 2, MRC_MAX_MARGIN_IN_RTTS * rtt->smoothed);
+}
+
+/* A reply is overdue after this long. */
+static inline u64 mrc_rtt_patience(const struct mrc_rtt *rtt)
+{
+	if (!rtt->smoothed)
+		return MRC_FIRST_PATIENCE;
+	return clamp(rtt->peak + rtt->peak / 4, rtt->smoothed + mrc_rtt_margin(rtt),
+		     MRC_MAX_PATIENCE_IN_RTTS * rtt->smoothed);
+}
+
+#endif /* MRC_PROTO_PATH_RTT_H */

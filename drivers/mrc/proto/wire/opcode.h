@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The opcodes, and the one table that says what each packet has and needs. */
+#ifndef MRC_PROTO_WIRE_OPCODE_H
+#define MRC_PROTO_WIRE_OPCODE_H
+
+#include <linux/types.h>
+
+#define MRC_BTH_LEN 12
+#define MRC_METH_LEN 4
+#define MRC_TSETH_LEN 4
+#define MRC_RETH_LEN 16
+#define MRC_IMMDT_LEN 4
+#define MRC_AETH_LEN 4
+#define MRC_SETH_LEN 28
+#define MRC_CC_STATE_LEN 8
+#define MRC_NETH_LEN 20
+#define MRC_PETH_LEN 16
+#define MRC_ERTH_LEN 16
+#define MRC_EETH_LEN 36
+
+enum mrc_opcode {
+	MRC_OP_WRITE_FIRST = 0xc6,
+	MRC_OP_WRITE_MIDDLE = 0xc7,
+	MRC_OP_WRITE_LAST = 0xc8,
+	MRC_OP_WRITE_LAST_IMM = 0xc9,
+	MRC_OP_WRITE_ONLY = 0xca,
+	MRC_OP_WRITE_ONLY_IMM = 0xcb,
+	MRC_OP_ACK = 0xd1,
+	MRC_OP_ENDPOINT_REQUEST = 0xd8,
+	MRC_OP_ENDPOINT_RESPONSE = 0xd9,
+	MRC_OP_SACK = 0xdc,
+	MRC_OP_NACK = 0xdd,
+	MRC_OP_PROBE = 0xde,
+};
+
+/**
+ * enum mrc_opcode_flag - what a packet has and needs
+ * @MRC_PKT_DATA: it takes a PSN, and has a METH, a payload and perhaps a TSETH
+ * @MRC_PKT_RETH: it has a RETH
+ * @MRC_PKT_IMMDT: it has an immediate
+ * @MRC_PKT_FIRST: it begins a message
+ * @MRC_PKT_LAST: it ends a message
+ * @MRC_PKT_RECEIVE: it consumes a posted receive
+ * @MRC_PKT_SACKED: it can draw a SACK, and so switches may mark or trim it
+ * @MRC_PKT_REPLY: it answers such packets, and goes to the requester
+ * @MRC_PKT_ENDPOINT: it belongs to no QP
+ * @MRC_PKT_PKEY: RC has it too, so its P_Key must be valid. MRC leaves that of the others open.
+ */
+enum mrc_opcode_flag {
+	MRC_PKT_DATA = 1 << 0,
+	MRC_PKT_RETH = 1 << 1,
+	MRC_PKT_IMMDT = 1 << 2,
+	MRC_PKT_FIRST = 1 << 3,
+	MRC_PKT_LAST = 1 << 4,
+	MRC_PKT_RECEIVE = 1 << 5,
+	MRC_PKT_SACKED = 1 << 6,
+	MRC_PKT_REPLY = 1 << 7,
+	MRC_PKT_ENDPOINT = 1 << 8,
+	MRC_PKT_PKEY = 1 << 9,
+};
+
+/**
+ * struct mrc_opcode_info - a row of the table; all 0 for a reserved opcode
+ * @flags: enum mrc_opcode_flag
+ * @headers: the bytes of the headers that follow the BTH, without the optional TSETH
+ */
+struct mrc_opcode_info {
+	u16 flags;
+	u8 headers;
+};
+
+extern const struct mrc_opcode_info mrc_opcodes[256];
+
+/* Whether @opcode has any of @flags. */
+static inline bool mrc_opcode_has(u8 opcode, unsigned int flags)
+{
+	return mrc_opcodes[opcode].flags & flags;
+}
+
+/* RoCEv2 may share the UDP port; the top three bits tell the two apart. */
+static inline bool mrc_opcode_is_mrc(u8 opcode)
+{
+	return (opcode & 0xe0) == 0xc0;
+}
+
+#endif /* MRC_PROTO_WIRE_OPCODE_H */
