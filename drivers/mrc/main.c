@@ -10,13 +10,13 @@ static int __init mrc_init(void)
 {
 	int err;
 
-	err = mrc_nic_module_init(&mrc_admin_listener);
+	err = mrc_core_init(&mrc_admin_listener);
 	if (err)
 		return err;
 
 	err = mrc_admin_init();
 	if (err)
-		goto err_nic;
+		goto err_core;
 
 	err = mrc_verbs_register();
 	if (err)
@@ -25,8 +25,8 @@ static int __init mrc_init(void)
 
 err_admin:
 	mrc_admin_exit();
-err_nic:
-	mrc_nic_module_exit();
+err_core:
+	mrc_core_exit();
 	return err;
 }
 
@@ -34,7 +34,7 @@ static void __exit mrc_exit(void)
 {
 	mrc_verbs_unregister();
 	mrc_admin_exit();
-	mrc_nic_module_exit();
+	mrc_core_exit();
 }
 
 module_init(mrc_init);

@@ -2,6 +2,7 @@
 /* The NIC's end of a completion ring. */
 
 #include "fixture.h"
+#include "queue/cq.h"
 
 #define SLOTS 4
 #define DEPTH 3
@@ -12,11 +13,27 @@ struct cq_test {
 	struct mrc_cqe slots[SLOTS];
 	unsigned int notifications;
 	unsigned int overflows;
+	unsigned int rearmings;
+	bool in_handler;
+	bool reentered;
 };
 
+static bool push(struct cq_test *t, u64 wr_id, enum ib_wc_status status, bool solicited);
+
+/* As a kernel user's handler may, it arms the CQ again and causes another completion. */
 static void notify(void *owner)
 {
-	((struct cq_test *)owner)->notifications++;
+	struct cq_test *t = owner;
+
+	t->notifications++;
+	t->reentered |= t->in_handler;
+	if (!t->rearmings)
+		return;
+	t->rearmings--;
+	t->in_handler = true;
+	mrc_cq_arm(t->cq, false);
+	push(t, 0, IB_WC_SUCCESS, false);
+	t->in_handler = false;
 }
 
 static void overflowed(void *owner)
@@ -32,7 +49,7 @@ static int init(struct kunit *test)
 
 	KUNIT_ASSERT_NOT_NULL(test, t);
 	ring = (struct mrc_ring){ &t->control, t->slots, sizeof(t->slots[0]), SLOTS - 1, DEPTH };
-	t->cq = mrc_cq_create(test_nic(test), &ring, &ops, t);
+	t->cq = mrc_cq_create(&ring, &test_nic(test)->counters, &ops, t);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, t->cq);
 	test->priv = t;
 	return 0;
@@ -53,6 +70,7 @@ static bool push(struct cq_test *t, u64 wr_id, enum ib_wc_status status, bool so
 
 	local_bh_disable();
 	pushed = mrc_cq_push(t->cq, &cqe, solicited);
+	mrc_cq_call_back(t->cq);
 	local_bh_enable();
 	return pushed;
 }
@@ -119,11 +137,23 @@ static void solicited_arming_hears_errors_too(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, notifies(t, IB_WC_WR_FLUSH_ERR, false));
 }
 
+static void a_handler_may_use_its_cq_and_is_not_reentered(struct kunit *test)
+{
+	struct cq_test *t = test->priv;
+
+	t->rearmings = DEPTH - 1;
+	mrc_cq_arm(t->cq, false);
+	KUNIT_EXPECT_TRUE(test, push(t, 0, IB_WC_SUCCESS, false));
+	KUNIT_EXPECT_EQ(test, t->notifications, DEPTH);
+	KUNIT_EXPECT_FALSE(test, t->reentered);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(overflow_is_final_and_spares_earlier_entries),
 	KUNIT_CASE(the_process_cannot_move_the_producer),
 	KUNIT_CASE(arming_yields_one_notification),
 	KUNIT_CASE(solicited_arming_hears_errors_too),
+	KUNIT_CASE(a_handler_may_use_its_cq_and_is_not_reentered),
 	{},
 };
 

@@ -8,28 +8,19 @@
 
 #define FRAGMENT_SIZE 13
 
-static void free_counters(void *nic)
+static void free_nic(void *nic)
 {
-	free_percpu(((struct mrc_nic *)nic)->counters);
+	mrc_steer_destroy(nic);
+	mrc_nic_free(nic);
 }
 
 struct mrc_nic *test_nic(struct kunit *test)
 {
-	struct mrc_nic *nic = kunit_kzalloc(test, sizeof(*nic), GFP_KERNEL);
+	struct mrc_nic *nic = mrc_nic_alloc(NULL, "test", NULL);
 
 	KUNIT_ASSERT_NOT_NULL(test, nic);
-	nic->counters = alloc_percpu(struct mrc_counters);
-	KUNIT_ASSERT_TRUE(test, nic->counters);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_counters, nic), 0);
-
-	mutex_init(&nic->region_lock);
-	nic->name = "test";
-	nic->port.udp_port = TEST_UDP_PORT;
-	nic->dscp[MRC_CLASS_TRIMMABLE] = 26;
-	nic->dscp[MRC_CLASS_RETRANSMIT] = 27;
-	nic->dscp[MRC_CLASS_CONTROL] = 48;
-	nic->dscp[MRC_CLASS_TRIMMED] = 49;
-	nic->dscp[MRC_CLASS_TRIMMED_LASTHOP] = 50;
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_nic, nic), 0);
+	KUNIT_ASSERT_EQ(test, mrc_steer_create(nic), 0);
 	return nic;
 }
 

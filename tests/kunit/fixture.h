@@ -5,11 +5,11 @@
 
 #include <kunit/test.h>
 
-#include "nic/packet.h"
+#include "steer/steer.h"
 
 #define TEST_UDP_PORT 4791
 
-/* As much of a NIC as packets, regions and CQs need, with no netdev. */
+/* A NIC with no netdev and no QPs. */
 struct mrc_nic *test_nic(struct kunit *test);
 
 struct in6_addr test_address(const char *text);

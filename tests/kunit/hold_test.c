@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* How QPs and users share the budget for early packets. */
 
+#include "engine/hold.h"
 #include "fixture.h"
 
 #define USERS 3

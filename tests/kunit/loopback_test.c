@@ -19,7 +19,6 @@ static void it_takes_its_limit_and_no_packet_more(struct kunit *test)
 	struct mrc_port *port = &test_nic(test)->port;
 	unsigned int taken = 0;
 
-	skb_queue_head_init(&port->loopback);
 	INIT_WORK(&port->loopback_work, stall);
 
 	while (taken <= LIMIT && !send_one(port))

@@ -103,7 +103,7 @@ static void corruption_is_counted(struct kunit *test)
 
 	t.skb->data[t.skb->len - MRC_ICRC_LEN - 8] ^= 1;
 	KUNIT_EXPECT_FALSE(test, receive(&t));
-	KUNIT_EXPECT_EQ(test, mrc_nic_counter(t.nic, MRC_CNT_DROP_ICRC), 1);
+	KUNIT_EXPECT_EQ(test, mrc_counter_read(&t.nic->counters, MRC_CNT_DROP_ICRC), 1);
 }
 
 static void ipv4_passes_a_marking_router(struct kunit *test)

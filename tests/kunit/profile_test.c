@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* From profiles and policies to the EVs and SRv6 paths that packets bear, and their events. */
+/* From profiles and routes to the EVs and SRv6 paths that packets bear, and their events. */
 
 #include <linux/rtnetlink.h>
 
 #include "fixture.h"
+#include "steer/state.h"
 
 #define FORMAT 1
 #define PROFILE 2
@@ -16,18 +17,11 @@ static int unlock_rtnl(int result)
 	return result;
 }
 
-static void clear_profiles(void *nic)
-{
-	mrc_profiles_clear(nic);
-}
-
 static struct mrc_nic *nic_with_planes(struct kunit *test, u32 planes)
 {
 	struct mrc_nic *nic = test_nic(test);
 
-	mrc_profiles_init(nic);
 	nic->port.configured = planes;
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, clear_profiles, nic), 0);
 	return nic;
 }
 
@@ -181,7 +175,7 @@ static void a_denial_outlasts_a_new_plane(struct kunit *test)
 static int take_offline(struct mrc_nic *nic)
 {
 	struct mrc_ev_profile_attr attr =
-		list_first_entry(&nic->ev_profiles, struct mrc_ev_profile, base.link)->attr;
+		list_first_entry(&nic->steer->ev_profiles, struct mrc_ev_profile, base.link)->attr;
 
 	attr.online = false;
 	return mrc_nic_set_ev_profile(nic, &attr, NULL, NULL);
@@ -208,9 +202,9 @@ static void denials_follow_their_evs(struct kunit *test)
 	}
 }
 
-static struct mrc_policy_attr policy_for(const char *prefix, u8 length, u64 ev_profile)
+static struct mrc_route_attr route_for(const char *prefix, u8 length, u64 ev_profile)
 {
-	return (struct mrc_policy_attr){ test_address(prefix), length, ev_profile };
+	return (struct mrc_route_attr){ test_address(prefix), length, ev_profile };
 }
 
 /* uSIDs of 2 bits of role, 4 of plane and 10 of index; the peer is host 2 of leaf 5. */
@@ -219,13 +213,13 @@ static void a_template_takes_plane_uplink_and_downlink(struct kunit *test)
 	struct in6_addr base = test_address("fcbb:bb00:4003:8000:4000:c000::");
 	struct in6_addr want = test_address("fcbb:bb00:4403:8407:4405:c402::");
 	struct in6_addr peer = test_address("fd00::5:3");
-	struct mrc_policy_attr policy = policy_for("fd00::", 64, PROFILE);
+	struct mrc_route_attr route = route_for("fd00::", 64, PROFILE);
 	struct mrc_nic *nic = nic_with_planes(test, BIT(1));
-	struct mrc_template *tmpl = &policy.tmpl;
+	struct mrc_template *tmpl = &route.tmpl;
 	u8 path[MRC_EV_BYTES], offset;
 
 	generate(test, nic, 10, 10);
-	policy.has_template = true;
+	route.has_template = true;
 	memcpy(tmpl->bytes, &base, sizeof(base));
 	for (offset = 34; offset <= 82; offset += 16)
 		tmpl->patches[tmpl->patch_count++] =
@@ -233,40 +227,40 @@ static void a_template_takes_plane_uplink_and_downlink(struct kunit *test)
 	tmpl->patches[tmpl->patch_count++] = (struct mrc_patch){ MRC_PATCH_EV, 8, 4, 60 };
 	tmpl->patches[tmpl->patch_count++] = (struct mrc_patch){ MRC_PATCH_PEER, 16, 10, 70 };
 	tmpl->patches[tmpl->patch_count++] = (struct mrc_patch){ MRC_PATCH_PEER, 0, 10, 86, -1 };
-	KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_policy(nic, &policy, NULL)), 0);
+	KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_route(nic, &route, NULL)), 0);
 
 	KUNIT_ASSERT_EQ(test, mrc_nic_srv6_path(nic, &peer, 1, 0xc70f, path), sizeof(want));
 	KUNIT_EXPECT_MEMEQ(test, path, &want, sizeof(want));
 	KUNIT_EXPECT_EQ(test, nic->overhead, 40);
 
 	tmpl->patches[0].offset = 125;
-	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_set_policy(nic, &policy, NULL)), -EINVAL);
+	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_set_route(nic, &route, NULL)), -EINVAL);
 	tmpl->has_srh = true;
-	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_set_policy(nic, &policy, NULL)), 0);
+	KUNIT_EXPECT_EQ(test, WITH_RTNL(mrc_nic_set_route(nic, &route, NULL)), 0);
 	KUNIT_EXPECT_EQ(test, nic->overhead, 64);
 }
 
 static int matched_length(struct mrc_nic *nic, const char *peer)
 {
 	struct in6_addr addr = test_address(peer);
-	struct mrc_policy_attr policy;
+	struct mrc_route_attr route;
 
-	return mrc_nic_policy_for(nic, &addr, &policy) ? policy.prefix_length : -1;
+	return mrc_nic_route_for(nic, &addr, &route) ? route.prefix_length : -1;
 }
 
 static void the_longest_prefix_of_the_family_wins(struct kunit *test)
 {
-	struct mrc_policy_attr policies[] = {
-		policy_for("fd00:1::", 32, 0),
-		policy_for("::", 0, 0),
-		policy_for("fd00:1:2::", 48, 0),
-		policy_for("::ffff:10.1.0.0", 112, 0),
+	struct mrc_route_attr routes[] = {
+		route_for("fd00:1::", 32, 0),
+		route_for("::", 0, 0),
+		route_for("fd00:1:2::", 48, 0),
+		route_for("::ffff:10.1.0.0", 112, 0),
 	};
 	struct mrc_nic *nic = nic_with_planes(test, 0);
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(policies); i++)
-		KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_policy(nic, &policies[i], NULL)), 0);
+	for (i = 0; i < ARRAY_SIZE(routes); i++)
+		KUNIT_ASSERT_EQ(test, WITH_RTNL(mrc_nic_set_route(nic, &routes[i], NULL)), 0);
 	KUNIT_EXPECT_EQ(test, matched_length(nic, "fd00:1:2::9"), 48);
 	KUNIT_EXPECT_EQ(test, matched_length(nic, "fd00:1:3::9"), 32);
 	KUNIT_EXPECT_EQ(test, matched_length(nic, "2001:db8::1"), 0);
@@ -283,7 +277,7 @@ static void events_beyond_the_limit_are_counted(struct kunit *test)
 	struct mrc_ev_event event = {};
 
 	for (offered = 0; offered < 5 * MRC_EV_EVENTS_PER_SECOND; offered++) {
-		if (mrc_nic_admit_event(nic, &event)) {
+		if (mrc_event_queue_admit(&nic->ev_events, &event)) {
 			passed++;
 			dropped += event.dropped;
 		} else {
@@ -294,10 +288,10 @@ static void events_beyond_the_limit_are_counted(struct kunit *test)
 	KUNIT_EXPECT_LE(test, passed, seconds * MRC_EV_EVENTS_PER_SECOND);
 
 	/* The first event of the next second tells of the rest, and no other does. */
-	nic->ev_events.second--;
-	KUNIT_ASSERT_TRUE(test, mrc_nic_admit_event(nic, &event));
+	nic->ev_events.quota.second--;
+	KUNIT_ASSERT_TRUE(test, mrc_event_queue_admit(&nic->ev_events, &event));
 	KUNIT_EXPECT_EQ(test, passed + dropped + event.dropped, offered);
-	KUNIT_ASSERT_TRUE(test, mrc_nic_admit_event(nic, &event));
+	KUNIT_ASSERT_TRUE(test, mrc_event_queue_admit(&nic->ev_events, &event));
 	KUNIT_EXPECT_EQ(test, event.dropped, 0);
 }
 

@@ -2,7 +2,7 @@
 /* The rate limit on answers to strangers and on EV events. */
 
 #include "fixture.h"
-#include "nic/peer.h"
+#include "steer/state.h"
 
 #define PER_SECOND 100
 
@@ -51,10 +51,8 @@ static void strangers_get_ten_thousand_answers_a_second(struct kunit *test)
 
 	do {
 		nic = test_nic(test);
-		INIT_LIST_HEAD(&nic->port.addresses);
-		INIT_LIST_HEAD(&nic->policies);
 		second = jiffies / HZ;
-		nic->strangers = (struct mrc_quota){ second, ATOMIC_INIT(10000 - 2) };
+		nic->steer->strangers = (struct mrc_quota){ second, ATOMIC_INIT(10000 - 2) };
 
 		rcu_read_lock();
 		local_bh_disable();
@@ -64,8 +62,8 @@ static void strangers_get_ten_thousand_answers_a_second(struct kunit *test)
 		rcu_read_unlock();
 	} while (jiffies / HZ != second);
 
-	KUNIT_EXPECT_EQ(test, mrc_nic_counter(nic, MRC_CNT_TX_ENDPOINT), 2);
-	KUNIT_EXPECT_EQ(test, mrc_nic_counter(nic, MRC_CNT_DROP_RATE_LIMIT), 3);
+	KUNIT_EXPECT_EQ(test, mrc_counter_read(&nic->counters, MRC_CNT_TX_ENDPOINT), 2);
+	KUNIT_EXPECT_EQ(test, mrc_counter_read(&nic->counters, MRC_CNT_DROP_RATE_LIMIT), 3);
 }
 
 static struct kunit_case cases[] = {

@@ -2,7 +2,7 @@
 /* Bounds, keys and address translation of registered memory. */
 
 #include "fixture.h"
-#include "nic/region.h"
+#include "mem/mem.h"
 
 #define PAGES 3
 #define OFFSET 1001
@@ -12,7 +12,7 @@
 #define UNTOUCHED 0xee
 
 struct region_test {
-	struct mrc_nic *nic;
+	struct mrc_pd pd;
 	struct mrc_region *region;
 	struct mrc_region_attr attr;
 	void *pages[PAGES];
@@ -32,13 +32,21 @@ static void wipe(struct region_test *t)
 		memset(t->pages[i], UNTOUCHED, PAGE_SIZE);
 }
 
+static struct mrc_region *register_region(struct kunit *test, struct region_test *t)
+{
+	struct mrc_region *region = mrc_region_create(t->pd.keys);
+
+	KUNIT_ASSERT_NOT_NULL(test, region);
+	mrc_region_bind(region, (u8)mrc_region_key(region), &t->attr);
+	return region;
+}
+
 static int init(struct kunit *test)
 {
 	struct region_test *t = kunit_kzalloc(test, sizeof(*t), GFP_KERNEL);
 	unsigned int i;
 
 	KUNIT_ASSERT_NOT_NULL(test, t);
-	t->nic = test_nic(test);
 	for (i = 0; i < PAGES; i++) {
 		t->pages[i] = kunit_kmalloc(test, PAGE_SIZE, GFP_KERNEL);
 		KUNIT_ASSERT_NOT_NULL(test, t->pages[i]);
@@ -49,9 +57,11 @@ static int init(struct kunit *test)
 	for (i = 0; i < PAGE_SIZE; i++)
 		skb_put_u8(t->payload, i % (UNTOUCHED - 1));
 
-	t->attr = (struct mrc_region_attr){ t->pages, t, IOVA, LENGTH, OFFSET, true };
-	t->region = mrc_region_register(t->nic, &t->attr);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, t->region);
+	t->attr = (struct mrc_region_attr){ t->pages, &t->pd, IOVA,
+					    LENGTH,   OFFSET, MRC_LOCAL_READ | MRC_REMOTE_WRITE };
+	t->pd.keys = mrc_keys_create();
+	KUNIT_ASSERT_NOT_NULL(test, t->pd.keys);
+	t->region = register_region(test, t);
 	test->priv = t;
 	return 0;
 }
@@ -60,22 +70,26 @@ static void cleanup(struct kunit *test)
 {
 	struct region_test *t = test->priv;
 
-	if (t)
-		mrc_region_deregister(t->nic, t->region);
+	if (!t)
+		return;
+	mrc_region_destroy(t->pd.keys, t->region);
+	mrc_keys_destroy(t->pd.keys);
 }
 
 static struct mrc_span span_at(struct region_test *t, s64 offset, u32 length)
 {
-	return (struct mrc_span){ t, IOVA + offset, length, mrc_region_key(t->region) };
+	return (struct mrc_span){ IOVA + offset, length, mrc_region_key(t->region) };
 }
 
 static bool write(struct region_test *t, struct mrc_span span)
 {
 	bool done;
 
+	local_bh_disable();
 	rcu_read_lock();
-	done = mrc_region_write(t->nic, &span, t->payload, 0);
+	done = mrc_mem_place(&t->pd, &span, MRC_REMOTE_WRITE, t->payload, 0);
 	rcu_read_unlock();
+	local_bh_enable();
 	return done;
 }
 
@@ -86,9 +100,11 @@ static bool read(struct region_test *t, struct mrc_span span, void *to)
 
 	if (!skb)
 		return false;
+	local_bh_disable();
 	rcu_read_lock();
-	done = mrc_region_read(t->nic, &span, skb);
+	done = mrc_mem_gather(&t->pd, &span, MRC_LOCAL_READ, skb);
 	rcu_read_unlock();
+	local_bh_enable();
 	memcpy(to, skb->data, skb->len);
 	consume_skb(skb);
 	return done;
@@ -157,12 +173,17 @@ static void refuses_what_is_outside(struct kunit *test)
 		span_at(t, -1, 2),	span_at(t, LENGTH - 1, 2), span_at(t, LENGTH, 1),
 		span_at(t, 1, U32_MAX), span_at(t, 0, 1),	   span_at(t, 0, 1),
 	};
+	struct mrc_pd other = t->pd;
 	unsigned int i;
 	u8 byte;
 
 	spans[4].key ^= 1;
-	spans[5].pd = test;
 	for (i = 0; i < ARRAY_SIZE(spans); i++) {
+		/* The last is right, but for its PD. */
+		if (i == 5) {
+			t->attr.pd = &other;
+			mrc_region_bind(t->region, (u8)spans[i].key, &t->attr);
+		}
 		KUNIT_EXPECT_FALSE_MSG(test, write(t, spans[i]), "span %u", i);
 		KUNIT_EXPECT_FALSE_MSG(test, read(t, spans[i], &byte), "span %u", i);
 	}
@@ -176,10 +197,9 @@ static void a_new_registration_revokes_the_old(struct kunit *test)
 	struct mrc_region *region;
 	u8 byte = 0;
 
-	t->attr.remote_write = false;
-	region = mrc_region_register(t->nic, &t->attr);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, region);
-	mrc_region_deregister(t->nic, t->region);
+	t->attr.rights = MRC_LOCAL_READ;
+	region = register_region(test, t);
+	mrc_region_destroy(t->pd.keys, t->region);
 	t->region = region;
 
 	KUNIT_EXPECT_FALSE(test, write(t, old));
@@ -188,11 +208,33 @@ static void a_new_registration_revokes_the_old(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, byte, UNTOUCHED);
 }
 
+/* With bottom halves off, the debug kernel reports any call that might sleep. */
+static void the_owner_changes_a_key_without_sleeping(struct kunit *test)
+{
+	struct region_test *t = test->priv;
+	struct mrc_span old = span_at(t, 0, 1), new = old;
+
+	new.key ^= 0xff;
+	local_bh_disable();
+	mrc_region_invalidate(t->region);
+	local_bh_enable();
+	KUNIT_EXPECT_FALSE(test, write(t, old));
+
+	local_bh_disable();
+	mrc_region_bind(t->region, (u8) new.key, &t->attr);
+	local_bh_enable();
+	KUNIT_EXPECT_EQ(test, mrc_region_key(t->region), new.key);
+	KUNIT_EXPECT_FALSE(test, write(t, old));
+	KUNIT_EXPECT_EQ(test, bytes_changed(t), 0);
+	KUNIT_EXPECT_TRUE(test, write(t, new));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(copies_are_exact),
 	KUNIT_CASE(copies_from_fragments_are_exact),
 	KUNIT_CASE(refuses_what_is_outside),
 	KUNIT_CASE(a_new_registration_revokes_the_old),
+	KUNIT_CASE(the_owner_changes_a_key_without_sleeping),
 	{},
 };
 

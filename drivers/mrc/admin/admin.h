@@ -3,7 +3,7 @@
 #ifndef MRC_ADMIN_H
 #define MRC_ADMIN_H
 
-#include "../nic/control.h"
+#include "../core/event.h"
 
 extern const struct mrc_nic_listener mrc_admin_listener;
 

@@ -5,7 +5,7 @@
 
 #include <net/genetlink.h>
 
-#include "../nic/control.h"
+#include "../steer/config.h"
 
 /* If the request lacks the attribute @type, says that it names no @what. */
 bool mrc_nl_missing(const struct genl_info *info, struct netlink_ext_ack *extack, int type,

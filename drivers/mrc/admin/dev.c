@@ -64,7 +64,7 @@ static int fill_limits(struct sk_buff *skb)
 static int fill_dev(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
 		    u64 *key)
 {
-	const struct net_device *netdev = mrc_nic_netdev(nic);
+	const struct net_device *netdev = nic->port.netdev;
 	struct mrc_port_info port;
 
 	if (*key)

@@ -50,10 +50,11 @@ static struct snapshot *take_snapshot(struct mrc_nic *nic,
 	if (!snapshot)
 		return NULL;
 
-	strscpy(snapshot->dev, mrc_nic_name(nic), sizeof(snapshot->dev));
+	strscpy(snapshot->dev, nic->name, sizeof(snapshot->dev));
 	snapshot->profile = profile->id;
 	snapshot->count = profile->size;
 	mrc_nic_list_evs(nic, profile->id, snapshot->evs, snapshot->count);
+	mrc_nic_count_bad_evs(nic, profile->id, snapshot->evs, snapshot->count);
 	return snapshot;
 }
 

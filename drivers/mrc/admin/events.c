@@ -42,7 +42,7 @@ static struct audience *audience(struct sk_buff *skb)
  */
 static bool has_listeners(const struct mrc_nic *nic, unsigned int group)
 {
-	return mrc_nic_published(nic) && genl_has_listeners(&mrc_nl_family, &init_net, group);
+	return READ_ONCE(nic->published) && genl_has_listeners(&mrc_nl_family, &init_net, group);
 }
 
 static void report_loss(struct net *net, unsigned int group)
@@ -138,7 +138,7 @@ static void notify(const struct mrc_nic *nic, u8 command, unsigned int group,
 	}
 
 	genl_info_init_ntf(&info, &mrc_nl_family, command);
-	header = mrc_nl_start(skb, &info, 0, mrc_nic_name(nic));
+	header = mrc_nl_start(skb, &info, 0, nic->name);
 	if (WARN_ON_ONCE(!header || fill(skb, arg))) {
 		nlmsg_free(skb);
 		return;
@@ -152,7 +152,7 @@ static int fill_ev_event(struct sk_buff *skb, const void *arg)
 	const struct mrc_ev_event *event = arg;
 
 	if (nla_put_u32(skb, MRC_A_EV_EVENT_QPN, event->qpn) ||
-	    nla_put_in6_addr(skb, MRC_A_EV_EVENT_PEER, event->peer) ||
+	    nla_put_in6_addr(skb, MRC_A_EV_EVENT_PEER, &event->peer) ||
 	    nla_put_uint(skb, MRC_A_EV_EVENT_PROFILE, event->profile) ||
 	    nla_put_u32(skb, MRC_A_EV_EVENT_PLANE, event->plane) ||
 	    nla_put_u32(skb, MRC_A_EV_EVENT_STATE,
@@ -162,9 +162,9 @@ static int fill_ev_event(struct sk_buff *skb, const void *arg)
 	    nla_put_u32(skb, MRC_A_EV_EVENT_ENTROPY, event->entropy) ||
 	    nla_put_u32(skb, MRC_A_EV_EVENT_DROPPED, event->dropped))
 		return -EMSGSIZE;
-	if (!event->value)
+	if (!event->has_value)
 		return 0;
-	return nla_put(skb, MRC_A_EV_EVENT_VALUE, MRC_EV_BYTES, event->value->bytes);
+	return nla_put(skb, MRC_A_EV_EVENT_VALUE, MRC_EV_BYTES, event->value);
 }
 
 static void ev_changed(const struct mrc_nic *nic, const struct mrc_ev_event *event)

@@ -60,7 +60,7 @@ int mrc_nl_pre_change(const struct genl_split_ops *ops, struct sk_buff *skb, str
 	if (err)
 		return err;
 
-	net = dev_net(mrc_nic_netdev(mrc_nl_nic(info)));
+	net = dev_net(mrc_nl_nic(info)->port.netdev);
 	if (!netlink_ns_capable(skb, net->user_ns, CAP_NET_ADMIN)) {
 		rtnl_unlock();
 		GENL_SET_ERR_MSG(info, "changes need CAP_NET_ADMIN over the device's namespace");
@@ -92,7 +92,7 @@ void *mrc_nl_start(struct sk_buff *skb, const struct genl_info *info, int flags,
 static int put_message(struct sk_buff *skb, const struct genl_info *info, int flags,
 		       const struct mrc_nl_object *object, struct mrc_nic *nic, u64 *key)
 {
-	void *header = mrc_nl_start(skb, info, flags, mrc_nic_name(nic));
+	void *header = mrc_nl_start(skb, info, flags, nic->name);
 	int err;
 
 	if (!header)
@@ -161,8 +161,8 @@ static int dump_nic(struct sk_buff *skb, struct netlink_callback *cb,
 
 	NL_ASSERT_DUMP_CTX_FITS(struct dump_cursor);
 
-	if (cursor->index != mrc_nic_index(nic))
-		*cursor = (struct dump_cursor){ .index = mrc_nic_index(nic) };
+	if (cursor->index != nic->index)
+		*cursor = (struct dump_cursor){ .index = nic->index };
 
 	while (!cursor->finished) {
 		err = put_message(skb, genl_info_dump(cb), NLM_F_MULTI, object, nic, &cursor->key);

@@ -3,7 +3,8 @@
 #ifndef MRC_ADMIN_FAMILY_H
 #define MRC_ADMIN_FAMILY_H
 
-#include "../nic/control.h"
+#include "../engine/engine.h"
+#include "../steer/config.h"
 #include "attr.h"
 #include "netlink_gen.h"
 

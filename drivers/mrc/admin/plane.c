@@ -67,7 +67,7 @@ int mrc_nl_plane_add_doit(struct sk_buff *skb, struct genl_info *info)
 	if (mrc_nl_missing(info, info->extack, MRC_A_PLANE_NETDEV, "netdev"))
 		return -EINVAL;
 
-	netdev = __dev_get_by_name(dev_net(mrc_nic_netdev(nic)), nla_data(name));
+	netdev = __dev_get_by_name(dev_net(nic->port.netdev), nla_data(name));
 	if (!netdev) {
 		NL_SET_ERR_MSG_ATTR(info->extack, name, "no such netdev in the device's namespace");
 		return -ENODEV;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Routes, which the NIC knows as policies. */
+/* Routes: which profiles and SRv6 template serve each prefix. */
 
 #include "family.h"
 
@@ -33,27 +33,27 @@ static int fill_template(struct sk_buff *skb, const struct mrc_template *tmpl)
 	return 0;
 }
 
-static int fill_policy(struct sk_buff *skb, const struct mrc_policy_attr *policy)
+static int put_route(struct sk_buff *skb, const struct mrc_route_attr *route)
 {
-	if (nla_put_in6_addr(skb, MRC_A_ROUTE_PREFIX, &policy->prefix) ||
-	    nla_put_u32(skb, MRC_A_ROUTE_PREFIX_LENGTH, policy->prefix_length) ||
-	    nla_put_uint(skb, MRC_A_ROUTE_PROFILE, policy->ev_profile) ||
-	    nla_put_uint(skb, MRC_A_ROUTE_CC, policy->cc_profile) ||
-	    nla_put_in6_addr(skb, MRC_A_ROUTE_SOURCE, &policy->source))
+	if (nla_put_in6_addr(skb, MRC_A_ROUTE_PREFIX, &route->prefix) ||
+	    nla_put_u32(skb, MRC_A_ROUTE_PREFIX_LENGTH, route->prefix_length) ||
+	    nla_put_uint(skb, MRC_A_ROUTE_PROFILE, route->ev_profile) ||
+	    nla_put_uint(skb, MRC_A_ROUTE_CC, route->cc_profile) ||
+	    nla_put_in6_addr(skb, MRC_A_ROUTE_SOURCE, &route->source))
 		return -EMSGSIZE;
-	return policy->has_template ? fill_template(skb, &policy->tmpl) : 0;
+	return route->has_template ? fill_template(skb, &route->tmpl) : 0;
 }
 
 static int fill_route(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
 		      u64 *key)
 {
-	struct mrc_policy_attr policy;
+	struct mrc_route_attr route;
 	u32 serial = *key;
 
-	if (*key > U32_MAX || !mrc_nic_policy_from(nic, &serial, &policy))
+	if (*key > U32_MAX || !mrc_nic_route_from(nic, &serial, &route))
 		return -ENOENT;
 	*key = serial;
-	return fill_policy(skb, &policy);
+	return put_route(skb, &route);
 }
 
 static const struct mrc_nl_object route_object = {
@@ -64,10 +64,10 @@ static int fill_match(struct sk_buff *skb, const struct genl_info *info, struct 
 		      u64 *key)
 {
 	struct in6_addr peer = nla_get_in6_addr(info->attrs[MRC_A_ROUTE_PEER]);
-	struct mrc_policy_attr policy;
+	struct mrc_route_attr route;
 
-	if (mrc_nic_policy_for(nic, &peer, &policy))
-		return fill_policy(skb, &policy);
+	if (mrc_nic_route_for(nic, &peer, &route))
+		return put_route(skb, &route);
 	NL_SET_ERR_MSG_ATTR(info->extack, info->attrs[MRC_A_ROUTE_PEER],
 			    "no route matches, so the default profiles apply");
 	return -ENOENT;
@@ -130,35 +130,35 @@ static int get_patches(const struct nlattr *list, struct mrc_template *tmpl,
 }
 
 /* The patches go when their template does. */
-static int update_template(struct genl_info *info, struct mrc_policy_attr *policy)
+static int update_template(struct genl_info *info, struct mrc_route_attr *route)
 {
 	const struct nlattr *patches = info->attrs[MRC_A_ROUTE_PATCHES];
 	const struct nlattr *path = info->attrs[MRC_A_ROUTE_TEMPLATE];
 
 	if (path) {
-		int length = mrc_nl_get_path(path, policy->tmpl.bytes, info->extack);
+		int length = mrc_nl_get_path(path, route->tmpl.bytes, info->extack);
 
 		if (length < 0)
 			return length;
-		policy->has_template = length;
-		policy->tmpl.has_srh = length == MRC_EV_BYTES;
+		route->has_template = length;
+		route->tmpl.has_srh = length == MRC_EV_BYTES;
 		if (!length)
-			policy->tmpl.patch_count = 0;
+			route->tmpl.patch_count = 0;
 	}
 
 	if (!patches)
 		return 0;
-	if (nla_len(patches) && !policy->has_template) {
+	if (nla_len(patches) && !route->has_template) {
 		NL_SET_ERR_MSG_ATTR(info->extack, patches, "patches need a template");
 		return -EINVAL;
 	}
-	return get_patches(patches, &policy->tmpl, info->extack);
+	return get_patches(patches, &route->tmpl, info->extack);
 }
 
 int mrc_nl_route_set_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct mrc_nic *nic = mrc_nl_nic(info);
-	struct mrc_policy_attr policy;
+	struct mrc_route_attr route;
 	struct in6_addr prefix;
 	u8 length;
 	int err;
@@ -166,13 +166,13 @@ int mrc_nl_route_set_doit(struct sk_buff *skb, struct genl_info *info)
 	err = get_prefix(info, &prefix, &length);
 	if (err)
 		return err;
-	if (!mrc_nic_policy_at(nic, &prefix, length, &policy))
-		policy = (struct mrc_policy_attr){ .prefix = prefix, .prefix_length = length };
+	if (!mrc_nic_route_at(nic, &prefix, length, &route))
+		route = (struct mrc_route_attr){ .prefix = prefix, .prefix_length = length };
 
-	policy.ev_profile = mrc_nl_number(info->attrs[MRC_A_ROUTE_PROFILE], policy.ev_profile);
-	policy.cc_profile = mrc_nl_number(info->attrs[MRC_A_ROUTE_CC], policy.cc_profile);
-	mrc_nl_get_address(info->attrs[MRC_A_ROUTE_SOURCE], &policy.source);
-	return update_template(info, &policy) ?: mrc_nic_set_policy(nic, &policy, info->extack);
+	route.ev_profile = mrc_nl_number(info->attrs[MRC_A_ROUTE_PROFILE], route.ev_profile);
+	route.cc_profile = mrc_nl_number(info->attrs[MRC_A_ROUTE_CC], route.cc_profile);
+	mrc_nl_get_address(info->attrs[MRC_A_ROUTE_SOURCE], &route.source);
+	return update_template(info, &route) ?: mrc_nic_set_route(nic, &route, info->extack);
 }
 
 int mrc_nl_route_del_doit(struct sk_buff *skb, struct genl_info *info)
@@ -181,5 +181,5 @@ int mrc_nl_route_del_doit(struct sk_buff *skb, struct genl_info *info)
 	u8 length;
 
 	return get_prefix(info, &prefix, &length) ?:
-		       mrc_nic_del_policy(mrc_nl_nic(info), &prefix, length, info->extack);
+		       mrc_nic_del_route(mrc_nl_nic(info), &prefix, length, info->extack);
 }

@@ -26,7 +26,7 @@ static int fill_stats(struct sk_buff *skb, const struct genl_info *info, struct 
 		struct nlattr *nest = nla_nest_start(skb, MRC_A_STATS_COUNTER);
 
 		if (!nest || nla_put_string(skb, MRC_A_COUNTER_NAME, mrc_counter_names[i]) ||
-		    nla_put_u64_64bit(skb, MRC_A_COUNTER_VALUE, mrc_nic_counter(nic, i),
+		    nla_put_u64_64bit(skb, MRC_A_COUNTER_VALUE, mrc_counter_read(&nic->counters, i),
 				      MRC_A_COUNTER_PAD))
 			return -EMSGSIZE;
 		nla_nest_end(skb, nest);

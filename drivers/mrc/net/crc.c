@@ -33,7 +33,7 @@ void mrc_crc_exit(void)
 	crypto_free_shash(accelerator);
 }
 
-static u32 accelerated(u32 crc, const void *data, unsigned int length)
+static u32 crc_accelerated(u32 crc, const void *data, unsigned int length)
 {
 	u8 room[sizeof(struct shash_desc) + sizeof(crc)] __aligned(__alignof__(struct shash_desc));
 	struct shash_desc *desc = (struct shash_desc *)room;
@@ -49,7 +49,8 @@ u32 mrc_crc(u32 crc, const void *data, unsigned int length)
 {
 	if (length < MIN_LENGTH)
 		return crc32_le(crc, data, length);
-	return accelerator ? accelerated(crc, data, length) : mrc_crc_fold(crc, NULL, data, length);
+	return accelerator ? crc_accelerated(crc, data, length) :
+			     mrc_crc_fold(crc, NULL, data, length);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_crc);
 

@@ -21,13 +21,13 @@
 #define BLOCK (SPAN * sizeof(u64))
 
 /* What clearing the words that lie two to five places back does to this one. */
-static __always_inline u64 flips(u64 two, u64 three, u64 four, u64 five)
+static __always_inline u64 fold_flips(u64 two, u64 three, u64 four, u64 five)
 {
 	return (two << 17 | three >> 47) ^ (two << 55 | three >> 9) ^ (three << 19 | four >> 45) ^
 	       (four << 44 | five >> 20);
 }
 
-static __always_inline u64 take(void *to, const void *from, size_t offset, bool copy)
+static __always_inline u64 fold_word(void *to, const void *from, size_t offset, bool copy)
 {
 	u64 word = get_unaligned_le64(from + offset);
 
@@ -39,29 +39,30 @@ static __always_inline u64 take(void *to, const void *from, size_t offset, bool 
 	return word;
 }
 
-static __always_inline u32 fold(u32 crc, void *to, const void *from, size_t length, bool copy)
+static __always_inline u32 fold_buffer(u32 crc, void *to, const void *from, size_t length,
+				       bool copy)
 {
 	/* The last five words that were cleared, oldest first. */
-	u64 a = 0, b = 0, c = 0, d = 0, e = take(to, from, 0, copy) ^ crc;
+	u64 a = 0, b = 0, c = 0, d = 0, e = fold_word(to, from, 0, copy) ^ crc;
 	__le64 rest[2 * SPAN] __uninitialized;
 	size_t at;
 
 	for (at = sizeof(e); at + 2 * BLOCK <= length; at += BLOCK) {
-		a = take(to, from, at, copy) ^ flips(d, c, b, a);
-		b = take(to, from, at + 8, copy) ^ flips(e, d, c, b);
-		c = take(to, from, at + 16, copy) ^ flips(a, e, d, c);
-		d = take(to, from, at + 24, copy) ^ flips(b, a, e, d);
-		e = take(to, from, at + 32, copy) ^ flips(c, b, a, e);
+		a = fold_word(to, from, at, copy) ^ fold_flips(d, c, b, a);
+		b = fold_word(to, from, at + 8, copy) ^ fold_flips(e, d, c, b);
+		c = fold_word(to, from, at + 16, copy) ^ fold_flips(a, e, d, c);
+		d = fold_word(to, from, at + 24, copy) ^ fold_flips(b, a, e, d);
+		e = fold_word(to, from, at + 32, copy) ^ fold_flips(c, b, a, e);
 	}
 
 	memcpy(rest, from + at, length - at);
 	if (copy)
 		memcpy(to + at, rest, length - at);
-	rest[0] ^= cpu_to_le64(flips(d, c, b, a));
-	rest[1] ^= cpu_to_le64(flips(e, d, c, b));
-	rest[2] ^= cpu_to_le64(flips(0, e, d, c));
-	rest[3] ^= cpu_to_le64(flips(0, 0, e, d));
-	rest[4] ^= cpu_to_le64(flips(0, 0, 0, e));
+	rest[0] ^= cpu_to_le64(fold_flips(d, c, b, a));
+	rest[1] ^= cpu_to_le64(fold_flips(e, d, c, b));
+	rest[2] ^= cpu_to_le64(fold_flips(0, e, d, c));
+	rest[3] ^= cpu_to_le64(fold_flips(0, 0, e, d));
+	rest[4] ^= cpu_to_le64(fold_flips(0, 0, 0, e));
 	return crc32_le(0, (const u8 *)rest, length - at);
 }
 
@@ -72,6 +73,7 @@ static __always_inline u32 fold(u32 crc, void *to, const void *from, size_t leng
  */
 u32 __aligned(2048) mrc_crc_fold(u32 crc, void *to, const void *from, unsigned int length)
 {
-	return to ? fold(crc, to, from, length, true) : fold(crc, NULL, from, length, false);
+	return to ? fold_buffer(crc, to, from, length, true) :
+		    fold_buffer(crc, NULL, from, length, false);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_crc_fold);

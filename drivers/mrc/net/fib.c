@@ -32,8 +32,8 @@ static bool is_the_ports(const struct mrc_port *port, const struct net_device *n
  * Of two routes that differ only in their metrics, either will do. One that a rule
  * has found for the plane in a table of its own is the administrator's wish.
  */
-static bool overrules(const struct mrc_port *port, const struct fib_match *preferred,
-		      const struct fib_match *planes)
+static bool overrules_plane(const struct mrc_port *port, const struct fib_match *preferred,
+			    const struct fib_match *planes)
 {
 	if (preferred->netdev == planes->netdev || is_the_ports(port, preferred->netdev))
 		return false;
@@ -72,7 +72,7 @@ static struct dst_entry *lookup_ipv4(const struct mrc_port *port, struct net_dev
 	flow.flowi4_oif = netdev->ifindex;
 	if (!match_ipv4(net, flow, &planes))
 		return NULL;
-	if (has_preference && overrules(port, &preferred, &planes))
+	if (has_preference && overrules_plane(port, &preferred, &planes))
 		return NULL;
 
 	/* This one leaves IPsec out, and refuses a source that is not the host's. */
@@ -115,7 +115,8 @@ static struct dst_entry *lookup_ipv6(const struct mrc_port *port, struct net_dev
 	/* With a source address, the interface would otherwise be no more than a wish. */
 	by_plane.flowi6_oif = netdev->ifindex;
 	dst = ip6_route_output_flags(net, NULL, &by_plane, RT6_LOOKUP_F_IFACE);
-	if (has_preference && match_ipv6(dst, &planes) && overrules(port, &preferred, &planes)) {
+	if (has_preference && match_ipv6(dst, &planes) &&
+	    overrules_plane(port, &preferred, &planes)) {
 		dst_release(dst);
 		return NULL;
 	}

@@ -44,7 +44,7 @@ static const struct nf_hook_entries *hooks_at(const struct net *net, const struc
 			      rcu_dereference(net->nf.hooks_ipv6[place]);
 }
 
-static void untrack(struct sk_buff *skb)
+static void untrack_packet(struct sk_buff *skb)
 {
 	nf_reset_ct(skb);
 	skb_set_nfct(skb, IP_CT_UNTRACKED);
@@ -120,7 +120,7 @@ static unsigned int input_hook(void *priv, struct sk_buff *skb, const struct nf_
 		return NF_ACCEPT;
 
 	/* Decryption takes the mark off. Conntrack keeps an entry only in a later hook. */
-	untrack(skb);
+	untrack_packet(skb);
 	if (!passes_later_hooks(port, skb, state))
 		return NF_STOLEN;
 	allowed = passes_ipsec(skb);
@@ -224,7 +224,7 @@ unsigned int mrc_filter_pass_up(struct mrc_plane *plane, struct mrc_arrival *arr
 	}
 	if (mrc_frame_normalize(&arrival->frame, skb))
 		return NF_DROP;
-	untrack(skb);
+	untrack_packet(skb);
 	/* The VLAN device may be in another namespace. */
 	if (is_ipv4(skb) && !tagged)
 		route_to_self(skb);
@@ -367,7 +367,7 @@ int mrc_filter_send(const struct mrc_port *port, struct dst_entry *dst, struct s
 		kfree_skb(skb);
 		return -EMSGSIZE;
 	}
-	untrack(skb);
+	untrack_packet(skb);
 	err = local_out(port, dst, skb);
 	dst_release(dst);
 	if (err == -EPERM)
@@ -402,7 +402,7 @@ int mrc_filter_check_srv6(const struct mrc_port *port, struct dst_entry *dst, st
 	skb_reset_network_header(skb);
 	IP6CB(skb)->nhoff = offsetof(struct ipv6hdr, nexthdr);
 	skb_dst_set(skb, dst_clone(dst));
-	untrack(skb);
+	untrack_packet(skb);
 	if (!passes_chain(net, NF_INET_LOCAL_OUT, netdev, skb))
 		return -EPERM;
 	/* A new mark may have selected an IPsec policy, or a route through a tunnel. */

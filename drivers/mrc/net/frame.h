@@ -51,6 +51,15 @@ static inline u32 mrc_frame_entropy(const struct mrc_frame *frame)
 	return (u32)frame->flow_label << 16 | frame->source_port;
 }
 
+/* Whether a peer could have @addr. */
+static inline bool mrc_address_is_host(const struct in6_addr *addr)
+{
+	if (ipv6_addr_v4mapped(addr))
+		return addr->s6_addr32[3] && !ipv4_is_multicast(addr->s6_addr32[3]) &&
+		       !ipv4_is_lbcast(addr->s6_addr32[3]);
+	return !ipv6_addr_any(addr) && !ipv6_addr_is_multicast(addr);
+}
+
 /* Bytes from the outermost IP header to the BTH. */
 static inline unsigned int mrc_frame_bth_offset(const struct mrc_frame *frame)
 {

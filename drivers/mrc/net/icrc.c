@@ -87,7 +87,7 @@ static u32 sum_fragments(u32 crc, struct sk_buff *skb, unsigned int start, unsig
 	return crc;
 }
 
-static u32 icrc(struct sk_buff *skb, unsigned int offset, unsigned int end)
+static u32 compute_icrc(struct sk_buff *skb, unsigned int offset, unsigned int end)
 {
 	union front front __uninitialized;
 	unsigned int length = min_t(unsigned int, sizeof(front), end - offset);
@@ -113,5 +113,5 @@ bool mrc_icrc_valid(struct sk_buff *skb, const struct mrc_frame *frame)
 	__le32 buffer;
 	const void *stored = skb_header_pointer(skb, end, sizeof(buffer), &buffer);
 
-	return stored && get_unaligned_le32(stored) == icrc(skb, frame->ip_offset, end);
+	return stored && get_unaligned_le32(stored) == compute_icrc(skb, frame->ip_offset, end);
 }

@@ -33,7 +33,7 @@ struct mrc_plane {
 	u32 speed;
 	u8 number;
 	bool denied;
-	bool provisional; /* the denial is */
+	bool provisional; /* the denial yields to one that is not provisional */
 };
 
 /* A packet for this port. @bth points into @skb, or at @copy. */

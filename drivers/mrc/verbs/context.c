@@ -58,6 +58,7 @@ int mrc_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 		return err;
 	if (!atomic_add_unless(&to_mdev(ibpd->device)->pd_count, 1, MRC_MAX_PDS))
 		return mrc_refuse(ibpd->device, -ENOMEM, "too many PDs");
+	to_mpd(ibpd)->pd.keys = to_mdev(ibpd->device)->keys;
 	return 0;
 }
 

@@ -2,14 +2,14 @@
 
 #include "verbs.h"
 
-static void notify(void *owner)
+static void report_completion(void *owner)
 {
 	struct ib_cq *ibcq = owner;
 
 	ibcq->comp_handler(ibcq, ibcq->cq_context);
 }
 
-static void overflowed(void *owner)
+static void report_overflow(void *owner)
 {
 	struct ib_cq *ibcq = owner;
 	struct ib_event event = {
@@ -22,8 +22,8 @@ static void overflowed(void *owner)
 }
 
 static const struct mrc_cq_ops cq_ops = {
-	.notify = notify,
-	.overflowed = overflowed,
+	.notify = report_completion,
+	.overflowed = report_overflow,
 };
 
 int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
@@ -54,7 +54,7 @@ int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	if (err)
 		goto err_destroy_ring;
 
-	cq->cq = mrc_cq_create(dev->nic, &cq->ring->view, &cq_ops, ibcq);
+	cq->cq = mrc_cq_create(&cq->ring->view, &dev->nic->counters, &cq_ops, ibcq);
 	err = PTR_ERR_OR_ZERO(cq->cq);
 	if (err)
 		goto err_destroy_ring;

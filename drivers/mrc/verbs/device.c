@@ -66,6 +66,7 @@ static void dealloc_driver(struct ib_device *ibdev)
 
 	WARN_ON(atomic_read(&dev->pd_count) || atomic_read(&dev->cq_count));
 	mrc_nic_destroy(dev->nic);
+	mrc_keys_destroy(dev->keys);
 }
 
 static int add_gid(const struct ib_gid_attr *attr, void **context)
@@ -161,12 +162,18 @@ static int create_device(const char *name, struct net_device *netdev)
 		return -ENOMEM;
 	ibdev = &dev->ibdev;
 
+	err = -ENOMEM;
+	dev->keys = mrc_keys_create();
+	if (!dev->keys)
+		goto err_dealloc;
 	dev->nic = mrc_nic_create(netdev, ibdev->name, &nic_ops, dev);
 	err = PTR_ERR_OR_ZERO(dev->nic);
-	if (err)
+	if (err) {
+		mrc_keys_destroy(dev->keys);
 		goto err_dealloc;
+	}
 
-	/* From here on, deallocating the device destroys the NIC too. */
+	/* From here on, deallocating the device destroys those two as well. */
 	ib_set_device_ops(ibdev, &device_ops);
 	ibdev->dev.parent = parent;
 	ibdev->driver_def = mrc_uapi_defs;
@@ -186,7 +193,7 @@ err_dealloc:
 	return err;
 }
 
-static const char *explain(int err)
+static const char *explain_newlink_error(int err)
 {
 	switch (err) {
 	case -EEXIST:
@@ -203,18 +210,19 @@ static const char *explain(int err)
 }
 
 /* There is no extack here, so the log has to give the reason. */
-static int newlink(const char *name, struct net_device *netdev)
+static int mrc_newlink(const char *name, struct net_device *netdev)
 {
 	int err = create_device(name, netdev);
 
 	if (err)
-		netdev_err(netdev, "cannot add mrc device %s: %s\n", name, explain(err));
+		netdev_err(netdev, "cannot add mrc device %s: %s\n", name,
+			   explain_newlink_error(err));
 	return err;
 }
 
 static struct rdma_link_ops link_ops = {
 	.type = "mrc",
-	.newlink = newlink,
+	.newlink = mrc_newlink,
 };
 
 static int client_add(struct ib_device *ibdev)

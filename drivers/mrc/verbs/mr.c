@@ -51,7 +51,7 @@ static int check_memory(struct ib_device *ibdev, const struct mrc_memory *memory
 	return 0;
 }
 
-static int pin(struct ib_device *ibdev, struct mrc_memory *memory, struct ib_udata *udata)
+static int pin_memory(struct ib_device *ibdev, struct mrc_memory *memory, struct ib_udata *udata)
 {
 	mrc_rings_reap(rdma_udata_to_drv_context(udata, struct mrc_ib_ucontext, ibucontext));
 	memory->umem = ib_umem_get(ibdev, memory->start, memory->length, memory->access);
@@ -66,22 +66,30 @@ static int pin(struct ib_device *ibdev, struct mrc_memory *memory, struct ib_uda
 	return 0;
 }
 
-static void unpin(const struct mrc_memory *memory)
+static void unpin_memory(const struct mrc_memory *memory)
 {
 	kvfree(memory->pages);
 	ib_umem_release(memory->umem);
 }
 
-static struct mrc_region_attr region_attr(const struct mrc_memory *memory, struct ib_pd *ibpd)
+/* When this returns, the NIC has left the pages that the MR had before. */
+static void bind_memory(struct mrc_ib_mr *mr, const struct mrc_memory *memory, struct ib_pd *ibpd)
 {
-	return (struct mrc_region_attr){
+	int access = memory->access;
+	struct mrc_region_attr attr = {
 		.pages = memory->pages,
-		.pd = ibpd,
+		.pd = &to_mpd(ibpd)->pd,
 		.iova = memory->iova,
 		.length = memory->length,
 		.offset = offset_in_page(memory->start),
-		.remote_write = memory->access & IB_ACCESS_REMOTE_WRITE,
+		.rights = MRC_LOCAL_READ | (access & IB_ACCESS_LOCAL_WRITE ? MRC_LOCAL_WRITE : 0) |
+			  (access & IB_ACCESS_REMOTE_READ ? MRC_REMOTE_READ : 0) |
+			  (access & IB_ACCESS_REMOTE_WRITE ? MRC_REMOTE_WRITE : 0) |
+			  (access & IB_ACCESS_REMOTE_ATOMIC ? MRC_REMOTE_ATOMIC : 0),
 	};
+
+	mrc_region_bind(mr->region, (u8)mr->ibmr.lkey, &attr);
+	mr->memory = *memory;
 }
 
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
@@ -94,37 +102,32 @@ struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iov
 		.access = access,
 	};
 	struct ib_device *ibdev = ibpd->device;
-	struct mrc_region_attr attr;
 	struct mrc_ib_mr *mr;
 	int err;
 
 	err = mrc_udata_read(udata, NULL, 0) ?: check_memory(ibdev, &memory);
 	if (!err)
-		err = pin(ibdev, &memory, udata);
+		err = pin_memory(ibdev, &memory, udata);
 	if (err)
 		return ERR_PTR(err);
 
-	err = -ENOMEM;
 	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 	if (!mr)
 		goto err_unpin;
-
-	attr = region_attr(&memory, ibpd);
-	mr->region = mrc_region_register(to_mdev(ibdev)->nic, &attr);
-	err = PTR_ERR_OR_ZERO(mr->region);
-	if (err)
+	mr->region = mrc_region_create(to_mdev(ibdev)->keys);
+	if (!mr->region)
 		goto err_free;
 
-	mr->memory = memory;
 	mr->ibmr.lkey = mrc_region_key(mr->region);
 	mr->ibmr.rkey = mr->ibmr.lkey;
+	bind_memory(mr, &memory, ibpd);
 	return &mr->ibmr;
 
 err_free:
 	kfree(mr);
 err_unpin:
-	unpin(&memory);
-	return ERR_PTR(err);
+	unpin_memory(&memory);
+	return ERR_PTR(-ENOMEM);
 }
 
 /* In place, so that the keys stay. @ibpd is the PD to be, changed or not. */
@@ -132,9 +135,7 @@ struct ib_mr *mrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 le
 				int access, struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	struct mrc_ib_mr *mr = container_of(ibmr, struct mrc_ib_mr, ibmr);
-	struct mrc_memory memory = mr->memory;
-	struct mrc_region_attr attr;
-	struct mrc_region *region;
+	struct mrc_memory old = mr->memory, memory = old;
 	bool repin;
 	int err;
 
@@ -151,19 +152,13 @@ struct ib_mr *mrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 le
 
 	err = mrc_udata_read(udata, NULL, 0) ?: check_memory(ibmr->device, &memory);
 	if (!err && repin)
-		err = pin(ibmr->device, &memory, udata);
+		err = pin_memory(ibmr->device, &memory, udata);
 	if (err)
 		return ERR_PTR(err);
 
-	attr = region_attr(&memory, ibpd);
-	region = mrc_region_replace(to_mdev(ibmr->device)->nic, mr->region, &attr);
+	bind_memory(mr, &memory, ibpd);
 	if (repin)
-		unpin(IS_ERR(region) ? &memory : &mr->memory);
-	if (IS_ERR(region))
-		return ERR_CAST(region);
-
-	mr->memory = memory;
-	mr->region = region;
+		unpin_memory(&old);
 	return NULL;
 }
 
@@ -171,8 +166,8 @@ int mrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct mrc_ib_mr *mr = container_of(ibmr, struct mrc_ib_mr, ibmr);
 
-	mrc_region_deregister(to_mdev(ibmr->device)->nic, mr->region);
-	unpin(&mr->memory);
+	mrc_region_destroy(to_mdev(ibmr->device)->keys, mr->region);
+	unpin_memory(&mr->memory);
 	kfree(mr);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #define UVERBS_MODULE_NAME mrc
 #include <rdma/uverbs_named_ioctl.h>
 
+#include "../steer/steer.h"
 #include "verbs.h"
 
 #define SEND_SLOT_ALIGN 64
@@ -52,16 +53,16 @@ static struct mrc_qp *create_nic_qp(struct mrc_ib_qp *qp, const struct ib_qp_ini
 				    bool ordered)
 {
 	struct mrc_qp_attr attr = {
-		.sq = qp->sq->view,
+		.sq.ring = qp->sq->view,
+		.sq.cq = to_mcq(init->send_cq)->cq,
+		.sq.pd = &to_mpd(qp->ibqp.pd)->pd,
+		.sq.signal_all = qp->signal_all,
 		.rq = qp->rq->view,
-		.send_cq = to_mcq(init->send_cq)->cq,
 		.recv_cq = to_mcq(init->recv_cq)->cq,
-		.pd = qp->ibqp.pd,
 		.event = report_event,
 		.owner = &qp->ibqp,
 		.user = current_uid(),
 		.ordered = ordered,
-		.signal_all = qp->signal_all,
 	};
 
 	return mrc_qp_create(to_mdev(qp->ibqp.device)->nic, &attr);

@@ -3,6 +3,7 @@
 
 #include <rdma/ib_cache.h>
 
+#include "../steer/steer.h"
 #include "verbs.h"
 
 /* RC requires these; MRC calls them unsupported; programs both pass and omit them. */
@@ -29,7 +30,7 @@ static const struct ib_qp_attr default_attr = {
 
 void mrc_qp_set_defaults(struct mrc_ib_qp *qp)
 {
-	u16 max_wimm = mrc_nic_max_wimm(to_mdev(qp->ibqp.device)->nic);
+	u16 max_wimm = READ_ONCE(to_mdev(qp->ibqp.device)->nic->max_wimm);
 
 	qp->attr = default_attr;
 	qp->mrc_attr = (struct mrc_modify_qp_cmd){
@@ -219,7 +220,7 @@ static struct mrc_qp_settings nic_settings(const struct ib_qp_attr *attr,
 }
 
 static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
-		      const struct mrc_modify_qp_cmd *mrc, const struct mrc_policy *choice)
+		      const struct mrc_modify_qp_cmd *mrc, const struct mrc_route *choice)
 {
 	struct mrc_qp_settings settings = nic_settings(attr, mrc, &qp->local);
 	int err;
@@ -241,7 +242,7 @@ int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	struct mrc_nic *nic = to_mdev(ibqp->device)->nic;
 	struct mrc_modify_qp_cmd cmd, next_mrc;
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
-	struct mrc_policy *choice;
+	struct mrc_route *choice;
 	enum ib_qp_state from, to;
 	struct ib_qp_attr next;
 	int err;

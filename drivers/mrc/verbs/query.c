@@ -121,6 +121,6 @@ int mrc_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 p
 	unsigned int i;
 
 	for (i = 0; i < MRC_CNT_COUNT; i++)
-		stats->value[i] = mrc_nic_counter(to_mdev(ibdev)->nic, i);
+		stats->value[i] = mrc_counter_read(&to_mdev(ibdev)->nic->counters, i);
 	return MRC_CNT_COUNT;
 }

@@ -6,14 +6,13 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
-#include "../nic/nic.h"
+#include "../engine/engine.h"
 
 #define MRC_PORT 1
 #define MRC_MAX_PDS 65536
 #define MRC_MAX_CQS 32768
 #define MRC_MAX_CQE 1048576
 #define MRC_MAX_WR 16384
-#define MRC_MAX_SGE 32
 #define MRC_MAX_INLINE 1024
 #define MRC_QP_CAPS \
 	(MRC_UAPI_QP_PEER_NO_TRIM_NACK | MRC_UAPI_QP_DYNAMIC_MPR | MRC_UAPI_QP_PEER_NO_SERVICE_TIME)
@@ -21,6 +20,7 @@
 struct mrc_ib_dev {
 	struct ib_device ibdev;
 	struct mrc_nic *nic;
+	struct mrc_keys *keys;
 	atomic_t pd_count;
 	atomic_t cq_count;
 	bool leaving; /* its users are being, or have been, cut off */
@@ -44,6 +44,7 @@ struct mrc_ib_ucontext {
 
 struct mrc_ib_pd {
 	struct ib_pd ibpd;
+	struct mrc_pd pd;
 };
 
 /**
@@ -95,7 +96,7 @@ struct mrc_ib_qp {
 	struct in6_addr local;
 	int local_ifindex;
 	struct mrc_modify_qp_cmd mrc_attr;
-	struct mrc_policy *choice;
+	struct mrc_route *choice;
 };
 
 static inline struct mrc_ib_dev *to_mdev(struct ib_device *ibdev)
@@ -106,6 +107,11 @@ static inline struct mrc_ib_dev *to_mdev(struct ib_device *ibdev)
 static inline struct mrc_ib_ucontext *to_mcontext(struct ib_ucontext *ibucontext)
 {
 	return container_of(ibucontext, struct mrc_ib_ucontext, ibucontext);
+}
+
+static inline struct mrc_ib_pd *to_mpd(struct ib_pd *ibpd)
+{
+	return container_of(ibpd, struct mrc_ib_pd, ibpd);
 }
 
 static inline struct mrc_ib_cq *to_mcq(struct ib_cq *ibcq)

@@ -18,6 +18,8 @@
 /* "MRC": far above the ids that enum rdma_driver_id hands out. */
 #define MRC_DRIVER_ID 0x4d5243
 
+#define MRC_MAX_SGE 32
+
 /* Driver-private methods of UVERBS_OBJECT_QP. */
 enum mrc_qp_methods {
 	/* Makes the NIC look at both of a QP's work queues. */
@@ -120,7 +122,8 @@ struct mrc_send_wqe {
 /* A WriteIMM leaves a receive's buffers alone, so the entry lists none. */
 struct mrc_recv_wqe {
 	__aligned_u64 wr_id;
-	__aligned_u64 reserved;
+	__u32 count;
+	__u32 reserved;
 };
 
 /* @status, @opcode and @wc_flags hold the values of the verbs enums. */

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The life of a NIC, and the list of them all. */
+
+#include <kunit/visibility.h>
+#include <linux/if_arp.h>
+#include <linux/rtnetlink.h>
+
+#include "../net/buffer.h"
+#include "../net/crc.h"
+#include "../net/filter.h"
+#include "../proto/connection.h"
+#include "device.h"
+
+#define DEFAULT_UDP_PORT 4791
+
+/* MRC names its traffic classes and leaves their numbers open. */
+static const u8 default_dscp[MRC_CLASS_COUNT] = {
+	[MRC_CLASS_NO_TRIM] = 0,  [MRC_CLASS_TRIMMABLE] = 26,	    [MRC_CLASS_RETRANSMIT] = 27,
+	[MRC_CLASS_TRIMMED] = 49, [MRC_CLASS_TRIMMED_LASTHOP] = 50, [MRC_CLASS_CONTROL] = 48,
+};
+
+static LIST_HEAD(nics);
+static u32 last_index;
+
+static bool is_dummy(const struct net_device *netdev)
+{
+	return netdev->rtnl_link_ops && !strcmp(netdev->rtnl_link_ops->kind, "dummy");
+}
+
+static int join_netdev(struct mrc_nic *nic)
+{
+	struct net_device *netdev = nic->port.netdev;
+	struct mrc_nic *other;
+	int err;
+
+	ASSERT_RTNL();
+
+	if (netdev->reg_state != NETREG_REGISTERED)
+		return -ENODEV;
+	if (netdev->type != ARPHRD_ETHER)
+		return -EMEDIUMTYPE;
+	list_for_each_entry(other, &nics, link)
+		if (other->port.netdev == netdev)
+			return -EEXIST;
+
+	err = mrc_filter_attach(&nic->port);
+	if (err)
+		return err;
+	if (!is_dummy(netdev)) {
+		err = mrc_nic_add_plane(nic, 1, netdev, NULL);
+		if (err) {
+			mrc_filter_detach(&nic->port);
+			return err;
+		}
+	}
+	nic->net = dev_net(netdev);
+	nic->index = ++last_index;
+	list_add_tail(&nic->link, &nics);
+	return 0;
+}
+
+/* After this the NIC has no part in the namespace, which may be about to go. */
+static void leave_netdev(struct mrc_nic *nic)
+{
+	ASSERT_RTNL();
+
+	list_del_init(&nic->link);
+	mrc_nic_remove_planes(nic);
+	mrc_filter_detach(&nic->port);
+	WRITE_ONCE(nic->port.netdev, NULL);
+}
+
+struct mrc_nic *mrc_nic_alloc(struct net_device *netdev, const char *name,
+			      const struct mrc_port_ops *port_ops)
+{
+	struct mrc_nic *nic = kzalloc(sizeof(*nic), GFP_KERNEL);
+
+	if (!nic)
+		return NULL;
+	nic->counters = (struct mrc_counters){ alloc_percpu(struct mrc_counter_values), name };
+	if (!nic->counters.values) {
+		kfree(nic);
+		return NULL;
+	}
+	mrc_port_init(&nic->port, netdev, port_ops);
+	nic->port.udp_port = DEFAULT_UDP_PORT;
+	nic->max_wimm = MRC_DEFAULT_WIMM;
+	memcpy(nic->dscp, default_dscp, sizeof(nic->dscp));
+	mrc_event_queue_init(&nic->ev_events, nic);
+	INIT_LIST_HEAD(&nic->link);
+	nic->name = name;
+	return nic;
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_alloc);
+
+int mrc_nic_attach(struct mrc_nic *nic, const struct mrc_nic_ops *ops, void *owner)
+{
+	int err;
+
+	nic->ops = ops;
+	nic->owner = owner;
+	rtnl_lock();
+	err = join_netdev(nic);
+	rtnl_unlock();
+	return err;
+}
+
+/* This runs with ib_core's locks held, and so does without the RTNL. */
+int mrc_nic_publish(struct mrc_nic *nic)
+{
+	/* Pairs with nic_netdev_event(): either it sees the owner ready, or we see its work. */
+	smp_store_mb(nic->published, true);
+	return READ_ONCE(nic->port.netdev) ? 0 : -ENODEV;
+}
+
+/* When this returns no packet is being received, and no administrator can find the NIC. */
+void mrc_nic_detach(struct mrc_nic *nic)
+{
+	rtnl_lock();
+	if (!list_empty(&nic->link))
+		leave_netdev(nic);
+	rtnl_unlock();
+	mrc_port_cleanup(&nic->port);
+	mrc_event_queue_cleanup(&nic->ev_events);
+	mrc_listener->nic_leaving(nic);
+}
+
+void mrc_nic_free(struct mrc_nic *nic)
+{
+	free_percpu(nic->counters.values);
+	kfree(nic);
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_nic_free);
+
+struct mrc_address *mrc_nic_add_address(struct mrc_nic *nic, const struct in6_addr *addr,
+					const struct net_device *netdev)
+{
+	if (!net_eq(dev_net(netdev), nic->net))
+		return NULL;
+	return mrc_port_add_address(&nic->port, addr, netdev->ifindex);
+}
+
+void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address)
+{
+	if (address)
+		mrc_port_del_address(&nic->port, address);
+}
+
+static bool nic_visible_from(const struct mrc_nic *nic, const struct net *net)
+{
+	return READ_ONCE(nic->published) && nic->ops->visible_from(nic->owner, net);
+}
+
+/* Any user can make thousands of namespaces, and must not multiply the cost of each event. */
+bool mrc_nic_heard_in(const struct mrc_nic *nic, const struct net *net)
+{
+	return (net->user_ns == &init_user_ns || net_eq(net, nic->net)) &&
+	       nic_visible_from(nic, net);
+}
+
+bool mrc_any_nic_heard_in(const struct net *net)
+{
+	struct mrc_nic *nic;
+
+	ASSERT_RTNL();
+
+	list_for_each_entry(nic, &nics, link)
+		if (mrc_nic_heard_in(nic, net))
+			return true;
+	return false;
+}
+
+struct mrc_nic *mrc_nic_from_index(const struct net *net, u32 index)
+{
+	struct mrc_nic *nic;
+
+	ASSERT_RTNL();
+
+	list_for_each_entry(nic, &nics, link)
+		if (nic->index >= index && nic_visible_from(nic, net))
+			return nic;
+	return NULL;
+}
+
+struct mrc_nic *mrc_nic_find(const struct net *net, const char *name)
+{
+	struct mrc_nic *nic;
+
+	ASSERT_RTNL();
+
+	list_for_each_entry(nic, &nics, link)
+		if (nic_visible_from(nic, net) && !strcmp(nic->name, name))
+			return nic;
+	return NULL;
+}
+
+static int nic_netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+	struct mrc_nic *nic, *next;
+
+	list_for_each_entry_safe(nic, next, &nics, link) {
+		/* A move to another namespace is announced the same way. */
+		if (event == NETDEV_UNREGISTER && nic->port.netdev == netdev) {
+			leave_netdev(nic);
+			/* Pairs with mrc_nic_publish(). */
+			smp_mb();
+			nic->ops->netdev_gone(nic->owner);
+		} else {
+			mrc_nic_plane_event(nic, netdev, event);
+		}
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block netdev_notifier = {
+	.notifier_call = nic_netdev_event,
+};
+
+int mrc_core_init(const struct mrc_nic_listener *listener)
+{
+	int err = mrc_buffers_init();
+
+	if (err)
+		return err;
+	mrc_crc_init();
+	mrc_listener = listener;
+
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err) {
+		mrc_crc_exit();
+		mrc_buffers_exit();
+	}
+	return err;
+}
+
+void mrc_core_exit(void)
+{
+	unregister_netdevice_notifier(&netdev_notifier);
+	mrc_crc_exit();
+	mrc_buffers_exit();
+}

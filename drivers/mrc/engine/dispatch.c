@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Sorts a port's packets to the QP half or the endpoint that they are for. */
+
+#include "../net/buffer.h"
+#include "qp.h"
+
+#define PKEY_FULL_MEMBER 0x8000
+
+/* MRC leaves the P_Key of its own control packets open, so by default only RC's are checked. */
+static bool pkey_valid(const struct mrc_nic *nic, const struct mrc_packet *pkt)
+{
+	if (likely((pkt->pkey | PKEY_FULL_MEMBER) == MRC_DEFAULT_PKEY))
+		return true;
+	return !mrc_opcode_has(pkt->opcode, MRC_PKT_PKEY) &&
+	       !(READ_ONCE(nic->interop) & MRC_INTEROP_CHECK_CONTROL_PKEY);
+}
+
+static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt)
+{
+	struct mrc_qp *qp;
+
+	if (!pkey_valid(nic, pkt)) {
+		mrc_count_drop(&nic->counters, MRC_CNT_DROP_PKEY, pkt);
+		return NULL;
+	}
+	qp = xa_load(&nic->engine->qps, pkt->dest_qpn);
+	if (!qp)
+		mrc_count_drop(&nic->counters, MRC_CNT_DROP_UNKNOWN_QP, pkt);
+	return qp;
+}
+
+static void dispatch_packet(struct mrc_port *port, struct mrc_arrival *arrival)
+{
+	struct mrc_nic *nic = container_of(port, struct mrc_nic, port);
+	struct mrc_packet pkt __uninitialized;
+	u64 now = ktime_get_ns();
+	struct mrc_qp *qp;
+
+	if (!mrc_packet_parse(nic, arrival, &pkt))
+		goto drop;
+	mrc_count_packet(&nic->counters, &pkt, arrival->skb->len, false);
+
+	if (mrc_packet_is_endpoint(&pkt)) {
+		mrc_endpoint_receive(nic, &arrival->frame, &pkt, now);
+		mrc_buffer_free(arrival->skb);
+		return;
+	}
+
+	qp = find_qp(nic, &pkt);
+	if (!qp)
+		goto drop;
+	if (mrc_opcode_has(pkt.opcode, MRC_PKT_REPLY)) {
+		mrc_sender_receive(&qp->sender, &arrival->frame, &pkt);
+		mrc_buffer_free(arrival->skb);
+	} else {
+		mrc_receiver_receive(&qp->receiver, arrival, &pkt, now);
+	}
+	return;
+
+drop:
+	kfree_skb(arrival->skb);
+}
+
+static void report_undecoded(struct mrc_nic *nic, enum mrc_counter reason,
+			     const struct mrc_arrival *arrival)
+{
+	struct mrc_packet pkt = {
+		.path = { .entropy = mrc_frame_entropy(&arrival->frame), .plane = arrival->plane },
+	};
+
+	mrc_count_drop(&nic->counters, reason, &pkt);
+}
+
+static bool check_outer_header(struct mrc_port *port, const struct mrc_arrival *arrival,
+			       const struct ipv6hdr *outer)
+{
+	struct mrc_nic *nic = container_of(port, struct mrc_nic, port);
+
+	if (likely(mrc_nic_may_unwrap(nic, arrival, outer)))
+		return true;
+	report_undecoded(nic, MRC_CNT_DROP_SRV6, arrival);
+	return false;
+}
+
+static void report_unprotected(struct mrc_port *port, const struct mrc_arrival *arrival)
+{
+	report_undecoded(container_of(port, struct mrc_nic, port), MRC_CNT_DROP_IPSEC, arrival);
+}
+
+const struct mrc_port_ops mrc_dispatch_ops = {
+	.receive = dispatch_packet,
+	.may_unwrap = check_outer_header,
+	.unprotected = report_unprotected,
+};

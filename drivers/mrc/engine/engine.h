@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The software NIC as verbs/ and admin/ see it.
+ *
+ * Its user programs it as it would a card: hands it rings and settings, rings its
+ * doorbells, and hears back through callbacks. Every function here may sleep
+ * unless it says otherwise.
+ */
+#ifndef MRC_ENGINE_ENGINE_H
+#define MRC_ENGINE_ENGINE_H
+
+#include "../core/device.h"
+#include "../queue/sq.h"
+
+#define MRC_MAX_QPS 16384
+
+struct mrc_ev_info;
+struct mrc_qp;
+struct mrc_route;
+
+/* @name is kept by reference. See core/device.h for what else a NIC offers. */
+struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
+			       const struct mrc_nic_ops *ops, void *owner);
+/* Its QPs, CQs and addresses must be gone. */
+void mrc_nic_destroy(struct mrc_nic *nic);
+
+/**
+ * struct mrc_qp_attr - what is fixed when a QP is created
+ * @sq: the send queue; its PD is the whole QP's
+ * @rq: its slots hold a struct mrc_recv_wqe and what follows it
+ * @recv_cq: must outlive the QP
+ * @event: reports why the QP failed, unless a completion does. It is called with
+ *	bottom halves off and no spinlock held.
+ * @owner: for @event
+ * @user: answers for the early packets that it holds
+ * @ordered: an RC QP
+ */
+struct mrc_qp_attr {
+	struct mrc_sq_attr sq;
+	struct mrc_ring rq;
+	struct mrc_cq *recv_cq;
+	void (*event)(void *owner, enum ib_event_type event);
+	void *owner;
+	kuid_t user;
+	bool ordered;
+};
+
+/* A connection. The members are explained in proto/op and proto/channel. */
+struct mrc_qp_settings {
+	/* Read by mrc_qp_start_responder(), and not to be changed after it. */
+	struct in6_addr local;
+	struct in6_addr remote;
+	const struct mrc_route *choice; /* or NULL */
+	int local_ifindex; /* of the netdev that has the local address */
+	u32 remote_qpn;
+	u32 rq_psn;
+	u32 caps; /* enum mrc_uapi_qp_caps */
+	u16 pmtu;
+	u16 max_wimm_dest;
+	u8 mpr_dest;
+	u8 dscp; /* for data, or 0 for the device's */
+
+	/* Read by both. */
+	u8 rnr_timer;
+
+	/* Read by mrc_qp_start_requester(). */
+	u32 sq_psn;
+	u16 max_wimm;
+	u8 mpr;
+	u8 timeout;
+	u8 retry_linear;
+	u8 retry_exp;
+	u8 rnr_retry;
+};
+
+/* The caller serializes these for each QP. A call that fails changes nothing. */
+struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr);
+void mrc_qp_destroy(struct mrc_qp *qp);
+int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings);
+int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *settings);
+void mrc_qp_allow_writes(struct mrc_qp *qp, bool allow);
+void mrc_qp_set_rnr_timer(struct mrc_qp *qp, u8 code);
+/* Fails the QP, and flushes what has been posted before it returns. */
+void mrc_qp_flush(struct mrc_qp *qp);
+/* Back to the state after creation. Work requests vanish without completions. */
+void mrc_qp_reset(struct mrc_qp *qp);
+/* The next PSN of each half; that of one that has not started is left alone. */
+void mrc_qp_query_psns(struct mrc_qp *qp, u32 *sq_psn, u32 *rq_psn);
+
+/* These may be called at any time in a QP's life, and do not sleep. */
+u32 mrc_qp_number(const struct mrc_qp *qp);
+bool mrc_qp_failed(const struct mrc_qp *qp);
+void mrc_qp_doorbell(struct mrc_qp *qp);
+
+/* The connection is valid if @receiving, and @req if @sending. Bytes are payload. */
+struct mrc_qp_info {
+	u32 qpn;
+	bool ordered;
+	bool receiving;
+	bool sending;
+	bool failed;
+
+	struct in6_addr local;
+	struct in6_addr remote;
+	u32 remote_qpn;
+	u64 ev_profile;
+	u64 cc_profile;
+
+	struct mrc_req_info req;
+	u64 tx_packets;
+	u64 tx_bytes;
+	u64 tx_resent;
+	u64 rx_packets;
+	u64 rx_bytes;
+};
+
+/* The first QP whose number is at least @qpn; false if there is none. */
+bool mrc_nic_qp_from(struct mrc_nic *nic, u32 qpn, struct mrc_qp_info *info);
+/* Likewise the EVs of one QP, by the ids in @info. */
+bool mrc_nic_qp_ev_from(struct mrc_nic *nic, u32 qpn, u32 id, struct mrc_req_ev *info);
+/* Completes what mrc_nic_list_evs() gave, by visiting every QP. Hold the RTNL over both. */
+void mrc_nic_count_bad_evs(struct mrc_nic *nic, u64 profile, struct mrc_ev_info *evs, u32 count);
+
+#endif /* MRC_ENGINE_ENGINE_H */

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What administrators see of running QPs. */
+
+#include "qp.h"
+
+/* Call under RCU. */
+static struct mrc_qp *qp_from(struct mrc_nic *nic, u32 qpn)
+{
+	unsigned long index = qpn;
+
+	return xa_find(&nic->engine->qps, &index, ULONG_MAX, XA_PRESENT);
+}
+
+static void read_receiver(struct mrc_qp *qp, struct mrc_qp_info *info)
+{
+	spin_lock_bh(&qp->receiver.half.lock);
+	info->receiving = qp->receiver.rsp;
+	if (info->receiving) {
+		const struct mrc_route_attr *route = mrc_route_attr(qp->common.flow.route);
+
+		info->local = qp->common.flow.ends->saddr;
+		info->remote = qp->common.flow.ends->daddr;
+		info->remote_qpn = qp->common.remote_qpn;
+		info->ev_profile = route->ev_profile;
+		info->cc_profile = route->cc_profile;
+		info->rx_packets = qp->receiver.half.packets;
+		info->rx_bytes = qp->receiver.half.bytes;
+	}
+	spin_unlock_bh(&qp->receiver.half.lock);
+}
+
+static void read_sender(struct mrc_qp *qp, struct mrc_qp_info *info)
+{
+	spin_lock_bh(&qp->sender.half.lock);
+	info->sending = qp->sender.req;
+	if (info->sending) {
+		mrc_req_query(qp->sender.req, &info->req);
+		info->tx_packets = qp->sender.half.packets;
+		info->tx_bytes = qp->sender.half.bytes;
+		info->tx_resent = qp->sender.resent;
+	}
+	spin_unlock_bh(&qp->sender.half.lock);
+}
+
+bool mrc_nic_qp_from(struct mrc_nic *nic, u32 qpn, struct mrc_qp_info *info)
+{
+	struct mrc_qp *qp;
+
+	guard(rcu)();
+	qp = qp_from(nic, qpn);
+	if (!qp)
+		return false;
+
+	*info = (struct mrc_qp_info){
+		.qpn = qp->common.number,
+		.ordered = qp->common.attr.ordered,
+		.failed = mrc_qp_failed(qp),
+	};
+	read_receiver(qp, info);
+	read_sender(qp, info);
+	return true;
+}
+
+bool mrc_nic_qp_ev_from(struct mrc_nic *nic, u32 qpn, u32 id, struct mrc_req_ev *info)
+{
+	struct mrc_qp *qp;
+	bool found;
+
+	guard(rcu)();
+	qp = xa_load(&nic->engine->qps, qpn);
+	if (!qp)
+		return false;
+
+	spin_lock_bh(&qp->sender.half.lock);
+	found = qp->sender.req && mrc_req_ev_from(qp->sender.req, id, info);
+	spin_unlock_bh(&qp->sender.half.lock);
+	return found;
+}
+
+/* A QP that has been idle since the profile changed knows nothing of its present EVs. */
+static void count_bad(struct mrc_sender *sender, const struct mrc_ev_table *table,
+		      struct mrc_ev_info *evs, u32 count)
+{
+	struct mrc_req_info info;
+	struct mrc_req_ev ev;
+	u32 id;
+
+	if (!sender->req || sender->half.evs != table)
+		return;
+	mrc_req_query(sender->req, &info);
+
+	for (id = 0; info.bad_evs && mrc_req_ev_from(sender->req, id, &ev); id = ev.id + 1) {
+		u32 place = table->entries[table->set.first[ev.plane - 1] + ev.index].place;
+
+		if (ev.state != MRC_EV_ASSUMED_BAD)
+			continue;
+		info.bad_evs--;
+		if (place < count)
+			evs[place].bad_qps++;
+	}
+}
+
+void mrc_nic_count_bad_evs(struct mrc_nic *nic, u64 profile, struct mrc_ev_info *evs, u32 count)
+{
+	const struct mrc_ev_table *table = mrc_ev_profile_table(nic, profile);
+	struct mrc_qp *qp;
+	u32 qpn = 0;
+
+	if (!table || !count)
+		return;
+	/* There may be thousands, so RCU is held for one QP at a time. */
+	do {
+		rcu_read_lock();
+		qp = qp_from(nic, qpn);
+		if (qp) {
+			qpn = qp->common.number + 1;
+			spin_lock_bh(&qp->sender.half.lock);
+			count_bad(&qp->sender, table, evs, count);
+			spin_unlock_bh(&qp->sender.half.lock);
+		}
+		rcu_read_unlock();
+		cond_resched();
+	} while (qp);
+}

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The life of a QP. */
+
+#include <linux/wait_bit.h>
+
+#include "qp.h"
+
+/* InfiniBand and MRC reserve the lowest numbers, and multicast the highest. */
+#define QPN_RANGE XA_LIMIT(16, MRC_QPN_MASK - 1)
+
+/*
+ * The completion that names the error has to precede all flushed ones, also in a CQ
+ * that both queues share. The half that met the error keeps its lock until it has
+ * written that completion, so each half's lock is taken before the other's flush.
+ */
+static void flush_both_halves(struct mrc_qp *qp)
+{
+	spin_lock(&qp->receiver.half.lock);
+	spin_unlock(&qp->receiver.half.lock);
+	mrc_sender_flush(&qp->sender);
+	mrc_receiver_flush(&qp->receiver);
+}
+
+/* A failure during this call queues the QP's work, which comes here again. */
+static void run_qp(struct mrc_qp *qp, bool doorbell)
+{
+	lockdep_assert_in_softirq();
+
+	rcu_read_lock();
+	if (mrc_qp_failed(qp))
+		flush_both_halves(qp);
+	else
+		mrc_sender_run(&qp->sender, doorbell);
+	rcu_read_unlock();
+}
+
+static void qp_work(struct mrc_bh_work *work)
+{
+	run_qp(container_of(work, struct mrc_qp, common.work), false);
+}
+
+void mrc_qp_doorbell(struct mrc_qp *qp)
+{
+	mrc_count(&qp->common.nic->counters, MRC_CNT_DOORBELLS);
+	local_bh_disable();
+	run_qp(qp, true);
+	local_bh_enable();
+}
+
+void mrc_qp_flush(struct mrc_qp *qp)
+{
+	atomic_set(&qp->common.failed, 1);
+	local_bh_disable();
+	run_qp(qp, false);
+	local_bh_enable();
+}
+
+struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr)
+{
+	struct mrc_engine *engine = nic->engine;
+	struct mrc_qp *qp;
+
+	if (!atomic_add_unless(&engine->qp_count, 1, MRC_MAX_QPS))
+		return ERR_PTR(-ENOMEM);
+
+	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	if (!qp)
+		goto err_uncount;
+	qp->common.nic = nic;
+	qp->common.attr = *attr;
+	INIT_WORK(&qp->common.work, qp_work);
+
+	/* The number is only reserved at first, so that no packet finds half a QP. */
+	if (xa_alloc_cyclic(&engine->qps, &qp->common.number, NULL, QPN_RANGE, &engine->next_qpn,
+			    GFP_KERNEL) < 0)
+		goto err_free;
+	if (mrc_sender_init(&qp->sender, &qp->common))
+		goto err_erase;
+	if (mrc_receiver_init(&qp->receiver, &qp->common, &engine->holds))
+		goto err_sender;
+	xa_store(&engine->qps, qp->common.number, qp, GFP_KERNEL);
+	return qp;
+
+err_sender:
+	mrc_sender_cleanup(&qp->sender);
+err_erase:
+	xa_erase(&engine->qps, qp->common.number);
+err_free:
+	kfree(qp);
+err_uncount:
+	atomic_dec(&engine->qp_count);
+	return ERR_PTR(-ENOMEM);
+}
+
+static void stop_qp(struct mrc_qp *qp)
+{
+	struct mrc_qp_common *common = &qp->common;
+
+	mrc_receiver_stop(&qp->receiver);
+	mrc_sender_stop(&qp->sender);
+	cancel_work_sync(&common->work);
+	wait_var_event(&common->callers, !atomic_read_acquire(&common->callers));
+	if (common->peer)
+		mrc_peer_put(common->peer);
+	common->peer = NULL;
+}
+
+void mrc_qp_destroy(struct mrc_qp *qp)
+{
+	struct mrc_engine *engine = qp->common.nic->engine;
+
+	xa_erase(&engine->qps, qp->common.number);
+	stop_qp(qp);
+	mrc_receiver_cleanup(&qp->receiver);
+	mrc_sender_cleanup(&qp->sender);
+	atomic_dec(&engine->qp_count);
+	kfree_rcu(qp, rcu);
+}
+
+void mrc_qp_reset(struct mrc_qp *qp)
+{
+	stop_qp(qp);
+	atomic_set(&qp->common.failed, 0);
+	mrc_sender_reset(&qp->sender);
+	mrc_receiver_reset(&qp->receiver);
+}
+
+int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
+{
+	struct mrc_ends ends = { settings->local, settings->remote, settings->local_ifindex };
+	struct mrc_qp_common *common = &qp->common;
+	struct mrc_peer *peer;
+	int err;
+
+	peer = mrc_peer_get(common->nic, &ends, settings->choice);
+	if (IS_ERR(peer))
+		return PTR_ERR(peer);
+
+	/* Neither half runs yet, so nothing reads these. */
+	common->peer = peer;
+	common->remote_qpn = settings->remote_qpn;
+	common->flow = *mrc_peer_flow(peer);
+	common->flow.qpn = common->number;
+	common->flow.dscp = settings->dscp;
+
+	err = mrc_flow_check(&common->flow, settings->pmtu);
+	if (!err)
+		err = mrc_receiver_start(&qp->receiver, settings);
+	if (err) {
+		mrc_peer_put(peer);
+		common->peer = NULL;
+	}
+	return err;
+}
+
+int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
+{
+	return mrc_sender_start(&qp->sender, settings);
+}
+
+void mrc_qp_allow_writes(struct mrc_qp *qp, bool allow)
+{
+	WRITE_ONCE(qp->receiver.writable, allow);
+}
+
+void mrc_qp_set_rnr_timer(struct mrc_qp *qp, u8 code)
+{
+	spin_lock_bh(&qp->receiver.half.lock);
+	if (qp->receiver.rsp)
+		mrc_rsp_set_rnr_timer(qp->receiver.rsp, code);
+	spin_unlock_bh(&qp->receiver.half.lock);
+}
+
+void mrc_qp_query_psns(struct mrc_qp *qp, u32 *sq_psn, u32 *rq_psn)
+{
+	spin_lock_bh(&qp->sender.half.lock);
+	if (qp->sender.req)
+		*sq_psn = mrc_req_next_psn(qp->sender.req);
+	spin_unlock_bh(&qp->sender.half.lock);
+
+	spin_lock_bh(&qp->receiver.half.lock);
+	if (qp->receiver.rsp)
+		*rq_psn = mrc_rsp_expected_psn(qp->receiver.rsp);
+	spin_unlock_bh(&qp->receiver.half.lock);
+}
+
+u32 mrc_qp_number(const struct mrc_qp *qp)
+{
+	return qp->common.number;
+}
+
+bool mrc_qp_failed(const struct mrc_qp *qp)
+{
+	return atomic_read(&qp->common.failed);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A whole QP, and a NIC's table of them. Only engine/ sees inside. */
+#ifndef MRC_ENGINE_QP_H
+#define MRC_ENGINE_QP_H
+
+#include <linux/xarray.h>
+
+#include "receiver.h"
+#include "sender.h"
+
+/**
+ * struct mrc_engine - a NIC's QPs
+ * @qps: by number, read under RCU
+ * @next_qpn: numbers are handed out in a cycle, so none returns soon
+ * @qp_count: against MRC_MAX_QPS
+ * @holds: memory of the early packets that its RC QPs keep
+ */
+struct mrc_engine {
+	struct xarray qps;
+	u32 next_qpn;
+	atomic_t qp_count;
+	struct mrc_hold_pool holds;
+};
+
+/* The halves often run on different CPUs, so they share no cache line. */
+struct mrc_qp {
+	struct mrc_qp_common common;
+	struct mrc_sender sender ____cacheline_aligned_in_smp;
+	struct mrc_receiver receiver ____cacheline_aligned_in_smp;
+	struct rcu_head rcu;
+};
+
+/* dispatch.c */
+extern const struct mrc_port_ops mrc_dispatch_ops;
+
+#endif /* MRC_ENGINE_QP_H */

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+#include <net/ip6_route.h>
+#include <net/lwtunnel.h>
+#include <net/ndisc.h>
+#include <net/route.h>
+
+#include "filter.h"
+#include "nexthop.h"
+
+/* Routes come and go unannounced, so traffic itself drives the search for lost ones. */
+#define RECHECK_INTERVAL (HZ / 50)
+/* The kernel invalidates a cached route when it goes, but not always when a better one comes. */
+#define ROUTE_LIFETIME HZ
+
+int mrc_nexthops_init(struct mrc_nexthops *hops, struct mrc_port *port, const struct mrc_ends *ends,
+		      bool loopback)
+{
+	unsigned int i;
+
+	*hops = (struct mrc_nexthops){
+		.port = port,
+		.ends = *ends,
+		.recheck = jiffies,
+		.expiry = jiffies + ROUTE_LIFETIME,
+		.loopback = loopback,
+	};
+	for (i = 0; i < ARRAY_SIZE(hops->cache); i++) {
+		if (dst_cache_init(&hops->cache[i], GFP_KERNEL_ACCOUNT)) {
+			mrc_nexthops_cleanup(hops);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+void mrc_nexthops_cleanup(struct mrc_nexthops *hops)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(hops->cache); i++)
+		dst_cache_destroy(&hops->cache[i]);
+}
+
+/* A cached route must not outlive its namespace, which the plane may be leaving. */
+void mrc_nexthops_forget_plane(struct mrc_nexthops *hops, u8 number)
+{
+	dst_cache_reset_now(&hops->cache[number - 1]);
+}
+
+/* Returns a reference, or NULL. */
+static struct dst_entry *get_dst(struct mrc_nexthops *hops, const struct mrc_plane *plane)
+{
+	struct dst_cache *cache = &hops->cache[plane->number - 1];
+	struct dst_entry *dst = dst_cache_get(cache);
+	const struct in6_addr *saddr = &hops->ends.saddr;
+	struct in6_addr outer;
+	bool srv6;
+
+	if (likely(dst))
+		return dst;
+
+	srv6 = hops->outer_destination && hops->outer_destination(hops, plane->number, &outer);
+	dst = mrc_fib_lookup(plane, &hops->ends, srv6 ? &outer : NULL);
+	if (!dst)
+		set_bit(plane->number, &hops->missing);
+	else if (ipv6_addr_v4mapped(saddr))
+		dst_cache_set_ip4(cache, dst, saddr->s6_addr32[3]);
+	else
+		dst_cache_set_ip6(cache, dst, saddr);
+	return dst;
+}
+
+static u32 resolve_planes(struct mrc_nexthops *hops)
+{
+	u32 planes = 0;
+	u8 number;
+
+	WRITE_ONCE(hops->recheck, jiffies + RECHECK_INTERVAL);
+	mrc_for_each_plane(number) {
+		const struct mrc_plane *plane = mrc_port_plane(hops->port, number);
+		struct dst_entry *dst = plane ? get_dst(hops, plane) : NULL;
+
+		if (dst) {
+			clear_bit(number, &hops->missing);
+			planes |= BIT(number);
+			dst_release(dst);
+		}
+	}
+	return planes & READ_ONCE(hops->port->usable);
+}
+
+static void expire_routes(struct mrc_nexthops *hops)
+{
+	unsigned int i;
+
+	WRITE_ONCE(hops->expiry, jiffies + ROUTE_LIFETIME);
+	for (i = 0; i < ARRAY_SIZE(hops->cache); i++)
+		dst_cache_reset(&hops->cache[i]);
+}
+
+u32 mrc_nexthops_planes(struct mrc_nexthops *hops)
+{
+	u32 usable = READ_ONCE(hops->port->usable);
+	u32 missing = READ_ONCE(hops->missing) & usable;
+
+	if (hops->loopback)
+		return BIT(MRC_LOOPBACK_PLANE);
+	if (unlikely(time_after(jiffies, READ_ONCE(hops->expiry))))
+		expire_routes(hops);
+	if (missing && time_after(jiffies, READ_ONCE(hops->recheck)))
+		return resolve_planes(hops);
+	return usable & ~missing;
+}
+
+u32 mrc_nexthops_mtu(struct mrc_nexthops *hops)
+{
+	u32 mtu = READ_ONCE(hops->port->mtu), overhead = 0;
+	u8 number;
+
+	if (hops->loopback)
+		return ETH_MAX_MTU;
+	expire_routes(hops);
+	if (!resolve_planes(hops))
+		return 0;
+
+	mrc_for_each_plane(number) {
+		const struct mrc_plane *plane = mrc_port_plane(hops->port, number);
+		struct dst_entry *dst = plane ? get_dst(hops, plane) : NULL;
+
+		if (!dst)
+			continue;
+		/* The MTU of a VLAN, or of the route itself, can be below the plane's. */
+		mtu = min3(mtu, READ_ONCE(READ_ONCE(dst->dev)->mtu), dst_mtu(dst));
+		if (!overhead && mrc_filter_protects(hops->port, dst, &hops->ends))
+			overhead = MRC_ESP_OVERHEAD;
+		dst_release(dst);
+	}
+	return max(mtu, overhead + 1) - overhead;
+}
+
+static struct neighbour *next_hop(struct dst_entry *dst, struct net_device *netdev,
+				  struct sk_buff *skb, bool *skip_cache)
+{
+	if (skb->protocol == htons(ETH_P_IP))
+		return ip_neigh_for_gw(dst_rtable(dst), skb, skip_cache);
+	return ip_neigh_gw6(netdev, rt6_nexthop(dst_rt6_info(dst), &ipv6_hdr(skb)->daddr));
+}
+
+/* Consumes @skb. Where the host has no rules, the IP layer would add nothing but its cost. */
+static int send_to_neighbour(struct neighbour *neigh, struct sk_buff *skb, bool skip_cache)
+{
+	int err;
+
+	skb->dev = neigh->dev;
+	if (skb_cow_head(skb, LL_RESERVED_SPACE(skb->dev))) {
+		kfree_skb(skb);
+		return -ENOBUFS;
+	}
+	err = neigh_output(neigh, skb, skip_cache);
+	return net_xmit_eval(err) ? -ENOBUFS : 0;
+}
+
+/* Consumes @skb. A route with an encapsulation of its own needs the IP layer to add it. */
+static int output_packet(const struct mrc_port *port, struct dst_entry *dst,
+			 struct neighbour *neigh, struct sk_buff *skb, bool skip_cache)
+{
+	int err;
+
+	if (likely(!mrc_filter_sees_output(dev_net(neigh->dev), skb) && !dst->lwtstate))
+		return send_to_neighbour(neigh, skb, skip_cache);
+	if (!mrc_frame_srv6_length(skb))
+		return mrc_filter_send(port, dst, skb);
+
+	if (dst->lwtstate) {
+		kfree_skb(skb);
+		return -ENETUNREACH;
+	}
+	err = mrc_filter_check_srv6(port, dst, skb);
+	return err ?: send_to_neighbour(neigh, skb, skip_cache);
+}
+
+/* Consumes @dst too. */
+static int transmit_on_plane(struct mrc_plane *plane, struct dst_entry *dst, struct sk_buff *skb)
+{
+	unsigned int length = skb->len;
+	struct net_device *netdev;
+	struct neighbour *neigh;
+	bool skip_cache = false;
+	int err;
+
+	err = -ENETUNREACH;
+	if (!dst)
+		goto drop;
+	netdev = READ_ONCE(dst->dev);
+	err = -EMSGSIZE;
+	if (length > READ_ONCE(netdev->mtu))
+		goto drop;
+	err = -ENOBUFS;
+	neigh = next_hop(dst, netdev, skb, &skip_cache);
+	if (IS_ERR(neigh))
+		goto drop;
+
+	err = output_packet(plane->port, dst, neigh, skb, skip_cache);
+	dst_release(dst);
+	if (err)
+		return err;
+	this_cpu_inc(plane->stats->tx_packets);
+	this_cpu_add(plane->stats->tx_bytes, length);
+	return READ_ONCE(neigh->nud_state) == NUD_INCOMPLETE ? MRC_SEND_UNRESOLVED : 0;
+
+drop:
+	dst_release(dst);
+	kfree_skb(skb);
+	return err;
+}
+
+int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb)
+{
+	struct mrc_plane *plane = mrc_port_plane(hops->port, number);
+
+	return transmit_on_plane(plane, plane ? get_dst(hops, plane) : NULL, skb);
+}
+
+int mrc_port_send(struct mrc_port *port, u8 number, const struct mrc_ends *ends,
+		  struct sk_buff *skb)
+{
+	const struct in6_addr *outer = mrc_frame_srv6_length(skb) ? &ipv6_hdr(skb)->daddr : NULL;
+	struct mrc_plane *plane = mrc_port_plane(port, number);
+
+	return transmit_on_plane(plane, plane ? mrc_fib_lookup(plane, ends, outer) : NULL, skb);
+}

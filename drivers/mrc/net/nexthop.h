@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Sends finished IP packets on a chosen plane, by the kernel's routes and
+ * neighbours. Except where noted, call with bottom halves off and under RCU.
+ */
+#ifndef MRC_NET_NEXTHOP_H
+#define MRC_NET_NEXTHOP_H
+
+#include <net/dst_cache.h>
+
+#include "fib.h"
+
+/**
+ * struct mrc_nexthops - the ways from one of a port's addresses to one destination
+ * @port: the sender
+ * @ends: its address and the destination
+ * @outer_destination: under SRv6, gives the address to look up for a plane if it has one
+ * @missing: mask of the planes on which the last lookup found no route
+ * @recheck: when to look at those again, in jiffies
+ * @expiry: when to look up all planes afresh, in jiffies
+ * @loopback: the destination is the port itself
+ * @cache: by plane, from plane 1
+ */
+struct mrc_nexthops {
+	struct mrc_port *port;
+	struct mrc_ends ends;
+	bool (*outer_destination)(struct mrc_nexthops *hops, u8 number, struct in6_addr *outer);
+	unsigned long missing;
+	unsigned long recheck;
+	unsigned long expiry;
+	bool loopback;
+	struct dst_cache cache[MRC_MAX_PLANES];
+};
+
+/* These three may sleep. A plane is forgotten after it has been deleted. */
+int mrc_nexthops_init(struct mrc_nexthops *hops, struct mrc_port *port, const struct mrc_ends *ends,
+		      bool loopback);
+void mrc_nexthops_cleanup(struct mrc_nexthops *hops);
+void mrc_nexthops_forget_plane(struct mrc_nexthops *hops, u8 number);
+
+/* The longest IP packet that every plane can carry, or 0 if no usable plane has a route. */
+u32 mrc_nexthops_mtu(struct mrc_nexthops *hops);
+
+/* The mask of planes that are usable and have a route; cheap enough for every packet. */
+u32 mrc_nexthops_planes(struct mrc_nexthops *hops);
+
+/* The packet has been queued until ARP or ND finds its next hop. */
+#define MRC_SEND_UNRESOLVED 1
+
+/*
+ * Both consume @skb, and return 0, MRC_SEND_UNRESOLVED, -ENETUNREACH, or an error of
+ * mrc_filter_send(). The first is for a route that does not loop back, and the second
+ * for a destination that has no struct mrc_nexthops.
+ */
+int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb);
+int mrc_port_send(struct mrc_port *port, u8 number, const struct mrc_ends *ends,
+		  struct sk_buff *skb);
+
+#endif /* MRC_NET_NEXTHOP_H */

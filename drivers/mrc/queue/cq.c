@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+#include <kunit/visibility.h>
+
+#include "cq.h"
+
+enum arming {
+	UNARMED,
+	ARMED_SOLICITED,
+	ARMED_ALL
+};
+
+/**
+ * struct mrc_cq - a completion queue
+ * @lock: makes arming and completing exclude each other
+ * @produced: entries written so far
+ * @arming: which completions are to be notified
+ * @overflowed: an entry was lost, so no later one is written
+ * @notifications_due: calls of @ops->notify that have not been made yet
+ * @overflow_due: likewise for @ops->overflowed
+ * @calling_back: some CPU is making the calls that are due
+ * @ring: shared with the process
+ * @counters: the device's
+ * @ops: the owner's callbacks
+ * @owner: their argument
+ */
+struct mrc_cq {
+	spinlock_t lock; /* the next six, and the ring's entries */
+	u32 produced;
+	enum arming arming;
+	bool overflowed;
+	u32 notifications_due;
+	bool overflow_due;
+	bool calling_back;
+	struct mrc_ring ring;
+	struct mrc_counters *counters;
+	const struct mrc_cq_ops *ops;
+	void *owner;
+};
+
+struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, struct mrc_counters *counters,
+			     const struct mrc_cq_ops *ops, void *owner)
+{
+	struct mrc_cq *cq = kzalloc(sizeof(*cq), GFP_KERNEL_ACCOUNT);
+
+	if (!cq)
+		return ERR_PTR(-ENOMEM);
+	spin_lock_init(&cq->lock);
+	cq->ring = *ring;
+	cq->counters = counters;
+	cq->ops = ops;
+	cq->owner = owner;
+	return cq;
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_cq_create);
+
+void mrc_cq_destroy(struct mrc_cq *cq)
+{
+	kfree(cq);
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_cq_destroy);
+
+void mrc_cq_arm(struct mrc_cq *cq, bool solicited_only)
+{
+	spin_lock_bh(&cq->lock);
+	if (cq->arming != ARMED_ALL)
+		cq->arming = solicited_only ? ARMED_SOLICITED : ARMED_ALL;
+	spin_unlock_bh(&cq->lock);
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_cq_arm);
+
+static bool cq_has_room(struct mrc_cq *cq)
+{
+	if (cq->overflowed)
+		return false;
+	/* Pairs with the provider's release, which follows its reads of the entries. */
+	if (cq->produced - smp_load_acquire(&cq->ring.control->consumer) < cq->ring.depth)
+		return true;
+
+	cq->overflowed = true;
+	mrc_count(cq->counters, MRC_CNT_CQ_OVERFLOWS);
+	WRITE_ONCE(cq->overflow_due, true);
+	return false;
+}
+
+static void append_cqe(struct mrc_cq *cq, const struct mrc_cqe *cqe, bool solicited)
+{
+	memcpy(mrc_ring_slot(&cq->ring, cq->produced), cqe, sizeof(*cqe));
+	/* Publishes the entry, and the payload that it stands for. */
+	smp_store_release(&cq->ring.control->producer, ++cq->produced);
+
+	if (cq->arming == ARMED_ALL ||
+	    (cq->arming == ARMED_SOLICITED && (solicited || cqe->status != IB_WC_SUCCESS))) {
+		cq->arming = UNARMED;
+		WRITE_ONCE(cq->notifications_due, cq->notifications_due + 1);
+	}
+}
+
+bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_cqe *cqe, bool solicited)
+{
+	bool room;
+
+	lockdep_assert_in_softirq();
+
+	spin_lock(&cq->lock);
+	room = cq_has_room(cq);
+	if (room)
+		append_cqe(cq, cqe, solicited);
+	spin_unlock(&cq->lock);
+	return room;
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_cq_push);
+
+bool mrc_cq_callback_due(const struct mrc_cq *cq)
+{
+	return READ_ONCE(cq->notifications_due) || READ_ONCE(cq->overflow_due);
+}
+
+void mrc_cq_call_back(struct mrc_cq *cq)
+{
+	spin_lock(&cq->lock);
+	/* ib_core promises that a CQ's handler is not reentered, so one CPU calls for all. */
+	while (!cq->calling_back && mrc_cq_callback_due(cq)) {
+		bool notify = cq->notifications_due;
+
+		if (notify)
+			WRITE_ONCE(cq->notifications_due, cq->notifications_due - 1);
+		else
+			WRITE_ONCE(cq->overflow_due, false);
+		cq->calling_back = true;
+		spin_unlock(&cq->lock);
+
+		(notify ? cq->ops->notify : cq->ops->overflowed)(cq->owner);
+
+		spin_lock(&cq->lock);
+		cq->calling_back = false;
+	}
+	spin_unlock(&cq->lock);
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_cq_call_back);

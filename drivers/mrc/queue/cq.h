@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Completion queues. Only creating and destroying one may sleep. */
+#ifndef MRC_QUEUE_CQ_H
+#define MRC_QUEUE_CQ_H
+
+#include <rdma/ib_verbs.h>
+
+#include "../core/counters.h"
+#include "ring.h"
+
+struct mrc_cq;
+
+/* Called with bottom halves off and no lock held, and for one CQ never two at once. */
+struct mrc_cq_ops {
+	void (*notify)(void *owner);
+	void (*overflowed)(void *owner);
+};
+
+struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, struct mrc_counters *counters,
+			     const struct mrc_cq_ops *ops, void *owner);
+void mrc_cq_destroy(struct mrc_cq *cq);
+/* Asks for one notification. */
+void mrc_cq_arm(struct mrc_cq *cq, bool solicited_only);
+
+/*
+ * Adds an entry, and returns false if the CQ has overflowed. It makes no callback:
+ * if one is due afterwards, the caller drops its locks and has it made.
+ */
+bool mrc_cq_push(struct mrc_cq *cq, const struct mrc_cqe *cqe, bool solicited);
+bool mrc_cq_callback_due(const struct mrc_cq *cq);
+void mrc_cq_call_back(struct mrc_cq *cq);
+
+#endif /* MRC_QUEUE_CQ_H */

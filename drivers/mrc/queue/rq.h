@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A receive queue. It has a lock of its own and knows no QP, so that several can
+ * share it. Except for mrc_rq_init(), call with bottom halves off.
+ */
+#ifndef MRC_QUEUE_RQ_H
+#define MRC_QUEUE_RQ_H
+
+#include <linux/spinlock.h>
+
+#include "ring.h"
+
+/**
+ * struct mrc_rq - a receive queue
+ * @lock: taken under the lock of a QP's receiver
+ * @wq: the mapped ring
+ * @seen: entries that were found in the ring, and have not been taken
+ */
+struct mrc_rq {
+	spinlock_t lock; /* the rest */
+	struct mrc_work_queue wq;
+	u32 seen;
+};
+
+/* The kernel's copy of a receive. */
+struct mrc_recv {
+	u64 wr_id;
+	u32 sge_count;
+	struct mrc_sge sges[MRC_MAX_SGE];
+};
+
+void mrc_rq_init(struct mrc_rq *rq, const struct mrc_ring *ring);
+void mrc_rq_reset(struct mrc_rq *rq);
+
+/* Once this has returned false, the process cannot take its receive back. */
+bool mrc_rq_is_empty(struct mrc_rq *rq);
+/* Copies the oldest receive and frees its slot. -EAGAIN if there is none, -EINVAL if corrupt. */
+int mrc_rq_take(struct mrc_rq *rq, struct mrc_recv *recv);
+
+/* To flush: call the first, and then the second as often as that says. It returns a wr_id. */
+u32 mrc_rq_begin_flush(struct mrc_rq *rq);
+u64 mrc_rq_discard(struct mrc_rq *rq);
+
+#endif /* MRC_QUEUE_RQ_H */

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Tells the listener of the paths that QPs give up and take back. */
+
+#include "steer.h"
+
+void mrc_flow_report_ev(const struct mrc_flow *flow, const struct mrc_ev_table *table,
+			const struct mrc_event *event)
+{
+	struct mrc_ev_event report = {
+		.peer = flow->ends->daddr,
+		.reason = (enum mrc_counter)event->id,
+		.qpn = flow->qpn,
+		.entropy = event->entropy,
+		.plane = event->plane,
+	};
+	const struct mrc_ev_entry *entry = NULL;
+
+	switch (event->id) {
+	case MRC_EVENT_EV_BAD_LOSS:
+	case MRC_EVENT_EV_BAD_TIMEOUT:
+	case MRC_EVENT_EV_BAD_PEER:
+		break;
+	case MRC_EVENT_EV_GOOD_PROBE:
+	case MRC_EVENT_EV_GOOD_REVIVED:
+	case MRC_EVENT_EV_GOOD_PLANE:
+		report.good = true;
+		break;
+	case MRC_EVENT_EV_PLANE_SILENT:
+	case MRC_EVENT_EV_PLANE_ANSWERED:
+		report.good = event->id == MRC_EVENT_EV_PLANE_ANSWERED;
+		report.whole_plane = true;
+		break;
+	default:
+		return;
+	}
+
+	if (table && !(table->events & (report.good ? MRC_EV_EVENTS_GOOD : MRC_EV_EVENTS_BAD)))
+		return;
+	report.profile = mrc_route_attr(flow->route)->ev_profile;
+	if (table && !report.whole_plane)
+		entry = mrc_ev_table_find(table, report.plane, report.entropy);
+	if (entry) {
+		memcpy(report.value, entry->value.bytes, sizeof(report.value));
+		report.has_value = true;
+	}
+	mrc_event_queue_post(&flow->nic->ev_events, &report);
+}

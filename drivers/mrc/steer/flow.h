@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Between the protocol's packets and the network's buffers. */
+#ifndef MRC_STEER_FLOW_H
+#define MRC_STEER_FLOW_H
+
+#include "../core/device.h"
+#include "../net/nexthop.h"
+
+/**
+ * struct mrc_flow - what all packets of a conversation share
+ * @nic: the sender
+ * @hops: to the other end, or NULL to look one up for each packet
+ * @ends: its address and the other end's
+ * @route: says whether and how to encapsulate
+ * @srv6_path: an SRv6 path to take whatever the route says
+ * @qpn: the QP whose conversation it is, or 0
+ * @srv6_bytes: the length of @srv6_path, or 0
+ * @dscp: for all but the control class, or 0 for the device's
+ */
+struct mrc_flow {
+	struct mrc_nic *nic;
+	struct mrc_nexthops *hops;
+	const struct mrc_ends *ends;
+	struct mrc_route *route;
+	const u8 *srv6_path;
+	u32 qpn;
+	u8 srv6_bytes;
+	u8 dscp;
+};
+
+/* Whether packets with @pmtu bytes of payload can be sent. May sleep. */
+int mrc_flow_check(const struct mrc_flow *flow, u16 pmtu);
+
+/* Whether @frame travels the opposite way. */
+static inline bool mrc_flow_receives(const struct mrc_flow *flow, const struct mrc_frame *frame)
+{
+	return ipv6_addr_equal(&frame->saddr, &flow->ends->daddr) &&
+	       ipv6_addr_equal(&frame->daddr, &flow->ends->saddr);
+}
+
+/*
+ * A buffer with all of @pkt's headers, and room for mrc_icrc_put() to append the
+ * payload. Failures here and below are counted; to the protocol they are losses
+ * like any other.
+ */
+struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_packet *pkt);
+/* Appends the ICRC and encapsulates. */
+void mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
+		       struct sk_buff *skb);
+/* Consumes a finished packet. Returns what mrc_nexthops_send() does. */
+int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb);
+/* All of that, for a packet without payload. */
+int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt);
+
+/* Decodes a packet and checks its ICRC; false, and counted, if it is to be dropped. */
+bool mrc_packet_parse(struct mrc_nic *nic, const struct mrc_arrival *arrival,
+		      struct mrc_packet *pkt);
+
+#endif /* MRC_STEER_FLOW_H */

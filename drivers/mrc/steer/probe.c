@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The endpoint operations that an administrator sends: EV probes and port status
+ * updates. Whoever asks keeps the time and counts the losses.
+ */
+
+#include <linux/rtnetlink.h>
+
+#include "../proto/path/endpoint.h"
+#include "flow.h"
+#include "state.h"
+
+struct outstanding {
+	struct in6_addr dest;
+	u64 cookie;
+	u64 sent; /* 0 once answered */
+	u16 id;
+	u8 op;
+	bool wrapped; /* it was given an SRv6 path of its own */
+};
+
+/* Made at a NIC's first probe, and kept for as long as the NIC. */
+struct mrc_probes {
+	spinlock_t lock; /* the rest */
+	u16 next_id;
+	struct outstanding slots[MRC_MAX_PROBES];
+};
+
+static struct mrc_probes *get_probes(struct mrc_nic *nic)
+{
+	struct mrc_probes *probes = nic->steer->probes;
+
+	ASSERT_RTNL();
+
+	if (probes)
+		return probes;
+	probes = kvzalloc(sizeof(*probes), GFP_KERNEL_ACCOUNT);
+	if (!probes)
+		return NULL;
+	spin_lock_init(&probes->lock);
+	probes->next_id = get_random_u16();
+	/* Pairs with mrc_probe_receive(). */
+	smp_store_release(&nic->steer->probes, probes);
+	return probes;
+}
+
+static u8 probe_op(const struct mrc_probe_attr *attr)
+{
+	return attr->update ? MRC_ENDPOINT_PORT_STATUS : MRC_ENDPOINT_EV_PROBE;
+}
+
+static u16 record_probe(struct mrc_probes *probes, const struct mrc_probe_attr *attr)
+{
+	u16 id;
+
+	spin_lock(&probes->lock);
+	id = probes->next_id++;
+	probes->slots[id % MRC_MAX_PROBES] =
+		(struct outstanding){ attr->dest, attr->cookie,	  ktime_get_ns(),
+				      id,	  probe_op(attr), attr->path_bytes };
+	spin_unlock(&probes->lock);
+	return id;
+}
+
+static const char *probe_fault(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
+			       struct in6_addr *source)
+{
+	bool ipv4 = ipv6_addr_v4mapped(&attr->dest);
+
+	if (!mrc_port_plane(&nic->port, attr->plane))
+		return "the device has no such plane";
+	if (!mrc_address_is_host(&attr->dest))
+		return "the destination is not a host's address";
+	if (attr->path_bytes && (ipv4 || (attr->path_bytes != sizeof(struct in6_addr) &&
+					  attr->path_bytes != MRC_EV_BYTES)))
+		return "an SRv6 path has 16 or 32 bytes, and leads to an IPv6 address";
+	if (attr->dscp > MRC_MAX_DSCP)
+		return "a DSCP is at most " __stringify(MRC_MAX_DSCP);
+
+	*source = attr->source;
+	if (ipv6_addr_any(source) && !mrc_port_choose_address(&nic->port, &attr->dest, source))
+		return "the device has no address of the destination's family and scope";
+	if (!mrc_port_has_address(&nic->port, source) || ipv6_addr_v4mapped(source) != ipv4)
+		return "the source is not the device's, or not of the destination's family";
+	return NULL;
+}
+
+static void build_probe(const struct mrc_probe_attr *attr, u16 id, struct mrc_packet *pkt)
+{
+	struct mrc_path path = { .entropy = attr->entropy, .plane = attr->plane };
+
+	if (attr->update && !attr->dscp)
+		path.traffic_class = MRC_CLASS_CONTROL;
+	mrc_endpoint_probe(&path, id, pkt);
+	pkt->endpoint.op = probe_op(attr);
+	pkt->endpoint.port_mask = attr->planes;
+}
+
+int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
+		       struct netlink_ext_ack *extack)
+{
+	struct mrc_ends ends = { .daddr = attr->dest };
+	struct mrc_flow flow = {
+		.nic = nic,
+		.ends = &ends,
+		.dscp = attr->dscp,
+		.srv6_path = attr->path,
+		.srv6_bytes = attr->path_bytes,
+	};
+	const char *fault = probe_fault(nic, attr, &ends.saddr);
+	struct mrc_probes *probes;
+	struct mrc_packet pkt;
+	int err;
+
+	if (fault) {
+		NL_SET_ERR_MSG_FMT(extack, "%s", fault);
+		return -EINVAL;
+	}
+	probes = get_probes(nic);
+	if (!probes)
+		return -ENOMEM;
+
+	rcu_read_lock();
+	local_bh_disable();
+	flow.route = mrc_route_lookup(nic, &attr->dest);
+	build_probe(attr, record_probe(probes, attr), &pkt);
+	err = mrc_packet_send(&flow, &pkt);
+	local_bh_enable();
+	rcu_read_unlock();
+
+	/* A full queue is a loss like any other on the way. */
+	if (err != -ENETUNREACH)
+		return 0;
+	NL_SET_ERR_MSG_FMT(extack, "plane %u has no route for the probe", attr->plane);
+	return err;
+}
+
+bool mrc_nic_probe_netdev(struct mrc_nic *nic, const struct mrc_probe_attr *attr, char *name)
+{
+	struct mrc_ends ends = { .daddr = attr->dest };
+	struct in6_addr path[MRC_EV_BYTES / sizeof(struct in6_addr)];
+	struct dst_entry *dst;
+	bool srv6;
+
+	if (probe_fault(nic, attr, &ends.saddr))
+		return false;
+	srv6 = mrc_nic_srv6_path(nic, &attr->dest, attr->plane, attr->entropy, (u8 *)path);
+
+	guard(rcu)();
+	dst = mrc_fib_lookup(mrc_port_plane(&nic->port, attr->plane), &ends, srv6 ? path : NULL);
+	if (!dst)
+		return false;
+	strscpy(name, READ_ONCE(dst->dev)->name, IFNAMSIZ);
+	dst_release(dst);
+	return true;
+}
+
+static bool is_awaited(const struct outstanding *slot, const struct mrc_frame *frame,
+		       const struct mrc_packet *pkt)
+{
+	return slot->sent && slot->id == (u16)pkt->psn && slot->op == pkt->endpoint.op &&
+	       ipv6_addr_equal(&slot->dest, &frame->saddr);
+}
+
+/* Whether this answers a probe that named its own SRv6 path, and so needed no route. */
+bool mrc_probe_awaits_wrapped(struct mrc_nic *nic, const struct mrc_arrival *arrival)
+{
+	/* Pairs with get_probes(). */
+	struct mrc_probes *probes = smp_load_acquire(&nic->steer->probes);
+	struct mrc_packet pkt = { .path.udp_length = arrival->frame.udp_length };
+	const struct outstanding *slot;
+	bool awaited;
+
+	if (!probes || mrc_wire_decode(&pkt, arrival->bth, arrival->frame.length) != MRC_WIRE_OK ||
+	    !mrc_packet_is_endpoint(&pkt))
+		return false;
+
+	slot = &probes->slots[(u16)pkt.psn % MRC_MAX_PROBES];
+	spin_lock(&probes->lock);
+	awaited = slot->wrapped && is_awaited(slot, &arrival->frame, &pkt);
+	spin_unlock(&probes->lock);
+	return awaited;
+}
+
+/* Takes a response, or a request that has looped back. False if no probe waits for it. */
+bool mrc_probe_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
+		       const struct mrc_packet *pkt, u64 arrival)
+{
+	/* Pairs with get_probes(). */
+	struct mrc_probes *probes = smp_load_acquire(&nic->steer->probes);
+	struct mrc_probe_answer answer = { .plane = pkt->path.plane };
+	struct outstanding *slot;
+	bool awaited;
+
+	if (!probes)
+		return false;
+
+	slot = &probes->slots[(u16)pkt->psn % MRC_MAX_PROBES];
+	spin_lock(&probes->lock);
+	awaited = is_awaited(slot, frame, pkt) && slot->sent <= arrival;
+	if (awaited) {
+		answer.cookie = slot->cookie;
+		answer.rtt = arrival - slot->sent;
+		slot->sent = 0;
+	}
+	spin_unlock(&probes->lock);
+	if (!awaited)
+		return false;
+
+	/* Our probes bear no timestamp, so that field of the response is the peer's delay. */
+	answer.service_time = (u64)pkt->endpoint.timestamp << MRC_TICK_SHIFT;
+	if (answer.service_time >= answer.rtt)
+		answer.service_time = 0;
+	answer.rtt -= answer.service_time;
+	mrc_listener->probe_answered(nic, &answer);
+	return true;
+}

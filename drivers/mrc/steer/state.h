@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The state of steer/, which no other folder sees.
+ *
+ * Profiles and routes change under the RTNL and steer->lock together, except for
+ * their counts of users, which need only the latter. The data path reaches them
+ * under RCU, through a route: a peer holds its route, and that its two profiles.
+ */
+#ifndef MRC_STEER_STATE_H
+#define MRC_STEER_STATE_H
+
+#include <linux/hashtable.h>
+
+#include "ev_table.h"
+
+#define MRC_PEER_HASH_BITS 8
+
+/**
+ * struct mrc_steer - where a NIC's packets go
+ * @lock: for writers
+ * @peers: by address, read under RCU
+ * @formats: sorted by id
+ * @ev_profiles: likewise
+ * @cc_profiles: likewise
+ * @routes: in the order of creation, read under RCU
+ * @last_route: the serial number of the newest
+ * @probes: those that await an answer; NULL before the first
+ * @strangers: limits the answers to hosts that have no QP here
+ */
+struct mrc_steer {
+	struct mutex lock; /* peers, profiles and routes */
+	DECLARE_HASHTABLE(peers, MRC_PEER_HASH_BITS);
+	struct list_head formats;
+	struct list_head ev_profiles;
+	struct list_head cc_profiles;
+	struct list_head routes;
+	u32 last_route;
+	struct mrc_probes *probes;
+	struct mrc_quota strangers;
+};
+
+/* What the three kinds of profile have in common. */
+struct mrc_profile {
+	struct list_head link;
+	u64 id;
+	u32 users;
+	bool online;
+	struct rcu_head rcu;
+};
+
+struct mrc_format {
+	struct mrc_profile base;
+	struct mrc_format_attr attr;
+};
+
+/**
+ * struct mrc_ev_profile - an EV profile
+ * @base: its id and state
+ * @attr: as set, with the size filled in
+ * @evs: compact
+ * @format: while online, unless the mode is automatic
+ * @table: while online
+ */
+struct mrc_ev_profile {
+	struct mrc_profile base;
+	struct mrc_ev_profile_attr attr;
+	struct mrc_ev_value *evs;
+	struct mrc_format *format;
+	struct mrc_ev_table __rcu *table;
+};
+
+struct mrc_cc_version {
+	struct mrc_cc_profile profile;
+	u64 serial; /* tells it from those before it; never 0 */
+	struct rcu_head rcu;
+};
+
+struct mrc_cc_entry {
+	struct mrc_profile base;
+	struct mrc_cc_version __rcu *version;
+};
+
+/**
+ * struct mrc_route - constant but for @users; a change replaces it
+ * @link: in steer->routes, until it is replaced or deleted; never if a QP chose it
+ * @attr: as set
+ * @ev: NULL for the default
+ * @cc: likewise
+ * @serial: its place in the list
+ * @users: the list, and peers
+ * @rcu: for freeing
+ */
+struct mrc_route {
+	struct list_head link;
+	struct mrc_route_attr attr;
+	struct mrc_ev_profile *ev;
+	struct mrc_cc_entry *cc;
+	u32 serial;
+	u32 users;
+	struct rcu_head rcu;
+};
+
+/* profile.c. A @kind is what refusals call the profiles of @list. */
+struct mrc_profile *mrc_profile_from(struct list_head *list, u64 id);
+struct mrc_profile *mrc_profile_find(struct list_head *list, u64 id);
+int mrc_profile_check_set(struct list_head *list, const char *kind, u64 id, bool online,
+			  struct netlink_ext_ack *extack);
+void mrc_profile_insert(struct list_head *list, struct mrc_profile *profile, u64 id);
+struct mrc_profile *mrc_profile_remove(struct list_head *list, const char *kind, u64 id,
+				       struct netlink_ext_ack *extack);
+
+/* ev_profile.c */
+void mrc_ev_profiles_refresh(struct mrc_nic *nic);
+
+/* route.c. A NULL route is the default one. */
+struct mrc_route *mrc_route_lookup(struct mrc_nic *nic, const struct in6_addr *peer);
+struct mrc_route *mrc_route_get(struct mrc_nic *nic, const struct in6_addr *peer,
+				const struct mrc_route *choice);
+void mrc_route_put(struct mrc_nic *nic, struct mrc_route *route);
+unsigned int mrc_route_overhead(const struct mrc_route *route);
+unsigned int mrc_route_srv6_path(const struct mrc_route *route, const struct in6_addr *peer,
+				 u8 plane, u32 entropy, u8 *path);
+void mrc_routes_clear(struct mrc_nic *nic);
+
+/* NULL with the default EV profile, and for a route that has lost its last user. */
+static inline struct mrc_ev_table *mrc_route_ev_table(const struct mrc_route *route)
+{
+	return route && route->ev ? rcu_dereference(route->ev->table) : NULL;
+}
+
+/* peer.c */
+void mrc_peers_announce_planes(struct mrc_nic *nic);
+void mrc_peers_forget_plane(struct mrc_nic *nic, u8 number);
+
+/* probe.c */
+bool mrc_probe_awaits_wrapped(struct mrc_nic *nic, const struct mrc_arrival *arrival);
+bool mrc_probe_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
+		       const struct mrc_packet *pkt, u64 arrival);
+
+#endif /* MRC_STEER_STATE_H */
