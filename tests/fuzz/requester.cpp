@@ -260,7 +260,7 @@ private:
 			    !mrc_opcode_has(reply.opcode, MRC_PKT_REPLY))
 				continue;
 			ledger_.replied(reply);
-			mrc_req_receive(sender_.req, now_, &reply);
+			sender_.take_reply(now_, reply);
 			drive();
 		}
 	}
@@ -329,7 +329,7 @@ private:
 			const bool blocked = ledger_.outstanding() < config_.max_messages &&
 					     mrc_req_blocked(sender_.req);
 
-			if (!mrc_req_burst(sender_.req, now_, &segment, 1))
+			if (!sender_.burst(now_, { &segment, 1 }))
 				return;
 			require(count < 2 * most_packets, "a requester that hears nothing stops");
 			require(planes_ & plane_bit(packet.path.plane),

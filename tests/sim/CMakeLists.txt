@@ -5,11 +5,12 @@ file(GLOB_RECURSE proto_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/drivers/
 add_library(mrc_proto_headers INTERFACE)
 target_include_directories(mrc_proto_headers INTERFACE kernel ${PROJECT_SOURCE_DIR}/drivers/mrc .)
 
-# The kernel leaves these two warnings off, and checks the types in min() and max() itself.
+# The kernel leaves these warnings off, and checks the types in min() and max() itself.
 function(mrc_add_proto name)
-	add_library(${name} OBJECT ${proto_sources})
+	add_library(${name} OBJECT ${proto_sources} model/foreign.c)
 	target_link_libraries(${name} PUBLIC mrc_proto_headers)
-	target_compile_options(${name} PRIVATE -Wno-sign-compare -Wno-missing-field-initializers ${ARGN})
+	target_compile_options(${name} PRIVATE
+		-Wno-sign-compare -Wno-missing-field-initializers -Wno-unused-parameter ${ARGN})
 	target_link_options(${name} PUBLIC ${ARGN})
 endfunction()
 

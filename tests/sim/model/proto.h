@@ -3,10 +3,13 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <stdexcept>
+#include <unordered_map>
 #include <vector>
 
 extern "C" {
+#include "foreign.h"
 #include "proto/path/endpoint.h"
 #include "proto/cc/profile.h"
 #include "proto/path/ev_set.h"
@@ -118,7 +121,7 @@ struct QpConfig {
 	u32 max_messages = 128;
 	u16 ev_count = 0;
 	u32 planes = first_planes(MRC_MAX_PLANES); // those that it may use
-	u32 sack_threshold = 0;
+	u32 sack_threshold = 0; // another NIC's, or 0 for ours
 	u8 timeout = 16; // 67 ms
 	u8 retry_linear = 7;
 	u8 retry_exp = 0;
@@ -129,7 +132,7 @@ struct QpConfig {
 	bool dynamic_mpr = false;
 	bool trim_nack = true;
 	bool service_time = true;
-	bool timestamps = false;
+	bool timestamps = false; // a TSETH in each WRITE, as another NIC may send
 
 	mrc_connection connection(Events &events, u32 local_qpn, u32 remote_qpn) const
 	{
@@ -147,15 +150,12 @@ struct QpConfig {
 			 ev_count,
 			 max_wimm,
 			 rnr_retry,
-			 rnr_timer,
-			 timestamps };
+			 rnr_timer };
 	}
 
 	mrc_rsp_config responder(const mrc_connection &conn) const
 	{
-		return {
-			{ conn, first_psn, mpr, service_time }, max_wimm, sack_threshold, !trim_nack
-		};
+		return { { conn, first_psn, mpr, service_time }, max_wimm };
 	}
 };
 
@@ -163,6 +163,7 @@ struct QpConfig {
 class Halves {
 public:
 	Halves(const QpConfig &config, u32 local_qpn, u32 remote_qpn, Time now)
+		: timestamps_(config.timestamps)
 	{
 		const mrc_connection conn = config.connection(events, local_qpn, remote_qpn);
 		const mrc_req_config req_config = config.requester(conn);
@@ -172,11 +173,41 @@ public:
 		rsp_storage_.resize(mrc_rsp_size(&rsp_config));
 		req = mrc_req_init(req_storage_.data(), &req_config);
 		rsp = mrc_rsp_init(rsp_storage_.data(), &rsp_config);
+		if (config.timestamps)
+			foreign_leave_room_for_tseth(req);
+		if (config.sack_threshold)
+			foreign_set_sack_threshold(rsp, config.sack_threshold);
 		mrc_req_set_planes(req, now, config.planes);
 		mrc_rsp_set_rnr_timer(rsp, config.rnr_timer);
 	}
 
 	Halves(const Halves &) = delete;
+
+	// mrc_req_burst(), with the timestamps put in.
+	unsigned burst(Time now, std::span<mrc_segment> segments)
+	{
+		const unsigned count = mrc_req_burst(req, now, segments.data(), segments.size());
+		const u16 stamp = now >> MRC_TICK_SHIFT;
+
+		for (mrc_segment &segment : segments.first(count))
+			if (timestamps_ && mrc_opcode_has(segment.pkt.opcode, MRC_PKT_DATA)) {
+				segment.pkt.timestamp = { stamp, true, false };
+				stamps_[segment.pkt.psn] = stamp;
+			}
+		return count;
+	}
+
+	// mrc_req_receive(), with the timestamp taken out of a SACK, which leaves the service time.
+	void take_reply(Time now, mrc_packet reply)
+	{
+		if (timestamps_ && reply.opcode == MRC_OP_SACK) {
+			const u32 psn =
+				reply.sack.cack_psn + static_cast<s16>(reply.sack.ack_offset);
+
+			reply.sack.timestamp -= stamps_[psn & MRC_PSN_MASK];
+		}
+		mrc_req_receive(req, now, &reply);
+	}
 
 	mrc_req_info info() const
 	{
@@ -192,6 +223,8 @@ public:
 
 private:
 	std::vector<u8> req_storage_, rsp_storage_;
+	const bool timestamps_;
+	std::unordered_map<u32, u16> stamps_; // of each PSN's latest sending
 };
 
 } // namespace sim

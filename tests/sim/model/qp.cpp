@@ -77,7 +77,7 @@ void Qp::transmit()
 		const bool blocked =
 			ledger.outstanding() < config.max_messages && mrc_req_blocked(req);
 
-		if (!mrc_req_burst(req, host_.clock.now(), &segment, 1))
+		if (!burst(host_.clock.now(), { &segment, 1 }))
 			return;
 		if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
 			ledger.sent(packet, { segment.cookie, segment.offset });
@@ -188,7 +188,7 @@ void Qp::receive(Frame *frame, const mrc_packet &packet)
 	if (!ready)
 		return;
 	ledger.replied(packet);
-	mrc_req_receive(req, host_.clock.now(), &packet);
+	take_reply(host_.clock.now(), packet);
 	ring();
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "bench.h"
 
-#include <span>
-
 namespace sim {
 namespace {
 
@@ -59,7 +57,7 @@ Packets Bench::send()
 	unsigned count;
 
 	do {
-		count = mrc_req_burst(sender.req, now, burst.data(), burst.size());
+		count = sender.burst(now, burst);
 		for (const mrc_segment &segment : std::span(burst).first(count))
 			(segment.pkt.opcode == MRC_OP_PROBE ? probes : writes)
 				.push_back(Frame(segment).decode());
@@ -67,10 +65,8 @@ Packets Bench::send()
 	return writes;
 }
 
-Packets Bench::serve()
+void Bench::run_tasks()
 {
-	Packets replies;
-	mrc_packet reply;
 	mrc_task task;
 
 	while (mrc_rsp_task(receiver.rsp, &task)) {
@@ -86,13 +82,21 @@ Packets Bench::serve()
 			mrc_rsp_done(receiver.rsp, index ? place_result : deliver_result);
 		delete index;
 	}
+}
+
+Packets Bench::serve()
+{
+	Packets replies;
+	mrc_packet reply;
+
+	run_tasks();
 	while (mrc_rsp_reply(receiver.rsp, now, &reply))
 		replies.push_back(Frame(reply).decode());
 	return replies;
 }
 
 // The buffers are on the heap, so that the sanitizer sees any that is lost or returned twice.
-Packets Bench::deliver(const Packets &requests)
+Packets Bench::deliver(const Packets &requests, bool as_batch)
 {
 	Packets replies;
 
@@ -102,17 +106,25 @@ Packets Bench::deliver(const Packets &requests)
 
 		if (!mrc_rsp_receive(receiver.rsp, now, &request, index, may_hold))
 			delete index;
+		run_tasks();
+		if (as_batch && &request != &requests.back() && !mrc_rsp_must_reply(receiver.rsp))
+			continue;
 		for (const mrc_packet &reply : serve())
 			replies.push_back(reply);
 	}
 	return replies;
 }
 
+Packets Bench::deliver_batch(const Packets &requests)
+{
+	return deliver(requests, true);
+}
+
 void Bench::answer(const Packets &replies)
 {
 	now += trip;
 	for (const mrc_packet &reply : replies)
-		mrc_req_receive(sender.req, now, &reply);
+		sender.take_reply(now, reply);
 }
 
 void Bench::exchange()

@@ -28,8 +28,9 @@ public:
 	// All that the requester will send now, less its probes, which go to `probes`.
 	Packets send();
 
-	// These two let a trip's time pass first.
-	Packets deliver(const Packets &requests);
+	// These let a trip's time pass first. A batch's replies are collected as late as they may be.
+	Packets deliver(const Packets &requests, bool as_batch = false);
+	Packets deliver_batch(const Packets &requests);
 	void answer(const Packets &replies);
 
 	// Works off the responder's tasks, and returns its replies.
@@ -53,6 +54,8 @@ public:
 	Numbers placed, discarded, immediates; // the first two are PSNs less the first
 
 private:
+	void run_tasks();
+
 	u32 posted_ = 0;
 };
 

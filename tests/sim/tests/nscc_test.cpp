@@ -166,7 +166,7 @@ TEST(Adaptive, GrowsWhileAQuarterOfThePacketsAreMarked)
 
 	mrc_cc_init(&cc, &events, mtu, 1024, true);
 	sack(base, 1, false);
-	cc.ramp_goal = 0;
+	cc.adaptive.ssthresh = 0;
 	cc.nscc.cwnd = first;
 	cc.nscc.params.max_cwnd = 2 * first;
 	for (int count = 0; count < 500; count++)

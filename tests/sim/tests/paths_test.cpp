@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// The EV table, path health, EV profiles and endpoint operations.
+// The EV pool, path health, EV profiles and endpoint operations.
 #include <set>
 
 #include "bench.h"
@@ -11,24 +11,23 @@ extern "C" {
 namespace sim {
 namespace {
 
-constexpr Time patience = 50 * us;
+constexpr Time pto = 50 * us;
 const u16 first_ev = mrc_ev_id(1, 0);
 
 class Paths : public testing::Test {
 protected:
-	Paths() : evs_(mrc_ev_capacity(0)), order_(evs_.size())
+	Paths() : storage_(mrc_ev_size(0))
 	{
 		const mrc_connection conn = QpConfig().connection(events, 1, 2);
 
-		health.table.evs = evs_.data();
-		health.table.order = order_.data();
-		mrc_health_init(&health, &conn, 0);
+		mrc_ev_init(&pool, storage_.data(), &conn, 0);
+		mrc_health_init(&health, &pool);
 		mrc_health_set_local(&health, now, first_planes(2));
 	}
 
 	unsigned state(u16 id = first_ev)
 	{
-		return mrc_ev_find(&health.table, id)->state;
+		return mrc_ev_find(&pool, id)->state;
 	}
 
 	void lose(u16 id = first_ev)
@@ -41,7 +40,7 @@ protected:
 	{
 		bool new_return;
 
-		return mrc_health_next_probe(&health, now, patience, &new_return);
+		return mrc_health_next_probe(&health, now, pto, &new_return);
 	}
 
 	// Returns how many there were.
@@ -56,7 +55,7 @@ protected:
 
 	void await_slow_probe()
 	{
-		now = mrc_health_deadline(&health, patience);
+		now = mrc_health_deadline(&health, pto);
 	}
 
 	std::multiset<u16> pick(unsigned count)
@@ -64,17 +63,17 @@ protected:
 		std::multiset<u16> ids;
 
 		while (count--)
-			ids.insert(mrc_ev_pick(&health.table, MRC_NO_EV));
+			ids.insert(mrc_ev_pick(&pool, MRC_NO_EV));
 		return ids;
 	}
 
 	Events events;
+	mrc_ev_pool pool{};
 	mrc_health health{};
 	Time now = second;
 
 private:
-	std::vector<mrc_ev> evs_;
-	std::vector<u16> order_;
+	std::vector<u8> storage_;
 };
 
 TEST_F(Paths, EachEvHasOneTurnPerRoundAndAValueOfItsOwn)
@@ -82,12 +81,12 @@ TEST_F(Paths, EachEvHasOneTurnPerRoundAndAValueOfItsOwn)
 	std::set<u32> ports;
 
 	for (const u16 id : pick(128)) {
-		const u32 entropy = mrc_ev_entropy(&health.table, id);
+		const u32 entropy = mrc_ev_entropy(&pool, id);
 
 		ports.insert(entropy & 0xffff);
 		EXPECT_GE(entropy & 0xffff, 0xc000);
 		EXPECT_LT(entropy >> 16, 0xc000);
-		EXPECT_TRUE(mrc_ev_echoes(&health.table, id, entropy << 16 | entropy >> 16));
+		EXPECT_TRUE(mrc_ev_echoes(&pool, id, entropy << 16 | entropy >> 16));
 	}
 	EXPECT_EQ(ports.size(), 128);
 }
@@ -100,7 +99,7 @@ TEST_F(Paths, TheOrderOfTurnsIsShuffled)
 		std::vector<u16> order(128);
 
 		for (u16 &id : order)
-			id = mrc_ev_pick(&health.table, MRC_NO_EV);
+			id = mrc_ev_pick(&pool, MRC_NO_EV);
 		orders.insert(order);
 	}
 	EXPECT_EQ(orders.size(), 8);
@@ -109,7 +108,7 @@ TEST_F(Paths, TheOrderOfTurnsIsShuffled)
 TEST_F(Paths, MarksAndTrimsCostTurns)
 {
 	mrc_health_echoed(&health, now, first_ev, MRC_MARK_SKIP_ONCE);
-	mrc_health_trimmed(&health, first_ev + 1);
+	mrc_ev_congested(&pool, first_ev + 1, MRC_EVENT_EV_SKIP_TRIM);
 	EXPECT_EQ(state(), MRC_EV_SKIP);
 	EXPECT_EQ(state(first_ev + 1), MRC_EV_SKIP);
 	size_t turns = 0;
@@ -152,7 +151,7 @@ TEST_F(Paths, ASpareOfTheSamePlaneStandsInUntilTheProbeIsAnswered)
 	EXPECT_EQ(answer_probes(MRC_MARK_SKIP_ONCE), 1);
 	EXPECT_EQ(state(), MRC_EV_SKIP);
 	EXPECT_EQ(pick(256).count(spare), 0);
-	EXPECT_EQ(mrc_health_deadline(&health, patience), MRC_NEVER);
+	EXPECT_EQ(mrc_health_deadline(&health, pto), MRC_NEVER);
 }
 
 TEST_F(Paths, AMissedProbeCostsThreeAnswersAndNoMore)
@@ -198,28 +197,28 @@ TEST_F(Paths, ASilentPlaneAndOneReportedDownComeBackWithAnAnswer)
 {
 	for (u16 index = 0; index < 8; index++)
 		lose(mrc_ev_id(1, index));
-	EXPECT_EQ(health.table.usable, plane_bit(2));
+	EXPECT_EQ(pool.usable, plane_bit(2));
 	answer_probes();
-	EXPECT_EQ(health.table.usable, first_planes(2));
-	EXPECT_EQ(health.table.bad, 0);
+	EXPECT_EQ(pool.usable, first_planes(2));
+	EXPECT_EQ(pool.bad, 0);
 
 	mrc_health_set_peer(&health, now, plane_bit(1));
-	EXPECT_EQ(health.table.usable, plane_bit(1));
+	EXPECT_EQ(pool.usable, plane_bit(1));
 	await_slow_probe();
 	answer_probes();
-	EXPECT_EQ(health.table.usable, first_planes(2));
+	EXPECT_EQ(pool.usable, first_planes(2));
 }
 
 TEST_F(Paths, NewPlanesLeaveTheOthersTheirStates)
 {
 	const u16 id = mrc_ev_id(2, 3);
-	const u32 entropy = mrc_ev_entropy(&health.table, id);
+	const u32 entropy = mrc_ev_entropy(&pool, id);
 
 	lose(id);
 	mrc_health_set_local(&health, now, first_planes(16));
 	EXPECT_EQ(state(id), MRC_EV_ASSUMED_BAD);
-	EXPECT_EQ(mrc_ev_entropy(&health.table, id), entropy);
-	EXPECT_EQ(mrc_ev_active(&health.table), 256);
+	EXPECT_EQ(mrc_ev_entropy(&pool, id), entropy);
+	EXPECT_EQ(mrc_ev_active(&pool), 256);
 }
 
 TEST_F(Paths, AReplacedSetKeepsTheStatesOfWhatStays)
@@ -233,18 +232,18 @@ TEST_F(Paths, AReplacedSetKeepsTheStatesOfWhatStays)
 	const mrc_ev_set first{ before, { 0, 2 }, { 2, 2 }, 1 },
 		next{ after, { 0, 3 }, { 3, 2 }, 0 };
 
-	mrc_ev_use_set(&health.table, &first);
+	mrc_ev_use_set(&pool, &first);
 	for (const u16 id : { mrc_ev_id(1, 0), mrc_ev_id(2, 0), mrc_ev_id(2, 1), mrc_ev_id(1, 1) })
 		lose(id);
 	EXPECT_EQ(state(mrc_ev_id(2, 1)), MRC_EV_DENIED);
 	EXPECT_EQ(pick(4).count(mrc_ev_id(1, 1)), 4) << "the last active EV must stay";
 
-	mrc_ev_use_set(&health.table, &next);
+	mrc_ev_use_set(&pool, &next);
 	EXPECT_EQ(state(mrc_ev_id(1, 0)), MRC_EV_GOOD);
 	EXPECT_EQ(state(mrc_ev_id(1, 1)), MRC_EV_DENIED);
 	EXPECT_EQ(state(mrc_ev_id(2, 0)), MRC_EV_ASSUMED_BAD);
 	EXPECT_EQ(state(mrc_ev_id(2, 1)), MRC_EV_GOOD);
-	EXPECT_EQ(mrc_ev_active(&health.table), 3);
+	EXPECT_EQ(mrc_ev_active(&pool), 3);
 }
 
 TEST_F(Paths, WithEveryEvBadOneIsRevivedButNeverADeniedOne)
@@ -252,7 +251,7 @@ TEST_F(Paths, WithEveryEvBadOneIsRevivedButNeverADeniedOne)
 	const mrc_ev_choice evs[] = { { 1, false }, { 2, true } };
 	const mrc_ev_set set{ evs, { 0, 1 }, { 1, 1 }, 0 };
 
-	mrc_ev_use_set(&health.table, &set);
+	mrc_ev_use_set(&pool, &set);
 	lose();
 	EXPECT_EQ(pick(3).count(first_ev), 3);
 	EXPECT_EQ(events[MRC_EVENT_EV_GOOD_REVIVED], 1);

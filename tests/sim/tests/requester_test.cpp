@@ -689,7 +689,7 @@ TEST(Requester, BothHalvesFitIn46KiB)
 
 	config.ordered = true;
 	const mrc_req_config req = config.requester(config.connection(events, 1, 2));
-	const mrc_rsp_config rsp = config.responder(req.conn);
+	const mrc_rsp_config rsp = config.responder(req.channel.conn);
 
 	EXPECT_LE(mrc_req_size(&req) + mrc_rsp_size(&rsp), 46 << 10);
 }

@@ -204,11 +204,63 @@ TEST(Responder, NacksTrimsWithTheirOwnLength)
 	EXPECT_EQ(bench.placed, Numbers{});
 }
 
-TEST(Responder, WithoutTrimNacksTheSackDoesNotNameTheTrimmedPacket)
+TEST(Responder, NoSackNamesATrimmedPacket)
 {
-	Bench bench([](QpConfig &config) { config.trim_nack = false; });
+	Bench bench;
+	const mrc_sack report =
+		only(bench.deliver_batch({ asking(write_at(0)), trimmed(write_at(5)) }), sack).sack;
 
-	EXPECT_EQ(only(bench.deliver({ trimmed(write_at(5)) }), sack).sack.ack_offset, 0);
+	EXPECT_EQ(report.cack_psn, first_psn);
+	EXPECT_EQ(report.ack_offset, 0);
+	EXPECT_EQ(report.bitmap, 1);
+}
+
+TEST(Batch, EachPacketKeepsItsSackOrNackAndOneAckServesAll)
+{
+	Bench bench;
+	mrc_packet marked = write_at(1), probe{};
+
+	marked.path.congested = true;
+	probe.opcode = MRC_OP_PROBE;
+	probe.path.plane = 2;
+	probe.probe.id = 7;
+	const Packets replies =
+		bench.deliver_batch({ asking(write_at(0)), trimmed(write_at(4)), marked, probe,
+				      trimmed(write_at(5)), asking(write_at(2)), write_at(3) });
+
+	ASSERT_EQ(opcodes(replies), (Numbers{ sack, sack, sack, sack, ack, nack, nack }));
+	EXPECT_EQ(replies[0].sack.entropy, write_at(0).path.entropy);
+	EXPECT_EQ(static_cast<s16>(replies[0].sack.ack_offset), -3);
+	EXPECT_EQ(replies[0].sack.mark, MRC_MARK_NONE);
+	EXPECT_EQ(replies[1].sack.entropy, marked.path.entropy);
+	EXPECT_EQ(replies[1].sack.mark, MRC_MARK_SKIP_ONCE);
+	EXPECT_TRUE(replies[2].sack.answers_probe);
+	EXPECT_EQ(replies[2].sack.ack_offset, 7);
+	EXPECT_EQ(replies[2].path.plane, 2);
+	EXPECT_EQ(replies[4].psn, first_psn + 3);
+	EXPECT_EQ(replies[4].ack.msn, 4);
+	EXPECT_EQ(replies[5].nack.psn, first_psn + 4);
+	EXPECT_EQ(replies[6].nack.psn, first_psn + 5);
+}
+
+TEST(Batch, OfAnyLengthLosesNoNack)
+{
+	Bench bench;
+	Packets requests;
+
+	for (u32 index = 0; index < 100; index++)
+		requests.push_back(trimmed(write_at(index)));
+	EXPECT_EQ(indexes(bench.deliver_batch(requests)), indexes(requests));
+}
+
+TEST(Batch, DrawsAsManySacksAsItsPacketsWouldSingly)
+{
+	Bench bench;
+	Packets requests;
+
+	for (u32 index = 0; index < 64; index++)
+		requests.push_back(write_at(index));
+	EXPECT_EQ(opcodes(bench.deliver_batch(requests)), (Numbers{ sack, sack, sack, sack, ack }));
 }
 
 TEST(Responder, ReportsServiceTime)

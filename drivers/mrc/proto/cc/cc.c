@@ -1,315 +1,116 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/math64.h>
+/* The choice of algorithm, and the two whose parameters are given: NSCC and a fixed window. */
 #include <linux/minmax.h>
-#include <linux/time64.h>
 
 #include "cc.h"
 
-#define INITIAL_PACKETS 16
+static void fixed_configure(struct mrc_cc *cc, const struct mrc_cc_profile *profile, bool first)
+{
+	cc->nscc.params.max_cwnd = cc->limit;
+	cc->nscc.cwnd = cc->limit;
+}
 
-/*
- * Software ends work in batches and are not always running, so a path with a
- * short RTT needs more in its queues than the target delay allows. It may keep
- * this many packets there, if they do not wait longer than this.
- */
-#define SLACK_PACKETS 64
-#define SLACK_TIME (5 * NSEC_PER_MSEC)
-/* Every flow may queue this many more, which moves flows that share a queue to equal rates. */
-#define FAIR_PACKETS 4
+/* The window never moves, but loss detection still needs the base RTT. */
+static void fixed_sack(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
+{
+	if (feedback->rtt)
+		mrc_cc_sample_base(cc, now, feedback);
+}
 
-/* A base RTT that no packet has come near for this long is measured again. */
-#define BASE_LIFETIME (10 * NSEC_PER_SEC)
-#define DRAIN_ROUNDS 2
+static const struct mrc_cc_ops fixed_ops = {
+	.configure = fixed_configure,
+	.sack = fixed_sack,
+};
 
-/* Half the specification's: the share of marks is noisy, and deep cuts scatter the shares. */
-#define GAMMA (2 * MRC_NSCC_ONE / 5)
-#define OVERFLOW_CUT (MRC_NSCC_ONE / 8)
-
-/* The share of marks is taken over this many packets, so that it is as noisy for every flow. */
-#define MARK_RATE_PACKETS 128
-#define TARGET_MARK_RATE (MRC_NSCC_ONE / 2)
-#define STEADY_MARK_RATE (MRC_NSCC_ONE / 16)
-
-/*
- * The gains are those of the reference path, whatever the rate. A flow knows
- * only its own share of a link, and gains in proportion to that would keep
- * unequal shares unequal.
- */
-static void set_base(struct mrc_cc *cc, u64 base_rtt)
+static void nscc_configure(struct mrc_cc *cc, const struct mrc_cc_profile *profile, bool first)
 {
 	struct mrc_nscc_params *params = &cc->nscc.params;
-	u32 max_cwnd = params->max_cwnd, mtu = params->mtu;
+	u32 mtu = params->mtu;
 
-	/* A stalled CPU also makes a long delay, so only trims call for quick adapt. */
-	*params = (struct mrc_nscc_params){ .base_rtt = base_rtt,
-					    .max_cwnd = MRC_NSCC_REFERENCE_CWND,
-					    .gamma = GAMMA,
-					    .qa_threshold = MRC_NEVER };
-	/* Decreases aim at the longer target, as the ceiling holds a lone flow below it. */
-	mrc_nscc_derive(params, mtu, false);
-	params->max_cwnd = max_cwnd;
+	*params = profile->params;
+	params->base_rtt = max(params->base_rtt, 1ULL);
+	mrc_nscc_derive(params, mtu, cc->trimming);
+	params->max_cwnd = min(params->max_cwnd, cc->limit);
+	cc->least_base = params->base_rtt - params->base_rtt / 2;
+	mrc_nscc_set_cwnd(&cc->nscc, first ? params->max_cwnd : cc->nscc.cwnd);
 }
+
+static void nscc_sack(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
+{
+	struct mrc_nscc_params *params = &cc->nscc.params;
+
+	/* One lucky short packet must not make every full one look late. */
+	if (feedback->rtt)
+		params->base_rtt = clamp(feedback->rtt, cc->least_base, params->base_rtt);
+	mrc_nscc_sack(&cc->nscc, now, feedback);
+}
+
+static void nscc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop)
+{
+	mrc_nscc_trimmed(&cc->nscc, now, size, inflight);
+}
+
+static void nscc_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy)
+{
+	mrc_nscc_lost(&cc->nscc, size);
+}
+
+static const struct mrc_cc_ops nscc_ops = {
+	.configure = nscc_configure,
+	.sack = nscc_sack,
+	.trimmed = nscc_trimmed,
+	.lost = nscc_lost,
+};
+
+static const struct mrc_cc_ops *const cc_algorithms[] = {
+	[MRC_CC_ADAPTIVE] = &mrc_cc_adaptive,
+	[MRC_CC_NSCC] = &nscc_ops,
+	[MRC_CC_NONE] = &fixed_ops,
+};
 
 void mrc_cc_init(struct mrc_cc *cc, struct mrc_observer *observer, u32 mtu, u32 max_packets,
 		 bool trimming)
 {
+	cc->ops = &mrc_cc_adaptive;
 	cc->nscc.observer = observer;
 	cc->nscc.params.mtu = mtu;
-	cc->nscc.params.max_cwnd = 2 * INITIAL_PACKETS * mtu;
-	cc->nscc.cwnd = INITIAL_PACKETS * mtu;
+	cc->nscc.params.max_cwnd = 2 * MRC_INITIAL_PACKETS * mtu;
+	cc->nscc.cwnd = MRC_INITIAL_PACKETS * mtu;
 	cc->limit = max_packets * mtu;
-	cc->ramp_goal = cc->limit;
-	cc->round_rtt = MRC_NEVER;
+	cc->adaptive.ssthresh = cc->limit;
+	cc->adaptive.round_rtt = MRC_NEVER;
 	cc->trimming = trimming;
 }
 
 void mrc_cc_set_profile(struct mrc_cc *cc, const struct mrc_cc_profile *profile)
 {
-	struct mrc_nscc *nscc = &cc->nscc;
-	bool first = cc->algorithm != profile->algorithm;
-	u32 mtu = nscc->params.mtu;
+	const struct mrc_cc_ops *before = cc->ops;
 
-	cc->algorithm = profile->algorithm;
-	if (profile->algorithm == MRC_CC_ADAPTIVE)
-		return;
-
-	nscc->params.max_cwnd = cc->limit;
-	if (profile->algorithm == MRC_CC_NSCC) {
-		nscc->params = profile->params;
-		nscc->params.base_rtt = max(nscc->params.base_rtt, 1ULL);
-		mrc_nscc_derive(&nscc->params, mtu, cc->trimming);
-		nscc->params.max_cwnd = min(nscc->params.max_cwnd, cc->limit);
-		cc->least_base = nscc->params.base_rtt - nscc->params.base_rtt / 2;
-	}
-	mrc_nscc_set_cwnd(nscc, first ? nscc->params.max_cwnd : nscc->cwnd);
-}
-
-/* On slow links a short packet is much quicker than a full one, so it only stands in. */
-static void sample_base(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
-{
-	const struct mrc_nscc_params *params = &cc->nscc.params;
-	bool full = feedback->size > params->mtu - params->mtu / 8;
-
-	if (!full && cc->base_is_full)
-		return;
-	if (!params->base_rtt || feedback->rtt < params->base_rtt || full != cc->base_is_full)
-		set_base(cc, feedback->rtt);
-	if (feedback->rtt <= params->base_rtt + params->no_delay)
-		cc->base_time = now;
-	cc->base_is_full = full;
-}
-
-/*
- * The bytes that the window delivers in @time. Going by the least RTT of the
- * round counts only a queue that stands, and not jitter.
- */
-static u64 delivered_in(const struct mrc_cc *cc, u64 time)
-{
-	return div64_u64(cc->nscc.cwnd * time, max(cc->round_rtt, cc->nscc.params.base_rtt));
-}
-
-static u32 measure_ceiling(const struct mrc_cc *cc)
-{
-	const struct mrc_nscc_params *params = &cc->nscc.params;
-	u64 slack = min_t(u64, delivered_in(cc, SLACK_TIME), SLACK_PACKETS * params->mtu);
-	u64 queued = max(delivered_in(cc, params->base_rtt) * 3 / 4, slack);
-
-	return min_t(u64, delivered_in(cc, params->base_rtt) + queued + FAIR_PACKETS * params->mtu,
-		     cc->limit);
-}
-
-/* Either the path has become longer or a queue never empties; only emptying it can tell. */
-static void start_drain(struct mrc_cc *cc)
-{
-	struct mrc_nscc *nscc = &cc->nscc;
-
-	cc->draining = DRAIN_ROUNDS;
-	cc->drain_rtt = MRC_NEVER;
-	cc->ramp_goal = nscc->cwnd;
-	mrc_nscc_set_cwnd(nscc, max_t(u64, delivered_in(cc, nscc->params.base_rtt) * 3 / 4,
-				      FAIR_PACKETS * nscc->params.mtu));
-	nscc->params.max_cwnd = nscc->cwnd;
-}
-
-static void continue_drain(struct mrc_cc *cc, u64 now)
-{
-	cc->drain_rtt = min(cc->drain_rtt, cc->round_rtt);
-	if (--cc->draining)
-		return;
-	set_base(cc, cc->drain_rtt);
-	cc->base_time = now;
-	cc->nscc.params.max_cwnd = cc->last_ceiling;
-}
-
-static void end_round(struct mrc_cc *cc, u64 now)
-{
-	struct mrc_nscc *nscc = &cc->nscc;
-
-	if (cc->draining) {
-		continue_drain(cc, now);
-	} else if (!cc->limited) {
-		/* A window that is not used has not been tested, and must not grow. */
-		nscc->params.max_cwnd = max(nscc->cwnd, nscc->saved_cwnd);
-	} else if (now > cc->base_time + BASE_LIFETIME) {
-		start_drain(cc);
-	} else {
-		/* It takes two rounds to lower the ceiling, since a stall spoils one. */
-		u32 ceiling = measure_ceiling(cc);
-
-		nscc->params.max_cwnd = max3(ceiling, cc->last_ceiling, nscc->saved_cwnd);
-		cc->last_ceiling = ceiling;
-		mrc_nscc_set_cwnd(nscc, nscc->cwnd);
-	}
-
-	cc->round_start = now;
-	cc->round_rtt = MRC_NEVER;
-	cc->limited = false;
-}
-
-static void ramp(struct mrc_cc *cc, const struct mrc_feedback *feedback)
-{
-	struct mrc_nscc *nscc = &cc->nscc;
-	bool first = cc->ramp_goal == cc->limit;
-
-	if (nscc->cwnd >= cc->ramp_goal || feedback->penalty) {
-		cc->ramp_goal = 0;
-	} else if (first && nscc->average_delay > nscc->params.target_delay / 2) {
-		/* The window has grown for a round trip since it caused that delay. */
-		cc->ramp_goal = 0;
-		mrc_nscc_set_cwnd(nscc, max(nscc->cwnd / 8 * 5,
-					    min(nscc->cwnd, INITIAL_PACKETS * nscc->params.mtu)));
-	} else if (!feedback->marked) {
-		mrc_nscc_set_cwnd(nscc, min(nscc->cwnd + feedback->acked, cc->ramp_goal));
-	}
-}
-
-/*
- * Flows that meet in a queue have measured different bases, and the one with
- * the longest would take the link. They all see the same share of marks, so
- * that sets a floor under the delay, which is the target at TARGET_MARK_RATE.
- */
-static u64 rtt_implied_by_marks(struct mrc_cc *cc, const struct mrc_feedback *feedback)
-{
-	const struct mrc_nscc_params *params = &cc->nscc.params;
-	u32 span = MARK_RATE_PACKETS * params->mtu;
-	u32 acked = min(feedback->acked, span);
-	u64 sum = (u64)cc->mark_rate * (span - acked);
-
-	/* Each marked packet draws a SACK of its own. */
-	if (feedback->marked)
-		sum += (u64)MRC_NSCC_ONE * min(feedback->size, acked);
-	cc->mark_rate = div_u64(sum, span);
-	return params->base_rtt + div_u64(params->target_delay * cc->mark_rate, TARGET_MARK_RATE);
-}
-
-static void follow_window(struct mrc_nscc *nscc, u64 rtt)
-{
-	struct mrc_nscc_params *params = &nscc->params;
-
-	/* This term fades as the queue nears its target, so it may follow the window. */
-	params->proportional = max(nscc->cwnd / 8, 4 * params->mtu);
-	/* A decrease takes the whole round trip to show, queue included. */
-	params->decrease_period = rtt;
-	params->qa_period = max(rtt, params->base_rtt + params->target_delay);
-	params->qa_limit = nscc->cwnd / 4;
-}
-
-/*
- * Steady marks are the better guide, so the delay then counts half. It would
- * make a flow that crosses two queues, or has a short base, yield alone.
- */
-static u64 rtt_to_judge(struct mrc_cc *cc, const struct mrc_feedback *feedback)
-{
-	u64 implied = rtt_implied_by_marks(cc, feedback), rtt = feedback->rtt;
-
-	if (cc->mark_rate > STEADY_MARK_RATE && !cc->ramp_goal)
-		rtt = (rtt + cc->nscc.params.base_rtt) / 2;
-	return max(rtt, implied);
-}
-
-/*
- * A marked SACK also acknowledges the unmarked packets before its own. Under
- * steady marks those are nearly all there are, so a flow could not regain its
- * share if they earned nothing. Equal growth would give equal windows, and the
- * highest rate to the shortest path; so it is weighted by the base's share of
- * the RTT, which is a half at the target.
- */
-static void credit_unmarked(struct mrc_nscc *nscc, const struct mrc_feedback *feedback, u64 judged)
-{
-	u64 base = nscc->params.base_rtt;
-	u64 bytes = feedback->acked - min(feedback->acked, feedback->size);
-
-	mrc_nscc_increase(nscc, judged - base,
-			  div64_u64(2 * bytes * base, max(feedback->rtt, base)));
-}
-
-static void adapt(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
-{
-	struct mrc_feedback judged = *feedback;
-
-	if (feedback->rtt) {
-		sample_base(cc, now, feedback);
-		judged.rtt = rtt_to_judge(cc, feedback);
-		if (feedback->marked && !feedback->penalty)
-			credit_unmarked(&cc->nscc, feedback, judged.rtt);
-
-		cc->round_rtt = min(cc->round_rtt, feedback->rtt);
-		if (feedback->sent >= cc->round_start)
-			end_round(cc, now);
-		follow_window(&cc->nscc, feedback->rtt);
-	}
-	mrc_nscc_sack(&cc->nscc, now, &judged);
-	if (cc->ramp_goal)
-		ramp(cc, feedback);
-}
-
-void mrc_cc_sack(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
-{
-	struct mrc_nscc_params *params = &cc->nscc.params;
-
-	if (cc->algorithm == MRC_CC_ADAPTIVE) {
-		adapt(cc, now, feedback);
-	} else if (cc->algorithm == MRC_CC_NSCC) {
-		/* One lucky short packet must not make every full one look late. */
-		if (feedback->rtt)
-			params->base_rtt = clamp(feedback->rtt, cc->least_base, params->base_rtt);
-		mrc_nscc_sack(&cc->nscc, now, feedback);
-	} else if (feedback->rtt) {
-		sample_base(cc, now, feedback);
-	}
-}
-
-/*
- * At a full queue that does not mark, each flow loses just what it has added,
- * whatever its share. Only a cut in proportion brings the shares together.
- */
-static void yield_to_overflow(struct mrc_cc *cc, u64 now)
-{
-	cc->ramp_goal = 0;
-	if (cc->algorithm == MRC_CC_ADAPTIVE)
-		mrc_nscc_cut(&cc->nscc, now, OVERFLOW_CUT);
+	cc->ops = cc_algorithms[profile->algorithm];
+	if (cc->ops->configure)
+		cc->ops->configure(cc, profile, cc->ops != before);
 }
 
 void mrc_cc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop)
 {
-	if (cc->algorithm == MRC_CC_NONE)
-		return;
-	cc->ramp_goal = 0;
-	mrc_nscc_trimmed(&cc->nscc, now, size, inflight);
-	if (last_hop)
-		yield_to_overflow(cc, now);
+	if (cc->ops->trimmed)
+		cc->ops->trimmed(cc, now, size, inflight, last_hop);
 }
 
 void mrc_cc_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy)
 {
-	if (cc->algorithm == MRC_CC_NONE)
-		return;
-	mrc_nscc_lost(&cc->nscc, size);
-	if (heavy || cc->nscc.average_delay > cc->nscc.params.target_delay)
-		yield_to_overflow(cc, now);
+	if (cc->ops->lost)
+		cc->ops->lost(cc, now, size, heavy);
 }
 
-void mrc_cc_found(struct mrc_cc *cc, u32 size)
+void mrc_cc_undo_loss(struct mrc_cc *cc, u32 size)
 {
 	mrc_nscc_set_cwnd(&cc->nscc, cc->nscc.cwnd + size);
+}
+
+void mrc_cc_restart(struct mrc_cc *cc)
+{
+	cc->nscc.qa_end = 0;
+	cc->nscc.qa_armed = false;
+	cc->nscc.ignore = 0;
 }

@@ -46,7 +46,7 @@ void mrc_nscc_derive(struct mrc_nscc_params *params, u32 mtu, bool trimming)
 	params->qa_limit = params->max_cwnd >> params->qa_gate;
 }
 
-static u64 scale(u64 value, u32 ratio)
+static u64 scale_by_ratio(u64 value, u32 ratio)
 {
 	return value * ratio / MRC_NSCC_ONE;
 }
@@ -139,7 +139,7 @@ static bool fast_increase(struct mrc_nscc *nscc, u64 delay, u32 acked)
 	nscc->fast_bytes += acked;
 	nscc->fast |= nscc->fast_bytes > nscc->cwnd;
 	if (nscc->fast)
-		mrc_nscc_set_cwnd(nscc, nscc->cwnd + scale(acked, nscc->params.fi_scale));
+		mrc_nscc_set_cwnd(nscc, nscc->cwnd + scale_by_ratio(acked, nscc->params.fi_scale));
 	return nscc->fast;
 }
 
@@ -162,12 +162,13 @@ void mrc_nscc_cut(struct mrc_nscc *nscc, u64 now, u32 cut)
 	stop_fast_increase(nscc);
 	if (!cut || now <= nscc->decrease_time + params->decrease_period)
 		return;
-	mrc_nscc_set_cwnd(nscc, scale(nscc->cwnd, max(MRC_NSCC_ONE - cut, params->max_md_jump)));
+	mrc_nscc_set_cwnd(nscc,
+			  scale_by_ratio(nscc->cwnd, max(MRC_NSCC_ONE - cut, params->max_md_jump)));
 	nscc->decrease_time = now;
 	mrc_notify(nscc->observer, MRC_EVENT_CWND_DECREASE, 0, 0, 0);
 }
 
-static void decrease(struct mrc_nscc *nscc, u64 now)
+static void multiplicative_decrease(struct mrc_nscc *nscc, u64 now)
 {
 	u64 target = nscc->params.target_delay, average = max(nscc->average_delay, target);
 
@@ -210,7 +211,7 @@ void mrc_nscc_sack(struct mrc_nscc *nscc, u64 now, const struct mrc_feedback *fe
 	if (quick_adapt(nscc, now, delay, feedback->marked, feedback->inflight))
 		return;
 	if (feedback->marked && delay >= nscc->params.target_delay)
-		decrease(nscc, now);
+		multiplicative_decrease(nscc, now);
 	else if (!feedback->marked && !feedback->penalty &&
 		 !fast_increase(nscc, delay, feedback->acked))
 		mrc_nscc_increase(nscc, delay, feedback->acked);
@@ -231,11 +232,4 @@ void mrc_nscc_lost(struct mrc_nscc *nscc, u32 size)
 	nscc->congested = true;
 	count_ignored(nscc, size);
 	mrc_nscc_set_cwnd(nscc, (s64)nscc->cwnd - size);
-}
-
-void mrc_nscc_restart(struct mrc_nscc *nscc)
-{
-	nscc->qa_end = 0;
-	nscc->qa_armed = false;
-	nscc->ignore = 0;
 }

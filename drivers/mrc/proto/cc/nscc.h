@@ -80,7 +80,4 @@ void mrc_nscc_cut(struct mrc_nscc *nscc, u64 now, u32 cut);
 /* Sets the window, within its bounds. */
 void mrc_nscc_set_cwnd(struct mrc_nscc *nscc, s64 cwnd);
 
-/* The sender has been idle, so what it delivered lately says nothing about the path. */
-void mrc_nscc_restart(struct mrc_nscc *nscc);
-
 #endif /* MRC_PROTO_CC_NSCC_H */

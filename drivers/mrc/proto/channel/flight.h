@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The requester's record of each packet, from its first sending to the cumulative ack. */
+/* The sending end's record of each packet, from its first sending to the cumulative ack. */
 #ifndef MRC_PROTO_CHANNEL_FLIGHT_H
 #define MRC_PROTO_CHANNEL_FLIGHT_H
 
@@ -10,7 +10,7 @@
 /**
  * struct mrc_slot - a packet; it can be read until the ring comes round
  * @sent: when it last left
- * @message: the number of its message
+ * @cookie: that of its run
  * @older: the neighbours in the list of packets in flight
  * @newer: see @older
  * @ev: the id of the EV that it last took
@@ -20,10 +20,11 @@
  * @ack_request: it last asked for a SACK
  * @echoed: a SACK has answered its last sending
  * @shown_missing: a bitmap has shown a hole in its place
+ * @may_stall: see struct mrc_run
  */
 struct mrc_slot {
 	u64 sent;
-	u32 message;
+	u32 cookie;
 	u16 older;
 	u16 newer;
 	u16 ev;
@@ -33,6 +34,7 @@ struct mrc_slot {
 	u8 ack_request : 1;
 	u8 echoed : 1;
 	u8 shown_missing : 1;
+	u8 may_stall : 1;
 };
 
 /**
@@ -93,13 +95,15 @@ static inline bool mrc_flight_is_flying(const struct mrc_flight *flight, u32 seq
 	       !mrc_bitmap_test(&flight->lost, seq);
 }
 
-static inline void mrc_flight_init(struct mrc_flight *flight, u32 first)
+/* Whether the oldest packet has arrived, and yet the cumulative ack stops short of it. */
+static inline bool mrc_flight_is_stalled(const struct mrc_flight *flight)
 {
-	flight->first = first;
-	flight->next = first;
-	flight->oldest = MRC_NO_SLOT;
-	flight->newest = MRC_NO_SLOT;
+	return mrc_bitmap_test(&flight->delivered, flight->first);
 }
+
+/* The bytes of storage that mrc_flight_init() needs; a multiple of 8. */
+size_t mrc_flight_size(u8 mpr);
+void mrc_flight_init(struct mrc_flight *flight, void *storage, u8 mpr, u32 first);
 
 /* The lowest lost packet, or the next new one. */
 static inline u32 mrc_flight_to_send(const struct mrc_flight *flight)
@@ -107,8 +111,8 @@ static inline u32 mrc_flight_to_send(const struct mrc_flight *flight)
 	return flight->lost_count ? flight->lost_from : flight->next;
 }
 
-/* A packet in flight is to be resent. */
-void mrc_flight_lose(struct mrc_flight *flight, u32 seq);
+/* A packet in flight is to be resent, for @cause. */
+void mrc_flight_lose(struct mrc_flight *flight, u32 seq, enum mrc_event_id cause);
 
 /* A lost packet is not to be resent any more. */
 void mrc_flight_clear_lost(struct mrc_flight *flight, u32 seq);
@@ -153,7 +157,7 @@ static inline void mrc_flight_unlink(struct mrc_flight *flight, const struct mrc
 }
 
 /* A packet in flight, or a lost one, has arrived. The caller marks it or moves @first past it. */
-static inline void mrc_flight_land(struct mrc_flight *flight, u32 seq)
+static inline void mrc_flight_arrive(struct mrc_flight *flight, u32 seq)
 {
 	const struct mrc_slot *slot = mrc_flight_slot(flight, seq);
 

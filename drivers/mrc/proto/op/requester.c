@@ -1,60 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The requester's set-up, and its queue of messages. */
+/* Cuts messages into segments for a channel, and turns its ACKs and NAKs into completions. */
 #include "req.h"
-#include "../channel/storage.h"
 
-static size_t lay_out(const struct mrc_req_config *config, void *base,
-		      struct mrc_messages *messages, struct mrc_flight *flight,
-		      struct mrc_ev_pool *table)
+/* A wait for a receive that has no limit must not keep both ends busy. */
+#define MAX_RNR_BACKOFF (4 * NSEC_PER_MSEC)
+#define MAX_RNR_DOUBLINGS 20
+
+static struct mrc_posted *message_at(struct mrc_req *req, u32 number)
 {
-	u32 ring = mrc_ring_size(config->channel.mpr), evs = mrc_ev_capacity(config->ev_count);
-	struct mrc_storage storage = { base };
+	return &req->ring[number & (req->config.max_messages - 1)];
+}
 
-	mrc_storage_take(&storage, 1, sizeof(struct mrc_req));
-	flight->delivered = mrc_storage_take_bitmap(&storage, ring);
-	flight->lost = mrc_storage_take_bitmap(&storage, ring);
-	table->evs = mrc_storage_take(&storage, evs, sizeof(*table->evs));
-	table->order = mrc_storage_take(&storage, evs, sizeof(*table->order));
-	messages->ring = mrc_storage_take(&storage, config->max_messages, sizeof(*messages->ring));
-	flight->slots = mrc_storage_take(&storage, ring, sizeof(*flight->slots));
-	return storage.used;
+static u32 write_size(const struct mrc_req *req, u32 payload, bool has_imm)
+{
+	return req->empty_size + ALIGN(payload, 4) + (has_imm ? MRC_IMMDT_LEN : 0);
 }
 
 size_t mrc_req_size(const struct mrc_req_config *config)
 {
-	struct mrc_messages messages;
-	struct mrc_ev_pool table;
-	struct mrc_flight flight;
-
-	return lay_out(config, NULL, &messages, &flight, &table);
+	return sizeof(struct mrc_req) + config->max_messages * sizeof(struct mrc_posted) +
+	       mrc_flight_size(config->channel.mpr) + mrc_ev_size(config->ev_count);
 }
 
 struct mrc_req *mrc_req_init(void *storage, const struct mrc_req_config *config)
 {
+	const struct mrc_tx_config *channel = &config->channel;
 	struct mrc_req *req = storage;
+	u8 *rest = (u8 *)&req->ring[config->max_messages];
 
-	lay_out(config, storage, &req->messages, &req->flight, &req->health.table);
 	req->config = *config;
-	req->remembered = config->channel.first_psn;
-	req->acked = config->channel.first_psn;
-	req->sacked = config->channel.first_psn;
-	req->mpr = config->channel.mpr;
-	mrc_flight_init(&req->flight, config->channel.first_psn);
-	mrc_cc_init(&req->cc, config->channel.conn.observer,
-		    mrc_req_nominal_size(req, config->channel.conn.pmtu, true),
-		    config->channel.mpr * MRC_MPR_UNIT, config->channel.peer_trim_nack);
-	mrc_health_init(&req->health, &config->channel.conn, config->ev_count);
+	req->empty_size = MRC_NOMINAL_HEADER + MRC_UDP_LEN + MRC_BTH_LEN +
+			  mrc_opcodes[MRC_OP_WRITE_ONLY].headers + MRC_ICRC_LEN;
+	mrc_cc_init(&req->cc, channel->conn.observer, write_size(req, channel->conn.pmtu, true),
+		    channel->mpr * MRC_MPR_UNIT, channel->peer_trim_nack);
+	mrc_ev_init(&req->pool, rest + mrc_flight_size(channel->mpr), &channel->conn,
+		    config->ev_count);
+	mrc_health_init(&req->health, &req->pool);
+	mrc_tx_init(&req->tx, rest, channel, &req->pool, &req->health, &req->cc);
 	return req;
 }
 
 void mrc_req_post(struct mrc_req *req, const struct mrc_message *message)
 {
-	*mrc_req_message(req, req->messages.posted++) = (struct mrc_posted){
+	*message_at(req, req->posted++) = (struct mrc_posted){
 		.remote_addr = message->remote_addr,
 		.rkey = message->rkey,
 		.length = message->length,
 		.imm = message->imm,
-		.rqmsn = message->has_imm ? ++req->messages.rqmsn : 0,
+		.rqmsn = message->has_imm ? ++req->rqmsn : 0,
 		.has_imm = message->has_imm,
 		.solicited = message->has_imm && message->solicited,
 		.signaled = message->signaled,
@@ -62,62 +55,230 @@ void mrc_req_post(struct mrc_req *req, const struct mrc_message *message)
 	};
 }
 
-/* @seq has been sent. If it has been acknowledged too, this is the oldest message that has not. */
-u32 mrc_req_message_of(const struct mrc_req *req, u32 seq)
+/* The size of the next message's first segment, or 0 if there is none that may start. */
+static __always_inline u32 next_message_size(const struct mrc_req *req)
 {
-	u32 number = req->messages.acked;
+	const struct mrc_posted *message =
+		&req->ring[req->started & (req->config.max_messages - 1)];
+	u32 pmtu = req->config.channel.conn.pmtu;
 
-	while (number != req->messages.sending &&
-	       mrc_seq_before(mrc_req_message(req, number)->last, seq))
-		number++;
-	return number;
+	if (req->started == req->posted || (message->fenced && req->acked != req->started) ||
+	    (message->has_imm && req->wimm_inflight >= req->config.max_wimm))
+		return 0;
+	return message->length > pmtu ? req->empty_size + pmtu :
+					write_size(req, message->length, message->has_imm);
+}
+
+static void start_message(struct mrc_req *req, u64 now, u32 first_size)
+{
+	struct mrc_posted *message = message_at(req, req->started);
+	struct mrc_run run = { .cookie = req->started++,
+			       .count = 1,
+			       .size = first_size,
+			       .last_size = first_size,
+			       .prompt = message->signaled,
+			       .may_stall = message->has_imm };
+	u32 pmtu = req->config.channel.conn.pmtu;
+
+	if (message->length > pmtu) {
+		run.count += (message->length - 1) / pmtu;
+		run.last_size = write_size(req, (message->length - 1) % pmtu + 1, message->has_imm);
+	}
+	message->first = mrc_tx_queue(&req->tx, &run);
+	message->last = message->first + run.count - 1;
+	req->wimm_inflight += message->has_imm;
+	mrc_tx_await_ack(&req->tx, now, message->last, run.cookie);
+}
+
+static u8 write_opcode(bool first, bool last, bool has_imm)
+{
+	if (!last)
+		return first ? MRC_OP_WRITE_FIRST : MRC_OP_WRITE_MIDDLE;
+	if (has_imm)
+		return first ? MRC_OP_WRITE_ONLY_IMM : MRC_OP_WRITE_LAST_IMM;
+	return first ? MRC_OP_WRITE_ONLY : MRC_OP_WRITE_LAST;
+}
+
+/* The PSN says which part of its message a segment is, so a resend needs no other record. */
+static void describe_write(struct mrc_req *req, struct mrc_segment *segment)
+{
+	const struct mrc_posted *message = message_at(req, segment->cookie);
+	struct mrc_packet *pkt = &segment->pkt;
+	u32 pmtu = req->config.channel.conn.pmtu;
+	u32 offset = ((pkt->psn - message->first) & MRC_PSN_MASK) * pmtu;
+	u32 payload = min(message->length - offset, pmtu);
+	bool last = offset + payload == message->length, has_imm = last && message->has_imm;
+
+	segment->offset = offset;
+	pkt->opcode = write_opcode(!offset, last, has_imm);
+	pkt->solicited = last && message->solicited;
+	pkt->path.udp_length = write_size(req, payload, has_imm) - MRC_NOMINAL_HEADER;
+	pkt->write = (struct mrc_write){
+		.va = message->remote_addr + offset,
+		.rkey = message->rkey,
+		.message_length = message->length,
+		.imm = has_imm ? message->imm : 0,
+		.payload_length = payload,
+		.msn = segment->cookie + 1,
+		.rqmsn = message->rqmsn,
+	};
+}
+
+unsigned int mrc_req_burst(struct mrc_req *req, u64 now, struct mrc_segment *burst,
+			   unsigned int budget)
+{
+	u32 next_size = next_message_size(req);
+	unsigned int count = 0, i;
+
+	do {
+		if (next_size && !mrc_tx_has_run(&req->tx)) {
+			start_message(req, now, next_size);
+			next_size = next_message_size(req);
+		}
+		count += mrc_tx_burst(&req->tx, now, next_size, burst + count, budget - count);
+	} while (count < budget && next_size && !mrc_tx_has_run(&req->tx));
+
+	for (i = 0; i < count; i++)
+		if (burst[i].pkt.opcode != MRC_OP_PROBE)
+			describe_write(req, &burst[i]);
+	return count;
+}
+
+bool mrc_req_blocked(const struct mrc_req *req)
+{
+	if (!mrc_tx_is_busy(&req->tx))
+		return false;
+	return req->posted - req->acked == req->config.max_messages ||
+	       mrc_tx_blocked(&req->tx, next_message_size(req), req->started != req->posted);
+}
+
+static void ack_messages(struct mrc_req *req, u64 now)
+{
+	for (; req->acked != req->started; req->acked++) {
+		const struct mrc_posted *message = message_at(req, req->acked);
+
+		if (!mrc_tx_is_acked(&req->tx, message->last)) {
+			mrc_tx_await_ack(&req->tx, now, message->last, req->acked);
+			return;
+		}
+		req->wimm_inflight -= message->has_imm;
+		req->rnr_retries = 0;
+	}
+	if (req->acked == req->posted)
+		mrc_tx_idle(&req->tx);
+}
+
+static enum mrc_status nak_status(u8 syndrome)
+{
+	switch (syndrome) {
+	case MRC_SYNDROME_INVALID_REQUEST:
+		return MRC_STATUS_INVALID_REQUEST;
+	case MRC_SYNDROME_REMOTE_ACCESS:
+		return MRC_STATUS_REMOTE_ACCESS;
+	case MRC_SYNDROME_REMOTE_OPERATION:
+		return MRC_STATUS_REMOTE_OPERATION;
+	default:
+		return MRC_STATUS_BAD_RESPONSE;
+	}
+}
+
+static void take_nak(struct mrc_req *req, const struct mrc_packet *pkt)
+{
+	u32 succeeded = (pkt->ack.msn - req->acked) & MRC_PSN_MASK;
+	enum mrc_status status = nak_status(pkt->ack.syndrome);
+
+	/*
+	 * A NAK may overtake earlier packets, so only its MSN says which messages
+	 * succeeded. That is believed if they all end before the packet that it names.
+	 */
+	if (status != MRC_STATUS_BAD_RESPONSE && succeeded <= req->started - req->acked &&
+	    mrc_seq_before(message_at(req, req->acked + succeeded - 1)->last,
+			   mrc_tx_widen(&req->tx, pkt->psn)))
+		req->acked += succeeded;
+	mrc_tx_abort(&req->tx, status);
+}
+
+/* Codes 2 to 31 run 20, 30, 40, 60, 80 us and so on. 1 is 10 us, and 0 follows 31. */
+static u64 rnr_timer_ns(u8 code)
+{
+	if (!code)
+		code = MRC_RNR_TIMER_MASK + 1;
+	return ((code & 1) && code > 1 ? 15ULL : 10ULL) * NSEC_PER_USEC << code / 2;
+}
+
+/* The oldest message is a WriteIMM, and the peer has no receive for it. */
+static void take_rnr(struct mrc_req *req, u64 now, u8 vendor_info)
+{
+	const struct mrc_req_config *config = &req->config;
+	bool limited = config->channel.conn.ordered && config->rnr_retry < MRC_RNR_FOREVER;
+	bool has_timer = (vendor_info & ~MRC_RNR_TIMER_MASK) == MRC_RNR_TAG;
+	u64 pause = rnr_timer_ns(has_timer ? vendor_info & MRC_RNR_TIMER_MASK : config->rnr_timer);
+
+	if (limited && req->rnr_retries >= config->rnr_retry) {
+		mrc_tx_abort(&req->tx, MRC_STATUS_RNR_EXCEEDED);
+		return;
+	}
+	if (!limited && pause < MAX_RNR_BACKOFF)
+		pause = min_t(u64, pause << req->rnr_retries, MAX_RNR_BACKOFF);
+	req->rnr_retries += req->rnr_retries < MAX_RNR_DOUBLINGS;
+	mrc_tx_pause(&req->tx, now, pause);
+}
+
+void mrc_req_receive(struct mrc_req *req, u64 now, const struct mrc_packet *pkt)
+{
+	enum mrc_tx_news news = mrc_tx_receive(&req->tx, now, pkt);
+
+	if (news == MRC_TX_ACK)
+		ack_messages(req, now);
+	else if (news == MRC_TX_NAK)
+		take_nak(req, pkt);
+	else if (news == MRC_TX_STALL)
+		take_rnr(req, now, pkt->nack.vendor_info);
 }
 
 bool mrc_req_complete(struct mrc_req *req, enum mrc_status *status)
 {
-	struct mrc_messages *messages = &req->messages;
-
-	if (messages->completed != messages->acked)
+	if (req->completed != req->acked) {
 		*status = MRC_STATUS_OK;
-	else if (req->status != MRC_STATUS_OK && messages->completed != messages->posted)
-		*status = messages->acked++ == messages->failed ? req->status : MRC_STATUS_FLUSHED;
-	else
+	} else if (req->tx.status != MRC_STATUS_OK && req->completed != req->posted) {
+		*status = req->flushing ? MRC_STATUS_FLUSHED : req->tx.status;
+		req->flushing = true;
+		req->acked++;
+	} else {
 		return false;
-	messages->completed++;
+	}
+	req->completed++;
 	return true;
-}
-
-void mrc_req_abort(struct mrc_req *req, enum mrc_status status)
-{
-	if (req->status != MRC_STATUS_OK)
-		return;
-	req->status = status;
-	req->messages.failed = req->messages.acked;
-}
-
-/* Fails the unreadable message if its turn has come. It may also have arrived after all. */
-void mrc_req_check_source(struct mrc_req *req)
-{
-	struct mrc_messages *messages = &req->messages;
-
-	if (likely(!messages->unreadable) || mrc_seq_before(messages->acked, messages->failed))
-		return;
-	messages->unreadable = false;
-	if (messages->acked == messages->failed)
-		mrc_req_abort(req, MRC_STATUS_LOCAL_ERROR);
 }
 
 void mrc_req_source_lost(struct mrc_req *req, u32 message)
 {
-	/* Only earlier messages are still sent, so each call names an earlier one. */
-	req->messages.failed = message;
-	req->messages.unreadable = true;
-	mrc_req_check_source(req);
+	mrc_tx_withdraw(&req->tx, message_at(req, message)->first, message_at(req, message)->last);
+}
+
+u64 mrc_req_deadline(const struct mrc_req *req)
+{
+	return mrc_tx_deadline(&req->tx);
+}
+
+void mrc_req_expire(struct mrc_req *req, u64 now)
+{
+	mrc_tx_expire(&req->tx, now);
+}
+
+void mrc_req_await_neighbour(struct mrc_req *req)
+{
+	mrc_tx_await_neighbour(&req->tx);
+}
+
+void mrc_req_abort(struct mrc_req *req, enum mrc_status status)
+{
+	mrc_tx_abort(&req->tx, status);
 }
 
 enum mrc_status mrc_req_status(const struct mrc_req *req)
 {
-	return req->status;
+	return req->tx.status;
 }
 
 void mrc_req_set_planes(struct mrc_req *req, u64 now, u32 planes)
@@ -132,7 +293,7 @@ void mrc_req_set_peer_planes(struct mrc_req *req, u64 now, u32 planes)
 
 void mrc_req_set_evs(struct mrc_req *req, const struct mrc_ev_set *set)
 {
-	mrc_ev_use_set(&req->health.table, set);
+	mrc_ev_use_set(&req->pool, set);
 }
 
 void mrc_req_set_cc(struct mrc_req *req, const struct mrc_cc_profile *profile)
@@ -142,35 +303,31 @@ void mrc_req_set_cc(struct mrc_req *req, const struct mrc_cc_profile *profile)
 
 u32 mrc_req_next_psn(const struct mrc_req *req)
 {
-	return req->flight.next & MRC_PSN_MASK;
+	return req->tx.flight.next & MRC_PSN_MASK;
 }
 
 void mrc_req_query(const struct mrc_req *req, struct mrc_req_info *info)
 {
-	const struct mrc_ev_pool *table = &req->health.table;
-
 	*info = (struct mrc_req_info){
-		.smoothed_rtt = req->rtt.smoothed,
-		.base_rtt = req->cc.nscc.params.base_rtt,
-		.cwnd = req->cc.nscc.cwnd,
-		.inflight = mrc_req_inflight(req),
-		.active_evs = mrc_ev_active(table),
-		.bad_evs = table->bad,
-		.planes = table->usable & table->stocked,
-		.mpr = req->mpr,
+		.smoothed_rtt = req->tx.rtt.smoothed,
+		.base_rtt = mrc_cc_base_rtt(&req->cc),
+		.cwnd = mrc_cc_window(&req->cc),
+		.inflight = mrc_tx_inflight(&req->tx),
+		.active_evs = mrc_ev_active(&req->pool),
+		.bad_evs = req->pool.bad,
+		.planes = mrc_ev_data_planes(&req->pool),
+		.mpr = req->tx.mpr,
 	};
 }
 
 bool mrc_req_ev_from(const struct mrc_req *req, u32 id, struct mrc_req_ev *info)
 {
-	const struct mrc_ev_pool *table = &req->health.table;
-
 	for (; id < MRC_EV_IDS; id = mrc_ev_id(mrc_ev_plane(id) + 1, 0)) {
-		const struct mrc_ev *ev = mrc_ev_find(table, id);
+		const struct mrc_ev *ev = mrc_ev_find(&req->pool, id);
 
 		if (!ev)
 			continue;
-		*info = (struct mrc_req_ev){ .entropy = mrc_ev_entropy(table, id),
+		*info = (struct mrc_req_ev){ .entropy = mrc_ev_entropy(&req->pool, id),
 					     .id = id,
 					     .index = mrc_ev_index(id),
 					     .plane = mrc_ev_plane(id),

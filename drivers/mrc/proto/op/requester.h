@@ -24,7 +24,6 @@ struct mrc_req;
  * @max_wimm: WriteIMMs in flight; later ones wait their turn. At least 1.
  * @rnr_retry: retries for want of a receive, or MRC_RNR_FOREVER
  * @rnr_timer: the wait before each, if the peer names none; in the code of min_rnr_timer
- * @timestamps: put a TSETH in each WRITE, as other NICs may; only tests set it
  */
 struct mrc_req_config {
 	struct mrc_tx_config channel;
@@ -33,7 +32,6 @@ struct mrc_req_config {
 	u16 max_wimm;
 	u8 rnr_retry;
 	u8 rnr_timer;
-	bool timestamps;
 };
 
 /*

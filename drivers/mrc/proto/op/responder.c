@@ -1,242 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Sorts arriving requests, and turns them into placements and completions. */
-#include <linux/minmax.h>
-#include <linux/time64.h>
-
-#include "../path/entropy.h"
+/* Checks a channel's segments as requests, and turns them into placements and completions. */
 #include "rsp.h"
-#include "../channel/storage.h"
 
-/* A SACK costs the two ends nearly as much as a full packet does. */
-#define DEFAULT_SACK_PACKETS 16
-#define MIN_ACK_PACKET_SIZE 1024
-/* However small the packets, two bitmaps show each, so that a lost SACK costs nothing. */
-#define MAX_SACK_PACKETS (MRC_SACK_BITS / 2)
-
-#define FAILURE_REPEAT_INTERVAL (50 * NSEC_PER_USEC)
-
-static size_t lay_out(struct mrc_rsp *rsp, const struct mrc_rsp_config *config, void *base)
+/* The entries of the ring of held buffers. Most MRC QPs never hold one; see must_hold(). */
+static u32 held_entries(const struct mrc_rx_config *channel)
 {
-	struct mrc_storage storage = { base };
-	u32 ring = mrc_ring_size(config->channel.mpr);
+	bool holds = channel->conn.ordered || channel->conn.pmtu < MRC_ASCENDING_BYTES;
 
-	mrc_storage_take(&storage, 1, sizeof(*rsp));
-	rsp->received = mrc_storage_take_bitmap(&storage, ring);
-	rsp->unreported = mrc_storage_take_bitmap(&storage, ring);
-	rsp->slots = mrc_storage_take(&storage, ring, sizeof(*rsp->slots));
-	/* The extra place is for an immediate whose turn has come. */
-	rsp->stash = mrc_storage_take(&storage, config->max_wimm + 1, sizeof(*rsp->stash));
-	if (config->channel.conn.ordered || config->channel.conn.pmtu < MRC_ASCENDING_BYTES)
-		rsp->held = mrc_storage_take(&storage, ring, sizeof(*rsp->held));
-	return storage.used;
+	return holds ? mrc_ring_size(channel->mpr) : 0;
 }
 
 size_t mrc_rsp_size(const struct mrc_rsp_config *config)
 {
-	struct mrc_rsp scratch;
-
-	return lay_out(&scratch, config, NULL);
+	/* The extra place in the stash is for an immediate whose turn has come. */
+	return sizeof(struct mrc_rsp) + mrc_rx_size(config->channel.mpr) +
+	       held_entries(&config->channel) * sizeof(void *) +
+	       (config->max_wimm + 1) * sizeof(struct mrc_immediate) +
+	       mrc_ring_size(config->channel.mpr) * sizeof(struct mrc_rsp_slot);
 }
 
 struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config)
 {
-	u32 packet = max_t(u32, config->channel.conn.pmtu, MIN_ACK_PACKET_SIZE);
 	struct mrc_rsp *rsp = storage;
+	void **held = (void **)((u8 *)(rsp + 1) + mrc_rx_size(config->channel.mpr));
 	u32 place;
 
-	lay_out(rsp, config, storage);
 	rsp->config = *config;
-	if (!config->sack_threshold)
-		rsp->config.sack_threshold = DEFAULT_SACK_PACKETS * packet - 1;
-	rsp->random = ~config->channel.conn.seed;
-	rsp->expected = config->channel.first_psn;
-	rsp->end = config->channel.first_psn;
-	rsp->sweep = config->channel.first_psn;
-	rsp->planes = MRC_ALL_PLANES;
+	rsp->held = held_entries(&config->channel) ? held : NULL;
+	rsp->stash = (struct mrc_immediate *)(held + held_entries(&config->channel));
+	rsp->slots = (struct mrc_rsp_slot *)(rsp->stash + config->max_wimm + 1);
 	rsp->rnr_timer = MRC_DEFAULT_RNR_TIMER;
 	for (place = 0; place <= config->max_wimm; place++)
 		rsp->stash[place].value = place + 1;
+	mrc_returns_init(&rsp->returns, &config->channel.conn);
+	mrc_rx_init(&rsp->rx, rsp + 1, &config->channel, &rsp->returns);
 	return rsp;
 }
 
 static struct mrc_rsp_slot *slot_at(const struct mrc_rsp *rsp, u32 seq)
 {
-	return &rsp->slots[seq & rsp->received.mask];
+	return &rsp->slots[mrc_rx_index(&rsp->rx, seq)];
 }
 
 static void **held_at(const struct mrc_rsp *rsp, u32 seq)
 {
-	return &rsp->held[seq & rsp->received.mask];
-}
-
-static void notify_trigger(const struct mrc_rsp *rsp, enum mrc_event_id id)
-{
-	const struct mrc_trigger *trigger = &rsp->trigger;
-
-	mrc_notify(rsp->config.channel.conn.observer, id, trigger->seq, trigger->path.entropy,
-		   trigger->path.plane);
-}
-
-static void set_trigger(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt)
-{
-	rsp->trigger = (struct mrc_trigger){
-		.arrival = arrival,
-		.path = pkt->path,
-		.timestamp = pkt->timestamp,
-		/* Exactly half the space away counts as ahead. */
-		.seq = mrc_seq_widen(pkt->psn, rsp->expected + 1),
-		.retransmit = pkt->retransmit,
-	};
-}
-
-static bool in_window(const struct mrc_rsp *rsp, u32 seq)
-{
-	return seq - rsp->expected < mrc_rsp_window(rsp);
-}
-
-static bool is_wanted(const struct mrc_rsp *rsp, u32 seq)
-{
-	return in_window(rsp, seq) && !mrc_bitmap_test(&rsp->received, seq);
-}
-
-static void nack(struct mrc_rsp *rsp, u32 seq, enum mrc_nack_reason reason)
-{
-	rsp->nack_seq = seq;
-	rsp->nack_reason = reason;
-	rsp->nack_info = 0;
-}
-
-static void fail(struct mrc_rsp *rsp, u32 seq, enum mrc_status status)
-{
-	rsp->status = status;
-	rsp->failed_seq = seq;
-	rsp->failure_time = rsp->trigger.arrival;
-	rsp->failure_due = true;
-	rsp->starved = false;
-}
-
-/* Without this, a requester that missed the NAK and retries for ever would never stop. */
-static void repeat_failure(struct mrc_rsp *rsp)
-{
-	notify_trigger(rsp, MRC_EVENT_DROP_AFTER_FAILURE);
-	if (rsp->status == MRC_STATUS_FLUSHED ||
-	    rsp->trigger.arrival < rsp->failure_time + FAILURE_REPEAT_INTERVAL)
-		return;
-	rsp->failure_time = rsp->trigger.arrival;
-	rsp->failure_due = true;
-	mrc_rsp_change_return(rsp);
-}
-
-static void take_trimmed(struct mrc_rsp *rsp, const struct mrc_packet *pkt)
-{
-	bool last_hop = pkt->path.traffic_class == MRC_CLASS_TRIMMED_LASTHOP;
-
-	notify_trigger(rsp, last_hop ? MRC_EVENT_DROP_TRIMMED_LASTHOP : MRC_EVENT_DROP_TRIMMED);
-	if (pkt->opcode == MRC_OP_PROBE || !is_wanted(rsp, rsp->trigger.seq))
-		return;
-	if (!rsp->config.no_trim_nack)
-		nack(rsp, rsp->trigger.seq, last_hop ? MRC_NACK_TRIMMED_LASTHOP : MRC_NACK_TRIMMED);
-	else
-		rsp->sack_due = true;
-}
-
-/*
- * The requester is waiting for an ACK, or for the reason why there is none. Only
- * this makes a starved responder look for a receive again: a requester that has
- * given up or gone away must not have its message land long afterwards.
- */
-static void repeat_outcome(struct mrc_rsp *rsp)
-{
-	rsp->ack_due = true;
-	rsp->starved = false;
-}
-
-static void take_probe(struct mrc_rsp *rsp, const struct mrc_packet *pkt)
-{
-	rsp->trigger.is_probe = true;
-	rsp->trigger.probe_id = pkt->probe.id;
-	rsp->sack_due = true;
-	if (pkt->ack_request)
-		repeat_outcome(rsp);
-	if (pkt->retransmit)
-		mrc_rsp_change_return(rsp);
-}
-
-static void take_duplicate(struct mrc_rsp *rsp, const struct mrc_packet *pkt)
-{
-	notify_trigger(rsp, MRC_EVENT_DROP_DUPLICATE);
-	rsp->trigger.accepted = true;
-	rsp->sack_due = true;
-	rsp->ack_due = true;
-	/* This ACK cannot cover a packet that is still behind a hole, so another has to follow. */
-	if (in_window(rsp, rsp->trigger.seq))
-		slot_at(rsp, rsp->trigger.seq)->ack_request |= pkt->ack_request;
-	if (rsp->trigger.seq == rsp->expected)
-		repeat_outcome(rsp);
-	if (pkt->retransmit)
-		mrc_rsp_change_return(rsp);
+	return &rsp->held[mrc_rx_index(&rsp->rx, seq)];
 }
 
 static bool is_well_formed(const struct mrc_packet *pkt, u32 pmtu)
 {
 	u32 payload = pkt->write.payload_length, total = pkt->write.message_length;
+	bool first = mrc_opcode_has(pkt->opcode, MRC_PKT_FIRST);
 
-	if (!mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) || total > MRC_MAX_MESSAGE)
+	if (!mrc_opcode_has(pkt->opcode, MRC_PKT_RETH) || total > MRC_MAX_MESSAGE)
 		return false;
-
-	switch (pkt->opcode) {
-	case MRC_OP_WRITE_FIRST:
-		return payload == pmtu && total > pmtu;
-	case MRC_OP_WRITE_MIDDLE:
-		return payload == pmtu && total > 2 * pmtu;
-	case MRC_OP_WRITE_LAST:
-	case MRC_OP_WRITE_LAST_IMM:
-		return total > pmtu && payload == ((total - 1) & (pmtu - 1)) + 1;
-	default:
+	if (!mrc_opcode_has(pkt->opcode, MRC_PKT_LAST))
+		return payload == pmtu && total > (first ? pmtu : 2 * pmtu);
+	if (first)
 		return total <= pmtu && payload == total;
-	}
+	return total > pmtu && payload == ((total - 1) & (pmtu - 1)) + 1;
 }
 
-/*
- * An MRC QP places on arrival, with one exception. At the smallest PMTU a message
- * of MRC_ASCENDING_BYTES has two packets, and the second waits for the first.
- */
 static bool must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 seq)
 {
-	if (seq == rsp->expected)
+	if (seq == rsp->rx.expected)
 		return false;
 	if (rsp->config.channel.conn.ordered)
 		return true;
+	/*
+	 * An MRC QP places on arrival, with one exception. At the smallest PMTU a message
+	 * of MRC_ASCENDING_BYTES has two packets, and the second waits for the first.
+	 */
 	return rsp->held && pkt->write.message_length <= MRC_ASCENDING_BYTES &&
-	       (pkt->opcode == MRC_OP_WRITE_LAST || pkt->opcode == MRC_OP_WRITE_LAST_IMM) &&
-	       !mrc_bitmap_test(&rsp->received, seq - 1);
+	       mrc_opcode_has(pkt->opcode, MRC_PKT_LAST) &&
+	       !mrc_opcode_has(pkt->opcode, MRC_PKT_FIRST) && !mrc_rx_has(&rsp->rx, seq - 1);
 }
 
 bool mrc_rsp_must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt)
 {
-	return must_hold(rsp, pkt, mrc_seq_widen(pkt->psn, rsp->expected));
+	return must_hold(rsp, pkt, mrc_seq_widen(pkt->psn, rsp->rx.expected));
 }
 
 /* Whether a packet that has overtaken others can be taken. */
-static bool admit_early(struct mrc_rsp *rsp, const struct mrc_packet *pkt, bool may_hold)
+static bool admit_early(struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 seq, bool may_hold)
 {
-	bool hold = must_hold(rsp, pkt, rsp->trigger.seq);
+	bool hold = must_hold(rsp, pkt, seq);
 	bool stash_full = mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT) &&
 			  rsp->stash_used >= rsp->config.max_wimm;
 
+	/* The ends of an MRC QP have agreed on max_wimm. Those of an RC QP have no way to. */
 	if (!rsp->config.channel.conn.ordered && stash_full) {
-		fail(rsp, rsp->trigger.seq, MRC_STATUS_INVALID_REQUEST);
+		mrc_rx_fail(&rsp->rx, seq, MRC_STATUS_INVALID_REQUEST, false);
 		return false;
 	}
 	/* After one wrong key, a peer must not get a window's worth of further guesses. */
 	if (rsp->denied || (hold && (stash_full || !may_hold))) {
-		notify_trigger(rsp, MRC_EVENT_DROP_HOLD_BUDGET);
-		nack(rsp, rsp->trigger.seq, MRC_NACK_NO_PKT_BUFFER);
+		mrc_rx_defer(&rsp->rx, MRC_EVENT_DROP_HOLD_BUDGET);
 		return false;
 	}
-	notify_trigger(rsp, MRC_EVENT_RX_OUT_OF_ORDER);
+	mrc_rx_notify(&rsp->rx, MRC_EVENT_RX_OUT_OF_ORDER);
 	if (hold)
-		notify_trigger(rsp, MRC_EVENT_RX_HELD);
+		mrc_rx_notify(&rsp->rx, MRC_EVENT_RX_HELD);
 	return true;
 }
 
@@ -258,103 +122,53 @@ static void stash_release(struct mrc_rsp *rsp, struct mrc_rsp_slot *slot)
 	slot->has_imm = false;
 }
 
-static void count_towards_sack(struct mrc_rsp *rsp, const struct mrc_packet *pkt)
-{
-	rsp->rcvd_bytes += pkt->path.udp_length + MRC_NOMINAL_HEADER;
-	rsp->unsacked_bytes += max_t(u32, pkt->write.payload_length, MIN_ACK_PACKET_SIZE);
-	rsp->unsacked_packets++;
-	if (rsp->unsacked_bytes > rsp->config.sack_threshold ||
-	    rsp->unsacked_packets >= MAX_SACK_PACKETS || pkt->ack_request || pkt->retransmit ||
-	    pkt->path.congested)
-		rsp->sack_due = true;
-}
-
-static void accept(struct mrc_rsp *rsp, const struct mrc_packet *pkt, void *buffer)
+static void accept_request(struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 seq, void *buffer)
 {
 	bool has_imm = mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT);
-	u32 seq = rsp->trigger.seq;
-
-	*slot_at(rsp, seq) = (struct mrc_rsp_slot){
-		.stash = has_imm ? stash_put(rsp, &pkt->write) : 0,
+	bool ordered = rsp->config.channel.conn.ordered;
+	struct mrc_rsp_slot slot = {
 		.has_imm = has_imm,
 		.solicited = pkt->solicited,
-		.ends_message = pkt->opcode >= MRC_OP_WRITE_LAST,
-		.ack_request = pkt->ack_request,
-		.lacks_receive = has_imm && rsp->config.channel.conn.ordered,
+		.ends_message = mrc_opcode_has(pkt->opcode, MRC_PKT_LAST),
+		.lacks_receive = ordered && mrc_opcode_has(pkt->opcode, MRC_PKT_RECEIVE),
 	};
-	if (rsp->config.channel.conn.ordered || must_hold(rsp, pkt, seq)) {
+
+	if (has_imm)
+		slot.stash = stash_put(rsp, &pkt->write);
+	*slot_at(rsp, seq) = slot;
+	/* On an RC QP even a packet in its turn may have to wait, for a receive. */
+	if (ordered || must_hold(rsp, pkt, seq)) {
 		*held_at(rsp, seq) = buffer;
 		rsp->held_count++;
 	} else {
 		rsp->to_place = buffer;
 	}
-
-	mrc_bitmap_set(&rsp->received, seq);
-	mrc_bitmap_set(&rsp->unreported, seq);
-	rsp->waiting++;
-	if (!mrc_seq_before(seq, rsp->end))
-		rsp->end = seq + 1;
-	rsp->trigger.accepted = true;
-	count_towards_sack(rsp, pkt);
-}
-
-static bool take_new(struct mrc_rsp *rsp, const struct mrc_packet *pkt, void *buffer, bool may_hold)
-{
-	bool early = rsp->trigger.seq != rsp->expected;
-
-	if (!is_well_formed(pkt, rsp->config.channel.conn.pmtu)) {
-		/* An RC QP must first execute all that precedes it, so it has to come again. */
-		if (early && rsp->config.channel.conn.ordered) {
-			notify_trigger(rsp, MRC_EVENT_DROP_REFUSED);
-			nack(rsp, rsp->trigger.seq, MRC_NACK_NO_PKT_BUFFER);
-		} else {
-			fail(rsp, rsp->trigger.seq, MRC_STATUS_INVALID_REQUEST);
-		}
-		return false;
-	}
-	if (early && !admit_early(rsp, pkt, may_hold))
-		return false;
-	accept(rsp, pkt, buffer);
-	return true;
+	mrc_rx_accept(&rsp->rx, pkt, pkt->write.payload_length);
 }
 
 bool mrc_rsp_receive(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt, void *buffer,
 		     bool may_hold)
 {
+	bool early;
 	u32 seq;
 
-	set_trigger(rsp, arrival, pkt);
-	seq = rsp->trigger.seq;
+	if (!mrc_rx_receive(&rsp->rx, arrival, pkt))
+		return false;
+	seq = mrc_rx_latest(&rsp->rx);
+	early = seq != rsp->rx.expected;
 
-	if (rsp->status != MRC_STATUS_OK)
-		repeat_failure(rsp);
-	else if (mrc_packet_is_trimmed(pkt))
-		take_trimmed(rsp, pkt);
-	else if (pkt->opcode == MRC_OP_PROBE)
-		take_probe(rsp, pkt);
-	else if (is_wanted(rsp, seq))
-		return take_new(rsp, pkt, buffer, may_hold);
-	else if (mrc_seq_before(seq, rsp->expected + mrc_rsp_window(rsp)))
-		take_duplicate(rsp, pkt);
-	else
-		notify_trigger(rsp, MRC_EVENT_DROP_OUTSIDE_WINDOW);
-	return false;
-}
-
-void mrc_rsp_refuse(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt,
-		    enum mrc_nack_reason reason)
-{
-	set_trigger(rsp, arrival, pkt);
-	notify_trigger(rsp, MRC_EVENT_DROP_REFUSED);
-	if (rsp->status != MRC_STATUS_OK || !mrc_opcode_has(pkt->opcode, MRC_PKT_DATA))
-		return;
-
-	if (reason == MRC_NACK_UNEXP_EVENT) {
-		rsp->unexpected = true;
-		fail(rsp, rsp->trigger.seq, MRC_STATUS_REMOTE_OPERATION);
-	} else {
-		nack(rsp, rsp->trigger.seq, reason);
+	if (!is_well_formed(pkt, rsp->config.channel.conn.pmtu)) {
+		/* An RC QP must first execute all that precedes it, so it has to come again. */
+		if (early && rsp->config.channel.conn.ordered)
+			mrc_rx_defer(&rsp->rx, MRC_EVENT_DROP_REFUSED);
+		else
+			mrc_rx_fail(&rsp->rx, seq, MRC_STATUS_INVALID_REQUEST, false);
+		return false;
 	}
+	if (early && !admit_early(rsp, pkt, seq, may_hold))
+		return false;
+	accept_request(rsp, pkt, seq, buffer);
+	return true;
 }
 
 static bool hand_out(struct mrc_rsp *rsp, struct mrc_task *task, enum mrc_task_kind kind, u32 seq,
@@ -384,7 +198,7 @@ static bool hand_out_immediate(struct mrc_rsp *rsp, struct mrc_task *task, enum 
 		.solicited = slot->solicited,
 	};
 	rsp->task = kind;
-	rsp->task_seq = rsp->expected;
+	rsp->task_seq = rsp->rx.expected;
 	return true;
 }
 
@@ -392,87 +206,68 @@ static bool hand_out_immediate(struct mrc_rsp *rsp, struct mrc_task *task, enum 
 static bool successor_is_held(const struct mrc_rsp *rsp)
 {
 	return rsp->held_count && !rsp->config.channel.conn.ordered &&
-	       rsp->task == MRC_TASK_PLACE && in_window(rsp, rsp->task_seq + 1) &&
-	       *held_at(rsp, rsp->task_seq + 1) && mrc_bitmap_test(&rsp->received, rsp->task_seq);
+	       rsp->task == MRC_TASK_PLACE && mrc_rx_in_window(&rsp->rx, rsp->task_seq + 1) &&
+	       *held_at(rsp, rsp->task_seq + 1) && mrc_rx_has(&rsp->rx, rsp->task_seq);
 }
 
 static bool discard_next(struct mrc_rsp *rsp, struct mrc_task *task)
 {
 	if (rsp->to_place)
-		return hand_out(rsp, task, MRC_TASK_DISCARD, rsp->trigger.seq, &rsp->to_place);
+		return hand_out(rsp, task, MRC_TASK_DISCARD, mrc_rx_latest(&rsp->rx),
+				&rsp->to_place);
 	if (!rsp->held_count)
 		return false;
-	while (!*held_at(rsp, --rsp->end))
-		;
-	return hand_out_held(rsp, task, MRC_TASK_DISCARD, rsp->end);
-}
-
-static void advance(struct mrc_rsp *rsp, const struct mrc_rsp_slot *slot)
-{
-	rsp->msn += slot->ends_message;
-	rsp->sack_due |= slot->ack_request;
-	rsp->ack_due |= slot->ack_request;
-	mrc_bitmap_clear(&rsp->received, rsp->expected);
-	mrc_bitmap_clear(&rsp->unreported, rsp->expected);
-	rsp->waiting--;
-	rsp->expected++;
+	while (!*held_at(rsp, rsp->rx.end - rsp->discard_depth - 1))
+		rsp->discard_depth++;
+	return hand_out_held(rsp, task, MRC_TASK_DISCARD, rsp->rx.end - rsp->discard_depth - 1);
 }
 
 bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task)
 {
-	if (rsp->status != MRC_STATUS_OK)
+	struct mrc_rx *rx = &rsp->rx;
+
+	if (rx->status != MRC_STATUS_OK)
 		return discard_next(rsp, task);
 	if (rsp->to_place)
-		return hand_out(rsp, task, MRC_TASK_PLACE, rsp->trigger.seq, &rsp->to_place);
+		return hand_out(rsp, task, MRC_TASK_PLACE, mrc_rx_latest(rx), &rsp->to_place);
 	if (unlikely(successor_is_held(rsp)))
 		return hand_out_held(rsp, task, MRC_TASK_PLACE, rsp->task_seq + 1);
 
-	while (!rsp->starved && mrc_bitmap_test(&rsp->received, rsp->expected)) {
-		const struct mrc_rsp_slot *slot = slot_at(rsp, rsp->expected);
+	/* The oldest packet comes round once for each task that it needs, in this order. */
+	while (mrc_rx_head_is_ready(rx)) {
+		const struct mrc_rsp_slot *slot = slot_at(rsp, rx->expected);
 
-		if (unlikely(rsp->denied) && rsp->expected == rsp->failed_seq) {
-			fail(rsp, rsp->expected, MRC_STATUS_REMOTE_ACCESS);
+		if (unlikely(rsp->denied) && rx->expected == rsp->denied_seq) {
+			mrc_rx_fail(rx, rx->expected, MRC_STATUS_REMOTE_ACCESS, false);
 			return discard_next(rsp, task);
 		}
 		if (slot->lacks_receive)
 			return hand_out_immediate(rsp, task, MRC_TASK_RESERVE, slot);
-		if (rsp->held_count && *held_at(rsp, rsp->expected))
-			return hand_out_held(rsp, task, MRC_TASK_PLACE, rsp->expected);
+		if (rsp->held_count && *held_at(rsp, rx->expected))
+			return hand_out_held(rsp, task, MRC_TASK_PLACE, rx->expected);
 		if (slot->has_imm)
 			return hand_out_immediate(rsp, task, MRC_TASK_DELIVER, slot);
-		advance(rsp, slot);
+		mrc_rx_advance(rx, slot->ends_message);
 	}
 	return false;
-}
-
-/*
- * The SACK shows that the packet has arrived, and yet stops its cumulative ack
- * short of it. That tells a requester this NACK from one for a passing shortage.
- */
-static void starve(struct mrc_rsp *rsp)
-{
-	mrc_notify(rsp->config.channel.conn.observer, MRC_EVENT_RX_NO_RECEIVE, rsp->expected, 0, 0);
-	rsp->starved = true;
-	rsp->sack_due = true;
-	mrc_bitmap_set(&rsp->unreported, rsp->expected);
-	nack(rsp, rsp->expected, MRC_NACK_NO_RESOURCE);
-	rsp->nack_info = MRC_RNR_TAG | rsp->rnr_timer;
 }
 
 /* The messages before an early packet are let finish, so that the error falls on the right one. */
 static void deny_access(struct mrc_rsp *rsp, u32 seq)
 {
-	if (seq == rsp->expected) {
-		fail(rsp, seq, MRC_STATUS_REMOTE_ACCESS);
-	} else if (!rsp->denied || mrc_seq_before(seq, rsp->failed_seq)) {
+	if (seq == rsp->rx.expected) {
+		mrc_rx_fail(&rsp->rx, seq, MRC_STATUS_REMOTE_ACCESS, false);
+	} else if (!rsp->denied || mrc_seq_before(seq, rsp->denied_seq)) {
 		rsp->denied = true;
-		rsp->failed_seq = seq;
+		rsp->denied_seq = seq;
 	}
 }
 
 void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result)
 {
-	if (rsp->status != MRC_STATUS_OK)
+	struct mrc_rx *rx = &rsp->rx;
+
+	if (rx->status != MRC_STATUS_OK)
 		return;
 
 	if (result == MRC_TASK_DONE) {
@@ -483,13 +278,32 @@ void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result)
 	} else if (result == MRC_TASK_ACCESS_DENIED) {
 		deny_access(rsp, rsp->task_seq);
 	} else if (result == MRC_TASK_UNSUPPORTED) {
-		fail(rsp, rsp->task_seq, MRC_STATUS_INVALID_REQUEST);
+		mrc_rx_fail(rx, rsp->task_seq, MRC_STATUS_INVALID_REQUEST, false);
 	} else if (result == MRC_TASK_NO_RECEIVE && rsp->task == MRC_TASK_RESERVE) {
-		starve(rsp);
+		mrc_notify(rsp->config.channel.conn.observer, MRC_EVENT_RX_NO_RECEIVE, rx->expected,
+			   0, 0);
+		mrc_rx_stall(rx, MRC_RNR_TAG | rsp->rnr_timer);
 	} else {
-		rsp->unexpected = result == MRC_TASK_UNEXPECTED;
-		fail(rsp, rsp->task_seq, MRC_STATUS_REMOTE_OPERATION);
+		/* MRC has no RNR, so on an MRC QP the want of a receive ends up here too. */
+		mrc_rx_fail(rx, rsp->task_seq, MRC_STATUS_REMOTE_OPERATION,
+			    result == MRC_TASK_UNEXPECTED);
 	}
+}
+
+void mrc_rsp_refuse(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt,
+		    enum mrc_nack_reason reason)
+{
+	mrc_rx_refuse(&rsp->rx, arrival, pkt, reason);
+}
+
+bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
+{
+	return mrc_rx_may_reply(&rsp->rx) && mrc_rx_reply(&rsp->rx, now, pkt);
+}
+
+bool mrc_rsp_must_reply(const struct mrc_rsp *rsp)
+{
+	return mrc_rx_backlog_is_full(&rsp->rx);
 }
 
 void mrc_rsp_set_rnr_timer(struct mrc_rsp *rsp, u8 code)
@@ -499,17 +313,30 @@ void mrc_rsp_set_rnr_timer(struct mrc_rsp *rsp, u8 code)
 
 void mrc_rsp_abort(struct mrc_rsp *rsp)
 {
-	if (rsp->status == MRC_STATUS_OK)
-		rsp->status = MRC_STATUS_FLUSHED;
-	rsp->starved = false;
+	mrc_rx_abort(&rsp->rx);
 }
 
 enum mrc_status mrc_rsp_status(const struct mrc_rsp *rsp)
 {
-	return rsp->status;
+	return rsp->rx.status;
+}
+
+void mrc_rsp_set_planes(struct mrc_rsp *rsp, u32 planes)
+{
+	mrc_returns_set_planes(&rsp->returns, planes);
+}
+
+void mrc_rsp_set_evs(struct mrc_rsp *rsp, const struct mrc_ev_set *set)
+{
+	mrc_returns_use_set(&rsp->returns, set);
+}
+
+void mrc_rsp_set_pressure(struct mrc_rsp *rsp, u8 pressure)
+{
+	mrc_rx_set_pressure(&rsp->rx, pressure);
 }
 
 u32 mrc_rsp_expected_psn(const struct mrc_rsp *rsp)
 {
-	return rsp->expected & MRC_PSN_MASK;
+	return rsp->rx.expected & MRC_PSN_MASK;
 }

@@ -17,14 +17,10 @@ struct mrc_rsp;
  * struct mrc_rsp_config - a responder's settings, fixed for its life
  * @channel: those of the channel that brings its requests
  * @max_wimm: places for immediates that wait for earlier packets
- * @sack_threshold: bytes that may arrive without a SACK, or 0 for the default, as in the driver
- * @no_trim_nack: answer trimmed packets with a SACK
  */
 struct mrc_rsp_config {
 	struct mrc_rx_config channel;
 	u16 max_wimm;
-	u32 sack_threshold;
-	bool no_trim_nack;
 };
 
 enum mrc_task_kind {
@@ -100,7 +96,7 @@ bool mrc_rsp_must_reply(const struct mrc_rsp *rsp);
 /* How long a requester is to wait for a receive, in the code of min_rnr_timer. */
 void mrc_rsp_set_rnr_timer(struct mrc_rsp *rsp, u8 code);
 
-/* Stops for good, silently unless it had failed. Held buffers are discarded. */
+/* Stops for good. Held buffers are discarded, and so are all replies but a NAK. */
 void mrc_rsp_abort(struct mrc_rsp *rsp);
 
 /* MRC_STATUS_OK, or what stopped the responder, named as the peer will see it. */

@@ -15,7 +15,8 @@
 #define OVERTAKEN_IDS 64
 #define OVERTAKEN_TIME NSEC_PER_SEC
 
-static void build(struct mrc_packet *pkt, u8 opcode, u8 op, u16 id, const struct mrc_path *path)
+static void build_endpoint(struct mrc_packet *pkt, u8 opcode, u8 op, u16 id,
+			   const struct mrc_path *path)
 {
 	*pkt = (struct mrc_packet){
 		.path = { .entropy = path->entropy,
@@ -35,20 +36,20 @@ bool mrc_endpoint_answer(const struct mrc_packet *request, u64 service_time,
 {
 	if (request->endpoint.op > MRC_ENDPOINT_EV_PROBE)
 		return false;
-	build(response, MRC_OP_ENDPOINT_RESPONSE, request->endpoint.op, request->psn,
-	      &request->path);
+	build_endpoint(response, MRC_OP_ENDPOINT_RESPONSE, request->endpoint.op, request->psn,
+		       &request->path);
 	response->endpoint.timestamp = mrc_wire_echo_time(&request->timestamp, service_time);
 	return true;
 }
 
 void mrc_endpoint_probe(const struct mrc_path *path, u16 id, struct mrc_packet *pkt)
 {
-	build(pkt, MRC_OP_ENDPOINT_REQUEST, MRC_ENDPOINT_EV_PROBE, id, path);
+	build_endpoint(pkt, MRC_OP_ENDPOINT_REQUEST, MRC_ENDPOINT_EV_PROBE, id, path);
 	pkt->path.traffic_class = path->traffic_class;
 }
 
 /* The first round goes out on every plane, since the news is urgent and any path may be dead. */
-static void announce(struct mrc_port_status *status, u64 now)
+static void announce_planes(struct mrc_port_status *status, u64 now)
 {
 	status->local_id++;
 	status->rounds = 0;
@@ -77,7 +78,7 @@ void mrc_port_status_set(struct mrc_port_status *status, u64 now, u32 configured
 	if (up == status->local)
 		return;
 	status->local = up;
-	announce(status, now);
+	announce_planes(status, now);
 }
 
 static bool must_repeat(const struct mrc_port_status *status)
@@ -85,7 +86,7 @@ static bool must_repeat(const struct mrc_port_status *status)
 	return status->degraded || (!status->answered && status->rounds < MAX_ROUNDS);
 }
 
-static void end_round(struct mrc_port_status *status, u64 now)
+static void end_update_round(struct mrc_port_status *status, u64 now)
 {
 	u64 interval = min_t(u64, (u64)FIRST_REPEAT << status->rounds, PERIOD);
 
@@ -108,11 +109,12 @@ bool mrc_port_status_next(struct mrc_port_status *status, u64 now, struct mrc_pa
 	status->plane = mrc_plane_after(status->unsent ?: status->local, status->plane);
 	status->unsent &= ~BIT(status->plane);
 	if (!status->unsent)
-		end_round(status, now);
+		end_update_round(status, now);
 
 	path.plane = status->plane;
 	path.entropy = mrc_entropy_from(mrc_random(&status->random), false);
-	build(pkt, MRC_OP_ENDPOINT_REQUEST, MRC_ENDPOINT_PORT_STATUS, status->local_id, &path);
+	build_endpoint(pkt, MRC_OP_ENDPOINT_REQUEST, MRC_ENDPOINT_PORT_STATUS, status->local_id,
+		       &path);
 	pkt->endpoint.port_mask = status->local;
 	return true;
 }

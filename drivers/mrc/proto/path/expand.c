@@ -35,7 +35,7 @@ static void put_bits(u8 *bytes, u32 offset, u32 width, u32 value)
 }
 
 /* Spreads the low bits of @value over the positions of @mask. */
-static u32 deposit(u32 value, u32 mask)
+static u32 deposit_bits(u32 value, u32 mask)
 {
 	u32 result = 0;
 
@@ -113,7 +113,7 @@ void mrc_ev_expand(const struct mrc_ev_slots *slots, const struct mrc_ev_fields 
 	for (i = 0; i < fields->count; i++) {
 		const struct mrc_ev_field *field = &fields->field[i];
 		u32 bits = hweight32(field->mask);
-		u32 variable = deposit(get_bits(compact, taken, bits), field->mask);
+		u32 variable = deposit_bits(get_bits(compact, taken, bits), field->mask);
 
 		taken += bits;
 		slot_end += slots->width[i];
@@ -128,7 +128,7 @@ static u64 range_of(const struct mrc_ev_field *field)
 }
 
 /* The number of combinations of the first *@count fields, which are as many as fit. */
-static u64 spread(const struct mrc_ev_fields *fields, u32 *count)
+static u64 count_combinations(const struct mrc_ev_fields *fields, u32 *count)
 {
 	u64 product = 1;
 
@@ -146,7 +146,7 @@ u32 mrc_ev_choices(const struct mrc_ev_fields *fields, u32 limit)
 {
 	u32 count;
 
-	return min_t(u64, spread(fields, &count), limit);
+	return min_t(u64, count_combinations(fields, &count), limit);
 }
 
 static u64 random_below(u64 *state, u64 limit)
@@ -162,7 +162,7 @@ void mrc_ev_generate(const struct mrc_ev_fields *fields, u64 seed, u32 index, u3
 		     u8 *compact)
 {
 	u32 leading, offset = 0, i;
-	u64 weight = spread(fields, &leading), random = seed ^ (u64)index << 32;
+	u64 weight = count_combinations(fields, &leading), random = seed ^ (u64)index << 32;
 	u64 start = div_u64(weight * index, count);
 	u64 number = start + random_below(&random, div_u64(weight * (index + 1), count) - start);
 

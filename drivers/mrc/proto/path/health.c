@@ -6,57 +6,60 @@
 #include "health.h"
 
 /*
- * Each loss adds to an EV's suspicion. Each delivery takes off enough to cancel
- * twice the QP's own loss rate, so uniform loss makes no suspects at any rate.
+ * Each loss adds to an EV's loss score. Each delivery takes off enough to cancel
+ * twice the QP's own loss rate, so uniform loss makes no EV look lossy at any rate.
  */
-#define SUSPICION_PER_LOSS 64
-#define SUSPECT (SUSPICION_PER_LOSS * 5 / 2)
+#define SCORE_PER_LOSS 64
+#define LOSSY_SCORE (SCORE_PER_LOSS * 5 / 2)
 
-/* A retirement takes one off the acquittals, and an answer to its first probe adds two. */
-#define LENIENT 3
-#define MAX_ACQUITTALS 8
+/*
+ * Taking an EV for bad takes one off false_alarms, and an answer to its first probe
+ * adds two. From this count on, one loss is not enough to take an EV for bad.
+ */
+#define MANY_FALSE_ALARMS 3
+#define MAX_FALSE_ALARMS 8
 
 #define PROBE_TIME_SHIFT 10
 #define ANSWERS_AFTER_SILENCE 3
-#define ANSWERS_FOR_SUSPECT 8
+#define ANSWERS_IF_LOSSY 8
 
 #define LOSSES_FOR_SILENT_PLANE 8
 #define MISSED_FOR_NEW_RETURN 3
 
 /* The slow round sends a probe for so many data packets, or after a time if they are few. */
 #define SLOW_PACKETS 256
-#define SLOW_PATIENCES 8
+#define SLOW_PTOS 8
 #define SLOW_MIN_INTERVAL (10 * NSEC_PER_MSEC)
 /* With no data at all the time doubles, and the round stops after this many probes. */
 #define SLOW_IDLE_PROBES 8
 
-static struct mrc_plane_health *plane_of(struct mrc_health *health, u16 id)
+static struct mrc_plane_health *plane_health(struct mrc_health *health, u16 id)
 {
 	return &health->planes[mrc_ev_plane(id) - 1];
 }
 
-/* Call before adding a patient, so that its first slow probe waits a whole interval. */
+/* Call before an EV or plane goes bad, so that its first slow probe waits a whole interval. */
 static void start_slow_round(struct mrc_health *health, u64 now)
 {
-	if (mrc_health_has_patients(health))
+	if (mrc_health_is_degraded(health))
 		return;
 	health->slow_time = now;
 	health->slow_packets = 0;
 }
 
 /* What befell the EVs of a plane that was down says nothing about them. */
-static void forgive_plane(struct mrc_health *health, u64 now, u8 plane)
+static void reset_plane_health(struct mrc_health *health, u64 now, u8 plane)
 {
 	u16 index;
 
 	health->planes[plane - 1] = (struct mrc_plane_health){ .delivered_sent = now };
-	for (index = 0; index < health->table.planes[plane - 1].count; index++) {
+	for (index = 0; index < health->pool->planes[plane - 1].count; index++) {
 		u16 id = mrc_ev_id(plane, index);
-		struct mrc_ev *ev = mrc_ev_find(&health->table, id);
+		struct mrc_ev *ev = mrc_ev_find(health->pool, id);
 
-		ev->suspicion = 0;
-		ev->shun = 0;
-		mrc_ev_set_state(&health->table, id, MRC_EV_GOOD, MRC_EVENT_EV_GOOD_PLANE);
+		ev->loss_score = 0;
+		ev->skip_share = 0;
+		mrc_ev_set_state(health->pool, id, MRC_EV_GOOD, MRC_EVENT_EV_GOOD_PLANE);
 	}
 }
 
@@ -67,17 +70,17 @@ static void update_usable(struct mrc_health *health, u64 now)
 	u32 usable = reported & ~health->silent ?: reported;
 	u32 gained;
 
-	for (gained = usable & ~health->table.usable; gained; gained &= gained - 1)
-		forgive_plane(health, now, __ffs(gained));
-	health->table.usable = usable;
+	for (gained = usable & ~health->pool->usable; gained; gained &= gained - 1)
+		reset_plane_health(health, now, __ffs(gained));
+	health->pool->usable = usable;
 }
 
-void mrc_health_init(struct mrc_health *health, const struct mrc_connection *conn, u16 ev_count)
+void mrc_health_init(struct mrc_health *health, struct mrc_ev_pool *pool)
 {
-	mrc_ev_init(&health->table, conn, ev_count);
+	health->pool = pool;
 	health->peer = MRC_ALL_PLANES;
 	health->budget = MRC_PROBE_BUDGET;
-	health->proven = MRC_NO_EV;
+	health->last_good = MRC_NO_EV;
 }
 
 void mrc_health_set_local(struct mrc_health *health, u64 now, u32 planes)
@@ -85,13 +88,14 @@ void mrc_health_set_local(struct mrc_health *health, u64 now, u32 planes)
 	start_slow_round(health, now);
 	health->local = planes & MRC_ALL_PLANES;
 	health->silent &= health->local;
-	mrc_ev_add_planes(&health->table, health->local);
+	mrc_ev_add_planes(health->pool, health->local);
 	update_usable(health, now);
 }
 
 void mrc_health_set_peer(struct mrc_health *health, u64 now, u32 planes)
 {
 	start_slow_round(health, now);
+	/* A plane that the peer newly reports as up gets a fresh chance. */
 	health->silent &= health->peer | ~planes;
 	health->peer = planes;
 	update_usable(health, now);
@@ -104,52 +108,55 @@ static void probe_urgently(struct mrc_health *health, u16 id)
 			id;
 }
 
-void mrc_health_relieve(struct mrc_health *health, u16 id)
+void mrc_health_lower_score(struct mrc_health *health, u16 id)
 {
-	u32 relief = 1 + 2 * SUSPICION_PER_LOSS * health->loss_rate / MRC_LOSS_RATE_ONE;
-	struct mrc_ev *ev = mrc_ev_find(&health->table, id);
+	u32 credit = 1 + 2 * SCORE_PER_LOSS * health->loss_rate / MRC_LOSS_RATE_ONE;
+	struct mrc_ev *ev = mrc_ev_find(health->pool, id);
 
-	ev->suspicion -= min_t(u32, ev->suspicion, relief);
+	ev->loss_score -= min_t(u32, ev->loss_score, credit);
 }
 
-static void accuse(struct mrc_health *health, u64 now, u16 id, enum mrc_event_id why)
+/* Counts a loss against an EV, and takes it for bad unless single losses have been chance. */
+static void count_ev_loss(struct mrc_health *health, u64 now, u16 id, enum mrc_event_id why)
 {
-	struct mrc_ev *ev = mrc_ev_find(&health->table, id);
+	struct mrc_ev *ev = mrc_ev_find(health->pool, id);
 
-	if (!ev || ev->state > MRC_EV_SKIP || !mrc_ev_may_retire(&health->table))
+	if (!ev || ev->state > MRC_EV_SKIP || !mrc_ev_may_assume_bad(health->pool))
 		return;
-	ev->suspicion = min_t(u32, ev->suspicion + SUSPICION_PER_LOSS, U8_MAX);
-	if (why == MRC_EVENT_EV_BAD_LOSS && health->acquittals >= LENIENT &&
-	    ev->suspicion < 2 * SUSPICION_PER_LOSS)
+	ev->loss_score = min_t(u32, ev->loss_score + SCORE_PER_LOSS, U8_MAX);
+	if (why == MRC_EVENT_EV_BAD_LOSS && health->false_alarms >= MANY_FALSE_ALARMS &&
+	    ev->loss_score < 2 * SCORE_PER_LOSS)
 		return;
 
 	start_slow_round(health, now);
-	mrc_ev_set_state(&health->table, id, MRC_EV_ASSUMED_BAD, why);
+	mrc_ev_set_state(health->pool, id, MRC_EV_ASSUMED_BAD, why);
 	ev->awaits_answer = false;
 	ev->first_probe = false;
 
-	if (ev->suspicion >= SUSPECT) {
-		ev->countdown = ANSWERS_FOR_SUSPECT;
+	/* Only an EV whose loss may well be chance is probed at once; the others wait their turn. */
+	if (ev->loss_score >= LOSSY_SCORE) {
+		ev->countdown = ANSWERS_IF_LOSSY;
 	} else if (why == MRC_EVENT_EV_BAD_PEER) {
 		ev->countdown = ANSWERS_AFTER_SILENCE;
 	} else {
 		ev->countdown = 1;
 		ev->first_probe = true;
-		health->acquittals -= !!health->acquittals;
+		health->false_alarms -= !!health->false_alarms;
 		probe_urgently(health, id);
 	}
 }
 
 /* Finding a dead plane EV by EV would cost a packet for each of them. */
-static void blame_plane(struct mrc_health *health, u64 now, u16 id, u64 sent)
+static void count_plane_loss(struct mrc_health *health, u64 now, u16 id, u64 sent)
 {
-	struct mrc_plane_health *plane = plane_of(health, id);
+	struct mrc_plane_health *plane = plane_health(health, id);
 	u8 number = mrc_ev_plane(id);
 
+	/* If a later packet has crossed the plane, this loss does not mean that it is dead. */
 	if (sent <= plane->delivered_sent || health->silent & BIT(number) ||
 	    ++plane->losses < LOSSES_FOR_SILENT_PLANE)
 		return;
-	mrc_notify(health->table.observer, MRC_EVENT_EV_PLANE_SILENT, 0, 0, number);
+	mrc_notify(health->pool->observer, MRC_EVENT_EV_PLANE_SILENT, 0, 0, number);
 	health->silent |= BIT(number);
 	update_usable(health, now);
 	probe_urgently(health, id);
@@ -157,63 +164,58 @@ static void blame_plane(struct mrc_health *health, u64 now, u16 id, u64 sent)
 
 bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum mrc_event_id why)
 {
-	if (!(health->table.usable & BIT(mrc_ev_plane(id))))
+	if (!(health->pool->usable & BIT(mrc_ev_plane(id))))
 		return false;
 	health->loss_rate += (MRC_LOSS_RATE_ONE - health->loss_rate) / MRC_LOSS_RATE_PACKETS;
-	accuse(health, now, id, why);
-	blame_plane(health, now, id, sent);
+	count_ev_loss(health, now, id, why);
+	count_plane_loss(health, now, id, sent);
 	return true;
 }
 
 void mrc_health_echoed(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark)
 {
-	plane_of(health, id)->missed_replies = 0;
-	mrc_health_prove(health, id);
+	plane_health(health, id)->missed_replies = 0;
+	mrc_health_set_good(health, id);
 	if (mark == MRC_MARK_SKIP_ONCE)
-		mrc_ev_congested(&health->table, id, MRC_EVENT_EV_SKIP_ECN);
+		mrc_ev_congested(health->pool, id, MRC_EVENT_EV_SKIP_ECN);
 	else if (mark == MRC_MARK_ALWAYS_SKIP)
-		accuse(health, now, id, MRC_EVENT_EV_BAD_PEER);
+		count_ev_loss(health, now, id, MRC_EVENT_EV_BAD_PEER);
 }
 
-u16 mrc_health_pick_proven(struct mrc_health *health, u16 avoid)
+u16 mrc_health_pick_good(struct mrc_health *health, u16 avoid)
 {
-	const struct mrc_ev *ev = mrc_ev_find(&health->table, health->proven);
+	const struct mrc_ev *ev = mrc_ev_find(health->pool, health->last_good);
 
-	if (ev && ev->state <= MRC_EV_SKIP && health->proven != avoid &&
-	    health->table.usable & BIT(mrc_ev_plane(health->proven)))
-		return health->proven;
-	return mrc_ev_pick(&health->table, avoid);
-}
-
-void mrc_health_trimmed(struct mrc_health *health, u16 id)
-{
-	mrc_ev_congested(&health->table, id, MRC_EVENT_EV_SKIP_TRIM);
+	if (ev && ev->state <= MRC_EV_SKIP && health->last_good != avoid &&
+	    health->pool->usable & BIT(mrc_ev_plane(health->last_good)))
+		return health->last_good;
+	return mrc_ev_pick(health->pool, avoid);
 }
 
 void mrc_health_missed_reply(struct mrc_health *health, u16 id)
 {
-	struct mrc_plane_health *plane = plane_of(health, id);
+	struct mrc_plane_health *plane = plane_health(health, id);
 
 	if (++plane->missed_replies < MISSED_FOR_NEW_RETURN)
 		return;
 	plane->missed_replies = 0;
-	health->unheard |= BIT(mrc_ev_plane(id));
+	health->losing_replies |= BIT(mrc_ev_plane(id));
 	probe_urgently(health, id);
 }
 
-u64 mrc_health_deadline(const struct mrc_health *health, u64 patience)
+u64 mrc_health_deadline(const struct mrc_health *health, u64 pto)
 {
-	u64 interval = max_t(u64, SLOW_PATIENCES * patience, SLOW_MIN_INTERVAL);
+	u64 interval = max_t(u64, SLOW_PTOS * pto, SLOW_MIN_INTERVAL);
 
-	if (!mrc_health_has_patients(health) || health->slow_idle >= SLOW_IDLE_PROBES)
+	if (!mrc_health_is_degraded(health) || health->slow_idle >= SLOW_IDLE_PROBES)
 		return MRC_NEVER;
 	return health->slow_time + (interval << health->slow_idle);
 }
 
-static bool take_slow_turn(struct mrc_health *health, u64 now, u64 patience)
+static bool take_slow_turn(struct mrc_health *health, u64 now, u64 pto)
 {
-	if (!mrc_health_has_patients(health) ||
-	    (health->slow_packets < SLOW_PACKETS && now < mrc_health_deadline(health, patience)))
+	if (!mrc_health_is_degraded(health) ||
+	    (health->slow_packets < SLOW_PACKETS && now < mrc_health_deadline(health, pto)))
 		return false;
 	health->slow_time = now;
 	health->slow_packets = 0;
@@ -223,18 +225,18 @@ static bool take_slow_turn(struct mrc_health *health, u64 now, u64 patience)
 
 static u16 next_slow_probe(struct mrc_health *health)
 {
-	struct mrc_ev_pool *table = &health->table;
+	struct mrc_ev_pool *pool = health->pool;
 	u32 avoided = mrc_health_avoided(health);
 	u16 id = MRC_NO_EV;
 
 	health->plane_is_next = avoided && !health->plane_is_next;
 	if (!health->plane_is_next)
-		id = mrc_ev_next_bad(table, health->slow_ev);
+		id = mrc_ev_next_bad(pool, health->slow_ev);
 	if (id != MRC_NO_EV) {
 		health->slow_ev = id;
 	} else if (avoided) {
 		health->slow_plane = mrc_plane_after(avoided, health->slow_plane);
-		id = mrc_ev_any(table, health->slow_plane);
+		id = mrc_ev_any(pool, health->slow_plane);
 	}
 	return id;
 }
@@ -248,26 +250,27 @@ static u16 next_urgent_probe(struct mrc_health *health)
 	return id;
 }
 
-static bool start_probe(struct mrc_health *health, u64 now, u64 patience, u16 id)
+static bool start_probe(struct mrc_health *health, u64 now, u64 pto, u16 id)
 {
-	struct mrc_ev *ev = mrc_ev_find(&health->table, id);
+	struct mrc_ev *ev = mrc_ev_find(health->pool, id);
 	u32 time = now >> PROBE_TIME_SHIFT;
 
 	if (!ev || ev->state == MRC_EV_DENIED || !(health->local & BIT(mrc_ev_plane(id))))
 		return false;
 	if (ev->awaits_answer) {
-		if (time - ev->probe_time <= patience >> PROBE_TIME_SHIFT)
+		if (time - ev->probe_time <= pto >> PROBE_TIME_SHIFT)
 			return false;
+		/* The last probe went unanswered, so the count of answers starts again. */
 		ev->first_probe = false;
 		ev->countdown =
-			ev->suspicion >= SUSPECT ? ANSWERS_FOR_SUSPECT : ANSWERS_AFTER_SILENCE;
+			ev->loss_score >= LOSSY_SCORE ? ANSWERS_IF_LOSSY : ANSWERS_AFTER_SILENCE;
 	}
 	ev->awaits_answer = true;
 	ev->probe_time = time;
 	return true;
 }
 
-static u16 choose_probe(struct mrc_health *health, u64 now, u64 patience)
+static u16 choose_probe(struct mrc_health *health, u64 now, u64 pto)
 {
 	u16 id;
 
@@ -278,27 +281,27 @@ static u16 choose_probe(struct mrc_health *health, u64 now, u64 patience)
 			id = next_slow_probe(health);
 			health->slow_credit--;
 		}
-		if (start_probe(health, now, patience, id)) {
+		if (start_probe(health, now, pto, id)) {
 			health->budget -= MRC_PROBE_COST;
 			return id;
 		}
 	}
-	if (!take_slow_turn(health, now, patience))
+	if (!take_slow_turn(health, now, pto))
 		return MRC_NO_EV;
 	id = next_slow_probe(health);
-	return start_probe(health, now, patience, id) ? id : MRC_NO_EV;
+	return start_probe(health, now, pto, id) ? id : MRC_NO_EV;
 }
 
-u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 patience, bool *new_return)
+u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 pto, bool *new_return)
 {
-	u16 id = choose_probe(health, now, patience);
+	u16 id = choose_probe(health, now, pto);
 
 	if (id != MRC_NO_EV) {
 		u32 plane = BIT(mrc_ev_plane(id));
 
 		/* A plane that is avoided carries no data that would mend its way back. */
-		*new_return = (health->unheard | mrc_health_avoided(health)) & plane;
-		health->unheard &= ~plane;
+		*new_return = (health->losing_replies | mrc_health_avoided(health)) & plane;
+		health->losing_replies &= ~plane;
 	}
 	return id;
 }
@@ -307,7 +310,7 @@ static void plane_answered(struct mrc_health *health, u64 now, u8 plane)
 {
 	if (!(mrc_health_avoided(health) & BIT(plane)))
 		return;
-	mrc_notify(health->table.observer, MRC_EVENT_EV_PLANE_ANSWERED, 0, 0, plane);
+	mrc_notify(health->pool->observer, MRC_EVENT_EV_PLANE_ANSWERED, 0, 0, plane);
 	health->planes[plane - 1].losses = 0;
 	health->silent &= ~BIT(plane);
 	health->peer |= BIT(plane);
@@ -316,7 +319,7 @@ static void plane_answered(struct mrc_health *health, u64 now, u8 plane)
 
 void mrc_health_answered(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark)
 {
-	struct mrc_ev *ev = mrc_ev_find(&health->table, id);
+	struct mrc_ev *ev = mrc_ev_find(health->pool, id);
 
 	if (!ev || !ev->awaits_answer)
 		return;
@@ -328,15 +331,15 @@ void mrc_health_answered(struct mrc_health *health, u64 now, u16 id, enum mrc_ma
 		return;
 
 	if (ev->first_probe)
-		health->acquittals = min(health->acquittals + 2, MAX_ACQUITTALS);
+		health->false_alarms = min(health->false_alarms + 2, MAX_FALSE_ALARMS);
 	if (ev->countdown > 1) {
 		/* One repair mends many EVs, so each answer from one sends for two more. */
-		if (ev->suspicion < SUSPECT)
+		if (ev->loss_score < LOSSY_SCORE)
 			health->slow_credit = min(health->slow_credit + 2, MRC_URGENT_PROBES);
 		ev->countdown--;
 		probe_urgently(health, id);
 		return;
 	}
-	mrc_ev_set_state(&health->table, id, mark == MRC_MARK_SKIP_ONCE ? MRC_EV_SKIP : MRC_EV_GOOD,
+	mrc_ev_set_state(health->pool, id, mark == MRC_MARK_SKIP_ONCE ? MRC_EV_SKIP : MRC_EV_GOOD,
 			 MRC_EVENT_EV_GOOD_PROBE);
 }

@@ -7,7 +7,7 @@
  * within a round trip. An EV that misses a probe, or loses packets much more
  * often than the others do, must answer several in a row, and waits for them
  * in a slow round that costs a small share of the traffic. Once several losses
- * have proved to be chance, it takes two in a row to retire an EV.
+ * have proved to be chance, it takes two in a row to put an EV out of use.
  */
 #ifndef MRC_PROTO_PATH_HEALTH_H
 #define MRC_PROTO_PATH_HEALTH_H
@@ -29,16 +29,16 @@ struct mrc_plane_health {
 };
 
 /**
- * struct mrc_health - what a requester knows of its paths
- * @table: the EVs
+ * struct mrc_health - what a sender knows of its paths
+ * @pool: the EVs, whose states it sets
  * @planes: by number less one
  * @local: planes that can send
  * @peer: planes that the peer reports as up, or that have answered since
  * @silent: planes on which everything gets lost
- * @unheard: planes whose requests arrive and whose replies do not
- * @proven: the EV that a SACK last echoed, or MRC_NO_EV
+ * @losing_replies: planes whose requests arrive and whose replies do not
+ * @last_good: the EV that a SACK last echoed, or MRC_NO_EV
  * @loss_rate: the recent share of packets lost, over all paths
- * @acquittals: how far losses by chance have lately outnumbered the others
+ * @false_alarms: how far losses by chance have lately outnumbered those of bad EVs
  * @budget: data packets that have not been spent on probes
  * @urgent: ring of the ids that are to be probed at once
  * @urgent_head: its first entry
@@ -52,15 +52,15 @@ struct mrc_plane_health {
  * @plane_is_next: planes and EVs take turns in the slow round
  */
 struct mrc_health {
-	struct mrc_ev_pool table;
+	struct mrc_ev_pool *pool;
 	struct mrc_plane_health planes[MRC_MAX_PLANES];
 	u32 local;
 	u32 peer;
 	u32 silent;
-	u32 unheard;
-	u16 proven;
+	u32 losing_replies;
+	u16 last_good;
 	u32 loss_rate;
-	u8 acquittals;
+	u8 false_alarms;
 	u16 budget;
 
 	u16 urgent[MRC_URGENT_PROBES];
@@ -76,9 +76,20 @@ struct mrc_health {
 	bool plane_is_next;
 };
 
-void mrc_health_init(struct mrc_health *health, const struct mrc_connection *conn, u16 ev_count);
+void mrc_health_init(struct mrc_health *health, struct mrc_ev_pool *pool);
 void mrc_health_set_local(struct mrc_health *health, u64 now, u32 planes);
 void mrc_health_set_peer(struct mrc_health *health, u64 now, u32 planes);
+
+static inline bool mrc_health_has_plane(const struct mrc_health *health)
+{
+	return health->local;
+}
+
+/* So many losses are taken for the overflow of a queue that does not mark. */
+static inline bool mrc_health_loss_is_heavy(const struct mrc_health *health)
+{
+	return health->loss_rate > MRC_LOSS_RATE_ONE / 10;
+}
 
 /* Planes that can send, and are believed not to reach the peer. */
 static inline u32 mrc_health_avoided(const struct mrc_health *health)
@@ -86,15 +97,16 @@ static inline u32 mrc_health_avoided(const struct mrc_health *health)
 	return health->local & (~health->peer | health->silent);
 }
 
-static inline bool mrc_health_has_patients(const struct mrc_health *health)
+/* Whether the slow round has an EV or a plane to probe. */
+static inline bool mrc_health_is_degraded(const struct mrc_health *health)
 {
-	return health->local && (health->table.bad || mrc_health_avoided(health));
+	return health->local && (health->pool->bad || mrc_health_avoided(health));
 }
 
 /* While this is false, mrc_health_next_probe() has nothing. */
 static inline bool mrc_health_may_probe(const struct mrc_health *health)
 {
-	return health->urgent_count || health->slow_credit || mrc_health_has_patients(health);
+	return health->urgent_count || health->slow_credit || mrc_health_is_degraded(health);
 }
 
 static inline void mrc_health_sent(struct mrc_health *health)
@@ -104,21 +116,21 @@ static inline void mrc_health_sent(struct mrc_health *health)
 	health->slow_idle = 0;
 }
 
-/* An EV that is under suspicion has delivered a packet. */
-void mrc_health_relieve(struct mrc_health *health, u16 id);
+/* An EV that has a loss score has delivered a packet. */
+void mrc_health_lower_score(struct mrc_health *health, u16 id);
 
 static inline void mrc_health_delivered(struct mrc_health *health, u16 id, u64 sent)
 {
 	struct mrc_plane_health *plane = &health->planes[mrc_ev_plane(id) - 1];
-	const struct mrc_ev *ev = mrc_ev_find(&health->table, id);
+	const struct mrc_ev *ev = mrc_ev_find(health->pool, id);
 
 	health->loss_rate -= health->loss_rate / MRC_LOSS_RATE_PACKETS;
 	if (sent > plane->delivered_sent) {
 		plane->delivered_sent = sent;
 		plane->losses = 0;
 	}
-	if (ev && ev->suspicion)
-		mrc_health_relieve(health, id);
+	if (ev && ev->loss_score)
+		mrc_health_lower_score(health, id);
 }
 
 /* False if the plane is known to be down, so that the loss says nothing of congestion. */
@@ -126,27 +138,27 @@ bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum 
 
 /* A SACK echoed @id with @mark. */
 void mrc_health_echoed(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark);
-void mrc_health_trimmed(struct mrc_health *health, u16 id);
 
-static inline void mrc_health_prove(struct mrc_health *health, u16 id)
+/* A probe on @id has been answered. */
+static inline void mrc_health_set_good(struct mrc_health *health, u16 id)
 {
-	health->proven = id;
+	health->last_good = id;
 }
 
 /* Like mrc_ev_pick(), but prefers an EV that is known to have worked just now. */
-u16 mrc_health_pick_proven(struct mrc_health *health, u16 avoid);
+u16 mrc_health_pick_good(struct mrc_health *health, u16 avoid);
 
 /* A packet on @id arrived and asked for a SACK, and that has not come. */
 void mrc_health_missed_reply(struct mrc_health *health, u16 id);
 
 /*
  * The EV to probe now, or MRC_NO_EV. @new_return says whether to ask the
- * responder for another return path. A probe is overdue after @patience.
+ * peer for another return path. A probe is overdue after @pto.
  */
-u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 patience, bool *new_return);
+u16 mrc_health_next_probe(struct mrc_health *health, u64 now, u64 pto, bool *new_return);
 void mrc_health_answered(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark);
 
 /* When the next probe is due, or MRC_NEVER. */
-u64 mrc_health_deadline(const struct mrc_health *health, u64 patience);
+u64 mrc_health_deadline(const struct mrc_health *health, u64 pto);
 
 #endif /* MRC_PROTO_PATH_HEALTH_H */

@@ -8,9 +8,9 @@
 #include <linux/types.h>
 
 /* Until the RTT is known, a probe that comes too early costs less than one that comes late. */
-#define MRC_FIRST_PATIENCE (2 * NSEC_PER_MSEC)
-#define MRC_MAX_PATIENCE_IN_RTTS 16
-#define MRC_MAX_MARGIN_IN_RTTS 4
+#define MRC_INITIAL_PTO (2 * NSEC_PER_MSEC)
+#define MRC_MAX_PTO_IN_RTTS 16
+#define MRC_MAX_REORDER_IN_RTTS 4
 
 /**
  * struct mrc_rtt - estimates, all 0 before the first sample
@@ -34,21 +34,21 @@ void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample);
 void mrc_rtt_overtaken(struct mrc_rtt *rtt, u64 lead);
 
 /* A packet was resent, and the first copy then arrived. */
-void mrc_rtt_misjudged(struct mrc_rtt *rtt, u64 now);
+void mrc_rtt_spurious_loss(struct mrc_rtt *rtt, u64 now);
 
-/* A packet is lost if it is missing when one sent this much later has arrived. */
-static inline u64 mrc_rtt_margin(const struct mrc_rtt *rtt)
+/* RACK's reordering window: a packet is lost if one sent this much later arrives without it. */
+static inline u64 mrc_rtt_reorder_window(const struct mrc_rtt *rtt)
 {
-	return clamp(rtt->reorder, rtt->smoothed / 2, MRC_MAX_MARGIN_IN_RTTS * rtt->smoothed);
+	return clamp(rtt->reorder, rtt->smoothed / 2, MRC_MAX_REORDER_IN_RTTS * rtt->smoothed);
 }
 
-/* A reply is overdue after this long. */
-static inline u64 mrc_rtt_patience(const struct mrc_rtt *rtt)
+/* The probe timeout: a reply is overdue after this long. */
+static inline u64 mrc_rtt_pto(const struct mrc_rtt *rtt)
 {
 	if (!rtt->smoothed)
-		return MRC_FIRST_PATIENCE;
-	return clamp(rtt->peak + rtt->peak / 4, rtt->smoothed + mrc_rtt_margin(rtt),
-		     MRC_MAX_PATIENCE_IN_RTTS * rtt->smoothed);
+		return MRC_INITIAL_PTO;
+	return clamp(rtt->peak + rtt->peak / 4, rtt->smoothed + mrc_rtt_reorder_window(rtt),
+		     MRC_MAX_PTO_IN_RTTS * rtt->smoothed);
 }
 
 #endif /* MRC_PROTO_PATH_RTT_H */

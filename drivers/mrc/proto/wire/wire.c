@@ -58,7 +58,7 @@ static void encode_timestamp(const struct mrc_timestamp *timestamp, u8 *tseth)
 	tseth[3] = TSETH_TYPE_TIMESTAMP;
 }
 
-static unsigned int encode_write(const struct mrc_packet *pkt, u8 *bth)
+static unsigned int encode_data(const struct mrc_packet *pkt, u8 *bth)
 {
 	u8 *meth = bth + MRC_BTH_LEN;
 	u8 *reth = meth + MRC_METH_LEN + (pkt->timestamp.present ? MRC_TSETH_LEN : 0);
@@ -162,7 +162,7 @@ static unsigned int encode_control(const struct mrc_packet *pkt, u8 *bth)
 unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth)
 {
 	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA))
-		return encode_write(pkt, bth);
+		return encode_data(pkt, bth);
 	return encode_control(pkt, bth);
 }
 
@@ -188,7 +188,7 @@ static void decode_timestamp(struct mrc_timestamp *timestamp, const u8 *tseth)
 	timestamp->private_units = tseth[2] & TSETH_PRIVATE_UNITS;
 }
 
-static enum mrc_wire_result decode_write(struct mrc_packet *pkt, const u8 *bth, unsigned int length)
+static enum mrc_wire_result decode_data(struct mrc_packet *pkt, const u8 *bth, unsigned int length)
 {
 	unsigned int pad = bth[1] >> BTH_PAD_SHIFT & 3;
 	unsigned int overhead = mrc_wire_header_length(pkt) + pad + MRC_ICRC_LEN;
@@ -332,7 +332,7 @@ enum mrc_wire_result mrc_wire_decode(struct mrc_packet *pkt, const u8 *bth, unsi
 	if (pkt->opcode != MRC_OP_NACK && pkt->path.udp_length != arrived)
 		return pkt->path.udp_length > arrived ? MRC_WIRE_TRUNCATED : MRC_WIRE_BAD_LENGTH;
 	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA))
-		return decode_write(pkt, bth, length);
+		return decode_data(pkt, bth, length);
 
 	headers = mrc_wire_header_length(pkt);
 	/* Another algorithm's state may have any length, or be absent. */

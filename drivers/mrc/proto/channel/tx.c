@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Chooses the packets that leave next, and their paths. */
+#include <linux/limits.h>
+
+#include "tx_internal.h"
+
+/*
+ * Asking for a SACK whenever the congestion window fills would split it into
+ * ever smaller bursts, each with a SACK of its own. This many requests per
+ * window keep it turning.
+ */
+#define REQUESTS_PER_WINDOW 4
+/* Prompt runs that follow each other closely share an ACK. */
+#define PACKETS_PER_PROMPT_ACK 8
+
+void mrc_tx_init(struct mrc_tx *tx, void *storage, const struct mrc_tx_config *config,
+		 struct mrc_ev_pool *pool, struct mrc_health *health, struct mrc_cc *cc)
+{
+	tx->config = *config;
+	tx->pool = pool;
+	tx->health = health;
+	tx->cc = cc;
+	tx->remembered = config->first_psn;
+	tx->acked = config->first_psn;
+	tx->sacked = config->first_psn;
+	tx->mpr = config->mpr;
+	mrc_flight_init(&tx->flight, storage, config->mpr, config->first_psn);
+}
+
+static __always_inline bool may_send(const struct mrc_tx *tx, u32 seq)
+{
+	if (unlikely(tx->has_withdrawn) && !mrc_seq_before(seq, tx->withdrawn_first))
+		return false;
+	/* The oldest packet goes even if it was refused, as nothing else can make room. */
+	if (seq == tx->flight.first)
+		return true;
+	return seq - tx->flight.first < (u32)tx->mpr * MRC_MPR_UNIT &&
+	       (!tx->has_refused || mrc_seq_before(seq, tx->refused));
+}
+
+/* The size of @seq if only the congestion window could hold it back; or else 0. */
+static __always_inline u32 ready_size(const struct mrc_tx *tx, u32 seq, u32 next_size)
+{
+	if (!may_send(tx, seq))
+		return 0;
+	if (seq != tx->flight.next)
+		return mrc_flight_slot(&tx->flight, seq)->size;
+	if (!tx->run.count)
+		return next_size;
+	return tx->run.count == 1 ? tx->run.last_size : tx->run.size;
+}
+
+static bool fits_cwnd(const struct mrc_tx *tx, u32 size)
+{
+	return mrc_tx_inflight(tx) + size <= mrc_cc_window(tx->cc);
+}
+
+bool mrc_tx_blocked(const struct mrc_tx *tx, u32 next_size, bool more)
+{
+	u32 size;
+
+	if (tx->timers.pause_end)
+		return true;
+	if (!more && !tx->run.count && !tx->flight.lost_count)
+		return !may_send(tx, tx->flight.next);
+	size = ready_size(tx, mrc_flight_to_send(&tx->flight), next_size);
+	return !size || !fits_cwnd(tx, size);
+}
+
+static __always_inline void start_request(const struct mrc_tx *tx, struct mrc_packet *pkt,
+					  u8 opcode, u32 seq, u16 ev)
+{
+	mrc_packet_start(pkt, opcode, tx->config.conn.remote_qpn, seq);
+	pkt->path = (struct mrc_path){
+		.entropy = mrc_ev_entropy(tx->pool, ev),
+		.plane = mrc_ev_plane(ev),
+		.traffic_class =
+			tx->config.peer_trim_nack ? MRC_CLASS_TRIMMABLE : MRC_CLASS_NO_TRIM,
+	};
+}
+
+static void build_qp_probe(const struct mrc_tx *tx, struct mrc_packet *pkt, u16 ev, u16 id)
+{
+	start_request(tx, pkt, MRC_OP_PROBE, 0, ev);
+	pkt->probe = (struct mrc_probe){ .id = id,
+					 .spdcid = tx->config.conn.local_qpn,
+					 .dpdcid = tx->config.conn.remote_qpn };
+	mrc_wire_set_length(pkt);
+}
+
+static __always_inline void start_segment(struct mrc_tx *tx, u64 now, struct mrc_segment *segment,
+					  u32 seq, u32 cookie, u16 ev)
+{
+	start_request(tx, &segment->pkt, 0, seq, ev);
+	segment->cookie = cookie;
+	tx->timers.last_send = now;
+	mrc_health_sent(tx->health);
+}
+
+static void mark_resent(const struct mrc_tx *tx, struct mrc_packet *pkt, enum mrc_event_id cause)
+{
+	pkt->retransmit = true;
+	pkt->ack_request = true;
+	if (tx->config.peer_trim_nack)
+		pkt->path.traffic_class = MRC_CLASS_RETRANSMIT;
+	mrc_notify_packet(tx->config.conn.observer, cause, pkt);
+}
+
+/* Whether the new segment that has just been put in flight should ask for a SACK. */
+static bool wants_sack(const struct mrc_tx *tx, u32 next_size)
+{
+	u32 size = ready_size(tx, tx->flight.next, next_size);
+
+	if (!size || tx->unasked_bytes >= mrc_cc_window(tx->cc) / REQUESTS_PER_WINDOW)
+		return true;
+	/* In a window of a packet or two, no earlier request may be left in flight. */
+	if (tx->unasked_bytes >= mrc_tx_inflight(tx) && !fits_cwnd(tx, size))
+		return true;
+	return !tx->run.count && tx->run.prompt && tx->unasked_packets >= PACKETS_PER_PROMPT_ACK;
+}
+
+/* Sends the lowest lost segment, or else a new one. */
+static bool send_segment(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_segment *segment)
+{
+	u32 seq = mrc_flight_to_send(&tx->flight), size = ready_size(tx, seq, 0);
+	struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
+	struct mrc_packet *pkt = &segment->pkt;
+	bool resend = seq != tx->flight.next;
+	u16 ev;
+
+	if (!size)
+		return false;
+	if (!fits_cwnd(tx, size) && !(resend && tx->timers.ignore_cwnd)) {
+		mrc_cc_limited(tx->cc);
+		return false;
+	}
+	/* A packet that was lost twice holds up all others, so it takes the safest path. */
+	if (resend && slot->sends > 1)
+		ev = mrc_health_pick_good(tx->health, slot->ev);
+	else
+		ev = mrc_ev_pick(tx->pool, resend ? slot->ev : MRC_NO_EV);
+	if (ev == MRC_NO_EV)
+		return false;
+
+	if (!resend) {
+		tx->run.count--;
+		*slot = (struct mrc_slot){ .cookie = tx->run.cookie,
+					   .size = size,
+					   .may_stall = tx->run.may_stall && !tx->run.count };
+	}
+	mrc_flight_send(&tx->flight, seq);
+	start_segment(tx, now, segment, seq, slot->cookie, ev);
+	tx->timers.ignore_cwnd = false;
+	tx->sent_bytes += size;
+	tx->unasked_bytes += size;
+	tx->unasked_packets++;
+	if (resend)
+		mark_resent(tx, pkt, slot->cause);
+	else
+		pkt->ack_request = wants_sack(tx, next_size);
+	if (pkt->ack_request) {
+		tx->unasked_bytes = 0;
+		tx->unasked_packets = 0;
+	}
+
+	slot->sent = now;
+	slot->ev = ev;
+	slot->sends += slot->sends < U8_MAX;
+	slot->ack_request = pkt->ack_request;
+	slot->echoed = false;
+	return true;
+}
+
+/* The peer answers a duplicate with an ACK, or with the reason why there is none. */
+static bool send_duplicate(struct mrc_tx *tx, u64 now, struct mrc_segment *segment)
+{
+	const struct mrc_flight *flight = &tx->flight;
+	bool stalled = mrc_flight_is_stalled(flight);
+	u32 seq = tx->awaited, cookie = tx->awaited_cookie;
+	u16 ev;
+
+	tx->timers.duplicate_due = false;
+	if (stalled && may_send(tx, flight->first)) {
+		seq = flight->first;
+		cookie = mrc_flight_slot(flight, seq)->cookie;
+	} else if (!mrc_tx_lacks_ack(tx)) {
+		return false;
+	}
+	ev = mrc_ev_pick(tx->pool, MRC_NO_EV);
+	if (ev == MRC_NO_EV)
+		return false;
+
+	start_segment(tx, now, segment, seq, cookie, ev);
+	mark_resent(tx, &segment->pkt, stalled ? MRC_EVENT_RESEND_RNR : MRC_EVENT_RESEND_FOR_ACK);
+	/* The slot keeps the time of the earlier sending, so this SACK must not be timed. */
+	if (mrc_flight_remembers(flight, seq))
+		mrc_flight_slot(flight, seq)->echoed = true;
+	return true;
+}
+
+static bool send_tail_loss_probe(struct mrc_tx *tx, u64 now, struct mrc_packet *pkt)
+{
+	struct mrc_timers *timers = &tx->timers;
+	/* The last good path may have just died, and any other may have long been dead. */
+	u16 ev = timers->unanswered % 2 ? mrc_ev_pick(tx->pool, MRC_NO_EV) :
+					  mrc_health_pick_good(tx->health, MRC_NO_EV);
+
+	timers->tlp_due = false;
+	if (ev == MRC_NO_EV)
+		return false;
+	build_qp_probe(tx, pkt, ev, timers->tlp_id);
+	/*
+	 * MRC gives the AR and rtx bits of a probe no meaning. Our receiving end takes
+	 * the first as a request for an ACK, and the second for another return path.
+	 */
+	pkt->ack_request = true;
+	pkt->retransmit = timers->unanswered;
+	timers->unanswered++;
+	timers->tlp_sent[timers->tlp_id % MRC_TLP_HISTORY] = now;
+	timers->tlp_ev[timers->tlp_id % MRC_TLP_HISTORY] = ev;
+	timers->tlp_id = (timers->tlp_id + 1) % MRC_PROBE_HEALTH;
+	return true;
+}
+
+static bool send_health_probe(struct mrc_tx *tx, u64 now, struct mrc_packet *pkt)
+{
+	bool new_return;
+	u16 ev = mrc_health_next_probe(tx->health, now, mrc_rtt_pto(&tx->rtt), &new_return);
+
+	if (ev == MRC_NO_EV)
+		return false;
+	build_qp_probe(tx, pkt, ev, MRC_PROBE_HEALTH | ev);
+	pkt->retransmit = new_return;
+	return true;
+}
+
+static bool send_next_packet(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_segment *segment)
+{
+	const struct mrc_timers *timers = &tx->timers;
+
+	/* A pause spares the peer data. Paths are still probed during it. */
+	if (unlikely(mrc_health_may_probe(tx->health)) && send_health_probe(tx, now, &segment->pkt))
+		return true;
+	if (timers->pause_end)
+		return false;
+	return (timers->duplicate_due && send_duplicate(tx, now, segment)) ||
+	       (timers->tlp_due && send_tail_loss_probe(tx, now, &segment->pkt)) ||
+	       send_segment(tx, now, next_size, segment);
+}
+
+unsigned int mrc_tx_burst(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_segment *burst,
+			  unsigned int budget)
+{
+	unsigned int count = 0;
+
+	if (tx->status != MRC_STATUS_OK)
+		return 0;
+	if (!tx->timers.running && tx->run.count)
+		mrc_tx_start_timers(tx, now);
+
+	while (count < budget && (tx->run.count || !next_size) &&
+	       send_next_packet(tx, now, next_size, &burst[count]))
+		count++;
+	return count;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the files of a channel's sending end share with each other. */
+#ifndef MRC_PROTO_CHANNEL_TX_INTERNAL_H
+#define MRC_PROTO_CHANNEL_TX_INTERNAL_H
+
+#include "tx.h"
+
+/* The id of a probe that tests an EV is this bit and the EV's id. Tail-loss probes count up. */
+#define MRC_PROBE_HEALTH 0x8000
+
+/* What one SACK shows, in sequence numbers. */
+struct mrc_report {
+	u64 trigger_sent; /* when the packet or probe that drew it left; 0 if not known */
+	u64 bitmap;
+	u32 base;
+	u32 first; /* the packet after its cumulative ack */
+	u32 received; /* @first plus the packets above it that have arrived */
+	bool counts; /* the SACK says how many those are */
+};
+
+/* Whether the awaited packet has arrived, with all before it, and lacks only its transport ACK. */
+static inline bool mrc_tx_lacks_ack(const struct mrc_tx *tx)
+{
+	return tx->has_awaited && mrc_seq_before(tx->awaited, tx->flight.first);
+}
+
+/* tx_loss.c */
+void mrc_tx_deliver(struct mrc_tx *tx, u64 now, u32 base, u64 bits);
+void mrc_tx_advance(struct mrc_tx *tx, u64 now, u32 first);
+void mrc_tx_lose(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause);
+void mrc_tx_find_losses(struct mrc_tx *tx, u64 now, const struct mrc_report *report);
+
+/* tx_timer.c */
+void mrc_tx_start_timers(struct mrc_tx *tx, u64 now);
+void mrc_tx_note_reply(struct mrc_tx *tx, u64 now, bool progress);
+void mrc_tx_charge_nack(struct mrc_tx *tx, u64 now, u32 seq);
+
+#endif /* MRC_PROTO_CHANNEL_TX_INTERNAL_H */

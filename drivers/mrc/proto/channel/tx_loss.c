@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Records which packets have arrived, and decides which are lost.
+ *
+ * This is RACK (RFC 8985): a packet is lost when the peer still lacked it on
+ * receiving a packet or probe that left more than the reordering window later.
+ * Unlike TCP's it has no reordering timer, since either host may just have
+ * stalled. When replies stop, a tail-loss probe draws the SACK that decides.
+ */
+#include "tx_internal.h"
+
+/* A reply that so many packets have overtaken is taken for another connection's. */
+#define REPLY_REACH 0x10000
+/* One SACK looks at no more packets than this that it cannot decide about. */
+#define MAX_UNDECIDED 64
+
+static bool was_inferred(const struct mrc_slot *slot)
+{
+	return slot->cause == MRC_EVENT_RESEND_FAST ||
+	       slot->cause == MRC_EVENT_RESEND_EARLY_TIMEOUT;
+}
+
+static void notify_slot(const struct mrc_tx *tx, enum mrc_event_id id, u32 seq)
+{
+	u16 ev = mrc_flight_slot(&tx->flight, seq)->ev;
+
+	mrc_notify(tx->config.conn.observer, id, seq, mrc_ev_entropy(tx->pool, ev),
+		   mrc_ev_plane(ev));
+}
+
+/*
+ * Whether the packet was taken for lost, and it is the first copy that has arrived.
+ * The second cannot have been there and back in less than the base RTT.
+ */
+static __always_inline bool was_only_late(const struct mrc_tx *tx, u64 now, u32 seq)
+{
+	const struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
+
+	return mrc_flight_is_lost(&tx->flight, seq) ||
+	       (slot->sends > 1 && !slot->echoed && now < slot->sent + mrc_cc_base_rtt(tx->cc));
+}
+
+static void undo_loss(struct mrc_tx *tx, u64 now, u32 seq)
+{
+	const struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
+
+	if (!was_inferred(slot))
+		return;
+	notify_slot(tx, MRC_EVENT_LOSS_SPURIOUS, seq);
+	mrc_rtt_spurious_loss(&tx->rtt, now);
+	mrc_cc_undo_loss(tx->cc, slot->size);
+}
+
+static __always_inline void take_arrival(struct mrc_tx *tx, u64 now, u32 seq)
+{
+	const struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
+
+	if (unlikely(was_only_late(tx, now, seq))) {
+		undo_loss(tx, now, seq);
+	} else {
+		mrc_health_delivered(tx->health, slot->ev, slot->sent);
+		/* Its own SACK should have told of it, so that was probably lost on the way back. */
+		if (slot->ack_request && !slot->echoed)
+			mrc_health_missed_reply(tx->health, slot->ev);
+		if (slot->shown_missing && slot->sends == 1 && tx->newest_echo > slot->sent)
+			mrc_rtt_overtaken(&tx->rtt, tx->newest_echo - slot->sent);
+	}
+	mrc_flight_arrive(&tx->flight, seq);
+}
+
+/* Records the arrival of @base + i for each bit i of @bits, unless it is no news. */
+void mrc_tx_deliver(struct mrc_tx *tx, u64 now, u32 base, u64 bits)
+{
+	struct mrc_flight *flight = &tx->flight;
+
+	bits &= mrc_seq_span(base, flight->first, flight->next);
+	if (!bits)
+		return;
+	for (bits &= ~mrc_bitmap_read(&flight->delivered, base); bits; bits &= bits - 1) {
+		take_arrival(tx, now, base + __ffs64(bits));
+		mrc_flight_mark(flight, base + __ffs64(bits));
+	}
+}
+
+/* Records that all packets before @first have arrived. They must have been sent. */
+void mrc_tx_advance(struct mrc_tx *tx, u64 now, u32 first)
+{
+	struct mrc_flight *flight = &tx->flight;
+
+	if (!mrc_seq_before(flight->first, first))
+		return;
+	for (; flight->first != first; flight->first++)
+		if (!mrc_flight_unmark(flight, flight->first))
+			take_arrival(tx, now, flight->first);
+	if (first - tx->remembered > REPLY_REACH)
+		tx->remembered = first - REPLY_REACH;
+	tx->has_refused = false;
+	/* The cumulative ack has moved, so whatever the peer lacked, it has found. */
+	tx->timers.pause_end = 0;
+	tx->timers.stalled = false;
+}
+
+/* Resends a packet that vanished, and holds that against its path and the window. */
+void mrc_tx_lose(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause)
+{
+	const struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
+	enum mrc_event_id why = cause == MRC_EVENT_RESEND_TIMEOUT ? MRC_EVENT_EV_BAD_TIMEOUT :
+								    MRC_EVENT_EV_BAD_LOSS;
+
+	mrc_flight_lose(&tx->flight, seq, cause);
+	if (mrc_health_lost(tx->health, now, slot->ev, slot->sent, why))
+		mrc_cc_lost(tx->cc, now, slot->size, mrc_health_loss_is_heavy(tx->health));
+}
+
+static void note_holes(struct mrc_flight *flight, const struct mrc_report *report)
+{
+	u64 holes;
+
+	if (!report->bitmap)
+		return;
+	holes = ~report->bitmap & (BIT_ULL(fls64(report->bitmap) - 1) - 1) &
+		mrc_seq_span(report->base, flight->first, flight->next);
+	for (; holes; holes &= holes - 1)
+		mrc_flight_slot(flight, report->base + __ffs64(holes))->shown_missing = true;
+}
+
+/* A SACK shows 64 packets, and one that it does not mention may well have arrived. */
+static bool shows_missing(const struct mrc_flight *flight, const struct mrc_report *report, u32 seq)
+{
+	if (seq == report->first ||
+	    (report->counts && report->received == flight->first + flight->delivered_count))
+		return true;
+	if (mrc_seq_before(seq, report->base))
+		return mrc_flight_slot(flight, seq)->shown_missing;
+	return seq - report->base < MRC_SACK_BITS;
+}
+
+void mrc_tx_find_losses(struct mrc_tx *tx, u64 now, const struct mrc_report *report)
+{
+	struct mrc_flight *flight = &tx->flight;
+	u64 reorder_window = mrc_rtt_reorder_window(&tx->rtt);
+	unsigned int undecided = 0;
+	u16 index = flight->oldest;
+
+	note_holes(flight, report);
+	while (index != MRC_NO_SLOT && undecided < MAX_UNDECIDED) {
+		const struct mrc_slot *slot = &flight->slots[index];
+		u32 seq = mrc_flight_seq(flight, index);
+
+		/* The list is in the order of sending, so all that follow are too young as well. */
+		if (slot->sent + reorder_window >= report->trigger_sent)
+			break;
+		index = slot->newer;
+
+		/* MRC allows one resend on a SACK's word alone; later ones wait for a timer. */
+		if (!shows_missing(flight, report, seq))
+			undecided++;
+		else if (slot->sends == 1)
+			mrc_tx_lose(tx, now, seq, MRC_EVENT_RESEND_FAST);
+		else if (now >= slot->sent + mrc_rtt_pto(&tx->rtt))
+			mrc_tx_lose(tx, now, seq, MRC_EVENT_RESEND_EARLY_TIMEOUT);
+		else
+			undecided++;
+	}
+}
