@@ -34,32 +34,35 @@ static int create_in_kernel(struct mrcv_cq *cq, int cqe, struct ibv_comp_channel
 		.comp_channel = channel ? channel->fd : -1,
 	};
 	struct ib_uverbs_create_cq_resp resp;
-	struct mrc_create_cq_resp rings;
+	struct mrc_create_cq_cmd ring = { .ring = cq->ring.info };
 	int err;
 
 	err = mrcv_execute(cq->ibv.context, MRCV_COMMAND(CREATE_CQ, cmd, .out = MRCV_BUFFER(resp),
-							 .driver_out = MRCV_BUFFER(rings)));
+							 .driver_in = MRCV_BUFFER(ring)));
 	if (err)
 		return err;
 	cq->ibv.handle = resp.cq_handle;
 	cq->ibv.cqe = resp.cqe;
-	err = mrcv_ring_map(&cq->ring, cq->ibv.context, &rings.ring);
-	if (err)
-		destroy_in_kernel(&cq->ibv);
-	return err;
+	return 0;
 }
 
 struct ibv_cq *mrcv_create_cq(struct ibv_context *context, int cqe,
 			      struct ibv_comp_channel *channel, int comp_vector)
 {
-	struct mrcv_cq *cq = calloc(1, sizeof(*cq));
+	struct mrcv_cq *cq;
 	int err;
 
+	if (cqe < 1 || cqe > MRC_MAX_CQE)
+		return mrcv_fail(EINVAL);
+	cq = calloc(1, sizeof(*cq));
 	if (!cq)
 		return NULL;
 	cq->ibv.context = context;
-	err = create_in_kernel(cq, cqe, channel, comp_vector);
+	err = mrcv_ring_alloc(&cq->ring, cqe, sizeof(struct mrc_cqe));
+	if (!err)
+		err = create_in_kernel(cq, cqe, channel, comp_vector);
 	if (err) {
+		mrcv_ring_free(&cq->ring);
 		free(cq);
 		return mrcv_fail(err);
 	}
@@ -90,7 +93,7 @@ int mrcv_destroy_cq(struct ibv_cq *ibcq)
 
 	if (err)
 		return err;
-	mrcv_ring_unmap(&cq->ring);
+	mrcv_ring_free(&cq->ring);
 	free(cq);
 	return 0;
 }

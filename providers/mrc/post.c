@@ -33,7 +33,7 @@ static inline int begin_write(struct mrcv_qp *qp, uint64_t wr_id, unsigned int f
 		.wr_id = wr_id,
 		.remote_addr = remote_addr,
 		.rkey = rkey,
-		.opcode = MRC_WQE_WRITE,
+		.opcode = IB_UVERBS_WR_RDMA_WRITE,
 		.flags = (flags & IBV_SEND_SIGNALED ? MRC_WQE_SIGNALED : 0) |
 			 (flags & IBV_SEND_SOLICITED ? MRC_WQE_SOLICITED : 0) |
 			 (flags & IBV_SEND_FENCE ? MRC_WQE_FENCE : 0),
@@ -43,19 +43,24 @@ static inline int begin_write(struct mrcv_qp *qp, uint64_t wr_id, unsigned int f
 
 static void set_immediate(struct mrc_send_wqe *wqe, __be32 imm_data)
 {
-	wqe->opcode = MRC_WQE_WRITE_IMM;
+	wqe->opcode = IB_UVERBS_WR_RDMA_WRITE_WITH_IMM;
 	wqe->imm_data = imm_data;
+}
+
+static inline void copy_sges(void *to, const struct ibv_sge *list, size_t count)
+{
+	struct mrc_sge *sges = to;
+
+	for (size_t i = 0; i < count; i++)
+		sges[i] = (struct mrc_sge){ list[i].addr, list[i].length, list[i].lkey };
 }
 
 static inline int set_sges(const struct mrcv_qp *qp, struct mrc_send_wqe *wqe,
 			   const struct ibv_sge *list, size_t count)
 {
-	struct mrc_sge *sge = (struct mrc_sge *)(wqe + 1);
-
 	if (count > qp->cap.max_send_sge)
 		return EINVAL;
-	for (size_t i = 0; i < count; i++)
-		sge[i] = (struct mrc_sge){ list[i].addr, list[i].length, list[i].lkey };
+	copy_sges(wqe + 1, list, count);
 	wqe->count = count;
 	return 0;
 }
@@ -128,7 +133,8 @@ static int write_recv_wqe(struct mrcv_qp *qp, const struct ibv_recv_wr *wr)
 		return EINVAL;
 	if (!mrcv_ring_has_room(&qp->rq))
 		return ENOMEM;
-	*wqe = (struct mrc_recv_wqe){ .wr_id = wr->wr_id };
+	*wqe = (struct mrc_recv_wqe){ .wr_id = wr->wr_id, .count = wr->num_sge };
+	copy_sges(wqe + 1, wr->sg_list, wr->num_sge);
 	return 0;
 }
 

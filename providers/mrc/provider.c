@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Registers with libibverbs, and opens and closes contexts. */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -74,6 +75,11 @@ static void *alloc_context(struct ibv_device *device, int cmd_fd, void *private_
 	err = mrcv_get_context(&context->verbs.context,
 			       &((struct mrcv_host_device *)device)->core_support,
 			       &context->limits);
+	if (!err && context->limits.abi_version != MRC_UVERBS_ABI_VERSION) {
+		fputs("libmrc: the mrc module that is loaded is from another release than this library; install both from one, and reload the module\n",
+		      stderr);
+		err = EPROTO;
+	}
 	if (err) {
 		free_context(&context->verbs.context);
 		return mrcv_fail(err);
@@ -101,8 +107,9 @@ static const struct mrcv_host_match matches[] = {
 
 static const struct mrcv_host_driver driver = {
 	.name = "mrc",
-	.min_kernel_abi = MRC_UVERBS_ABI_VERSION,
-	.max_kernel_abi = MRC_UVERBS_ABI_VERSION,
+	/* libibverbs would hide a device of another version without saying what to do. */
+	.min_kernel_abi = 1,
+	.max_kernel_abi = INT_MAX,
 	.matches = matches,
 	.alloc_context = alloc_context,
 	.alloc_device = alloc_device,

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "provider.h"
 
@@ -73,10 +74,28 @@ static struct mrcv_qp *alloc_qp(const struct ibv_qp_init_attr_ex *attr)
 	return qp;
 }
 
+static int alloc_rings(struct mrcv_qp *qp, const struct ibv_qp_cap *cap)
+{
+	size_t room = MAX(cap->max_send_sge * sizeof(struct mrc_sge), cap->max_inline_data);
+	int err;
+
+	if (cap->max_send_wr > MRC_MAX_WR || cap->max_recv_wr > MRC_MAX_WR ||
+	    cap->max_send_sge > MRC_MAX_SGE || cap->max_recv_sge > MRC_MAX_SGE ||
+	    cap->max_inline_data > MRC_MAX_INLINE)
+		return EINVAL;
+	err = mrcv_ring_alloc(&qp->sq, cap->max_send_wr,
+			      roundup(sizeof(struct mrc_send_wqe) + room, MRC_SEND_SLOT_ALIGN));
+	if (err)
+		return err;
+	return mrcv_ring_alloc(&qp->rq, cap->max_recv_wr,
+			       sizeof(struct mrc_recv_wqe) +
+				       cap->max_recv_sge * sizeof(struct mrc_sge));
+}
+
 static void free_qp(struct mrcv_qp *qp)
 {
-	mrcv_ring_unmap(&qp->rq);
-	mrcv_ring_unmap(&qp->sq);
+	mrcv_ring_free(&qp->rq);
+	mrcv_ring_free(&qp->sq);
 	free(qp);
 }
 
@@ -100,7 +119,7 @@ static int destroy_in_kernel(struct ibv_qp *qp)
 }
 
 static int create_in_kernel(struct mrcv_qp *qp, const struct ibv_qp_init_attr_ex *attr,
-			    struct mrc_create_qp_cmd type)
+			    uint32_t flags)
 {
 	struct ibv_context *context = qp->ibv.context;
 	struct ib_uverbs_create_qp cmd = {
@@ -117,12 +136,11 @@ static int create_in_kernel(struct mrcv_qp *qp, const struct ibv_qp_init_attr_ex
 		.qp_type = IBV_QPT_DRIVER,
 	};
 	struct ib_uverbs_create_qp_resp resp;
-	struct mrc_create_qp_resp rings;
+	struct mrc_create_qp_cmd rings = { .flags = flags, .sq = qp->sq.info, .rq = qp->rq.info };
 	int err;
 
 	err = mrcv_execute(context, MRCV_COMMAND(CREATE_QP, cmd, .out = MRCV_BUFFER(resp),
-						 .driver_in = MRCV_BUFFER(type),
-						 .driver_out = MRCV_BUFFER(rings)));
+						 .driver_in = MRCV_BUFFER(rings)));
 	if (err)
 		return err;
 	qp->ibv.handle = resp.qp_handle;
@@ -134,21 +152,16 @@ static int create_in_kernel(struct mrcv_qp *qp, const struct ibv_qp_init_attr_ex
 		.max_recv_sge = resp.max_recv_sge,
 		.max_inline_data = resp.max_inline_data,
 	};
-	err = mrcv_ring_map(&qp->sq, context, &rings.sq);
-	if (!err)
-		err = mrcv_ring_map(&qp->rq, context, &rings.rq);
-	if (err)
-		destroy_in_kernel(&qp->ibv);
-	return err;
+	return 0;
 }
 
 struct ibv_qp *mrcv_create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
 {
-	struct mrc_create_qp_cmd type = {};
 	struct mrcv_qp *qp;
+	uint32_t flags;
 	int err;
 
-	err = type_flags(attr->qp_type, &type.flags);
+	err = type_flags(attr->qp_type, &flags);
 	if (!err)
 		err = check_init_attr(context, attr);
 	if (err)
@@ -156,7 +169,9 @@ struct ibv_qp *mrcv_create_qp_ex(struct ibv_context *context, struct ibv_qp_init
 	qp = alloc_qp(attr);
 	if (!qp)
 		return NULL;
-	err = create_in_kernel(qp, attr, type);
+	err = alloc_rings(qp, &attr->cap);
+	if (!err)
+		err = create_in_kernel(qp, attr, flags);
 	if (err) {
 		free_qp(qp);
 		return mrcv_fail(err);

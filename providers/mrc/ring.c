@@ -1,34 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Maps and unmaps rings. */
+/* The memory of the rings. */
 #include <errno.h>
 #include <sys/mman.h>
 
 #include "ring.h"
 
-int mrcv_ring_map(struct mrcv_ring *ring, struct ibv_context *context,
-		  const struct mrc_ring_info *info)
+static size_t ring_bytes(const struct mrc_ring_info *info)
 {
-	char *start = mmap(NULL, info->mmap_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-			   context->cmd_fd, (off_t)info->mmap_offset);
+	return sizeof(struct mrc_ring_control) + (size_t)info->slots * info->slot_size;
+}
 
-	if (start == MAP_FAILED)
+/* @depth and @slot_size are within the device's limits. */
+int mrcv_ring_alloc(struct mrcv_ring *ring, uint32_t depth, uint32_t slot_size)
+{
+	struct mrc_ring_info info = { .slot_size = slot_size, .slots = 1 };
+	struct mrc_ring_control *control;
+
+	while (info.slots < depth)
+		info.slots *= 2;
+	/* Shared, so that after fork() parent and child both keep the pages that the NIC uses. */
+	control = mmap(NULL, ring_bytes(&info), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		       -1, 0);
+	if (control == MAP_FAILED)
 		return errno;
+	info.addr = (uintptr_t)control;
 	*ring = (struct mrcv_ring){
-		.control = (struct mrc_ring_control *)start,
-		.first_slot = start + info->first_slot,
-		.info = *info,
+		.control = control,
+		.first_slot = (char *)(control + 1),
+		.info = info,
+		.depth = depth,
 	};
 	pthread_spin_init(&ring->lock, PTHREAD_PROCESS_PRIVATE);
 	return 0;
 }
 
-/* Also takes a zeroed ring that was never mapped. */
-void mrcv_ring_unmap(struct mrcv_ring *ring)
+/* Also takes a zeroed ring that was never allocated. */
+void mrcv_ring_free(struct mrcv_ring *ring)
 {
 	if (!ring->control)
 		return;
 	pthread_spin_destroy(&ring->lock);
-	munmap(ring->control, ring->info.mmap_size);
+	munmap(ring->control, ring_bytes(&ring->info));
 }
 
 /* Follows the kernel, which has set the shared indexes to 0. */

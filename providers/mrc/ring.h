@@ -9,10 +9,11 @@
 #include <stdbool.h>
 
 /**
- * struct mrcv_ring - a mapped work queue or CQ
- * @control: the start of the mapping
+ * struct mrcv_ring - a work queue or CQ
+ * @control: the start of its memory
  * @first_slot: slot 0
- * @info: the geometry
+ * @info: its geometry, as the kernel is told
+ * @depth: the most entries that it may hold
  * @next: the next entry to write or, in a CQ, to read
  * @limit: @next may go this far without a look at the kernel's index, whose
  *	cache line is often another CPU's
@@ -22,14 +23,14 @@ struct mrcv_ring {
 	struct mrc_ring_control *control;
 	char *first_slot;
 	struct mrc_ring_info info;
+	uint32_t depth;
 	uint32_t next;
 	uint32_t limit;
 	pthread_spinlock_t lock;
 };
 
-int mrcv_ring_map(struct mrcv_ring *ring, struct ibv_context *context,
-		  const struct mrc_ring_info *info);
-void mrcv_ring_unmap(struct mrcv_ring *ring);
+int mrcv_ring_alloc(struct mrcv_ring *ring, uint32_t depth, uint32_t slot_size);
+void mrcv_ring_free(struct mrcv_ring *ring);
 void mrcv_ring_reset(struct mrcv_ring *ring);
 
 static inline void *mrcv_ring_slot(const struct mrcv_ring *ring)
@@ -41,8 +42,8 @@ static inline void *mrcv_ring_slot(const struct mrcv_ring *ring)
 static inline bool mrcv_ring_has_room(struct mrcv_ring *ring)
 {
 	if (ring->next == ring->limit)
-		ring->limit = __atomic_load_n(&ring->control->consumer, __ATOMIC_ACQUIRE) +
-			      ring->info.depth;
+		ring->limit =
+			__atomic_load_n(&ring->control->consumer, __ATOMIC_ACQUIRE) + ring->depth;
 	return ring->next != ring->limit;
 }
 

@@ -29,15 +29,11 @@
 
 DEFINE_FREE(kvfree, void *, if (!IS_ERR_OR_NULL(_T)) kvfree(_T))
 
-#define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
 #define dst_rtable(entry) container_of(entry, struct rtable, dst)
 
 /* The size is optional. */
 #define mrc_strscpy(to, from, size, ...) strscpy(to, from, size)
 #define strscpy(to, from, ...) mrc_strscpy(to, from, ##__VA_ARGS__, sizeof(to))
-
-/* Nothing queues the driver's delayed work once it has been disabled, but the work itself. */
-#define disable_delayed_work_sync cancel_delayed_work_sync
 
 /*
  * BH work is a tasklet. Both run in the softirq of the CPU that queued them, never

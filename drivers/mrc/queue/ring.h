@@ -6,7 +6,7 @@
 #include <asm/barrier.h>
 #include <rdma/mrc-abi.h>
 
-/* The kernel's view of a mapped ring. All that the two pointers reach is untrusted. */
+/* The kernel's view of a ring. All that the two pointers reach is untrusted. */
 struct mrc_ring {
 	struct mrc_ring_control *control;
 	void *slots;
@@ -16,7 +16,7 @@ struct mrc_ring {
 };
 
 /**
- * struct mrc_work_queue - a mapped ring, and the kernel's own state for it
+ * struct mrc_work_queue - a ring, and the kernel's own state for it
  * @ring: shared with the process
  * @retired: entries consumed so far
  * @doorbell_on: the process has been asked to ring the doorbell

@@ -13,7 +13,7 @@
 /**
  * struct mrc_rq - a receive queue
  * @lock: taken under the lock of a QP's receiver
- * @wq: the mapped ring
+ * @wq: the ring
  * @seen: entries that were found in the ring, and have not been taken
  */
 struct mrc_rq {

@@ -93,8 +93,8 @@ bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message)
 		.is_inline = wqe.flags & MRC_WQE_INLINE,
 	};
 	size = send->is_inline ? wqe.count : wqe.count * sizeof(struct mrc_sge);
-	if (wqe.opcode > MRC_WQE_WRITE_IMM || (wqe.flags & ~KNOWN_FLAGS) || wqe.reserved ||
-	    size > sq->copies.slot_size - sizeof(wqe)) {
+	if (wqe.opcode > IB_UVERBS_WR_RDMA_WRITE_WITH_IMM || (wqe.flags & ~KNOWN_FLAGS) ||
+	    wqe.reserved || size > sq->copies.slot_size - sizeof(wqe)) {
 		sq->fault = IB_WC_LOC_QP_OP_ERR;
 		return false;
 	}
@@ -114,7 +114,7 @@ bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message)
 		.rkey = wqe.rkey,
 		.length = send->length,
 		.imm = be32_to_cpu(wqe.imm_data),
-		.has_imm = wqe.opcode == MRC_WQE_WRITE_IMM,
+		.has_imm = wqe.opcode == IB_UVERBS_WR_RDMA_WRITE_WITH_IMM,
 		.solicited = wqe.flags & MRC_WQE_SOLICITED,
 		.signaled = send->signaled,
 		.fenced = wqe.flags & MRC_WQE_FENCE,

@@ -26,7 +26,7 @@ struct mrc_sq_attr {
 
 /**
  * struct mrc_sq - a send queue
- * @wq: the mapped ring
+ * @wq: the ring
  * @copies: the kernel's copy of each entry, in slots of the same size
  * @fetched: entries copied so far
  * @fault: what is wrong with entry @fetched, or IB_WC_SUCCESS

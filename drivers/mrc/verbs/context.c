@@ -27,26 +27,21 @@ int mrc_udata_write(struct ib_udata *udata, const void *resp, size_t size)
 int mrc_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
 {
 	struct mrc_alloc_ucontext_resp resp = {
+		.abi_version = MRC_UVERBS_ABI_VERSION,
 		.max_inline_data = MRC_MAX_INLINE,
 		.max_wimm = MRC_MAX_WIMM,
 		.max_mpr = MRC_MAX_MPR,
 		.qp_caps = MRC_QP_CAPS,
 	};
 
-	mrc_rings_init(to_mcontext(ibucontext));
 	return mrc_udata_read(udata, NULL, 0) ?: mrc_udata_write(udata, &resp, sizeof(resp));
 }
 
-void mrc_dealloc_ucontext(struct ib_ucontext *ibucontext)
-{
-	mrc_rings_cleanup(to_mcontext(ibucontext));
-}
-
 /*
- * Mappings are of plain pages, which may outlive the context, so there is nothing
- * to do. Offering this lets a device be removed without waiting for its users.
+ * A context holds nothing. Offering to disassociate one all the same lets a device
+ * be removed, and the module unloaded, without waiting for its users.
  */
-void mrc_disassociate_ucontext(struct ib_ucontext *ibucontext)
+void mrc_release_ucontext(struct ib_ucontext *ibucontext)
 {
 }
 

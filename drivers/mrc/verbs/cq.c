@@ -30,40 +30,36 @@ int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		  struct uverbs_attr_bundle *attrs)
 {
 	struct mrc_ib_dev *dev = to_mdev(ibcq->device);
-	struct mrc_create_cq_resp resp = {};
 	struct mrc_ib_cq *cq = to_mcq(ibcq);
+	struct mrc_create_cq_cmd cmd;
 	int err;
 
 	if (!attrs || attr->flags)
 		return mrc_refuse(&dev->ibdev, -EOPNOTSUPP, "only plain user CQs exist");
 	if (!attr->cqe || attr->cqe > MRC_MAX_CQE)
 		return mrc_refuse(&dev->ibdev, -EINVAL, "a CQ of %u entries", attr->cqe);
-	err = mrc_udata_read(&attrs->driver_udata, NULL, 0);
+	err = mrc_udata_read(&attrs->driver_udata, &cmd, sizeof(cmd));
 	if (err)
 		return err;
+	if (cmd.comp_mask || cmd.reserved)
+		return mrc_refuse(&dev->ibdev, -EOPNOTSUPP, "unknown MRC CQ flags");
 	if (!atomic_add_unless(&dev->cq_count, 1, MRC_MAX_CQS))
 		return mrc_refuse(&dev->ibdev, -ENOMEM, "too many CQs");
 
-	cq->ring = mrc_ring_create(&attrs->driver_udata, attr->cqe, sizeof(struct mrc_cqe),
-				   &resp.ring);
-	err = PTR_ERR_OR_ZERO(cq->ring);
+	err = mrc_ring_pin(&cq->ring, &dev->ibdev, &cmd.ring, attr->cqe, sizeof(struct mrc_cqe));
 	if (err)
 		goto err_uncount;
 
-	err = mrc_udata_write(&attrs->driver_udata, &resp, sizeof(resp));
-	if (err)
-		goto err_destroy_ring;
-
-	cq->cq = mrc_cq_create(&cq->ring->view, &dev->nic->counters, &cq_ops, ibcq);
+	cq->cq = mrc_cq_create(&cq->ring.view, &dev->nic->counters, &cq_ops, ibcq);
 	err = PTR_ERR_OR_ZERO(cq->cq);
 	if (err)
-		goto err_destroy_ring;
+		goto err_unpin;
 
 	ibcq->cqe = attr->cqe;
 	return 0;
 
-err_destroy_ring:
-	mrc_ring_destroy(cq->ring);
+err_unpin:
+	mrc_ring_unpin(&cq->ring);
 err_uncount:
 	atomic_dec(&dev->cq_count);
 	return err;
@@ -74,7 +70,7 @@ int mrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct mrc_ib_cq *cq = to_mcq(ibcq);
 
 	mrc_cq_destroy(cq->cq);
-	mrc_ring_destroy(cq->ring);
+	mrc_ring_unpin(&cq->ring);
 	atomic_dec(&to_mdev(ibcq->device)->cq_count);
 	return 0;
 }

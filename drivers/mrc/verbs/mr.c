@@ -51,9 +51,8 @@ static int check_memory(struct ib_device *ibdev, const struct mrc_memory *memory
 	return 0;
 }
 
-static int pin_memory(struct ib_device *ibdev, struct mrc_memory *memory, struct ib_udata *udata)
+static int pin_memory(struct ib_device *ibdev, struct mrc_memory *memory)
 {
-	mrc_rings_reap(rdma_udata_to_drv_context(udata, struct mrc_ib_ucontext, ibucontext));
 	memory->umem = ib_umem_get(ibdev, memory->start, memory->length, memory->access);
 	if (IS_ERR(memory->umem))
 		return PTR_ERR(memory->umem);
@@ -107,7 +106,7 @@ struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iov
 
 	err = mrc_udata_read(udata, NULL, 0) ?: check_memory(ibdev, &memory);
 	if (!err)
-		err = pin_memory(ibdev, &memory, udata);
+		err = pin_memory(ibdev, &memory);
 	if (err)
 		return ERR_PTR(err);
 
@@ -152,7 +151,7 @@ struct ib_mr *mrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 le
 
 	err = mrc_udata_read(udata, NULL, 0) ?: check_memory(ibmr->device, &memory);
 	if (!err && repin)
-		err = pin_memory(ibmr->device, &memory, udata);
+		err = pin_memory(ibmr->device, &memory);
 	if (err)
 		return ERR_PTR(err);
 

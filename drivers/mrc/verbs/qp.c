@@ -7,8 +7,6 @@
 #include "../steer/steer.h"
 #include "verbs.h"
 
-#define SEND_SLOT_ALIGN 64
-
 static void report_event(void *owner, enum ib_event_type type)
 {
 	struct ib_qp *ibqp = owner;
@@ -37,27 +35,40 @@ static int check_create(struct ib_device *ibdev, const struct ib_qp_init_attr *i
 	return 0;
 }
 
-/* Returns the size of a send slot, and grants all that fits in one. */
-static u32 size_send_slot(struct ib_qp_cap *cap)
+static int pin_rings(struct mrc_ib_qp *qp, const struct mrc_create_qp_cmd *cmd)
 {
+	struct ib_device *ibdev = qp->ibqp.device;
+	struct ib_qp_cap *cap = &qp->cap;
 	u32 room = max_t(u32, cap->max_send_sge * sizeof(struct mrc_sge), cap->max_inline_data);
-	u32 size = ALIGN(sizeof(struct mrc_send_wqe) + room, SEND_SLOT_ALIGN);
+	int err;
 
-	room = size - sizeof(struct mrc_send_wqe);
+	err = mrc_ring_pin(&qp->sq, ibdev, &cmd->sq, cap->max_send_wr,
+			   ALIGN(sizeof(struct mrc_send_wqe) + room, MRC_SEND_SLOT_ALIGN));
+	if (err)
+		return err;
+	err = mrc_ring_pin(&qp->rq, ibdev, &cmd->rq, cap->max_recv_wr,
+			   sizeof(struct mrc_recv_wqe) +
+				   cap->max_recv_sge * sizeof(struct mrc_sge));
+	if (err) {
+		mrc_ring_unpin(&qp->sq);
+		return err;
+	}
+
+	room = cmd->sq.slot_size - sizeof(struct mrc_send_wqe);
 	cap->max_send_sge = min_t(u32, room / sizeof(struct mrc_sge), MRC_MAX_SGE);
 	cap->max_inline_data = min_t(u32, room, MRC_MAX_INLINE);
-	return size;
+	return 0;
 }
 
 static struct mrc_qp *create_nic_qp(struct mrc_ib_qp *qp, const struct ib_qp_init_attr *init,
 				    bool ordered)
 {
 	struct mrc_qp_attr attr = {
-		.sq.ring = qp->sq->view,
+		.sq.ring = qp->sq.view,
 		.sq.cq = to_mcq(init->send_cq)->cq,
 		.sq.pd = &to_mpd(qp->ibqp.pd)->pd,
 		.sq.signal_all = qp->signal_all,
-		.rq = qp->rq->view,
+		.rq = qp->rq.view,
 		.recv_cq = to_mcq(init->recv_cq)->cq,
 		.event = report_event,
 		.owner = &qp->ibqp,
@@ -70,7 +81,6 @@ static struct mrc_qp *create_nic_qp(struct mrc_ib_qp *qp, const struct ib_qp_ini
 
 int mrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
-	struct mrc_create_qp_resp resp = {};
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
 	struct mrc_create_qp_cmd cmd;
 	int err;
@@ -84,23 +94,16 @@ int mrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_ud
 	qp->cap = init->cap;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 
-	qp->sq = mrc_ring_create(udata, qp->cap.max_send_wr, size_send_slot(&qp->cap), &resp.sq);
-	if (IS_ERR(qp->sq))
-		return PTR_ERR(qp->sq);
-
-	qp->rq = mrc_ring_create(udata, qp->cap.max_recv_wr, sizeof(struct mrc_recv_wqe), &resp.rq);
-	err = PTR_ERR_OR_ZERO(qp->rq);
+	err = pin_rings(qp, &cmd);
 	if (err)
-		goto err_destroy_sq;
-
-	err = mrc_udata_write(udata, &resp, sizeof(resp));
-	if (err)
-		goto err_destroy_rq;
+		return err;
 
 	qp->qp = create_nic_qp(qp, init, cmd.flags & MRC_CREATE_QP_ORDERED);
-	err = PTR_ERR_OR_ZERO(qp->qp);
-	if (err)
-		goto err_destroy_rq;
+	if (IS_ERR(qp->qp)) {
+		mrc_ring_unpin(&qp->rq);
+		mrc_ring_unpin(&qp->sq);
+		return PTR_ERR(qp->qp);
+	}
 
 	mutex_init(&qp->lock);
 	mrc_qp_set_defaults(qp);
@@ -108,12 +111,6 @@ int mrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_ud
 	init->cap = qp->cap;
 	mrc_qp_show_to_restrack(ibqp);
 	return 0;
-
-err_destroy_rq:
-	mrc_ring_destroy(qp->rq);
-err_destroy_sq:
-	mrc_ring_destroy(qp->sq);
-	return err;
 }
 
 int mrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
@@ -126,8 +123,8 @@ int mrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 	mrc_qp_destroy(qp->qp);
 	mrc_choice_put(to_mdev(ibqp->device)->nic, qp->choice);
-	mrc_ring_destroy(qp->rq);
-	mrc_ring_destroy(qp->sq);
+	mrc_ring_unpin(&qp->rq);
+	mrc_ring_unpin(&qp->sq);
 	mutex_destroy(&qp->lock);
 	return 0;
 }

@@ -11,9 +11,6 @@
 #define MRC_PORT 1
 #define MRC_MAX_PDS 65536
 #define MRC_MAX_CQS 32768
-#define MRC_MAX_CQE 1048576
-#define MRC_MAX_WR 16384
-#define MRC_MAX_INLINE 1024
 #define MRC_QP_CAPS \
 	(MRC_UAPI_QP_PEER_NO_TRIM_NACK | MRC_UAPI_QP_DYNAMIC_MPR | MRC_UAPI_QP_PEER_NO_SERVICE_TIME)
 
@@ -26,20 +23,8 @@ struct mrc_ib_dev {
 	bool leaving; /* its users are being, or have been, cut off */
 };
 
-/**
- * struct mrc_ib_ucontext - an open device
- * @ibucontext: ib_core's part
- * @lock: for the next two; no other lock of the driver is taken under it
- * @lingering: rings whose queues are gone, but which are still mapped
- * @reap_delay: in jiffies; it grows for as long as they stay
- * @reaper: frees them once they are not
- */
 struct mrc_ib_ucontext {
 	struct ib_ucontext ibucontext;
-	struct mutex lock; /* the next two */
-	struct list_head lingering;
-	unsigned long reap_delay;
-	struct delayed_work reaper;
 };
 
 struct mrc_ib_pd {
@@ -47,26 +32,15 @@ struct mrc_ib_pd {
 	struct mrc_pd pd;
 };
 
-/**
- * struct mrc_ib_ring - a ring's memory, and its place in the context's mappings
- * @entry: its last reference frees the rest
- * @view: for the NIC
- * @size: in bytes, a whole number of pages
- * @mm: whose locked memory it counts as
- * @link: among the context's lingering rings
- */
 struct mrc_ib_ring {
-	struct rdma_user_mmap_entry entry;
+	struct ib_umem *umem;
 	struct mrc_ring view;
-	size_t size;
-	struct mm_struct *mm;
-	struct list_head link;
 };
 
 struct mrc_ib_cq {
 	struct ib_cq ibcq;
 	struct mrc_cq *cq;
-	struct mrc_ib_ring *ring;
+	struct mrc_ib_ring ring;
 };
 
 /**
@@ -87,8 +61,8 @@ struct mrc_ib_cq {
 struct mrc_ib_qp {
 	struct ib_qp ibqp;
 	struct mrc_qp *qp;
-	struct mrc_ib_ring *sq;
-	struct mrc_ib_ring *rq;
+	struct mrc_ib_ring sq;
+	struct mrc_ib_ring rq;
 	struct ib_qp_cap cap;
 	bool signal_all;
 	struct mutex lock; /* the members below */
@@ -102,11 +76,6 @@ struct mrc_ib_qp {
 static inline struct mrc_ib_dev *to_mdev(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct mrc_ib_dev, ibdev);
-}
-
-static inline struct mrc_ib_ucontext *to_mcontext(struct ib_ucontext *ibucontext)
-{
-	return container_of(ibucontext, struct mrc_ib_ucontext, ibucontext);
 }
 
 static inline struct mrc_ib_pd *to_mpd(struct ib_pd *ibpd)
@@ -164,20 +133,14 @@ int mrc_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 p
 int mrc_udata_read(struct ib_udata *udata, void *cmd, size_t size);
 int mrc_udata_write(struct ib_udata *udata, const void *resp, size_t size);
 int mrc_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata);
-void mrc_dealloc_ucontext(struct ib_ucontext *ibucontext);
-void mrc_disassociate_ucontext(struct ib_ucontext *ibucontext);
+void mrc_release_ucontext(struct ib_ucontext *ibucontext);
 int mrc_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
 int mrc_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
 
 /* ring.c */
-void mrc_rings_init(struct mrc_ib_ucontext *context);
-void mrc_rings_cleanup(struct mrc_ib_ucontext *context);
-void mrc_rings_reap(struct mrc_ib_ucontext *context);
-struct mrc_ib_ring *mrc_ring_create(struct ib_udata *udata, u32 depth, u32 slot_size,
-				    struct mrc_ring_info *info);
-void mrc_ring_destroy(struct mrc_ib_ring *ring);
-int mrc_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *vma);
-void mrc_mmap_free(struct rdma_user_mmap_entry *entry);
+int mrc_ring_pin(struct mrc_ib_ring *ring, struct ib_device *ibdev,
+		 const struct mrc_ring_info *info, u32 depth, u32 least_slot_size);
+void mrc_ring_unpin(struct mrc_ib_ring *ring);
 
 /* mr.c */
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB) */
 /*
  * What mrc.ko and its provider share: the payloads of verbs commands, and the
- * rings that both map.
+ * rings. The two are installed together, and must agree on the version.
  *
  * Structures grow only at the end or into reserved members. A request may be
  * shorter than the kernel's version, which reads the rest as zero, or longer
@@ -13,12 +13,15 @@
 
 #include <linux/types.h>
 
-#define MRC_UVERBS_ABI_VERSION 1
+#define MRC_UVERBS_ABI_VERSION 2
 
 /* "MRC": far above the ids that enum rdma_driver_id hands out. */
 #define MRC_DRIVER_ID 0x4d5243
 
+#define MRC_MAX_WR 16384
+#define MRC_MAX_CQE 1048576
 #define MRC_MAX_SGE 32
+#define MRC_MAX_INLINE 1024
 
 /* Driver-private methods of UVERBS_OBJECT_QP. */
 enum mrc_qp_methods {
@@ -38,7 +41,7 @@ enum mrc_qp_query_attrs {
 };
 
 /**
- * struct mrc_ring_control - the start of every ring's mapping
+ * struct mrc_ring_control - the start of every ring; the slots follow it
  * @producer: entries written so far, stored with release ordering
  * @calls: work queues only; how often @producer has been stored. A hint, from
  *	which the NIC learns how many doorbells it saves by not asking for them.
@@ -68,21 +71,15 @@ struct mrc_ring_control {
 };
 
 /**
- * struct mrc_ring_info - how to map and walk a ring
- * @mmap_offset: for mmap(MAP_SHARED) on the context's descriptor
- * @mmap_size: length of the mapping
- * @first_slot: bytes from the start of the mapping to slot 0
- * @slot_size: bytes from one slot to the next
- * @slots: a power of two
- * @depth: the most entries that the ring may hold, at most @slots
+ * struct mrc_ring_info - a ring in the process's memory, which the kernel pins
+ * @addr: of its struct mrc_ring_control, which is all 0; aligned to a page
+ * @slot_size: bytes from one slot to the next; a multiple of 16
+ * @slots: the least power of two that holds the queue's depth
  */
 struct mrc_ring_info {
-	__aligned_u64 mmap_offset;
-	__aligned_u64 mmap_size;
-	__u32 first_slot;
+	__aligned_u64 addr;
 	__u32 slot_size;
 	__u32 slots;
-	__u32 depth;
 };
 
 /* The same layout as struct ibv_sge. */
@@ -92,11 +89,6 @@ struct mrc_sge {
 	__u32 lkey;
 };
 
-enum mrc_wqe_opcode {
-	MRC_WQE_WRITE = 0,
-	MRC_WQE_WRITE_IMM = 1,
-};
-
 enum mrc_wqe_flags {
 	MRC_WQE_SIGNALED = 1 << 0,
 	MRC_WQE_SOLICITED = 1 << 1,
@@ -104,22 +96,59 @@ enum mrc_wqe_flags {
 	MRC_WQE_FENCE = 1 << 3,
 };
 
-/*
- * @count is the number of struct mrc_sge that follow in the slot or, with
- * MRC_WQE_INLINE, the number of payload bytes that do.
+/**
+ * struct mrc_send_wqe - the start of a send queue's slot
+ * @wr_id: comes back in the completion
+ * @remote_addr: of a WRITE, a READ or an atomic; the start of a window to be bound
+ * @ud: in its place, the address handle and the QP that a datagram goes to
+ * @rkey: goes with @remote_addr; the Q_Key of a datagram; a window's new key
+ * @imm_data: with an immediate
+ * @invalidate_rkey: in its place, the key that is to become invalid
+ * @opcode: enum ib_uverbs_wr_opcode. One that the QP does not offer fails it.
+ * @flags: enum mrc_wqe_flags
+ * @count: the struct mrc_sge that follow or, with MRC_WQE_INLINE, the payload bytes
+ * @reserved: zero
+ *
+ * An atomic has a struct mrc_wqe_atomic between this and its one SGE. Binding a
+ * window has a struct mrc_wqe_bind, and nothing after it. Both fit the smallest slot.
  */
 struct mrc_send_wqe {
 	__aligned_u64 wr_id;
-	__aligned_u64 remote_addr;
+	union {
+		__aligned_u64 remote_addr;
+		struct {
+			__u32 ah;
+			__u32 qpn;
+		} ud;
+	};
 	__u32 rkey;
-	__be32 imm_data;
+	union {
+		__be32 imm_data;
+		__u32 invalidate_rkey;
+	};
 	__u8 opcode;
 	__u8 flags;
 	__u16 count;
 	__u32 reserved;
 };
 
-/* A WriteIMM leaves a receive's buffers alone, so the entry lists none. */
+/* Send slots are whole cache lines. */
+#define MRC_SEND_SLOT_ALIGN 64
+
+struct mrc_wqe_atomic {
+	__aligned_u64 compare_add;
+	__aligned_u64 swap;
+};
+
+struct mrc_wqe_bind {
+	__aligned_u64 length;
+	__u32 window_rkey;
+	__u32 region_lkey;
+	__u32 access; /* enum ib_uverbs_access_flags */
+	__u32 reserved;
+};
+
+/* The start of a receive queue's slot. @count struct mrc_sge follow. */
 struct mrc_recv_wqe {
 	__aligned_u64 wr_id;
 	__u32 count;
@@ -132,15 +161,19 @@ struct mrc_cqe {
 	__u32 qp_num;
 	__u32 src_qp;
 	__u32 byte_len;
-	__be32 imm_data;
+	union {
+		__be32 imm_data;
+		__u32 invalidated_rkey;
+	};
 	__u8 status;
 	__u8 opcode;
 	__u16 wc_flags;
 	__u32 reserved;
 };
 
+/* @abi_version comes first in every version, so that the provider can explain a mismatch. */
 struct mrc_alloc_ucontext_resp {
-	__u32 comp_mask;
+	__u32 abi_version;
 	__u32 max_inline_data;
 	__u16 max_wimm;
 	__u8 max_mpr;
@@ -148,7 +181,7 @@ struct mrc_alloc_ucontext_resp {
 	__u32 qp_caps; /* enum mrc_uapi_qp_caps */
 };
 
-struct mrc_create_cq_resp {
+struct mrc_create_cq_cmd {
 	__u32 comp_mask;
 	__u32 reserved;
 	struct mrc_ring_info ring;
@@ -159,15 +192,10 @@ enum mrc_create_qp_flags {
 	MRC_CREATE_QP_ORDERED = 1 << 0,
 };
 
-/* Every QP is created as IB_QPT_DRIVER. */
+/* Every QP is created as IB_QPT_DRIVER. It is granted all that fits in a send slot. */
 struct mrc_create_qp_cmd {
 	__u32 comp_mask;
 	__u32 flags;
-};
-
-struct mrc_create_qp_resp {
-	__u32 comp_mask;
-	__u32 reserved;
 	struct mrc_ring_info sq;
 	struct mrc_ring_info rq;
 };

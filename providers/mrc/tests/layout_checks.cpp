@@ -17,11 +17,10 @@ extern "C" {
 	static_assert((public_name) == (value) && (kernel_name) == (value))
 
 // With the kernel.
-static_assert(MRC_UVERBS_ABI_VERSION == 1 && MRC_DRIVER_ID == 0x4d5243);
+static_assert(MRC_UVERBS_ABI_VERSION == 2 && MRC_DRIVER_ID == 0x4d5243);
 static_assert(MRC_METHOD_QP_DOORBELL == 0x1000 && MRC_ATTR_QP_DOORBELL_HANDLE == 0x1000);
 static_assert(MRC_METHOD_QP_QUERY == 0x1001 && MRC_ATTR_QP_QUERY_HANDLE == 0x1000 &&
 	      MRC_ATTR_QP_QUERY_RESP == 0x1001);
-static_assert(MRC_WQE_WRITE == 0 && MRC_WQE_WRITE_IMM == 1);
 static_assert(MRC_WQE_SIGNALED == 1 && MRC_WQE_SOLICITED == 2 && MRC_WQE_INLINE == 4);
 static_assert(MRC_CREATE_QP_ORDERED == 1);
 
@@ -30,13 +29,10 @@ AT(mrc_ring_control, producer, 0);
 AT(mrc_ring_control, consumer, 64);
 AT(mrc_ring_control, need_doorbell, 128);
 
-SHARED(mrc_ring_info, 32);
-AT(mrc_ring_info, mmap_offset, 0);
-AT(mrc_ring_info, mmap_size, 8);
-AT(mrc_ring_info, first_slot, 16);
-AT(mrc_ring_info, slot_size, 20);
-AT(mrc_ring_info, slots, 24);
-AT(mrc_ring_info, depth, 28);
+SHARED(mrc_ring_info, 16);
+AT(mrc_ring_info, addr, 0);
+AT(mrc_ring_info, slot_size, 8);
+AT(mrc_ring_info, slots, 12);
 
 SHARED(mrc_sge, 16);
 AT(mrc_sge, addr, 0);
@@ -51,9 +47,15 @@ AT(mrc_send_wqe, imm_data, 20);
 AT(mrc_send_wqe, opcode, 24);
 AT(mrc_send_wqe, flags, 25);
 AT(mrc_send_wqe, count, 26);
+SHARED(mrc_wqe_atomic, 16);
+SHARED(mrc_wqe_bind, 24);
+static_assert(sizeof(mrc_send_wqe) + sizeof(mrc_wqe_atomic) + sizeof(mrc_sge) <=
+	      MRC_SEND_SLOT_ALIGN);
+static_assert(sizeof(mrc_send_wqe) + sizeof(mrc_wqe_bind) <= MRC_SEND_SLOT_ALIGN);
 
 SHARED(mrc_recv_wqe, 16);
 AT(mrc_recv_wqe, wr_id, 0);
+AT(mrc_recv_wqe, count, 8);
 
 SHARED(mrc_cqe, 32);
 AT(mrc_cqe, wr_id, 0);
@@ -66,24 +68,21 @@ AT(mrc_cqe, opcode, 25);
 AT(mrc_cqe, wc_flags, 26);
 
 SHARED(mrc_alloc_ucontext_resp, 16);
-AT(mrc_alloc_ucontext_resp, comp_mask, 0);
+AT(mrc_alloc_ucontext_resp, abi_version, 0);
 AT(mrc_alloc_ucontext_resp, max_inline_data, 4);
 AT(mrc_alloc_ucontext_resp, max_wimm, 8);
 AT(mrc_alloc_ucontext_resp, max_mpr, 10);
 AT(mrc_alloc_ucontext_resp, qp_caps, 12);
 
-SHARED(mrc_create_cq_resp, 40);
-AT(mrc_create_cq_resp, comp_mask, 0);
-AT(mrc_create_cq_resp, ring, 8);
+SHARED(mrc_create_cq_cmd, 24);
+AT(mrc_create_cq_cmd, comp_mask, 0);
+AT(mrc_create_cq_cmd, ring, 8);
 
-SHARED(mrc_create_qp_cmd, 8);
+SHARED(mrc_create_qp_cmd, 40);
 AT(mrc_create_qp_cmd, comp_mask, 0);
 AT(mrc_create_qp_cmd, flags, 4);
-
-SHARED(mrc_create_qp_resp, 72);
-AT(mrc_create_qp_resp, comp_mask, 0);
-AT(mrc_create_qp_resp, sq, 8);
-AT(mrc_create_qp_resp, rq, 40);
+AT(mrc_create_qp_cmd, sq, 8);
+AT(mrc_create_qp_cmd, rq, 24);
 
 SHARED(mrc_modify_qp_cmd, 40);
 AT(mrc_modify_qp_cmd, comp_mask, 0);

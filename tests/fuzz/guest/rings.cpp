@@ -42,14 +42,12 @@ void Round::post_write(mrcv_ring &sq)
 	const size_t room = sq.info.slot_size - sizeof(*wqe);
 	const Remote to = target_.at(dice_.below(buffer_size / 2));
 
-	*wqe = { sq.next++,
-		 to.addr,
-		 to.rkey,
-		 0,
-		 static_cast<uint8_t>(dice_.below(2)),
-		 static_cast<uint8_t>(dice_.below(8)),
-		 0,
-		 0 };
+	*wqe = {};
+	wqe->wr_id = sq.next++;
+	wqe->remote_addr = to.addr;
+	wqe->rkey = to.rkey;
+	wqe->opcode = dice_.below(2);
+	wqe->flags = dice_.below(8);
 	if (wqe->flags & MRC_WQE_INLINE) {
 		wqe->count = dice_.below(room + 1);
 		return;
@@ -113,7 +111,7 @@ void Round::live(Tally &tally)
 		for (int i = dice_.below(4); i && sq.next - load(sq.control->consumer) < depth; i--)
 			post_write(sq);
 		mrcv_ring_produce(&sq);
-		rq.next = load(rq.control->consumer) + dice_.below(rq.info.depth + 1);
+		rq.next = load(rq.control->consumer) + dice_.below(rq.depth + 1);
 		mrcv_ring_produce(&rq);
 		for (mrcv_ring *cq : { rings[2], rings[3] })
 			cq->control->consumer = load(cq->control->producer);

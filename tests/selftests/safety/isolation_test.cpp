@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // A process cannot reach another's memory or queues, nor a third host a QP.
 #include <sched.h>
+#include <rdma/ib_user_ioctl_cmds.h>
 #include <sys/mman.h>
 
 #include <thread>
 
 #include "configuration.h"
+#include "intercept.h"
 #include "pinned.h"
 #include "rigged.h"
 
@@ -80,13 +82,11 @@ TEST_F(Isolation, AnotherProcesssHandlesNameNothing)
 
 TEST_F(Isolation, AnotherProcesssRingsCannotBeMapped)
 {
-	const mrcv_qp *qp = to_mrcv_qp(receiver.qp.get());
-
+	// The rings are in their process's own memory, and the device maps nothing at all.
 	as_another_user([&](const Host &own) {
-		for (const mrc_ring_info &ring :
-		     { qp->sq.info, qp->rq.info, to_mrcv_cq(receiver.qp->recv_cq)->ring.info })
-			EXPECT_EQ(mmap(nullptr, ring.mmap_size, PROT_READ, MAP_SHARED,
-				       own.context->cmd_fd, static_cast<off_t>(ring.mmap_offset)),
+		for (off_t offset = 0; offset < off_t{ 64 * page }; offset += page)
+			EXPECT_EQ(mmap(nullptr, page, PROT_READ, MAP_SHARED, own.context->cmd_fd,
+				       offset),
 				  MAP_FAILED);
 	});
 }
@@ -238,28 +238,43 @@ TEST_F(Isolation, EventsAreNotSentToTheNamespacesThatAUserMakes)
 	EXPECT_EQ(process.join(), 0);
 }
 
-TEST_F(Isolation, AMappingThatOutlivesItsQueueStaysChargedAndReachesNoOtherQueue)
+TEST_F(Isolation, AMappingThatOutlivesItsQueueIsOrdinaryMemoryAndReachesNoOtherQueue)
 {
 	const uint64_t before = pinned_bytes();
 	std::optional<Endpoint> old(std::in_place, host, IBV_QPT_MRC);
-	const mrc_ring_info ring = to_mrcv_qp(old->qp.get())->sq.info;
-	const auto settles_at = [&](uint64_t bytes) {
-		wait_until([&] { return pinned_bytes() == bytes; });
-	};
-	void *kept = mmap(nullptr, ring.mmap_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-			  host.context->cmd_fd, static_cast<off_t>(ring.mmap_offset));
+	// With an old size of 0, this maps the same page a second time.
+	void *kept = mremap(to_mrcv_qp(old->qp.get())->sq.control, 0, page, MREMAP_MAYMOVE);
 
 	ASSERT_NE(kept, MAP_FAILED);
-	EXPECT_TRUE(same({ static_cast<uint8_t *>(kept), ring.mmap_size }, Bytes(ring.mmap_size)));
+	EXPECT_TRUE(same({ static_cast<uint8_t *>(kept), page }, Bytes(page)));
+	EXPECT_GT(pinned_bytes(), before);
 	old.reset();
-	settles_at(before + ring.mmap_size);
+	EXPECT_EQ(pinned_bytes(), before);
 
-	memset(kept, 0xff, ring.mmap_size);
+	memset(kept, 0xff, page);
 	expect_device_works();
-	EXPECT_TRUE(same({ static_cast<uint8_t *>(kept), ring.mmap_size },
-			 Bytes(ring.mmap_size, 0xff)));
-	munmap(kept, ring.mmap_size);
-	settles_at(before);
+	EXPECT_TRUE(same({ static_cast<uint8_t *>(kept), page }, Bytes(page, 0xff)));
+	munmap(kept, page);
+}
+
+TEST_F(Isolation, AModuleOfAnotherReleaseIsRefusedWithTheRemedy)
+{
+	on_uverbs_ioctl = [](int fd, ib_uverbs_ioctl_hdr *request) {
+		const int result = real_uverbs_ioctl(fd, request);
+
+		for (const ib_uverbs_attr &attr : std::span(request->attrs, request->num_attrs))
+			if (request->object_id == UVERBS_OBJECT_DEVICE &&
+			    request->method_id == UVERBS_METHOD_GET_CONTEXT &&
+			    attr.attr_id == UVERBS_ATTR_UHW_OUT)
+				reinterpret_cast<mrc_alloc_ucontext_resp *>(attr.data)
+					->abi_version++;
+		return result;
+	};
+	testing::internal::CaptureStderr();
+	EXPECT_EQ(refusal(ibv_open_device(host.context->device), ibv_close_device), EPROTO);
+	EXPECT_NE(testing::internal::GetCapturedStderr().find("reload the module"),
+		  std::string::npos);
+	on_uverbs_ioctl = nullptr;
 }
 
 } // namespace

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Goes beneath the provider: a process that spoils its rings or commands harms only itself.
+#include <sys/mman.h>
+
 #include <random>
 
 #include "fixture.h"
@@ -61,7 +63,7 @@ TEST_P(Rings, AMalformedEntryFailsWithItsOwnCompletion)
 	mrc_send_wqe entries[5] = {};
 	uint32_t psn = 0;
 
-	entries[0].opcode = MRC_WQE_WRITE_IMM + 1;
+	entries[0].opcode = IB_UVERBS_WR_RDMA_WRITE_WITH_IMM + 1;
 	entries[1].flags = 0x80;
 	entries[2].reserved = 1;
 	entries[3].count = a.granted.max_send_sge + 1;
@@ -78,7 +80,7 @@ TEST_P(Rings, AMalformedEntryFailsWithItsOwnCompletion)
 
 TEST_P(Rings, ASendIndexBeyondTheDepthIsFatalToItsQp)
 {
-	sq.control->producer = sq.info.depth + 1;
+	sq.control->producer = sq.depth + 1;
 	must(mrcv_doorbell(a.qp.get()));
 	expect_qp_event(a, IBV_EVENT_QP_FATAL);
 	EXPECT_FALSE(poll_one(a.qp->send_cq));
@@ -92,6 +94,60 @@ TEST_P(Rings, AReceiveIndexBeyondTheDepthIsFatalToItsQp)
 	expect_qp_event(b, IBV_EVENT_QP_FATAL);
 	EXPECT_FALSE(poll_one(b.qp->recv_cq));
 	expect_others_unharmed();
+}
+
+TEST_P(Rings, AReceiveThatOverrunsItsSlotIsFatalToItsQp)
+{
+	mrcv_ring &rq = to_mrcv_qp(b.qp.get())->rq;
+
+	static_cast<mrc_recv_wqe *>(mrcv_ring_slot(&rq))->count = b.granted.max_recv_sge + 1;
+	rq.control->producer = 1;
+	EXPECT_EQ(a.run({ .imm = 0 }), IBV_WC_REM_OP_ERR);
+	expect_qp_event(b, IBV_EVENT_QP_FATAL);
+	expect_others_unharmed();
+}
+
+TEST_P(Rings, OnlyFreshWritableMemoryOfTheRightShapeBecomesARing)
+{
+	constexpr uint32_t slots = 8, size = sizeof(mrc_cqe);
+	auto *memory = static_cast<char *>(mmap(nullptr, 3 * page, PROT_READ | PROT_WRITE,
+						MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	const auto fresh = reinterpret_cast<uintptr_t>(memory);
+	const auto create_cq = [&](const mrc_ring_info &ring) {
+		ib_uverbs_create_cq request = {};
+		ib_uverbs_create_cq_resp response = {};
+		mrc_create_cq_cmd payload = { 0, 0, ring };
+		mrcv_command command = {};
+
+		request.cqe = slots;
+		request.comp_channel = -1;
+		command.number = IB_USER_VERBS_CMD_CREATE_CQ;
+		command.in = { &request, sizeof(request) };
+		command.out = { &response, sizeof(response) };
+		command.driver_in = { &payload, sizeof(payload) };
+		return mrcv_execute(h0.context.get(), command);
+	};
+
+	ASSERT_NE(memory, MAP_FAILED);
+	memory[page] = 1;
+	ASSERT_EQ(mprotect(memory + 2 * page, page, PROT_READ), 0);
+	for (const mrc_ring_info &ring : { mrc_ring_info{ fresh + 64, size, slots },
+					   { fresh, size - 16, slots },
+					   { fresh, size + 8, slots },
+					   { fresh, 1U << 31, slots },
+					   { fresh, size, slots / 2 },
+					   { fresh, size, slots + 1 },
+					   { fresh + page, size, slots } })
+		EXPECT_EQ(create_cq(ring), EINVAL) << ring.slot_size << " x " << ring.slots;
+	EXPECT_EQ(create_cq({ fresh + 2 * page, size, slots }), EFAULT);
+	EXPECT_EQ(create_cq({ 0, size, slots }), EFAULT);
+	EXPECT_EQ(create_cq({ fresh, size, slots }), 0);
+	munmap(memory, 3 * page);
+}
+
+TEST_P(Rings, AChildCanGoOnWithItsParentsQueues)
+{
+	EXPECT_EQ(Child([&] { EXPECT_EQ(a.run({}), IBV_WC_SUCCESS); }).join(), 0);
 }
 
 TEST_P(Rings, ACqIndexAheadOfTheKernelsCountsAsOverflow)
@@ -140,7 +196,7 @@ TEST_P(Rings, RandomEntriesEndInAnErrorAndWriteNothing)
 			wqe->opcode = wqe->flags = wqe->reserved = 0;
 			wqe->count = 1 + random() % a.granted.max_send_sge;
 		}
-		sq.control->producer = 1 + random() % sq.info.depth;
+		sq.control->producer = 1 + random() % sq.depth;
 		must(mrcv_doorbell(a.qp.get()));
 		ASSERT_NE(a.wait_send().status, IBV_WC_SUCCESS) << round;
 		reconnect(round * 10000);

@@ -52,6 +52,10 @@ void check_provider(const Device &device, Findings &findings)
 			  "install libmrc1, or set RDMAV_DRIVERS=/path/to/libmrc");
 	else if (ibv_context *context = ibv_open_device(found))
 		ibv_close_device(context);
+	else if (errno == EPROTO)
+		check.add(Status::fault,
+			  "the module that is loaded and libmrc are from different releases",
+			  "install both from one release, and reload the module");
 	else
 		check.add(Status::fault,
 			  fmt::format("the device does not open: {}", std::strerror(errno)),
