@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 from . import LAB, ROOT, LabError
-from .guest import Guest
+from .native import NativeGuest
+from .qemu import QemuGuest
 
 EXIT_USAGE = 2
 EXIT_LAB_FAILED = 125
@@ -46,11 +47,12 @@ def make_parser() -> argparse.ArgumentParser:
         epilog=subprocess.check_output([FABRIC, "options"], text=True))
     add = parser.add_argument
     add("action", choices=["run", "shell"], help=argparse.SUPPRESS)
-    add("--kernel", choices=["stock", "6.1", "debug"], default="stock",
-        help="Debian's 6.12 (the default), its 6.1, or 6.12 with KASAN, lockdep and kmemleak")
+    add("--kernel", choices=["stock", "6.1", "debug", "native"], default="stock",
+        help="Debian's 6.12 (the default), its 6.1, 6.12 with KASAN, lockdep and kmemleak, "
+             "or 6.12 as a process on one real CPU")
     add("--timeout", type=positive, metavar="SECONDS",
         help="stop the guest after this long (run: 1800, shell: never)")
-    add("--cpus", type=positive, default=2, metavar="N", help="virtual CPUs (2)")
+    add("--cpus", type=positive, metavar="N", help="virtual CPUs (2; native has 1)")
     add("--memory", type=positive, default=3072, metavar="MIB", help="guest memory (3072)")
     add("--boot", action="append", default=[], metavar="ARGUMENT",
         help="add to the kernel's command line")
@@ -76,7 +78,7 @@ def build(kernel: str, command: list[str]) -> None:
 
 
 def unwind(caught: int, _frame: object) -> None:
-    """End QEMU and remove its files, undisturbed by the second signal that timeout(1) sends."""
+    """End the guest and remove its files, undisturbed by the second signal that timeout(1) sends."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     sys.exit(128 + caught)
@@ -92,13 +94,17 @@ def main() -> int:
         parser.error("run needs a command after --")
     if args.action == "shell" and (command or not sys.stdin.isatty()):
         parser.error("shell needs a terminal and takes no command; use run")
+    native = args.kernel == "native"
+    if native and (args.tap or args.cpus not in (None, 1)):
+        parser.error("the native kernel has one CPU and takes no --tap")
     if subprocess.run([FABRIC, "check", *fabric]).returncode:
         return EXIT_USAGE
 
-    guest = Guest(kernel=args.kernel, fabric=fabric, command=command, cpus=args.cpus,
-                  memory=args.memory, boot=args.boot, taps=args.tap, share=args.share,
-                  log=args.log, timeout=args.timeout or (1800 if command else None),
-                  leak_check=args.kernel == "debug" and not args.no_leak_check)
+    guest = (NativeGuest if native else QemuGuest)(
+        kernel=args.kernel, fabric=fabric, command=command, cpus=args.cpus or 2,
+        memory=args.memory, boot=args.boot, taps=args.tap, share=args.share, log=args.log,
+        timeout=args.timeout or (1800 if command else None),
+        leak_check=args.kernel == "debug" and not args.no_leak_check)
     for number in STOP_SIGNALS:
         signal.signal(number, unwind)
     try:

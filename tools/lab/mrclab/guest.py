@@ -1,26 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Run one QEMU guest to its end, and judge what its kernel said."""
-import hashlib
+"""Run one guest to its end, and judge what its kernel said."""
 import os
 import re
 import select
 import shlex
 import shutil
-import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import time
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from . import BUILD, ROOT, LabError, image, provision
 
-# Mitigations guard against nothing in an emulator, and cost more there than on any real CPU.
-KERNEL_ARGUMENTS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic nokaslr mitigations=off "
-                    "tsc=reliable no_timer_check rcupdate.rcu_expedited=1 cryptomgr.notests "
+KERNEL_ARGUMENTS = ("loglevel=5 oops=panic rcupdate.rcu_expedited=1 cryptomgr.notests "
                     "log_buf_len=4M dummy.numdummies=0 kunit.enable=1")
 KERNEL_FAULT = re.compile(
     r"WARNING:|BUG:|Oops|UBSAN:|Call Trace:|Kernel panic|INFO: (task|rcu|trying)|ODEBUG:"
@@ -28,35 +25,8 @@ KERNEL_FAULT = re.compile(
 LOG_LINES = 200
 
 
-def accelerator(kernel: str) -> list[str]:
-    """/dev/kvm can exist, and hang its guests, on a CPU that cannot virtualise."""
-    capable = re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())
-    if capable and os.access("/dev/kvm", os.R_OK | os.W_OK):
-        return ["-accel", "kvm", "-cpu", "host"]
-    # Emulated CRC instructions are slow, but the driver's use of them has to be tested somewhere.
-    cpu = "qemu64,+pclmulqdq,+ssse3,+sse4.1" if kernel == "debug" else "qemu64"
-    return ["-accel", "tcg,thread=multi", "-cpu", cpu]
-
-
-def escaped(path: Path) -> str:
-    return str(path).replace(",", ",,")
-
-
-def export(tag: str, path: Path, options: str = "") -> list[str]:
-    return ["-virtfs", f"local,path={escaped(path)},mount_tag={tag},security_model=none,"
-                       f"multidevs=remap{options}"]
-
-
-def virtio_port(tap: str) -> list[str]:
-    """TAP is a name, and then any properties of the card. Its address follows from the name."""
-    name, comma, properties = tap.partition(",")
-    mac = "52:54:" + hashlib.sha256(name.encode()).digest()[:4].hex(":")
-    return ["-netdev", f"tap,id=tap-{name},ifname={name},script=no,downscript=no,vnet_hdr=on",
-            "-device", f"virtio-net-pci,netdev=tap-{name},mac={mac},romfile={comma}{properties}"]
-
-
 @dataclass(frozen=True)
-class Guest:
+class Guest(ABC):
     kernel: str
     fabric: list[str]
     command: list[str]  # empty for a shell
@@ -69,12 +39,25 @@ class Guest:
     share: Path | None
     log: Path | None
 
+    @abstractmethod
+    def accelerator(self) -> str:
+        """What runs the guest's instructions: tcg, kvm or native."""
+
+    @abstractmethod
+    def started(self, kernel: Path, initramfs: Path,
+                streams: list[int]) -> AbstractContextManager[None]:
+        """Keep the guest running. It writes the files console and status beside the initramfs."""
+
+    def kernel_arguments(self) -> list[str]:
+        return [*KERNEL_ARGUMENTS.split(), *self.boot,
+                *([] if self.leak_check else ["kmemleak=off"])]
+
     def run(self) -> int:
         """Return the command's exit status, or raise LabError."""
         with tempfile.TemporaryDirectory(prefix="guest-", dir=BUILD) as name:
             work = Path(name)
             try:
-                in_time = self._supervise(self._qemu_command(work))
+                in_time = self._supervise(work)
             finally:
                 if self.log and (work / "console").exists():
                     shutil.copy(work / "console", self.log)
@@ -82,57 +65,31 @@ class Guest:
 
     def _settings(self, modules: Path) -> str:
         size = shutil.get_terminal_size()
+        clock = re.search(r"cpu MHz.*", Path("/proc/cpuinfo").read_text())
         values = {
             "root": ROOT, "modules": modules, "workdir": Path.cwd(), "share": self.share or "",
             "kernel": self.kernel, "leak_check": "yes" if self.leak_check else "",
-            "accelerator": accelerator(self.kernel)[1].split(",")[0],
+            "accelerator": self.accelerator(), "cpu_clock": clock[0] if clock else "",
             "fabric": shlex.join(self.fabric), "command": shlex.join(self.command),
             "term": os.environ.get("TERM", "dumb"), "rows": size.lines, "columns": size.columns,
         }
         return "".join(f"lab_{key}={shlex.quote(str(value))}\n" for key, value in values.items())
 
-    def _qemu_command(self, work: Path) -> list[str]:
+    def _supervise(self, work: Path) -> bool:
+        """Boot, and pass the guest's two streams on. False means that time ran out."""
         kernel = provision(self.kernel)
         modules = image.make_modules(kernel, BUILD / "lab" / self.kernel, work)
         initramfs = image.make_initramfs(modules, self._settings(modules), work)
-        command = [
-            str(provision("qemu") / "qemu"), *accelerator(self.kernel), "-smp", str(self.cpus),
-            "-m", str(self.memory), "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
-            "-kernel", str(kernel / "vmlinuz"), "-initrd", str(initramfs),
-            "-append", " ".join([KERNEL_ARGUMENTS, *self.boot,
-                                 *([] if self.leak_check else ["kmemleak=off"])]),
-            *export("root", Path("/"), ",readonly=on"),
-            *(export("share", self.share) if self.share else []), "-device", "virtio-serial-pci",
-            "-chardev", f"file,id=console,path={escaped(work)}/console",
-            "-serial", "chardev:console",
-            "-chardev", f"file,id=status,path={escaped(work)}/status",
-            "-device", "virtserialport,chardev=status,nr=3"]
-        for tap in self.taps:
-            command += virtio_port(tap)
-        if not self.command:
-            command += ["-chardev", "stdio,id=tty,signal=off", "-device", "virtconsole,chardev=tty"]
-        return command
-
-    def _supervise(self, command: list[str]) -> bool:
-        """Run QEMU and pass the guest's two streams on. False means that time ran out."""
         streams: dict[socket.socket, BinaryIO] = {}
         far_ends = []
-        for port, stream in enumerate((sys.stdout.buffer, sys.stderr.buffer), start=1):
+        for stream in (sys.stdout.buffer, sys.stderr.buffer):
             near, far = socket.socketpair()
             streams[near] = stream
             far_ends.append(far.detach())
-            command += ["-chardev", f"socket,id=port{port},fd={far_ends[-1]}",
-                        "-device", f"virtserialport,chardev=port{port},nr={port}"]
-
-        with subprocess.Popen(command, pass_fds=far_ends,
-                              stdin=subprocess.DEVNULL if self.command else None) as qemu:
+        with self.started(kernel / "vmlinuz", initramfs, far_ends):
             for descriptor in far_ends:
                 os.close(descriptor)
-            try:
-                return self._relay(streams)
-            finally:
-                # QEMU remarks on SIGTERM, but needs it to give a terminal back.
-                qemu.send_signal(signal.SIGKILL if self.command else signal.SIGTERM)
+            return self._relay(streams)
 
     def _relay(self, streams: dict[socket.socket, BinaryIO]) -> bool:
         start = time.monotonic()

@@ -56,7 +56,9 @@ def make_modules(kernel: Path, ours: Path, into: Path) -> Path:
     theirs, = (kernel / "lib/modules").iterdir()
     modules = into / "lib/modules" / theirs.name
     (modules / "extra").mkdir(parents=True)
-    (modules / "kernel").symlink_to(unpacked_modules(theirs))
+    # The native kernel has no module that is compressed, or not wanted.
+    (modules / "kernel").symlink_to(theirs / "kernel" if theirs.name.endswith("-native")
+                                    else unpacked_modules(theirs))
     for name in ("modules.order", "modules.builtin", "modules.builtin.modinfo"):
         shutil.copy(theirs / name, modules)
     for module in ours.glob("**/*.ko"):
