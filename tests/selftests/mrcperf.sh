@@ -28,6 +28,47 @@ bandwidth() {
 	expect_json 1 '.ok and .connection.qp == "libmrc" and .bytes == 378950'
 }
 
+# The server takes no part, so the device's own count shows that every write arrived.
+unverified() {
+	mark_counters rx_data_packets
+	sweep bw --json --no-verify --size 0,8K --depth 5 --count 23
+	expect_json 0 '.ok and .verified == false and [.results[].messages] == [23, 23] and
+		.bytes == 23 * 8192'
+	expect_json 1 '.ok and .bytes == 0'
+	assert_grown mrc1.rx_data_packets $((23 + 23 * 2))
+}
+
+qps_have_all_sent() {
+	mrcctl -j qp show mrc0 | jq -e 'length == 3 and all(.tx_bytes > 65536)'
+}
+
+unverified_on_several_qps() {
+	start 1 server
+	start 0 client "$MRC_MGMT_1" --no-verify --qps 3 --depth 1 --seconds $((deadline * 2))
+	wait_until qps_have_all_sent
+	kill -TERM "${pids[0]}"
+	expect_exits 0
+	assert_match "$(<"$scratch/out0")" $'messages +written .*\n +65536 +1 +[1-9]'
+}
+
+# waits sleep|spin STATE: no write can complete, so the client has nothing to do but wait.
+waits() {
+	local states='' state n
+	mrc-fabric blackhole all
+	mark_counters tx_data_packets
+	start 1 server
+	start 0 client "$MRC_MGMT_1" --no-verify --wait "$1" --count 2 --timeout 0
+	wait_until has_grown mrc0.tx_data_packets
+	for ((n = 0; n < 20; n++)); do
+		pause 0.02
+		read -r _ _ state _ <"/proc/${pids[0]}/stat"
+		[ "$state" != "$2" ] || states+=$state
+	done
+	mrc-fabric restore all
+	expect_exits 0
+	assert "${#states} > 10" "of 20 looks found it in state $2"
+}
+
 # A delay is a lower bound however slow the machine is.
 latency() {
 	mrc-fabric degrade all --delay 5ms
@@ -147,11 +188,17 @@ mistake() {
 mistakes() {
 	mistake "'4K..1K' runs backwards" bw --size 4K..1K
 	mistake "'64KB' is not a size" bw --size 64KB
+	mistake "'1.5M' is not a size" bw --size 1.5M
+	mistake '--qps requires --no-verify' bw --qps 2
 	mistake '2 ranks are numbered 0 to 1' allreduce --rank 2 --ranks 2
 	mistake '--ranks is required' alltoall --rank 0
 }
 
 check "bw runs each size of a range, on libmrc" bandwidth
+check "unverified writes all arrive, in chains that do not divide the count" unverified
+check "unverified writes are shared by several QPs, as text" unverified_on_several_qps
+check "a stream sleeps for its completions" waits sleep S
+check "or spins for them" waits spin R
 check "lat includes the links' delay, and leaves out the warm-up" latency
 check "lat as text, sleeping, on verbs" latency_as_text
 check "allreduce: fewer elements than ranks, uneven chunks, and slices" \

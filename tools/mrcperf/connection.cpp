@@ -46,6 +46,8 @@ Connection::Connection(const Device &device, const Gid &gid, const QpSettings &s
 	check(ibv_query_device(context, &limits), "query the device");
 	if (std::cmp_greater(std::max(capacity.sends, capacity.receives), limits.max_qp_wr))
 		fail("{} allows a depth of at most {}", device.name(), limits.max_qp_wr);
+	if (!qps || std::cmp_greater(qps, limits.max_qp))
+		fail("{} allows from 1 to {} QPs", device.name(), limits.max_qp);
 	memory_.reset(static_cast<uint8_t *>(std::aligned_alloc(page_size, bytes)));
 	if (!memory_)
 		fail("cannot allocate {} bytes; try a smaller --size or --depth", bytes);
@@ -152,6 +154,23 @@ void Connection::flush()
 	if (queued_)
 		check(queues_->post_send(queued_qp_, sends_.data()), "post a write");
 	queued_ = queued_bytes_ = 0;
+}
+
+void Connection::write_chain(uint32_t size, const Offer &target, uint32_t count, size_t qp)
+{
+	ibv_sge sge = { reinterpret_cast<uintptr_t>(memory_.get()), size, mr_->lkey };
+	ibv_send_wr wr = {};
+
+	wr.wr_id = uint64_t{ qp } << 32 | count;
+	wr.sg_list = &sge;
+	wr.num_sge = size != 0;
+	wr.opcode = IBV_WR_RDMA_WRITE;
+	wr.wr.rdma = { target.buffer, target.rkey };
+	chain_.assign(count, wr);
+	for (uint32_t i = 1; i < count; i++)
+		chain_[i - 1].next = &chain_[i];
+	chain_.back().send_flags = IBV_SEND_SIGNALED;
+	check(queues_->post_send(qp, chain_.data()), "post a write");
 }
 
 void Connection::post_receives(size_t count, size_t qp)

@@ -50,6 +50,8 @@ public:
 	void write(std::span<const uint8_t> data, uint64_t remote, uint32_t rkey, uint32_t number,
 		   size_t qp = 0);
 	void flush();
+	// Posts @count plain writes at once. Only the last completes, with @count as its number.
+	void write_chain(uint32_t size, const Offer &target, uint32_t count, size_t qp);
 	void post_receives(size_t count, size_t qp = 0);
 
 	// Successful completions, valid until the next call. Throws on any other.
@@ -80,6 +82,7 @@ private:
 	size_t queued_ = 0;
 	size_t queued_qp_ = 0;
 	size_t queued_bytes_ = 0;
+	std::vector<ibv_send_wr> chain_;
 	std::array<ibv_wc, batch> completions_;
 };
 

@@ -73,7 +73,6 @@ void measure_latency(const Session &session, const Offer &target, const Begin &s
 	std::vector<float> one_way;
 	uint64_t sent = 0;
 
-	connection.set_spinning(options.spin);
 	control.send(
 		Echo{ stream, own.buffer + slot_offset(stream, incoming), own.rkey, options.spin });
 	while (sent < options.warmup && !interrupted())

@@ -6,6 +6,9 @@
 //   or, for latency:    client: Echo                             client: End    server: End
 //   client: Goodbye
 //
+// Unverified writes need no word for each size. For several QPs, the client sends Fanout before
+// its Request, and after the server's Offer the two exchange one more for each further QP.
+//
 // And rank 0 and each other rank of a collective:
 //
 //   0: Greeting    rank: Join    0: Plan    rank: Offer ...    0: Offer ...    rank: Done
@@ -41,6 +44,11 @@ struct Greeting {
 	uint32_t version;
 	Families families;
 	uint32_t mtu;
+};
+
+struct Fanout {
+	static constexpr char name[] = "fanout";
+	uint32_t qps;
 };
 
 struct Request {
@@ -140,8 +148,8 @@ struct Abort {
 	std::string reason;
 };
 
-using Message = std::variant<Greeting, Request, Offer, Begin, Echo, Credit, End, Join, Plan, Round,
-			     Done, Goodbye, Heartbeat, Failure, Abort>;
+using Message = std::variant<Greeting, Fanout, Request, Offer, Begin, Echo, Credit, End, Join, Plan,
+			     Round, Done, Goodbye, Heartbeat, Failure, Abort>;
 
 std::string encode(const Message &message);
 Message decode(std::string_view line);

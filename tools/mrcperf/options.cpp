@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <charconv>
 
+#include "../common/amount.h"
 #include "pattern.h"
 
 namespace mrcperf {
@@ -17,22 +17,14 @@ constexpr uint32_t max_psn = (1U << 24) - 1;
 // An all-reduce over more would need deeper receive queues than a device has.
 constexpr uint32_t max_ranks = 1024;
 
-// Reads 65536, 64K or 64KiB. 64KB is refused: to mrcctl, it is 64,000.
-uint64_t parse_size(const std::string &text)
+// Takes a whole decimal number such as 65536, 64K or 64KiB. 64KB, which is 64,000, is refused.
+uint64_t size_in(const std::string &text)
 {
-	const char *end = text.data() + text.size();
-	uint64_t number = 0;
-	const auto [rest, error] = std::from_chars(text.data(), end, number);
-	const std::string unit = CLI::detail::to_lower(std::string(rest, end));
-	int shift = 0;
+	const auto powers_of_two = std::span(amounts::size_units).first<8>();
 
-	for (const std::string prefix : { "", "k", "m", "g" }) {
-		const bool matches = unit == prefix || unit == prefix + (shift ? "ib" : "b");
-
-		if (error == std::errc() && matches && number <= max_size >> shift)
-			return number << shift;
-		shift += 10;
-	}
+	if (const auto size = amounts::read_amount(text, powers_of_two, max_size);
+	    size && text.find_first_of(". xX") == text.npos)
+		return *size;
 	throw CLI::ValidationError(
 		"--size",
 		fmt::format("'{}' is not a size from 0 to 2G, such as 100, 64K or 1M", text));
@@ -45,8 +37,8 @@ std::vector<uint64_t> parse_sizes(const std::vector<std::string> &words)
 
 	for (const std::string &word : words) {
 		const size_t dots = word.find("..");
-		const uint64_t first = parse_size(word.substr(0, dots));
-		const uint64_t last = dots == word.npos ? first : parse_size(word.substr(dots + 2));
+		const uint64_t first = size_in(word.substr(0, dots));
+		const uint64_t last = dots == word.npos ? first : size_in(word.substr(dots + 2));
 
 		if (last < first)
 			throw CLI::ValidationError("--size",
@@ -119,16 +111,21 @@ void add_workload(CLI::App &app, Options &options, const char *sizes, const char
 		seconds->capture_default_str();
 }
 
-void add_timing(CLI::App &app, Options &options)
+void add_wait(CLI::App &app, Options &options)
 {
-	app.add_option("-w,--warmup", options.warmup, "Untimed iterations before each size")
-		->check(within(0, 1e15))
-		->capture_default_str();
 	app.add_option_function<std::string>(
 		   "--wait", [&](const std::string &how) { options.spin = how == "spin"; },
 		   "How to wait for completions")
 		->check(CLI::IsMember({ "spin", "sleep" }))
 		->default_str(options.spin ? "spin" : "sleep");
+}
+
+void add_timing(CLI::App &app, Options &options)
+{
+	app.add_option("-w,--warmup", options.warmup, "Untimed iterations before each size")
+		->check(within(0, 1e15))
+		->capture_default_str();
+	add_wait(app, options);
 }
 
 void add_qp(CLI::App &app, QpSettings &qp)
@@ -189,6 +186,13 @@ void add_stream(CLI::App &app, Options &options, const char *sizes, double secon
 	add_workload(app, options, sizes, "Messages");
 	app.add_option("--depth", options.depth, "Messages in flight [4 MiB's worth, at most 128]")
 		->check(within(1, 65536));
+	add_wait(app, options);
+	auto *unverified = app.add_flag("--no-verify", options.unverified,
+					"Send plain writes that nobody checks, for peak speed");
+	app.add_option("--qps", options.qps, "QPs that share the writes, each with its own depth")
+		->check(within(1, 65536))
+		->needs(unverified)
+		->capture_default_str();
 }
 
 void add_latency(CLI::App &app, Options &options)

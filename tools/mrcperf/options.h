@@ -64,6 +64,8 @@ struct Options {
 	double seconds = 5;
 	uint64_t warmup = 0;
 	bool spin = false;
+	bool unverified = false;
+	uint32_t qps = 1;
 };
 
 // Exits after --help or --version, and with status 2 after a mistake.

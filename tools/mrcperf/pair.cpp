@@ -4,6 +4,7 @@
 #include "interrupt.h"
 #include "latency.h"
 #include "pattern.h"
+#include "unverified.h"
 
 namespace mrcperf {
 namespace {
@@ -19,36 +20,55 @@ Request make_request(const Options &options, uint32_t max_mtu)
 
 	for (const uint64_t size : options.sizes) {
 		const uint32_t depth = depth_for(options, size);
+		const uint32_t slots = options.unverified ? 1 : depth;
 
 		request.max_depth = std::max(request.max_depth, depth);
 		request.buffer_bytes =
-			std::max(request.buffer_bytes, stream_buffer_bytes(size, depth));
+			std::max(request.buffer_bytes, stream_buffer_bytes(size, slots));
 	}
 	return request;
+}
+
+// The server answers each offer only once its own QP is ready to receive.
+void connect_further_qps(Control &control, Connection &connection, size_t qps, bool client)
+{
+	for (size_t qp = 1; qp < qps; qp++) {
+		if (client)
+			control.send(connection.offer(qp));
+		connection.connect(control.expect<Offer>().address, qp);
+		if (!client)
+			control.send(connection.offer(qp));
+	}
 }
 
 void run_client(const Options &options, const Device &device, Control &control, Report &report)
 {
 	const bool latency = options.command == Command::lat;
+	const auto stream = options.unverified ? send_unverified : send_stream;
 	const Greeting greeting = control.expect_greeting();
 	const Gid &gid = device.choose_gid(greeting.families);
 	Request request = make_request(options, std::min(device.mtu(), greeting.mtu));
 	Connection connection(device, gid, request.qp,
-			      { request.max_depth, latency ? 1U : 0U, request.buffer_bytes });
+			      { request.max_depth, latency ? 1U : 0U, request.buffer_bytes },
+			      options.qps);
 
 	connection.post_receives(latency);
+	connection.set_spinning(options.spin);
 	request.address = connection.offer().address;
+	if (options.qps > 1)
+		control.send(Fanout{ options.qps });
 	control.send(request);
 	const auto offer = control.expect<Offer>();
 	connection.connect(offer.address);
+	connect_further_qps(control, connection, options.qps, true);
 	catch_interrupts();
 	report.connected({ device.name(), gid.index, gid.text, offer.address.gid, request.qp });
 
 	for (const uint32_t size : options.sizes)
 		if (!interrupted())
 			(latency ? measure_latency :
-				   send_stream)({ options, control, connection, report }, offer,
-						{ size, depth_for(options, size), random_seed() });
+				   stream)({ options, control, connection, report }, offer,
+					   { size, depth_for(options, size), random_seed() });
 	report.set_interrupted(interrupted());
 	control.send(Goodbye{ interrupted() });
 }
@@ -57,15 +77,19 @@ void run_server(const Options &options, const Device &device, Control &control, 
 {
 	control.send(Greeting{ protocol_version, device.families(), device.mtu() });
 
-	const auto request = control.expect<Request>();
+	const Message first = control.receive();
+	const auto *fanout = std::get_if<Fanout>(&first);
+	const size_t qps = fanout ? fanout->qps : 1;
+	const auto request = control.as<Request>(fanout ? control.receive() : first);
 	const Gid &gid = device.choose_gid(family_of(parse_gid(request.address.gid)));
 	Connection connection(device, gid, request.qp,
-			      { echo_sends, request.max_depth, request.buffer_bytes });
+			      { echo_sends, request.max_depth, request.buffer_bytes }, qps);
 	const Session session = { options, control, connection, report };
 
 	connection.post_receives(request.max_depth);
 	connection.connect(request.address);
 	control.send(connection.offer());
+	connect_further_qps(control, connection, qps, false);
 	report.connected({ device.name(), gid.index, gid.text, request.address.gid, request.qp });
 
 	for (;;) {

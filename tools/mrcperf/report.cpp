@@ -35,6 +35,11 @@ std::string rate_text(uint64_t bytes, double seconds)
 	return scaled(8 * per_second(bytes, seconds), 1000, { "b/s", "kb/s", "Mb/s", "Gb/s" });
 }
 
+const char *outcome(const Options &options)
+{
+	return options.unverified ? "written" : "verified";
+}
+
 Json totals(uint64_t messages, uint64_t bytes, double seconds)
 {
 	return { { "messages", messages },
@@ -179,9 +184,10 @@ void Report::show_progress(const Sample &sample) const
 {
 	const Stream &stream = streams_.back();
 
-	show_line(fmt::format("{:8.2f} s {:>12} {:>11} verified, in messages of {}", sample.end,
+	show_line(fmt::format("{:8.2f} s {:>12} {:>11} {}, in messages of {}", sample.end,
 			      rate_text(sample.messages * stream.size, options_.interval),
-			      bytes_text(stream.messages * stream.size), bytes_text(stream.size)));
+			      bytes_text(stream.messages * stream.size), outcome(options_),
+			      bytes_text(stream.size)));
 }
 
 void Report::show_count(uint64_t size, uint64_t iterations)
@@ -213,7 +219,7 @@ void Report::print_row() const
 
 	if (streams_.size() == 1)
 		fmt::print("{:>10} {:>6} {:>10} {:>11} {:>8} {:>12} {:>11}\n", "size", "depth",
-			   "messages", "verified", "seconds", "rate", "messages/s");
+			   "messages", outcome(options_), "seconds", "rate", "messages/s");
 	fmt::print("{:10} {:6} {:10} {:>11} {:8.2f} {:>12} {:11.1f}\n", stream.size, stream.depth,
 		   stream.messages, bytes_text(bytes), stream.seconds,
 		   rate_text(bytes, stream.seconds), per_second(stream.messages, stream.seconds));
@@ -279,6 +285,8 @@ Json Report::describe_streams() const
 
 	Json run = totals(messages, bytes, seconds);
 	run["results"] = std::move(results);
+	if (options_.unverified)
+		run["verified"] = false;
 	return run;
 }
 
