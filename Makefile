@@ -3,7 +3,7 @@
 
 PREFIX ?= /usr/local
 DESTDIR ?=
-# The lab kernel that `make guest` builds for: stock, 6.1 or debug.
+# The lab kernel that `make guest` builds for: stock, 6.1, debug or native.
 KERNEL ?= stock
 # Passed on to the script behind a target that runs something.
 ARGS ?=
@@ -44,7 +44,7 @@ guest: build/build.ninja
 		tree=$$(scripts/build-modules --strict $$kernel/build drivers/mrc tools/lab/qdisc \
 			$(if $(filter debug,$(KERNEL)),tests/kunit)) && \
 		ln -sfn "$$tree" build/lab/$(KERNEL)
-	@$(ninja) mrc mrcctl mrcperf
+	@$(ninja) mrc mrcctl mrcperf iwarp_connect
 
 guest-tests: guest
 	@$(if $(guest_tests),$(ninja) $(guest_tests))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The command line of bench, which boots a guest and runs itself there."""
+"""The command line of bench, which boots guests and runs itself in them."""
 import argparse
 import json
 import os
@@ -13,7 +13,13 @@ from . import Row, fabric, report, speed
 from .contenders import CONTENDERS
 from .experiments import EXPERIMENTS
 
-GROUPS = {"speed": [*speed.TRIALS, "protocol"], "fabric": [*EXPERIMENTS]}
+KERNELS = {name: trial.kernel for name, trial in speed.TRIALS.items()}
+GROUPS = {"speed": [*speed.TRIALS, "protocol"], "fabric": [*EXPERIMENTS],
+          "sleeping": [name for name in KERNELS if KERNELS[name] == "native"],
+          "polling": [name for name in KERNELS if KERNELS[name] == "stock"]}
+KERNELS |= dict.fromkeys(EXPERIMENTS, "native")
+HOW = {"native": "as a process, on one real CPU", "kvm": "in QEMU with KVM, on two CPUs",
+       "tcg": "in QEMU, on two emulated CPUs, whose figures are not those of hardware"}
 NAMES = [*GROUPS["speed"], *GROUPS["fabric"]]
 RESULTS = BUILD / "bench.json"
 
@@ -26,7 +32,8 @@ def parse_arguments() -> argparse.Namespace:
                         help=f"all by default, or some of: {', '.join([*GROUPS, *NAMES])}")
     parser.add_argument("--runs", type=positive, default=5, help="of each speed row (5)")
     parser.add_argument("--no-peers", action="store_true", help="leave out rxe, siw and TCP")
-    parser.add_argument("--in-guest", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--in-guest", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--siw", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
     chosen = {name for part in args.parts or NAMES for name in GROUPS.get(part, [part])}
     if unknown := chosen - {*NAMES}:
@@ -42,7 +49,7 @@ def measure(args: argparse.Namespace) -> None:
                       "accelerator": os.environ["MRC_LAB_ACCELERATOR"]}), flush=True)
     if trials := [name for name in args.parts if name in speed.TRIALS]:
         among = {"rc", "mrc"} if args.no_peers else {*CONTENDERS}
-        for row in speed.measure(trials, args.runs, among, args.in_guest):
+        for row in speed.measure(trials, args.runs, among, args.siw):
             print(json.dumps(row), flush=True)
     for name in args.parts:
         if name in EXPERIMENTS:
@@ -50,10 +57,12 @@ def measure(args: argparse.Namespace) -> None:
             print(json.dumps(fabric.measure(name, not args.no_peers)), flush=True)
 
 
-def collect() -> tuple[list[Row], bool]:
-    """What the guest printed, and whether it ended well."""
-    command = [str(LAB / "mrc-lab"), "run", "--fabric", "none", "--timeout", "7200", "--",
-               str(LAB / "bench"), *sys.argv[1:], "--in-guest", str(provision("siw") / "siw.ko")]
+def collect(kernel: str, parts: list[str], args: argparse.Namespace) -> tuple[list[Row], bool]:
+    """What one guest printed, and whether it ended well."""
+    command = [str(LAB / "mrc-lab"), "run", "--kernel", kernel, "--fabric", "none", "--timeout",
+               "7200", "--", str(LAB / "bench"), "--in-guest", *parts, "--runs", str(args.runs),
+               *(["--no-peers"] if args.no_peers else []),
+               *(["--siw", str(provision("siw") / "siw.ko")] if kernel == "stock" else [])]
     guest = subprocess.run(command, stdout=subprocess.PIPE)
     return [json.loads(line) for line in guest.stdout.splitlines()], not guest.returncode
 
@@ -70,20 +79,24 @@ def main() -> int:
         return 0
     if {*args.parts} - {*speed.TRIALS} and subprocess.run(["make", "mrc-sim"], cwd=ROOT).returncode:
         return 1
-    lines, completed = collect()
-    if not lines:
-        return 1
-    guest, *rows = lines
+    guests: list[Row] = []
+    rows: list[Row] = []
+    failed = []
+    for kernel in ("native", "stock"):
+        if parts := [name for name in args.parts if KERNELS.get(name) == kernel]:
+            lines, completed = collect(kernel, parts, args)
+            guests += lines[:1]
+            rows += lines[1:]
+            failed += [] if completed else [f"the rest, because the {kernel} guest failed"]
     for row in rows:
         if row["name"] in EXPERIMENTS:
             row["simulator"] = EXPERIMENTS[row["name"]].simulate()
     if "protocol" in args.parts:
         rows.append(measure_protocol())
     text, missed = report.render(rows)
-    if not completed:
-        missed.append("the rest, because the guest failed")
-    RESULTS.write_text(json.dumps({"guest": guest, "results": rows, "missed": missed}, indent=1))
-    how = "emulated, so these are not hardware figures" if guest["accelerator"] == "tcg" else "KVM"
-    print(f"\nLinux {guest['kernel']} in QEMU, {guest['cpus']} CPUs ({how})\n\n{text}\n")
+    missed += failed
+    RESULTS.write_text(json.dumps({"guests": guests, "results": rows, "missed": missed}, indent=1))
+    print("", *(f"Linux {guest['kernel']} {HOW[guest['accelerator']]}" for guest in guests),
+          f"\n{text}\n", sep="\n")
     print("\n".join(f"MISSED {miss}" for miss in missed) or "Every target was met.")
     return int(bool(missed))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Hold results against their targets, and lay them out as tables."""
+"""Hold results against their targets, and lay them out as the Markdown tables of the manual."""
 from . import NOT_DRAINED, Row, speed_report
 from .experiments import EXPERIMENTS
 
@@ -36,14 +36,13 @@ def fabric_cells(row: Row) -> list[str]:
 
 
 def protocol_line(row: Row) -> str:
-    return (f"proto/ alone, native: at most {row['worst_ns']:.0f} ns per packet sent and "
+    return (f"proto/ alone, on the host: at most {row['worst_ns']:.0f} ns per packet sent and "
             f"acknowledged; the slowest set-up takes {row['spread']:.2f} times the fastest")
 
 
 def table(lines: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*lines)]
-    lines = [lines[0], ["-" * width for width in widths], *lines[1:]]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    lines = [lines[0], ["---"] * len(lines[0]), *lines[1:]]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def render(rows: list[Row]) -> tuple[str, list[str]]:
@@ -51,15 +50,15 @@ def render(rows: list[Row]) -> tuple[str, list[str]]:
     sections, missed = [], []
     if speed := [row for row in rows if "samples" in row]:
         figures, ratios = map(table, speed_report.tables(speed))
-        sections += [f"Speed over one veth: median (range)\n{figures}",
-                     f"Ratios, taken within each round\n{ratios}",
-                     *speed_report.failures(speed, {"rxe", "siw", "tcp"})]
+        sections += [f"Speed over one veth: median (range)\n\n{figures}",
+                     f"Ratios, taken within each round\n\n{ratios}",
+                     *speed_report.failures(speed, {"rxe", "siw", "tcp", "tso"})]
         missed += speed_report.misses(speed)
     for row in (row for row in rows if row["name"] == "protocol"):
         sections.append(protocol_line(row))
         missed += [] if row["met"] else [f"protocol: over {row['target_ns']} ns, or not flat"]
     if fabric := [row for row in rows if row["name"] in EXPERIMENTS]:
-        sections.append("Verified goodput, as a share of two healthy planes; rxe can use one\n"
+        sections.append("Verified goodput, as a share of two healthy planes; rxe can use one\n\n"
                         + table([["", "Mb/s", "Lab", "Simulator", "rxe", "Notes"],
                                  *map(fabric_cells, fabric)]))
         missed += [miss for row in fabric for miss in fabric_misses(row)]

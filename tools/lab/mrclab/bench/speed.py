@@ -1,19 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Raw speed: the same perftest commands on mrc and on its peers, in turn."""
+"""Raw speed: the same load on mrc and on its peers, in turn."""
 import json
 import sys
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from . import Row, contenders, shell
+from . import Row, contenders, loads, shell, wait_until
 from .contenders import CONTENDERS, Contender
+from .loads import Load, Perftest, Writes
 
-RDMA = ("rxe", "siw", "rc", "mrc")
-# With many QPs, perftest fails to make its rdma_cm connections, which siw needs.
-WITHOUT_SIW = ("rxe", "rc", "mrc")
-MANY_QPS = 1024
+MRC = ("rc", "mrc")
+RDMA = ("rxe", "siw", *MRC)
+# The library that connects mrcperf over siw makes only one connection.
+WITHOUT_SIW = ("rxe", *MRC)
 
 
 def doorbells() -> int:
@@ -23,61 +23,74 @@ def doorbells() -> int:
 
 def shares(contender: Contender) -> Row:
     """What the least served QP has sent over the mean, once all have had time for a few turns."""
-    if contender.driver != "mrc":
-        return {}
-    contenders.await_traffic(contender, 8 << 20)
-    time.sleep(3)
+    start = contender.bytes_sent()
+    wait_until(lambda: contender.bytes_sent() > start + (2 << 30), "2 GiB of traffic")
     sent = [qp["tx_bytes"] for qp in json.loads(shell("mrcctl -j qp show mrc0"))]
     return {"least_share": min(sent) * len(sent) / sum(sent)}
 
 
 @dataclass(frozen=True)
 class Trial:
-    command: str
+    load: Load
     contenders: tuple[str, ...]
     netem: str = ""
-    # Looks on while the command runs.
-    watch: Callable[[Contender], Row] = lambda contender: {}
+    mtu: int = contenders.MTU
+    # Looks on while the load runs, which ends when it has seen enough.
+    watch: Callable[[Contender], Row] | None = None
     # Another trial that this one is judged against.
     baseline: str | None = None
 
+    @property
+    def kernel(self) -> str:
+        """The native kernel has only one CPU, which a load that polls would take from the driver."""
+        return "stock" if isinstance(self.load, Perftest) else "native"
 
-BULK = "ib_write_bw -F -s 1048576 -D 3"
+
+BULK = Writes(size=1 << 20, depth=8)
+MANY_QPS = Writes(size=32 << 10, depth=16, qps=1024, warm_up=True, patience=60)
 TRIALS = {
-    "bulk": Trial(BULK, (*CONTENDERS,), watch=contenders.cpu_cost),
-    "small": Trial("ib_write_bw -F -s 64 -D 2", RDMA),
-    "latency": Trial("ib_write_lat -F -s 8 -n 5000", RDMA),
-    "netem": Trial(BULK, ("rc", "mrc"), "loss 0%", baseline="bulk"),
+    "bulk": Trial(BULK, (*CONTENDERS,)),
+    "netem": Trial(BULK, MRC, "loss 0%", baseline="bulk"),
     "lossy": Trial(BULK, (*CONTENDERS,), "loss 1%", baseline="bulk"),
-    "reordered": Trial(BULK, (*CONTENDERS,), "delay 300us 200us", baseline="bulk"),
-    "one-qp": Trial("ib_write_bw -F -s 32768 -D 3", WITHOUT_SIW),
-    "many-qps": Trial(f"ib_write_bw -F -s 32768 -D 8 -q {MANY_QPS} -t 4", WITHOUT_SIW,
-                      watch=shares, baseline="one-qp"),
+    # rxe hardly advances here, and is not waited for.
+    "reordered": Trial(replace(BULK, patience=2.5), (*CONTENDERS,), "delay 300us 200us",
+                       baseline="bulk"),
+    "bulk-1500": Trial(BULK, (*CONTENDERS,), mtu=1500),
+    # System calls cost the native kernel far more than hardware, so a deep window makes few.
+    "small": Trial(Writes(size=64, depth=1024), RDMA),
+    "one-qp": Trial(Writes(size=32 << 10, depth=128), WITHOUT_SIW),
+    "many-qps": Trial(MANY_QPS, WITHOUT_SIW, baseline="one-qp"),
+    # Looking on would take CPU time from many-qps, so this has a run of its own.
+    "fairness": Trial(replace(MANY_QPS, seconds=60), MRC, watch=shares),
+    "latency": Trial(Perftest("ib_write_lat -s 8 -n 2000"), RDMA),
+    "system-calls": Trial(Perftest("ib_write_bw -s 64 -D 2"), MRC),
 }
 
 
 def sample(trial: Trial, contender: Contender) -> Row | None:
     rung = doorbells()
-    with contenders.impaired(contender, trial.netem):
-        result = contenders.run(contender, trial.command.split(), trial.watch)
+    with contenders.prepared(contender, trial.mtu, trial.netem):
+        result = loads.run(trial.load, contender, trial.watch)
     if result and contender.driver == "mrc":
         result["doorbells"] = doorbells() - rung
     return result
 
 
-def measure(names: list[str], runs: int, only: set[str], siw_module: Path) -> Iterator[Row]:
-    """Each round runs everything once, so that the figures of a round can be compared."""
+def measure(names: list[str], runs: int, only: set[str], siw_module: Path | None) -> Iterator[Row]:
+    """A machine's speed drifts, so each round runs everything once, and every other backwards."""
     contenders.set_up(siw_module)
     samples: dict[str, dict[str, list[Row | None]]] = {
         name: {who: [] for who in TRIALS[name].contenders if who in only} for name in names}
+    order = [(name, who) for name in names for who in samples[name]]
     for run in range(runs):
-        for name in names:
-            for who, taken in samples[name].items():
-                taken.append(sample(TRIALS[name], CONTENDERS[who]))
-                figures = (f"{key} {value:.3g}" for key, value in (taken[-1] or {}).items())
-                print(f"bench: round {run + 1} of {runs}, {name}, {who}:",
-                      ", ".join(figures) or "failed", file=sys.stderr, flush=True)
+        for name, who in reversed(order) if run % 2 else order:
+            result = sample(TRIALS[name], CONTENDERS[who])
+            samples[name][who].append(result)
+            figures = (f"{key} {value:.4g}" for key, value in (result or {}).items())
+            print(f"bench: round {run + 1} of {runs}, {name}, {who}:",
+                  ", ".join(figures) or "failed", file=sys.stderr, flush=True)
     contenders.tear_down()
     for name in names:
-        yield {"name": name, "command": TRIALS[name].command, "netem": TRIALS[name].netem,
-               "samples": samples[name]}
+        trial = TRIALS[name]
+        yield {"name": name, "kernel": trial.kernel, "load": asdict(trial.load), "mtu": trial.mtu,
+               "netem": trial.netem, "samples": samples[name]}

@@ -27,20 +27,20 @@ def over_peers(figure: Figure, *peers: str, best: Callable[[list[float]], float]
 
 BULK, SMALL = measured("bulk", "gbps"), measured("small", "per_second", 1e-3)
 MEDIAN, TAIL = measured("latency", "median_us"), measured("latency", "p99_us")
+BULK_1500 = measured("bulk-1500", "gbps")
 LOSSY, REORDERED = measured("lossy", "gbps"), measured("reordered", "gbps")
 ONE_QP, MANY_QPS = measured("one-qp", "gbps"), measured("many-qps", "gbps")
 
 FIGURES = {
     "1 MiB writes, Gb/s": BULK,
-    "... kernel time, ns/byte": measured("bulk", "kernel_ns_per_byte"),
-    "... all CPU time, ns/byte": measured("bulk", "cpu_ns_per_byte"),
+    "1 MiB writes at MTU 1500, Gb/s": BULK_1500,
     "64 B writes, 1000/s": SMALL,
-    "8 B latency, median, us": MEDIAN,
-    "8 B latency, 99%, us": TAIL,
     "1 MiB at 1% loss, Gb/s": LOSSY,
     "1 MiB reordered, Gb/s": REORDERED,
     "32 KiB, one QP, Gb/s": ONE_QP,
     "32 KiB, 1,024 QPs, Gb/s": MANY_QPS,
+    "8 B latency under QEMU, median, us": MEDIAN,
+    "8 B latency under QEMU, 99%, us": TAIL,
 }
 
 
@@ -58,24 +58,30 @@ class Target:
     def __str__(self) -> str:
         if self.least is not None:
             return f"{self.least:g} or more"
-        return "-" if self.most is None else f"{self.most:g} or less"
+        return "" if self.most is None else f"{self.most:g} or less"
 
 
 TARGETS = [
+    Target("1 MiB writes over rxe", over_peers(BULK, "rxe")),
     Target("1 MiB writes over the faster of rxe and siw", over_peers(BULK, "rxe", "siw"), least=2),
-    Target("1 MiB writes over TCP", over_peers(BULK, "tcp")),
-    Target("64 B writes over the faster", over_peers(SMALL, "rxe", "siw"), least=3),
-    Target("Median latency over the better", over_peers(MEDIAN, "rxe", "siw", best=min), most=1),
-    Target("99% latency over the better", over_peers(TAIL, "rxe", "siw", best=min), most=1),
+    Target("1 MiB writes over TCP, offloads off", over_peers(BULK, "tcp")),
+    Target("1 MiB writes over TCP, offloads on", over_peers(BULK, "tso")),
+    Target("1 MiB writes at MTU 1500 over rxe", over_peers(BULK_1500, "rxe")),
+    Target("64 B writes over the faster of rxe and siw", over_peers(SMALL, "rxe", "siw"), least=3),
     Target("1% loss over clean", over(LOSSY, BULK), least=0.85),
     Target("1% loss over netem that loses nothing", over(LOSSY, measured("netem", "gbps"))),
     Target("1% loss over rxe", over_peers(LOSSY, "rxe"), least=6),
     Target("Reordered over clean", over(REORDERED, BULK), least=0.7),
     Target("1,024 QPs over one", over(MANY_QPS, ONE_QP), least=0.8),
-    Target("The least served of them over the mean", measured("many-qps", "least_share"),
+    Target("The least served of 1,024 QPs over the mean", measured("fairness", "least_share"),
            least=0.25),
-    Target("System calls per 100 64 B writes",
-           over(measured("small", "doorbells", 100), measured("small", "messages")), most=1),
+    Target("Median latency under QEMU over the better of rxe and siw",
+           over_peers(MEDIAN, "rxe", "siw", best=min), most=1),
+    Target("99% latency under QEMU over the better of rxe and siw",
+           over_peers(TAIL, "rxe", "siw", best=min), most=1),
+    Target("System calls per 100 polled 64 B writes, under QEMU",
+           over(measured("system-calls", "doorbells", 100), measured("system-calls", "messages")),
+           most=1),
 ]
 
 
@@ -96,27 +102,28 @@ def values(figure: Figure, who: str, rows: list[Row]) -> list[float]:
 
 
 def number(value: float) -> str:
-    return f"{value:.0f}" if value >= 10 else f"{value:.2f}"
+    return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
-def spread(found: list[float]) -> str:
+def spread(found: list[float], target: Target | None = None) -> str:
+    """The median, in bold if it misses the target, and the range."""
     if not found:
-        return "-"
-    return f"{number(median(found))} ({number(min(found))}-{number(max(found))})"
+        return ""
+    bold = "**" if target and not target.is_met(median(found)) else ""
+    return f"{bold}{number(median(found))}{bold} ({number(min(found))}-{number(max(found))})"
 
 
 def tables(rows: list[Row]) -> list[list[list[str]]]:
     """The figures and the ratios, each with its header, and without lines that are empty."""
-    def lines(figure: Figure, title: str, among: tuple[str, ...], *rest: str) -> list[list[str]]:
-        found = [values(figure, who, rows) for who in among]
-        return [[title, *map(spread, found), *rest]] if any(found) else []
-
-    figures = [line for title, figure in FIGURES.items()
-               for line in lines(figure, title, (*CONTENDERS,))]
-    ratios = [line for target in TARGETS
-              for line in lines(target.figure, target.title, QP_TYPES, str(target))]
-    return [[["", *(contender.title for contender in CONTENDERS.values())], *figures],
-            [["", "RC QP", "MRC QP", "Target"], *ratios]]
+    figures = [["", *(contender.title for contender in CONTENDERS.values())]]
+    for title, figure in FIGURES.items():
+        if any(cells := [spread(values(figure, who, rows)) for who in CONTENDERS]):
+            figures.append([title, *cells])
+    ratios = [["", "RC QP", "MRC QP", "Target"]]
+    for target in TARGETS:
+        if any(cells := [spread(values(target.figure, who, rows), target) for who in QP_TYPES]):
+            ratios.append([target.title, *cells, str(target)])
+    return [figures, ratios]
 
 
 def failures(rows: list[Row], among: set[str]) -> list[str]:

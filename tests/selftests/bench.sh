@@ -1,0 +1,21 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: native-only own-fabric
+#
+# The benchmarks' load runs on every contender. How fast is not judged here.
+
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+every_contender_sends() {
+	"$(dirname "$0")/../../tools/lab/bench" --in-guest --runs 1 bulk-1500 | tee "$scratch/rows"
+	jq -se '.[1].samples | keys == ["mrc", "rc", "rxe", "siw", "tcp", "tso"] and
+		all(.[0].gbps > 0) and all(.mrc, .rc, .rxe; .[0].path_mtu == 1024)' "$scratch/rows"
+}
+
+has_the_fast_crc() { grep -q crc32-pclmul /proc/crypto; }
+
+wire --fabric none
+check "mrc, rxe, siw and TCP all carry the load at MTU 1500" every_contender_sends
+check "they have the CRC of a real x86 kernel" has_the_fast_crc
+finish
