@@ -161,6 +161,7 @@ private:
 		may_hold_ = !(choice & 1);
 		has_receives_ = !(choice & 2);
 		mrc_rsp_set_pressure(receiver_.rsp, choice & 4 ? input_.byte() : 0);
+		batched_ = choice & 16;
 		if (choice & 8)
 			change_cc();
 		lose_source_ = choice == 0xfe;
@@ -247,8 +248,11 @@ private:
 
 			if (mrc_rsp_receive(receiver_.rsp, now_, &request, buffer.get(), may_hold_))
 				static_cast<void>(buffer.release());
-			serve();
+			run_tasks();
+			if (!batched_ || mrc_rsp_must_reply(receiver_.rsp))
+				serve();
 		}
+		serve();
 	}
 
 	void carry_replies(size_t count)
@@ -289,13 +293,19 @@ private:
 		mrc_rsp_done(receiver_.rsp, MRC_TASK_DONE);
 	}
 
-	void serve()
+	void run_tasks()
 	{
-		mrc_packet reply;
 		mrc_task task;
 
 		while (mrc_rsp_task(receiver_.rsp, &task))
 			perform(task);
+	}
+
+	void serve()
+	{
+		mrc_packet reply;
+
+		run_tasks();
 		while (mrc_rsp_reply(receiver_.rsp, now_, &reply))
 			replies_.emplace_back(reply);
 	}
@@ -393,7 +403,7 @@ private:
 	Ledger ledger_;
 	std::unique_ptr<EvSet> evs_;
 	u32 planes_, packets_ = 0, last_entropy_ = 0;
-	bool may_hold_ = true, has_receives_ = true, lose_source_ = false;
+	bool may_hold_ = true, has_receives_ = true, lose_source_ = false, batched_ = false;
 	std::deque<Frame> requests_, replies_;
 };
 

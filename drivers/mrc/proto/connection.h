@@ -76,4 +76,7 @@ enum mrc_status {
 	MRC_STATUS_RNR_EXCEEDED,
 };
 
+/* The three statuses that a NAK reports are in the order of their syndromes, this far below. */
+#define MRC_STATUS_TO_SYNDROME (MRC_SYNDROME_INVALID_REQUEST - MRC_STATUS_INVALID_REQUEST)
+
 #endif /* MRC_PROTO_CONNECTION_H */

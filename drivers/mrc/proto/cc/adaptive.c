@@ -6,7 +6,7 @@
 #include "cc.h"
 
 /*
- * Software ends work in batches and are not always running, so a path with a
+ * Hosts without an MRC NIC work in batches and are not always running, so a path with a
  * short RTT needs more in its queues than the target delay allows. It may keep
  * this many packets there, if they do not wait longer than this.
  */

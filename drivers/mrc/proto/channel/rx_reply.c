@@ -65,15 +65,16 @@ static void build_nack(struct mrc_rx *rx, struct mrc_trigger *trigger, u64 now,
 
 static void build_failure(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt)
 {
+	/* A NACK has no room for the MSN, which says what did succeed, so an ACK goes first. */
+	if (rx->unexpected && rx->msn != rx->acked_msn) {
+		build_ack(rx, pkt, rx->expected - 1, MRC_SYNDROME_ACK);
+		return;
+	}
 	if (rx->unexpected) {
 		mrc_rx_queue_nack(rx, rx->failed_seq, MRC_NACK_UNEXP_EVENT, 0);
 		build_nack(rx, &rx->trigger, now, pkt);
-	} else if (rx->status == MRC_STATUS_INVALID_REQUEST) {
-		build_ack(rx, pkt, rx->failed_seq, MRC_SYNDROME_INVALID_REQUEST);
-	} else if (rx->status == MRC_STATUS_REMOTE_ACCESS) {
-		build_ack(rx, pkt, rx->failed_seq, MRC_SYNDROME_REMOTE_ACCESS);
 	} else {
-		build_ack(rx, pkt, rx->failed_seq, MRC_SYNDROME_REMOTE_OPERATION);
+		build_ack(rx, pkt, rx->failed_seq, rx->status + MRC_STATUS_TO_SYNDROME);
 	}
 	rx->failure_due = false;
 }
@@ -186,11 +187,7 @@ static bool build_reply(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt)
 	if (rx->status != MRC_STATUS_OK) {
 		if (!rx->failure_due)
 			return false;
-		/* A NACK has no room for the MSN, which says what did succeed. */
-		if (rx->unexpected && rx->msn != rx->acked_msn)
-			build_ack(rx, pkt, rx->expected - 1, MRC_SYNDROME_ACK);
-		else
-			build_failure(rx, now, pkt);
+		build_failure(rx, now, pkt);
 		return true;
 	}
 

@@ -59,7 +59,7 @@ static __always_inline void take_arrival(struct mrc_tx *tx, u64 now, u32 seq)
 		undo_loss(tx, now, seq);
 	} else {
 		mrc_health_delivered(tx->health, slot->ev, slot->sent);
-		/* Its own SACK should have told of it, so that was probably lost on the way back. */
+		/* The SACK that it asked for has not come, so the return path may be bad. */
 		if (slot->ack_request && !slot->echoed)
 			mrc_health_missed_reply(tx->health, slot->ev);
 		if (slot->shown_missing && slot->sends == 1 && tx->newest_echo > slot->sent)
@@ -127,6 +127,7 @@ static void note_holes(struct mrc_flight *flight, const struct mrc_report *repor
 /* A SACK shows 64 packets, and one that it does not mention may well have arrived. */
 static bool shows_missing(const struct mrc_flight *flight, const struct mrc_report *report, u32 seq)
 {
+	/* If the SACK counts no more arrivals than are known, all the others are missing. */
 	if (seq == report->first ||
 	    (report->counts && report->received == flight->first + flight->delivered_count))
 		return true;

@@ -18,7 +18,6 @@
 #define TIMEOUT_UNIT 1024ULL
 /* Many paths may be dead, each way, so probes back off slowly. */
 #define PROBES_PER_DOUBLING 4
-
 #define MAX_BACKOFF 20
 /* Another implementation may not ACK a probe, so after this many it gets a duplicate. */
 #define PROBES_BEFORE_DUPLICATE 2
@@ -73,34 +72,27 @@ static u64 retry_deadline(const struct mrc_tx *tx)
 	const struct mrc_timers *timers = &tx->timers;
 	u64 deadline = timers->retry_start + retry_wait(tx);
 
+	/* The time for a neighbour is no use to a channel that has no plane to ask by. */
 	if (!mrc_health_has_plane(tx->health) || !retries_used_up(tx))
 		return deadline;
 	return timers->last_progress + longest_silence(tx, deadline - timers->last_progress);
 }
 
-static u64 pto_interval(const struct mrc_tx *tx)
-{
-	u8 backoff = tx->timers.probe_timeouts / PROBES_PER_DOUBLING;
-
-	return mrc_rtt_pto(&tx->rtt) << min_t(u8, backoff, MAX_BACKOFF);
-}
-
 static u64 pto_deadline(const struct mrc_tx *tx)
 {
 	const struct mrc_timers *timers = &tx->timers;
-	u64 since = timers->last_send;
+	u8 backoff = min_t(u8, timers->probe_timeouts / PROBES_PER_DOUBLING, MAX_BACKOFF);
+	u64 interval = mrc_rtt_pto(&tx->rtt) << backoff;
 
 	if (!mrc_health_has_plane(tx->health))
 		return MRC_NEVER;
 	if (timers->ack_wait_start)
-		since = timers->ack_wait_start;
-	else if (tx->flight.first == tx->flight.next)
+		return timers->ack_wait_start + interval;
+	if (tx->flight.first == tx->flight.next)
 		return MRC_NEVER;
 	/* While replies are still coming in, the rest may be queued behind them. */
-	return max(since + pto_interval(tx),
-		   timers->ack_wait_start ?
-			   0 :
-			   timers->last_progress + mrc_rtt_reorder_window(&tx->rtt));
+	return max(timers->last_send + interval,
+		   timers->last_progress + mrc_rtt_reorder_window(&tx->rtt));
 }
 
 u64 mrc_tx_deadline(const struct mrc_tx *tx)
@@ -185,6 +177,7 @@ void mrc_tx_charge_nack(struct mrc_tx *tx, u64 now, u32 seq)
 		return;
 	timers->retry_start = max(timers->retry_start, now);
 	timers->nacks += timers->nacks < U8_MAX;
+	/* The first NACK is acted on at once. After that the pause doubles from one RTT. */
 	if (timers->nacks < 2 || now <= sent)
 		return;
 	pause = min_t(u64, now - sent, U32_MAX) << min_t(u8, timers->nacks - 2, MAX_NACK_BACKOFF);
@@ -237,7 +230,7 @@ static void pto_expired(struct mrc_tx *tx, u64 now)
 	restart_pto(timers, now);
 }
 
-/* The next wait starts now and not at the deadline, so that a stall here costs one retry. */
+/* The next wait starts now and not at the deadline, so that a stalled CPU costs one retry. */
 static void retry_expired(struct mrc_tx *tx, u64 now)
 {
 	const struct mrc_flight *flight = &tx->flight;

@@ -168,34 +168,24 @@ static void ack_messages(struct mrc_req *req, u64 now)
 		mrc_tx_idle(&req->tx);
 }
 
-static enum mrc_status nak_status(u8 syndrome)
-{
-	switch (syndrome) {
-	case MRC_SYNDROME_INVALID_REQUEST:
-		return MRC_STATUS_INVALID_REQUEST;
-	case MRC_SYNDROME_REMOTE_ACCESS:
-		return MRC_STATUS_REMOTE_ACCESS;
-	case MRC_SYNDROME_REMOTE_OPERATION:
-		return MRC_STATUS_REMOTE_OPERATION;
-	default:
-		return MRC_STATUS_BAD_RESPONSE;
-	}
-}
-
 static void take_nak(struct mrc_req *req, const struct mrc_packet *pkt)
 {
 	u32 succeeded = (pkt->ack.msn - req->acked) & MRC_PSN_MASK;
-	enum mrc_status status = nak_status(pkt->ack.syndrome);
+	u8 syndrome = pkt->ack.syndrome;
 
+	if (syndrome < MRC_SYNDROME_INVALID_REQUEST || syndrome > MRC_SYNDROME_REMOTE_OPERATION) {
+		mrc_tx_abort(&req->tx, MRC_STATUS_BAD_RESPONSE);
+		return;
+	}
 	/*
 	 * A NAK may overtake earlier packets, so only its MSN says which messages
 	 * succeeded. That is believed if they all end before the packet that it names.
 	 */
-	if (status != MRC_STATUS_BAD_RESPONSE && succeeded <= req->started - req->acked &&
+	if (succeeded <= req->started - req->acked &&
 	    mrc_seq_before(message_at(req, req->acked + succeeded - 1)->last,
 			   mrc_tx_widen(&req->tx, pkt->psn)))
 		req->acked += succeeded;
-	mrc_tx_abort(&req->tx, status);
+	mrc_tx_abort(&req->tx, syndrome - MRC_STATUS_TO_SYNDROME);
 }
 
 /* Codes 2 to 31 run 20, 30, 40, 60, 80 us and so on. 1 is 10 us, and 0 follows 31. */

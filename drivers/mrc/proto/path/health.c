@@ -133,7 +133,7 @@ static void count_ev_loss(struct mrc_health *health, u64 now, u16 id, enum mrc_e
 	ev->awaits_answer = false;
 	ev->first_probe = false;
 
-	/* Only an EV whose loss may well be chance is probed at once; the others wait their turn. */
+	/* Only an EV whose loss may well be chance is probed at once; the others wait. */
 	if (ev->loss_score >= LOSSY_SCORE) {
 		ev->countdown = ANSWERS_IF_LOSSY;
 	} else if (why == MRC_EVENT_EV_BAD_PEER) {
