@@ -62,30 +62,29 @@ void mrc_count_drop(struct mrc_counters *counters, enum mrc_counter reason,
 		    const struct mrc_packet *pkt)
 {
 	mrc_count(counters, reason);
-	trace_mrc_drop(counters->dev, reason, pkt->dest_qpn, pkt->psn, pkt->path.entropy,
-		       pkt->path.plane);
+	trace_mrc_drop(counters->dev, mrc_counter_names[reason], pkt->dest_qpn, pkt->psn,
+		       pkt->path.entropy, pkt->path.plane);
 }
 
 void mrc_count_event(struct mrc_counters *counters, u32 qpn, const struct mrc_event *event)
 {
-	enum mrc_counter reason = (enum mrc_counter)event->id;
+	const char *dev = counters->dev, *reason = mrc_counter_names[event->id];
 
-	mrc_count(counters, reason);
+	mrc_count(counters, (enum mrc_counter)event->id);
 
 	/* clang-format off */
 	switch (event->id) {
 	MRC_DROP_EVENTS(EVENT_CASE)
-		trace_mrc_drop(counters->dev, reason, qpn, event->psn, event->entropy, event->plane);
+		trace_mrc_drop(dev, reason, qpn, event->psn, event->entropy, event->plane);
 		break;
 	MRC_RESEND_EVENTS(EVENT_CASE)
-		trace_mrc_resend(counters->dev, reason, qpn, event->psn, event->entropy, event->plane);
+		trace_mrc_resend(dev, reason, qpn, event->psn, event->entropy, event->plane);
 		break;
 	MRC_EV_EVENTS(EVENT_CASE)
-		trace_mrc_ev_change(counters->dev, reason, qpn, event->psn, event->entropy,
-				    event->plane);
+		trace_mrc_ev_change(dev, reason, qpn, event->psn, event->entropy, event->plane);
 		break;
 	default:
-		trace_mrc_notice(counters->dev, reason, qpn, event->psn, event->entropy, event->plane);
+		trace_mrc_notice(dev, reason, qpn, event->psn, event->entropy, event->plane);
 	}
 	/* clang-format on */
 }

@@ -7,18 +7,16 @@
 
 #include <linux/tracepoint.h>
 
-#include "counters.h"
-
 /* clang-format off */
 
 /* The reason is the name of the counter that went up. */
 DECLARE_EVENT_CLASS(mrc_event_class,
-	TP_PROTO(const char *dev, enum mrc_counter reason, u32 qpn, u32 psn, u32 ev, u8 plane),
+	TP_PROTO(const char *dev, const char *reason, u32 qpn, u32 psn, u32 ev, u8 plane),
 	TP_ARGS(dev, reason, qpn, psn, ev, plane),
 
 	TP_STRUCT__entry(
 		__string(dev, dev)
-		__string(reason, mrc_counter_names[reason])
+		__string(reason, reason)
 		__field(u32, qpn)
 		__field(u32, psn)
 		__field(u32, ev)
@@ -27,8 +25,7 @@ DECLARE_EVENT_CLASS(mrc_event_class,
 
 	TP_fast_assign(
 		strscpy(__get_str(dev), dev, __get_dynamic_array_len(dev));
-		strscpy(__get_str(reason), mrc_counter_names[reason],
-			__get_dynamic_array_len(reason));
+		strscpy(__get_str(reason), reason, __get_dynamic_array_len(reason));
 		__entry->qpn = qpn;
 		__entry->psn = psn;
 		__entry->ev = ev;
@@ -41,7 +38,7 @@ DECLARE_EVENT_CLASS(mrc_event_class,
 
 #define MRC_DEFINE_EVENT(name)								\
 	DEFINE_EVENT(mrc_event_class, name,						\
-		TP_PROTO(const char *dev, enum mrc_counter reason, u32 qpn, u32 psn,	\
+		TP_PROTO(const char *dev, const char *reason, u32 qpn, u32 psn,	\
 			 u32 ev, u8 plane),						\
 		TP_ARGS(dev, reason, qpn, psn, ev, plane))
 

@@ -85,7 +85,7 @@ static const char *probe_fault(struct mrc_nic *nic, const struct mrc_probe_attr 
 	return NULL;
 }
 
-static void build_probe(const struct mrc_probe_attr *attr, u16 id, struct mrc_packet *pkt)
+static void build_endpoint_probe(const struct mrc_probe_attr *attr, u16 id, struct mrc_packet *pkt)
 {
 	struct mrc_path path = { .entropy = attr->entropy, .plane = attr->plane };
 
@@ -123,7 +123,7 @@ int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 	rcu_read_lock();
 	local_bh_disable();
 	flow.route = mrc_route_lookup(nic, &attr->dest);
-	build_probe(attr, record_probe(probes, attr), &pkt);
+	build_endpoint_probe(attr, record_probe(probes, attr), &pkt);
 	err = mrc_packet_send(&flow, &pkt);
 	local_bh_enable();
 	rcu_read_unlock();
