@@ -3,6 +3,7 @@
 
 #include <linux/unaligned.h>
 #include <net/inet_ecn.h>
+#include <net/ip.h>
 
 #include "fixture.h"
 #include "vectors.h"
