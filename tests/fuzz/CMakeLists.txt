@@ -26,7 +26,7 @@ endforeach()
 
 # Only what reads the file is compiled again, and not optimized, to keep the build short.
 set(mrcctl ${PROJECT_SOURCE_DIR}/tools/mrcctl)
-set(reader base/settings.cpp base/text.cpp
+set(reader base/settings_gen.cpp base/text.cpp
 	config/document.cpp config/mapping.cpp config/reader.cpp config/rules.cpp)
 list(TRANSFORM reader PREPEND ${mrcctl}/)
 mrc_add_fuzzer(config ${MRC_PLAIN_BUILD}/tools/mrcctl/config/libmrcctl_config.a

@@ -136,11 +136,7 @@ void Invocation::parse(std::span<char *const> argv)
 
 std::string Invocation::command() const
 {
-	std::string text;
-
-	for (const char *word : words_)
-		text += fmt::format("{}{}", text.empty() ? "" : " ", word);
-	return text;
+	return join({ words_.begin(), words_.end() }, " ");
 }
 
 void Invocation::dispatch(Context &context)

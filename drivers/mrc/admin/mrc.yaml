@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause)
 # After a change, run scripts/generate-netlink. Lists only grow, and only at the end.
+#
+# ynl's schema has no place for units, defaults or help. So lines that start with "#+" are comments
+# to ynl, and YAML to the generators in scripts/netlink, each of which explains the keys it reads.
+# A default never changes, because it is also what a configuration file means by leaving a key out.
 
 name: mrc
 protocol: genetlink
@@ -14,6 +18,18 @@ doc: |
   A set creates its object if need be, and changes only the attributes given.
   Times are in nanoseconds, ratios have 16 fractional bits, and IPv4 addresses
   are mapped into IPv6.
+
+#+ limits:
+#+   name-size: { value: 64, driver: IB_DEVICE_NAME_MAX }
+#+   ev-size: { value: 32, driver: MRC_EV_BYTES }
+#+   ratio-one: { value: &one 65536, driver: MRC_NSCC_ONE }
+#+   max-planes: { value: 16, driver: MRC_MAX_PLANES }
+#+   max-fields: { value: &max-fields 16, driver: MRC_MAX_EV_FIELDS }
+#+   max-patches: { value: &max-patches 16, driver: MRC_MAX_PATCHES }
+#+   max-evs: { value: &max-evs 4096, driver: MRC_MAX_PROFILE_EVS }
+#+   max-plane-evs: { value: 1024, driver: MRC_MAX_EVS_PER_PLANE }
+#+   max-profiles: { value: 256, driver: MRC_MAX_PROFILES }
+#+   max-routes: { value: 4096, driver: MRC_MAX_POLICIES }
 
 definitions:
   -
@@ -65,6 +81,7 @@ definitions:
 attribute-sets:
   -
     name: dev
+    #+ help-column: 27
     attributes:
       -
         name: name
@@ -72,6 +89,7 @@ attribute-sets:
         type: string
         checks:
           max-len: 63
+        #+ alias: dev
       -
         name: netdev
         doc: The netdev whose addresses are the device's GIDs.
@@ -104,42 +122,51 @@ attribute-sets:
         checks:
           min: 1
           max: 65535
+        #+ setting: { default: 4791, help: "destination port, {min} to {max}" }
       -
         name: dscp-no-trim
         doc: DSCP of data that switches must not trim.
         type: u32
         checks: &dscp
           max: 63
+        #+ setting: { help: "DSCP, {min} to {max}, of data that must not be trimmed" }
       -
         name: dscp-trimmable
         doc: DSCP of data that switches may trim.
         type: u32
         checks: *dscp
+        #+ setting: { default: 26, help: of data that may be trimmed }
       -
         name: dscp-retransmit
         doc: DSCP of data that is sent again.
         type: u32
         checks: *dscp
+        #+ setting: { default: 27, help: of data that is sent again }
       -
         name: dscp-trimmed
         doc: DSCP that a switch gives to a packet that it trims.
         type: u32
         checks: *dscp
+        #+ setting: { default: 49, help: that a switch gives to a packet that it trims }
       -
         name: dscp-trimmed-lasthop
         doc: The same, for the last switch of a path.
         type: u32
         checks: *dscp
+        #+ setting: { default: 50 }
       -
         name: dscp-control
         doc: DSCP of acknowledgements and endpoint operations.
         type: u32
         checks: *dscp
+        #+ setting: { default: 48, help: of acknowledgements and port status }
       -
         name: port-high
-        doc: In echoes and Structured EVs, the UDP source port is the high half.
+        doc: The UDP source port is the high half of an EV. This applies to echoes and Structured EVs.
         type: u32
         checks: &boolean { max: 1 }
+        #+ setting:
+        #+   heading: "Each of these takes the other reading of a point on which MRC 1.0 is unclear:"
       -
         name: sender-first
         doc: A SACK's or NACK's spdcid is its own sender's QPN.
@@ -157,7 +184,7 @@ attribute-sets:
         checks: *boolean
       -
         name: check-control-pkey
-        doc: The P_Key of SACKs, NACKs and probes is checked too.
+        doc: Check the P_Key of SACKs, NACKs and probes too.
         type: u32
         checks: *boolean
       -
@@ -183,10 +210,12 @@ attribute-sets:
         checks:
           min: 1
           max: 1024
+        #+ setting:
+        #+   { default: 32, heading: "", help: "WriteIMMs in flight, {min} to {max}, for QPs that set none" }
   -
     name: plane
     attributes:
-      -
+      - &dev
         name: dev
         doc: Name of the RDMA device.
         type: string
@@ -269,12 +298,7 @@ attribute-sets:
   -
     name: stats
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks:
-          max-len: 63
+      - *dev
       -
         name: counter
         doc: One for each counter. Their order and number may change.
@@ -283,58 +307,65 @@ attribute-sets:
         multi-attr: true
   -
     name: format
+    #+ help-column: 22
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks: { max-len: 63 }
-      -
+      - *dev
+      - &id
         name: id
         doc: The administrator's choice. 0 is the built-in default, which is not listed.
         type: uint
-      -
+      - &state
         name: state
-        doc: A new one is online unless this says otherwise.
+        doc: A new one is online.
         type: u32
         enum: profile-state
+        #+ setting: { default: [ online ], value: online|offline }
       -
         name: mode
+        doc: "Up to 16, 32 or 256 bits: port, flow label too, or SRv6 path."
         type: u32
         enum: format-mode
+        #+ setting: { required: true }
       -
         name: slots
-        doc: The width in bits of each part of an expanded EV, a byte each; at most 16.
+        doc: The bits in each part of an expanded EV. Each has a byte, and there are at most 16.
         type: binary
         display-hint: hex
+        #+ setting: { form: slots }
       -
         name: users
         doc: The online EV profiles that have this format.
         type: u32
   -
     name: field
+    #+ help-column: 30
     attributes:
       -
         name: width
         doc: In bits.
         type: u32
         checks: { max: 32 }
+        #+ setting: { required: true, min: 1, value: BITS, help: "up to {max}" }
       -
         name: init
         doc: The constant part.
         type: u32
+        #+ setting: { form: hex }
       -
         name: mask
-        doc: The positions that are filled from the compact EV.
+        doc: The positions that are filled from the EV.
         type: u32
+        #+ setting: { form: hex }
       -
         name: min-val
-        doc: The least number that a generated EV puts there.
+        doc: The least that a generated EV puts there.
         type: u32
+        #+ alias: min
       -
         name: max-val
         doc: The greatest. With both 0, any that fits.
         type: u32
+        #+ alias: max
   -
     name: fields
     attributes:
@@ -344,6 +375,7 @@ attribute-sets:
         type: nest
         nested-attributes: field
         multi-attr: true
+        #+ capacity: *max-fields
   -
     name: ev
     attributes:
@@ -357,6 +389,7 @@ attribute-sets:
         doc: The compact form, from the top bit of the first byte. Zeros fill it to 32 bytes.
         type: binary
         display-hint: hex
+        #+ padded: true
       -
         name: denied
         type: flag
@@ -366,46 +399,43 @@ attribute-sets:
         type: flag
   -
     name: profile
+    #+ help-column: 30
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks: { max-len: 63 }
-      -
-        name: id
-        doc: The administrator's choice. 0 is the built-in default, which is not listed.
-        type: uint
-      -
-        name: state
-        doc: A new one is online unless this says otherwise.
-        type: u32
-        enum: profile-state
+      - *dev
+      - *id
+      - *state
       -
         name: mode
+        doc: EVs for ECMP, those listed, or from the fields' ranges.
         type: u32
         enum: profile-mode
+        #+ setting: { required: true }
       -
         name: format
-        doc: 0 for an automatic profile.
+        doc: Needed unless the mode is auto.
         type: uint
+        #+ setting: { value: ID }
       -
         name: count
         doc: Explicit EVs, or the most to make, shared evenly by the planes; at most 4096.
         type: u32
+        #+ setting: { min: 1, max: *max-evs, help: "EVs over all planes, up to {max}" }
       -
         name: min-active
-        doc: No EV is taken for bad while only this many are left.
+        doc: Take no EV for bad while only so many are left.
         type: u32
+        #+ setting: { max: *max-evs }
       -
         name: seed
         doc: Picks automatic and generated EVs.
         type: uint
       -
         name: events
-        doc: The changes that raise ev-ntf. Both, in a new profile.
+        doc: The changes that raise ev-ntf.
         type: u32
         enum: ev-event-mask
+        #+ setting:
+        #+   { default: [ good, bad ], value: "good,bad|good|bad|none", help: the changes that monitor reports }
       -
         name: fields
         doc: How a compact EV expands. With no field, it is its own expansion.
@@ -438,11 +468,7 @@ attribute-sets:
   -
     name: ev-info
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks: { max-len: 63 }
+      - *dev
       -
         name: profile
         type: uint
@@ -465,72 +491,80 @@ attribute-sets:
         type: u32
   -
     name: cc
+    #+ help-column: 30
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks: { max-len: 63 }
-      -
-        name: id
-        doc: The administrator's choice. 0 is the built-in default, which is not listed.
-        type: uint
-      -
-        name: state
-        doc: A new one is online unless this says otherwise.
-        type: u32
-        enum: profile-state
+      - *dev
+      - *id
+      - *state
       -
         name: algorithm
+        doc: NSCC that measures the path, NSCC as set, or no window.
         type: u32
         enum: cc-kind
+        #+ setting: { required: true }
       -
         name: base-rtt
         doc: NSCC needs this and max-cwnd, and derives the parameters that are 0.
         type: uint
+        #+ setting:
+        #+   <<: &time { form: time, limit: 0xffffffff }
+        #+   heading: Only nscc has the rest. It needs the first two, and derives those that are 0.
+        #+   help: of a full packet on an empty path, such as 12us
       -
         name: max-cwnd
         doc: The greatest window, in bytes.
         type: u32
+        #+ setting:
+        #+   <<: &size { form: size, limit: &gib 0x40000000 }
+        #+   help: the greatest window, such as 256KiB
       -
         name: target-delay
         doc: Queueing delay to aim for.
         type: uint
+        #+ setting: *time
       -
         name: qa-threshold
         doc: Queueing delay that calls for quick adapt.
         type: uint
+        #+ setting: *time
       -
         name: adjust-period
         doc: Growth is applied at least this often.
         type: uint
+        #+ setting: *time
       -
         name: adjust-bytes
         doc: And whenever this much has been acknowledged.
         type: u32
+        #+ setting: { form: size, max: *gib }
       -
         name: fi
-        doc: Bytes of growth per round trip when there is delay and no mark.
+        doc: Growth per round trip with delay and no mark. In bytes, like eta.
         type: u32
+        #+ setting: *size
       -
         name: eta
-        doc: Bytes of growth per period in any case.
+        doc: Growth per period in any case.
         type: u32
+        #+ setting: *size
       -
         name: fi-scale
-        doc: Ratio of growth to bytes acknowledged, in fast increase.
+        doc: Growth per byte acknowledged in fast increase, such as 0.25.
         type: u32
+        #+ setting: { form: ratio, limit: 0x100000 }
       -
         name: gamma
-        doc: Ratio that weighs the excess delay in a decrease.
+        doc: Weighs the excess delay in a decrease.
         type: u32
+        #+ setting: &fraction { form: ratio, limit: *one }
       -
         name: max-md-jump
-        doc: Ratio; the least factor that one decrease may apply.
+        doc: The least factor that one decrease may apply.
         type: u32
+        #+ setting: *fraction
       -
         name: qa-gate
-        doc: Quick adapt needs less than max-cwnd >> qa-gate delivered in a period.
+        doc: Quick adapt needs under max-cwnd >> N delivered in a period.
         type: u32
         checks: { max: 31 }
       -
@@ -544,30 +578,35 @@ attribute-sets:
         type: u32
   -
     name: patch
+    #+ help-column: 21
     attributes:
       -
         name: from
-        doc: Is read as one big-endian number.
+        doc: The plane's number, the UDP source port, or the peer's address. It is read as big-endian.
         type: u32
         enum: patch-from
+        #+ setting: { required: true }
       -
         name: shift
         doc: How many of its low bits to pass over.
         type: u32
         checks: { max: 127 }
+        #+ setting: { value: BITS }
       -
         name: width
         doc: How many to take then.
         type: u32
         checks: { max: 32 }
+        #+ setting: { required: true, min: 1, value: BITS, help: "how many to take then, up to {max}" }
       -
         name: offset
-        doc: Where the first goes, in bits from the start of the template.
+        doc: Where they go, from the start of the template. In bits.
         type: u32
         checks: { max: 255 }
+        #+ setting: { required: true, value: BITS }
       -
         name: add
-        doc: Is added first, modulo 2 to the power of width.
+        doc: Is added first, and may be negative. The sum is modulo 2 to the power of width.
         type: s32
   -
     name: patches
@@ -578,20 +617,16 @@ attribute-sets:
         type: nest
         nested-attributes: patch
         multi-attr: true
+        #+ capacity: *max-patches
   -
     name: route
+    #+ help-column: 21
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks: { max-len: 63 }
+      - *dev
       -
         name: prefix
         doc: IPv4 matches IPv4 only, and IPv6 IPv6 only.
-        type: binary
-        display-hint: ipv6
-        checks: { exact-len: 16 }
+        <<: &address { type: binary, display-hint: ipv6, checks: { exact-len: 16 } }
       -
         name: prefix-length
         doc: Of the IPv6 form.
@@ -599,12 +634,14 @@ attribute-sets:
         checks: { max: 128 }
       -
         name: profile
-        doc: The EV profile, or 0.
+        doc: The EV profile, or 0 for the default.
         type: uint
+        #+ setting: { value: ID }
       -
         name: cc
-        doc: The CC profile, or 0.
+        doc: The CC profile, or 0 for the default.
         type: uint
+        #+ setting: { value: ID }
       -
         name: template
         doc: |
@@ -612,6 +649,8 @@ attribute-sets:
           for no template.
         type: binary
         display-hint: hex
+        #+ setting:
+        #+   { form: path, help: "for SRv6: DESTINATION, or DESTINATION,SEGMENT with an SRH; or none" }
       -
         name: patches
         doc: Numbers that are written over parts of the template.
@@ -619,24 +658,16 @@ attribute-sets:
         nested-attributes: patches
       -
         name: source
-        doc: Of the outer header, or zeros for the endpoint's own address.
-        type: binary
-        display-hint: ipv6
-        checks: { exact-len: 16 }
+        doc: "Of the outer header, or :: for the endpoint's own."
+        <<: *address
       -
         name: peer
         doc: An address to find the route for.
-        type: binary
-        display-hint: ipv6
-        checks: { exact-len: 16 }
+        <<: *address
   -
     name: qp
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks: { max-len: 63 }
+      - *dev
       -
         name: qpn
         type: u32
@@ -651,14 +682,10 @@ attribute-sets:
       -
         name: local
         doc: From RTR on, like those up to rx-bytes.
-        type: binary
-        display-hint: ipv6
-        checks: { exact-len: 16 }
+        <<: *address
       -
         name: remote
-        type: binary
-        display-hint: ipv6
-        checks: { exact-len: 16 }
+        <<: *address
       -
         name: remote-qpn
         type: u32
@@ -719,11 +746,7 @@ attribute-sets:
   -
     name: qp-ev
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks: { max-len: 63 }
+      - *dev
       -
         name: qpn
         type: u32
@@ -750,11 +773,7 @@ attribute-sets:
   -
     name: probe
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks: { max-len: 63 }
+      - *dev
       -
         name: cookie
         doc: Comes back with the answer. All listeners hear all answers, so choose at random.
@@ -762,15 +781,11 @@ attribute-sets:
       -
         name: source
         doc: One of the device's addresses. By default it chooses.
-        type: binary
-        display-hint: ipv6
-        checks: { exact-len: 16 }
+        <<: *address
       -
         name: peer
         doc: Any MRC device; or this one, with an SRv6 path that leads back.
-        type: binary
-        display-hint: ipv6
-        checks: { exact-len: 16 }
+        <<: *address
       -
         name: plane
         doc: To leave by, even if denied. In an answer, that of arrival.
@@ -813,19 +828,13 @@ attribute-sets:
   -
     name: ev-event
     attributes:
-      -
-        name: dev
-        doc: Name of the RDMA device.
-        type: string
-        checks: { max-len: 63 }
+      - *dev
       -
         name: qpn
         type: u32
       -
         name: peer
-        type: binary
-        display-hint: ipv6
-        checks: { exact-len: 16 }
+        <<: *address
       -
         name: profile
         type: uint
@@ -905,6 +914,7 @@ operations:
       name: dev-set
       doc: Change the settings that are given, and keep the others.
       attribute-set: dev
+      #+ keys: []
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
@@ -990,6 +1000,7 @@ operations:
       name: plane-set
       doc: Deny a plane, or allow it again.
       attribute-set: plane
+      #+ call: deny-plane
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
@@ -1014,6 +1025,7 @@ operations:
       name: format-set
       doc: Create or change an EV format. While it stays online, it cannot change.
       attribute-set: format
+      #+ keys: [ id ]
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
@@ -1061,6 +1073,7 @@ operations:
         Create or change an EV profile. While it stays online, its mode, format and count
         cannot change. A list of EVs replaces the old one and gives the count.
       attribute-set: profile
+      #+ keys: [ id ]
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
@@ -1090,6 +1103,7 @@ operations:
       name: ev-set
       doc: Deny or allow every copy of each ev, as its flag says.
       attribute-set: profile
+      #+ call: deny-evs
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
@@ -1099,6 +1113,7 @@ operations:
       name: ev-replace
       doc: Replace EVs of an explicit profile, one after the other.
       attribute-set: profile
+      #+ call: replace-evs
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
@@ -1141,6 +1156,7 @@ operations:
       name: cc-set
       doc: Create or change a CC profile. While it stays online, its algorithm cannot change.
       attribute-set: cc
+      #+ keys: [ id ]
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
@@ -1191,6 +1207,7 @@ operations:
       name: route-set
       doc: Create or change the route for a prefix. QPs keep the one that they found at RTR.
       attribute-set: route
+      #+ keys: [ prefix, prefix-length ]
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post
@@ -1270,6 +1287,8 @@ operations:
         Send an EV probe or a port status update, and do not wait. An answer comes as
         probe-ntf, unless max-probes more have been sent by then.
       attribute-set: probe
+      #+ keys: []
+      #+ call: send-probe
       do:
         pre: mrc-nl-pre-change
         post: mrc-nl-post

@@ -15,7 +15,7 @@ const char *mrcc_algorithms[] = {
 };
 
 /* Returns its state. */
-static int load(struct mrcc_call *call, uint64_t id, struct mrcnl_cc *cc)
+static int load_cc(struct mrcc_call *call, uint64_t id, struct mrcnl_cc *cc)
 {
 	int err;
 
@@ -69,13 +69,13 @@ static int take_config(struct mrcc_call *call, struct mrcnl_cc *cc,
 	return 0;
 }
 
-static int modify(struct mrcc_call *call, uint64_t id, const struct mrc_ctl_cc_profile_attr *attr,
-		  int mask)
+static int modify_cc(struct mrcc_call *call, uint64_t id,
+		     const struct mrc_ctl_cc_profile_attr *attr, int mask)
 {
 	struct mrcnl_cc cc;
 	int from, to, err = 0;
 
-	from = load(call, id, &cc);
+	from = load_cc(call, id, &cc);
 	to = mrcc_state_after(call, id, from, mask, attr->profile_state, attr->cur_profile_state);
 	if (to < 0)
 		return to;
@@ -101,7 +101,7 @@ int mrc_ctl_modify_cc_profile(struct mrc_context *context, uint64_t id,
 	struct mrcc_call call = { .name = __func__ };
 	int err = mrcc_begin_masked(&call, context, attr, mask, KNOWN);
 
-	return mrcc_end(&call, !err && mask ? modify(&call, id, attr, mask) : err);
+	return mrcc_end(&call, !err && mask ? modify_cc(&call, id, attr, mask) : err);
 }
 
 static void fill_config(struct mrc_ctl_cc_nscc_cfg *config, const struct mrcnl_cc *cc)
@@ -136,11 +136,11 @@ static const void *keep_config(struct mrc_context *context, const struct mrcnl_c
 	return config;
 }
 
-static int query(struct mrcc_call *call, struct mrc_context *context, uint64_t id,
-		 struct mrc_ctl_cc_profile_attr *attr, int mask)
+static int query_cc(struct mrcc_call *call, struct mrc_context *context, uint64_t id,
+		    struct mrc_ctl_cc_profile_attr *attr, int mask)
 {
 	struct mrcnl_cc cc;
-	int state = mrcc_state_report(call, load(call, id, &cc), mask, &attr->profile_state,
+	int state = mrcc_state_report(call, load_cc(call, id, &cc), mask, &attr->profile_state,
 				      &attr->cur_profile_state, attr->vendor_cfg);
 
 	if (state < 0)
@@ -166,5 +166,5 @@ int mrc_ctl_query_cc_profile(struct mrc_context *context, uint64_t id,
 	struct mrcc_call call = { .name = __func__ };
 	int err = mrcc_begin_masked(&call, context, attr, mask, KNOWN);
 
-	return mrcc_end(&call, !err && mask ? query(&call, context, id, attr, mask) : err);
+	return mrcc_end(&call, !err && mask ? query_cc(&call, context, id, attr, mask) : err);
 }

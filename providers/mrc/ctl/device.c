@@ -6,7 +6,7 @@
 
 #include "ctl.h"
 
-static void store(uint32_t *place, uint32_t value)
+static void store_version(uint32_t *place, uint32_t value)
 {
 	if (place)
 		*place = value;
@@ -15,15 +15,15 @@ static void store(uint32_t *place, uint32_t value)
 void mrc_ctl_query_version(uint32_t *current, uint32_t *last_supported, uint32_t *vendor_current,
 			   uint32_t *vendor_last_supported)
 {
-	store(current, MRC_CTL_API_CURRENT_VERSION);
-	store(last_supported, MRC_CTL_API_LAST_SUPPORTED_VERSION);
-	store(vendor_current, MRC_CTL_VENDOR_API_CURRENT_VERSION);
-	store(vendor_last_supported, MRC_CTL_VENDOR_API_LAST_SUPPORTED_VERSION);
+	store_version(current, MRC_CTL_API_CURRENT_VERSION);
+	store_version(last_supported, MRC_CTL_API_LAST_SUPPORTED_VERSION);
+	store_version(vendor_current, MRC_CTL_VENDOR_API_CURRENT_VERSION);
+	store_version(vendor_last_supported, MRC_CTL_VENDOR_API_LAST_SUPPORTED_VERSION);
 }
 
 /* There is no pool: every profile may have the most EVs at once. */
-static void describe(const struct mrcnl_dev *dev, uint32_t evs_in_use,
-		     struct mrc_ctl_device_attr *attr)
+static void fill_device_attr(const struct mrcnl_dev *dev, uint32_t evs_in_use,
+			     struct mrc_ctl_device_attr *attr)
 {
 	memset(attr, 0, sizeof(*attr));
 	attr->mrc_ctl_protocol_version = MRC_CTL_PROTOCOL_VERSION_1;
@@ -64,7 +64,7 @@ static int query_device(struct mrcc_call *call, struct mrc_ctl_device_attr *attr
 	while (count--)
 		evs_in_use += profiles[count].size;
 	free(profiles);
-	describe(&dev, evs_in_use, attr);
+	fill_device_attr(&dev, evs_in_use, attr);
 	return 0;
 }
 
@@ -131,7 +131,8 @@ static int set_admin_state(struct mrcc_call *call, uint8_t port,
 {
 	if (state != MRC_CTL_PORT_ADMIN_DISABLED && state != MRC_CTL_PORT_ADMIN_ENABLED)
 		return mrcc_invalid(call, "unknown port state");
-	return mrcnl_deny_plane(call->nl, call->dev, port, state == MRC_CTL_PORT_ADMIN_DISABLED);
+	return mrcnl_deny_plane(call->nl, call->dev, port, state == MRC_CTL_PORT_ADMIN_DISABLED,
+				false);
 }
 
 int mrc_ctl_modify_port(struct mrc_context *context, uint8_t port, struct mrc_ctl_port_attr *attr,

@@ -84,14 +84,14 @@ static int to_probe(const struct batch *batch, int index, struct mrcnl_probe *pr
 }
 
 /* Takes the answers that have come. The kernel gives at most one for each request. */
-static int collect(struct batch *batch)
+static int collect_answers(struct batch *batch)
 {
 	struct mrcnl_event event;
 	int got;
 
 	while (batch->answered < batch->count &&
 	       (got = mrcnl_next_event(batch->call->nl, &event))) {
-		const struct mrcnl_answer *answer = &event.answer;
+		const struct mrcnl_probe *answer = &event.probe;
 
 		if (got == -ENOBUFS)
 			batch->overrun = true;
@@ -115,23 +115,21 @@ static int send_all(struct batch *batch, uint8_t dscp, enum mrc_ctl_ep_op_type o
 	struct mrcnl_probe probe;
 	int err = 0;
 
+	/* One bad request refuses the whole batch, so all are checked before any is sent. */
 	for (int i = 0; !err && i < batch->count; i++)
 		err = to_probe(batch, i, &probe);
 
 	for (int i = 0; !err && i < batch->count; i++) {
 		to_probe(batch, i, &probe);
 		probe.dscp = dscp;
-		if (op == MRC_CTL_EP_OP_EV_PROBE)
-			err = mrcnl_send_probe(call->nl, call->dev, &probe);
-		else
-			err = mrcnl_send_port_status(
-				call->nl, call->dev, &probe,
-				batch->requests[i].op.port_status_update.port_status);
+		probe.port_status = batch->requests[i].op.port_status_update.port_status;
+		err = mrcnl_send_probe(call->nl, call->dev, &probe,
+				       op == MRC_CTL_EP_OP_EV_PROBE ? MRCNL_EV_PROBE : MRCNL_ALL);
 
 		/* A port with no route is a dead path like any other, but needs no waiting for. */
 		batch->sent += !err;
 		if (!err || err == -ENETUNREACH)
-			err = collect(batch);
+			err = collect_answers(batch);
 	}
 	return err;
 }
@@ -157,7 +155,7 @@ static int wait_for_answers(struct batch *batch, int fd, uint32_t timeout_ns)
 			return -errno;
 		/* In this order, so that a thread that was held up still sees what came in time. */
 		left = deadline - now_ns();
-		err = collect(batch);
+		err = collect_answers(batch);
 	}
 	if (err || batch->answered == batch->count)
 		return err;
@@ -166,7 +164,8 @@ static int wait_for_answers(struct batch *batch, int fd, uint32_t timeout_ns)
 	return mrcc_refuse(batch->call, -ETIMEDOUT, "some requests were not answered");
 }
 
-static int run(struct batch *batch, uint8_t dscp, enum mrc_ctl_ep_op_type op, uint32_t timeout_ns)
+static int run_batch(struct batch *batch, uint8_t dscp, enum mrc_ctl_ep_op_type op,
+		     uint32_t timeout_ns)
 {
 	struct mrcc_call *call = batch->call;
 	int err, fd;
@@ -203,7 +202,7 @@ int mrc_ctl_ep_batch_send_wait(struct mrc_context *context, uint8_t dscp,
 
 	if (!answered)
 		return mrcc_end(&call, mrcc_invalid(&call, "there is no place for the count"));
-	err = mrcc_begin(&call, context) ?: run(&batch, dscp, op, timeout_ns);
+	err = mrcc_begin(&call, context) ?: run_batch(&batch, dscp, op, timeout_ns);
 	*answered = batch.answered;
 	return mrcc_end(&call, err);
 }

@@ -35,8 +35,8 @@ static void to_kernel(struct mrcnl_ev *result, const struct mrc_ctl_ev *ev, bool
 	memcpy(result->value, ev->val, sizeof(result->value));
 }
 
-static int translate(struct edit *edit, const struct mrcnl_dev *dev,
-		     const struct mrc_ctl_ev_op_entry *entry, int index)
+static int translate_entry(struct edit *edit, const struct mrcnl_dev *dev,
+			   const struct mrc_ctl_ev_op_entry *entry, int index)
 {
 	const struct mrc_ctl_ev *after = edit->replaces ? &entry->ev_new : &entry->ev;
 	/* Programs that predate the state of a replacement leave it 0. */
@@ -57,7 +57,7 @@ static int translate(struct edit *edit, const struct mrcnl_dev *dev,
 	return 0;
 }
 
-static int request(const struct edit *edit, int first, int count, bool all_copies)
+static int request_edit(const struct edit *edit, int first, int count, bool all_copies)
 {
 	const struct mrcc_call *call = edit->call;
 
@@ -66,21 +66,21 @@ static int request(const struct edit *edit, int first, int count, bool all_copie
 		return mrcnl_deny_evs(call->nl, call->dev, edit->profile->id, edit->after + first,
 				      count);
 	return mrcnl_replace_evs(call->nl, call->dev, edit->profile->id, edit->before + first,
-				 edit->after + first, count, all_copies);
+				 count, edit->after + first, count, all_copies);
 }
 
 /*
  * The kernel applies all of a request or none, and the API everything before the
  * first bad entry. Halving finds that one, and also splits a request that is too long.
  */
-static int apply(const struct edit *edit, int first, int count, bool all_copies)
+static int apply_entries(const struct edit *edit, int first, int count, bool all_copies)
 {
-	int err = request(edit, first, count, all_copies), half = count / 2;
+	int err = request_edit(edit, first, count, all_copies), half = count / 2;
 
 	if (!err || !half)
 		return err;
-	return apply(edit, first, half, all_copies) ?:
-		       apply(edit, first + half, count - half, all_copies);
+	return apply_entries(edit, first, half, all_copies) ?:
+		       apply_entries(edit, first + half, count - half, all_copies);
 }
 
 /* A request has the same flags for all its entries. */
@@ -91,7 +91,7 @@ static int apply_runs(const struct edit *edit, const struct mrc_ctl_ev_op_entry 
 	for (int first = 0, end = 0; !err && first < count; first = end) {
 		while (end < count && entries[end].flags == entries[first].flags)
 			end++;
-		err = apply(edit, first, end - first, entries[first].flags);
+		err = apply_entries(edit, first, end - first, entries[first].flags);
 	}
 	return err;
 }
@@ -115,7 +115,7 @@ int mrcc_edit_evs(struct mrcc_call *call, const struct mrcnl_profile *profile,
 	edit.after = edit.before + count;
 
 	for (valid = 0; valid < count; valid++) {
-		refusal = translate(&edit, &dev, &attr->ev_op.entries[valid], valid);
+		refusal = translate_entry(&edit, &dev, &attr->ev_op.entries[valid], valid);
 		if (refusal)
 			break;
 	}

@@ -37,7 +37,7 @@ struct event_cq {
 	struct mrc_ctl_ev_event ring[];
 };
 
-static void push(struct event_cq *cq, const struct mrcnl_ev_event *news)
+static void push_event(struct event_cq *cq, const struct mrcnl_ev_event *news)
 {
 	struct mrc_ctl_ev_event *event;
 
@@ -60,7 +60,7 @@ static void push(struct event_cq *cq, const struct mrcnl_ev_event *news)
 }
 
 /* Under the lock. Returns whether the ring has gained an event. */
-static bool drain(struct event_cq *cq)
+static bool drain_socket(struct event_cq *cq)
 {
 	size_t before = cq->count;
 	struct mrcnl_event event;
@@ -70,7 +70,7 @@ static bool drain(struct event_cq *cq)
 	/* A socket tells of an overrun at once, ahead of the older events that it holds. */
 	while ((got = mrcnl_next_event(cq->nl, &event)) > 0 || got == -ENOBUFS) {
 		if (got > 0)
-			push(cq, &event.ev);
+			push_event(cq, &event.ev_event);
 		else
 			overrun = true;
 	}
@@ -78,18 +78,18 @@ static bool drain(struct event_cq *cq)
 	return cq->count > before;
 }
 
-static bool collect(struct mrc_cq *base)
+static bool collect_events(struct mrc_cq *base)
 {
 	struct event_cq *cq = (struct event_cq *)base;
 	bool gained;
 
 	pthread_mutex_lock(&cq->lock);
-	gained = drain(cq);
+	gained = drain_socket(cq);
 	pthread_mutex_unlock(&cq->lock);
 	return gained;
 }
 
-static void release(struct mrc_cq *base)
+static void release_event_cq(struct mrc_cq *base)
 {
 	struct event_cq *cq = (struct event_cq *)base;
 
@@ -98,7 +98,7 @@ static void release(struct mrc_cq *base)
 	free(cq);
 }
 
-static const struct mrca_source source = { .collect = collect, .release = release };
+static const struct mrca_source source = { .collect = collect_events, .release = release_event_cq };
 
 static size_t event_size_of(const struct mrc_context *context)
 {
@@ -108,8 +108,9 @@ static size_t event_size_of(const struct mrc_context *context)
 }
 
 /* The CQ takes over the call's socket. */
-static int create(struct mrcc_call *call, struct mrc_context *context, int cqe, void *cq_context,
-		  struct mrc_comp_channel *channel, struct mrc_cq **result)
+static int create_event_cq(struct mrcc_call *call, struct mrc_context *context, int cqe,
+			   void *cq_context, struct mrc_comp_channel *channel,
+			   struct mrc_cq **result)
 {
 	int fd = mrcnl_subscribe_evs(call->nl, call->dev);
 	struct event_cq *cq;
@@ -128,7 +129,7 @@ static int create(struct mrcc_call *call, struct mrc_context *context, int cqe, 
 	call->nl = NULL;
 	err = mrca_init_source_cq(&cq->base, context, cq_context, channel, fd, &source);
 	if (err)
-		release(&cq->base);
+		release_event_cq(&cq->base);
 	else
 		*result = &cq->base;
 	return -err;
@@ -145,7 +146,7 @@ struct mrc_cq *mrc_ctl_create_ev_event_cq(struct mrc_context *context, int cqe, 
 		err = mrcc_invalid(&call, "the size is out of range");
 	if (!err && (comp_vector < 0 || comp_vector >= context->verbs->num_comp_vectors))
 		err = mrcc_invalid(&call, "the device has no such completion vector");
-	mrcc_end(&call, err ?: create(&call, context, cqe, cq_context, channel, &cq));
+	mrcc_end(&call, err ?: create_event_cq(&call, context, cqe, cq_context, channel, &cq));
 	return cq;
 }
 
@@ -159,7 +160,7 @@ int mrc_ctl_poll_ev_event(struct mrc_cq *cq, int count, struct mrc_ctl_ev_event 
 		return -mrca_verbs_error(EINVAL);
 
 	pthread_mutex_lock(&queue->lock);
-	gained = drain(queue);
+	gained = drain_socket(queue);
 	for (given = 0; given < count && queue->count; given++) {
 		memcpy((char *)events + given * queue->event_size, &queue->ring[queue->first],
 		       queue->event_size);

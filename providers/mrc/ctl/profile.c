@@ -18,7 +18,7 @@ static const enum mrc_ctl_ev_mode modes[] = {
 };
 
 /* Returns its state. With the built-in profile each QP makes its own EVs, so that has none. */
-static int load(struct mrcc_call *call, uint64_t id, struct mrcnl_profile *profile)
+static int load_profile(struct mrcc_call *call, uint64_t id, struct mrcnl_profile *profile)
 {
 	int err;
 
@@ -75,8 +75,8 @@ static int give_fields(struct mrcc_call *call, const struct mrcnl_fields *fields
 }
 
 /* Does the call's operation, if that is a query. */
-static int answer(struct mrcc_call *call, const struct mrcnl_profile *profile,
-		  struct mrc_ctl_ev_profile_attr *attr, int mask)
+static int answer_query(struct mrcc_call *call, const struct mrcnl_profile *profile,
+			struct mrc_ctl_ev_profile_attr *attr, int mask)
 {
 	if (!(mask & OPERATIONS) || edits_evs(attr, mask) || edits_fields(attr, mask))
 		return 0;
@@ -139,37 +139,37 @@ static int take_settings(struct mrcc_call *call, struct mrcnl_profile *profile,
 	return 0;
 }
 
-static int store(struct mrcc_call *call, struct mrcnl_profile *profile, int state)
+static int store_profile(struct mrcc_call *call, struct mrcnl_profile *profile, int state)
 {
 	profile->state = mrcc_kernel_state(state);
-	return mrcc_set_result(mrcnl_set_profile(call->nl, call->dev, profile, MRCNL_ALL, NULL),
+	return mrcc_set_result(mrcnl_set_profile(call->nl, call->dev, profile, MRCNL_ALL, NULL, 0),
 			       state);
 }
 
 /* EVs are edited after the settings have changed, and before the profile goes online. */
-static int change(struct mrcc_call *call, struct mrcnl_profile *profile,
-		  const struct mrc_ctl_ev_profile_attr *attr, int mask, int from, int to)
+static int change_profile(struct mrcc_call *call, struct mrcnl_profile *profile,
+			  const struct mrc_ctl_ev_profile_attr *attr, int mask, int from, int to)
 {
 	bool rises = from == MRC_CTL_PROFILE_OFFLINE && to == MRC_CTL_PROFILE_ONLINE;
 	int err = 0;
 
 	if (!edits_evs(attr, mask))
-		return store(call, profile, to);
+		return store_profile(call, profile, to);
 
 	if ((mask & SETTINGS) || (from != to && !rises))
-		err = store(call, profile, rises ? from : to);
+		err = store_profile(call, profile, rises ? from : to);
 	if (!err)
 		err = mrcc_edit_evs(call, profile, attr);
-	return !err && rises ? store(call, profile, to) : err;
+	return !err && rises ? store_profile(call, profile, to) : err;
 }
 
-static int modify(struct mrcc_call *call, uint64_t id, struct mrc_ctl_ev_profile_attr *attr,
-		  int mask)
+static int modify_profile(struct mrcc_call *call, uint64_t id, struct mrc_ctl_ev_profile_attr *attr,
+			  int mask)
 {
 	struct mrcnl_profile profile;
 	int from, to, err;
 
-	from = load(call, id, &profile);
+	from = load_profile(call, id, &profile);
 	to = mrcc_state_after(call, id, from, mask, attr->profile_state, attr->cur_profile_state);
 	if (to < 0)
 		return to;
@@ -183,8 +183,8 @@ static int modify(struct mrcc_call *call, uint64_t id, struct mrc_ctl_ev_profile
 		err = take_settings(call, &profile, attr, mask,
 				    from == to && to == MRC_CTL_PROFILE_ONLINE);
 	if (!err)
-		err = change(call, &profile, attr, mask, from, to);
-	return err ?: answer(call, &profile, attr, mask);
+		err = change_profile(call, &profile, attr, mask, from, to);
+	return err ?: answer_query(call, &profile, attr, mask);
 }
 
 int mrc_ctl_modify_ev_profile(struct mrc_context *context, uint64_t id,
@@ -193,19 +193,19 @@ int mrc_ctl_modify_ev_profile(struct mrc_context *context, uint64_t id,
 	struct mrcc_call call = { .name = __func__ };
 	int err = mrcc_begin_masked(&call, context, attr, mask, KNOWN);
 
-	return mrcc_end(&call, !err && mask ? modify(&call, id, attr, mask) : err);
+	return mrcc_end(&call, !err && mask ? modify_profile(&call, id, attr, mask) : err);
 }
 
-static int query(struct mrcc_call *call, uint64_t id, struct mrc_ctl_ev_profile_attr *attr,
-		 int mask)
+static int query_profile(struct mrcc_call *call, uint64_t id, struct mrc_ctl_ev_profile_attr *attr,
+			 int mask)
 {
 	struct mrcnl_profile profile;
 	int state;
 
 	if (edits_evs(attr, mask) || edits_fields(attr, mask))
 		return mrcc_invalid(call, "the operation needs a modify call");
-	state = mrcc_state_report(call, load(call, id, &profile), mask, &attr->profile_state,
-				  &attr->cur_profile_state, attr->vendor_cfg);
+	state = mrcc_state_report(call, load_profile(call, id, &profile), mask,
+				  &attr->profile_state, &attr->cur_profile_state, attr->vendor_cfg);
 	if (state < 0)
 		return state;
 
@@ -219,7 +219,7 @@ static int query(struct mrcc_call *call, uint64_t id, struct mrc_ctl_ev_profile_
 		attr->ev_min_active = profile.min_active;
 	if (mask & MRC_CTL_EV_PROFILE_EVENT_MASK)
 		attr->ev_event_mask = (int)profile.events;
-	return check_operations(call, attr, mask) ?: answer(call, &profile, attr, mask);
+	return check_operations(call, attr, mask) ?: answer_query(call, &profile, attr, mask);
 }
 
 int mrc_ctl_query_ev_profile(struct mrc_context *context, uint64_t id,
@@ -228,5 +228,5 @@ int mrc_ctl_query_ev_profile(struct mrc_context *context, uint64_t id,
 	struct mrcc_call call = { .name = __func__ };
 	int err = mrcc_begin_masked(&call, context, attr, mask, KNOWN);
 
-	return mrcc_end(&call, !err && mask ? query(&call, id, attr, mask) : err);
+	return mrcc_end(&call, !err && mask ? query_profile(&call, id, attr, mask) : err);
 }

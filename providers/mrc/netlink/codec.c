@@ -6,51 +6,45 @@
 
 #include "codec.h"
 
-static int copy_exactly(void *place, size_t size, const struct nlattr *attr)
+/* The items of an answer. For a dump the array grows as they come in. */
+struct answer {
+	const struct member *members;
+	size_t item_size;
+	char *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* Returns the table's empty last entry if @attr is not in it. */
+static const struct member *find_member(const struct member *members, int attr)
 {
-	if ((size_t)nla_len(attr) != size)
+	while (members->attr && members->attr != attr)
+		members++;
+	return members;
+}
+
+static int copy_payload(void *place, size_t least, size_t most, const struct nlattr *attr)
+{
+	size_t length = nla_len(attr);
+
+	if (length < least || length > most)
 		return -EBADMSG;
-	memcpy(place, nla_data(attr), size);
+	memcpy(place, nla_data(attr), length);
 	return 0;
 }
 
-static int copy_at_most(void *place, size_t size, const struct nlattr *attr)
+static int decode_member(const struct member *member, const struct nlattr *attr, void *item)
 {
-	if ((size_t)nla_len(attr) > size)
-		return -EBADMSG;
-	memcpy(place, nla_data(attr), nla_len(attr));
-	return 0;
-}
-
-static int decode_list(const struct member *member, const struct nlattr *list, uint32_t *count)
-{
-	const struct member *element = member->inner;
-	size_t capacity = (member->size - sizeof(*count)) / element->size;
-	const struct nlattr *attr = nla_data(list);
-	int left = nla_len(list), err = 0;
-
-	for (; !err && nla_ok(attr, left); attr = nla_next(attr, &left)) {
-		if (nla_type(attr) != element->attr)
-			continue;
-		if (*count == capacity)
-			return -EBADMSG;
-		err = mrcnl_decode(element->inner, nla_data(attr), nla_len(attr),
-				   (char *)(count + 1) + *count * element->size);
-		++*count;
-	}
-	return err;
-}
-
-static int decode_member(const struct member *member, const struct nlattr *attr, void *place)
-{
+	void *place = (char *)item + member->offset;
 	struct mrcnl_bytes *bytes = place;
+	uint32_t *count = item;
 
 	switch (member->kind) {
 	case FIXED:
-		return copy_exactly(place, member->size, attr);
+		return copy_payload(place, member->size, member->size, attr);
 	case WIDE:
 		if (nla_len(attr) != sizeof(uint32_t))
-			return copy_exactly(place, member->size, attr);
+			return copy_payload(place, member->size, member->size, attr);
 		*(uint64_t *)place = nla_get_u32(attr);
 		return 0;
 	case STRING:
@@ -61,13 +55,18 @@ static int decode_member(const struct member *member, const struct nlattr *attr,
 		return 0;
 	case BYTES:
 		bytes->length = nla_len(attr);
-		return copy_at_most(bytes->bytes, sizeof(bytes->bytes), attr);
+		return copy_payload(bytes->bytes, 0, sizeof(bytes->bytes), attr);
 	case PADDED:
-		return copy_at_most(place, member->size, attr);
+		return copy_payload(place, 0, member->size, attr);
 	case NEST:
 		return mrcnl_decode(member->inner, nla_data(attr), nla_len(attr), place);
-	case LIST:
-		return decode_list(member, attr, place);
+	case ARRAY:
+		if (*count == member->size / member->inner_size)
+			return -EBADMSG;
+		place = (char *)place + (*count)++ * member->inner_size;
+		return mrcnl_decode(member->inner, nla_data(attr), nla_len(attr), place);
+	case EACH:
+		return 0;
 	}
 	return -EBADMSG;
 }
@@ -76,56 +75,45 @@ int mrcnl_decode(const struct member *members, const struct nlattr *attrs, int l
 {
 	int err = 0;
 
-	for (const struct member *member = members; member->attr && !err; member++) {
-		const struct nlattr *attr = nla_find(attrs, length, member->attr);
+	for (; !err && nla_ok(attrs, length); attrs = nla_next(attrs, &length)) {
+		const struct member *member = find_member(members, nla_type(attrs));
 
-		if (attr)
-			err = decode_member(member, attr, (char *)item + member->offset);
+		if (member->attr)
+			err = decode_member(member, attrs, item);
 	}
 	return err;
 }
 
-static size_t length_without_padding(const uint8_t *bytes, size_t size)
+static void encode_nest(struct mrcnl *nl, int attr, const struct member *members, const void *item)
 {
-	while (size && !bytes[size - 1])
-		size--;
-	return size;
-}
+	struct nlattr *nest = mrcnl_start_nest(nl, attr);
 
-static void encode_nest(struct mrcnl *nl, const struct member *member, const void *item)
-{
-	struct nlattr *nest = mrcnl_start_nest(nl, member->attr);
-
-	mrcnl_encode(nl, member->inner, MRCNL_ALL, item);
+	mrcnl_encode(nl, members, MRCNL_ALL, item);
 	mrcnl_end_nest(nl, nest);
 }
 
-static void encode_list(struct mrcnl *nl, const struct member *member, const uint32_t *count)
+static void encode_array(struct mrcnl *nl, const struct member *member, const char *items)
 {
-	const struct member *element = member->inner;
-	struct nlattr *nest;
+	uint32_t count = *(const uint32_t *)(items - member->offset);
 
-	if (*count > (member->size - sizeof(*count)) / element->size) {
+	if (count > member->size / member->inner_size)
 		mrcnl_fail(nl, -E2BIG);
-		return;
-	}
-	nest = mrcnl_start_nest(nl, member->attr);
-	for (uint32_t i = 0; i < *count; i++)
-		encode_nest(nl, element, (const char *)(count + 1) + i * element->size);
-	mrcnl_end_nest(nl, nest);
+	for (uint32_t i = 0; !nl->error && i < count; i++)
+		encode_nest(nl, member->attr, member->inner, items + i * member->inner_size);
 }
 
 static void encode_member(struct mrcnl *nl, const struct member *member, const void *place)
 {
 	const struct mrcnl_bytes *bytes = place;
+	size_t size = member->size;
 
 	switch (member->kind) {
 	case FIXED:
 	case WIDE:
-		mrcnl_put(nl, member->attr, place, member->size);
+		mrcnl_put(nl, member->attr, place, size);
 		break;
 	case STRING:
-		mrcnl_put_string(nl, member->attr, place);
+		mrcnl_put(nl, member->attr, place, strlen(place) + 1);
 		break;
 	case FLAG:
 		if (*(const bool *)place)
@@ -137,13 +125,16 @@ static void encode_member(struct mrcnl *nl, const struct member *member, const v
 		mrcnl_put(nl, member->attr, bytes->bytes, bytes->length);
 		break;
 	case PADDED:
-		mrcnl_put(nl, member->attr, place, length_without_padding(place, member->size));
+		while (size && !((const uint8_t *)place)[size - 1])
+			size--;
+		mrcnl_put(nl, member->attr, place, size);
 		break;
 	case NEST:
-		encode_nest(nl, member, place);
+	case EACH:
+		encode_nest(nl, member->attr, member->inner, place);
 		break;
-	case LIST:
-		encode_list(nl, member, place);
+	case ARRAY:
+		encode_array(nl, member, place);
 		break;
 	}
 }
@@ -155,64 +146,87 @@ void mrcnl_encode(struct mrcnl *nl, const struct member *members, uint32_t attrs
 			encode_member(nl, member, (const char *)item + member->offset);
 }
 
-void *mrcnl_append(struct list *list)
+void mrcnl_encode_one(struct mrcnl *nl, const struct member *members, int attr, const void *value)
 {
-	if (list->count == list->capacity) {
-		size_t capacity = list->capacity ? 2 * list->capacity : 16;
-		char *items = reallocarray(list->items, capacity, list->item_size);
-
-		if (!items)
-			return NULL;
-		list->items = items;
-		list->capacity = capacity;
-	}
-	return memset(list->items + list->count++ * list->item_size, 0, list->item_size);
+	encode_member(nl, find_member(members, attr), value);
 }
 
-int mrcnl_collect(struct mrcnl *nl, mrcnl_reader *reader, struct list *list, void *result)
+void mrcnl_encode_each(struct mrcnl *nl, int attr, const struct member *members, const void *items,
+		       size_t size, size_t count)
 {
-	int err = mrcnl_finish(nl, reader, list);
+	size_t room = NLA_HDRLEN;
 
-	if (err) {
-		free(list->items);
-		list->items = NULL;
-	}
-	memcpy(result, &list->items, sizeof(list->items));
-	return err ? err : (int)list->count;
+	for (const struct member *member = members; member->attr; member++)
+		room += nla_total_size((int)member->size);
+	mrcnl_make_room(nl, count * room);
+	for (size_t i = 0; i < count; i++)
+		encode_nest(nl, attr, members, (const char *)items + i * size);
 }
 
-static int read_next(const struct nlattr *attrs, int length, void *arg)
+static int read_only_item(const struct nlattr *attrs, int length, void *arg)
 {
-	struct list *list = arg;
-	void *item = mrcnl_append(list);
+	const struct answer *answer = arg;
 
-	return item ? mrcnl_decode(list->members, attrs, length, item) : -ENOMEM;
-}
-
-int mrcnl_read_all(struct mrcnl *nl, const struct member *members, size_t size, void *result)
-{
-	struct list list = { .members = members, .item_size = size };
-
-	return mrcnl_collect(nl, read_next, &list, result);
-}
-
-static int read_only(const struct nlattr *attrs, int length, void *arg)
-{
-	const struct list *list = arg;
-
-	return mrcnl_decode(list->members, attrs, length, list->items);
+	return mrcnl_decode(answer->members, attrs, length, answer->items);
 }
 
 int mrcnl_read_one(struct mrcnl *nl, const struct member *members, size_t size, void *item)
 {
-	struct list list = { .members = members, .items = memset(item, 0, size) };
+	struct answer answer = { .members = members, .items = memset(item, 0, size) };
 
-	return mrcnl_finish(nl, read_only, &list);
+	return mrcnl_finish(nl, read_only_item, &answer);
 }
 
-int mrcnl_dump(struct mrcnl *nl, uint8_t command, const char *dev, const struct member *members,
-	       size_t size, void *result)
+/* Adds an item for a message; or for @nest in it, which is that of the member @each. */
+static int append_item(struct answer *answer, const struct nlattr *attrs, int length,
+		       const struct member *each, const struct nlattr *nest)
 {
-	mrcnl_begin(nl, command, NLM_F_DUMP, dev);
-	return mrcnl_read_all(nl, members, size, result);
+	char *item;
+	int err;
+
+	if (answer->count == answer->capacity) {
+		size_t capacity = answer->capacity ? 2 * answer->capacity : 16;
+		char *items = reallocarray(answer->items, capacity, answer->item_size);
+
+		if (!items)
+			return -ENOMEM;
+		answer->items = items;
+		answer->capacity = capacity;
+	}
+	item = memset(answer->items + answer->count++ * answer->item_size, 0, answer->item_size);
+	err = mrcnl_decode(answer->members, attrs, length, item);
+	if (err || !each)
+		return err;
+	return mrcnl_decode(each->inner, nla_data(nest), nla_len(nest), item + each->offset);
+}
+
+static int read_items(const struct nlattr *attrs, int length, void *arg)
+{
+	struct answer *answer = arg;
+	const struct member *each = answer->members;
+	const struct nlattr *nest = attrs;
+	int left = length, err = 0;
+
+	while (each->attr && each->kind != EACH)
+		each++;
+	if (!each->attr)
+		return append_item(answer, attrs, length, NULL, NULL);
+
+	for (; !err && nla_ok(nest, left); nest = nla_next(nest, &left))
+		if (nla_type(nest) == each->attr)
+			err = append_item(answer, attrs, length, each, nest);
+	return err;
+}
+
+int mrcnl_read_all(struct mrcnl *nl, const struct member *members, size_t size, void *result)
+{
+	struct answer answer = { .members = members, .item_size = size };
+	int err = mrcnl_finish(nl, read_items, &answer);
+
+	if (err) {
+		free(answer.items);
+		answer.items = NULL;
+	}
+	memcpy(result, &answer.items, sizeof(answer.items));
+	return err ? err : (int)answer.count;
 }

@@ -23,30 +23,6 @@
 #define PASS BPF_STMT(BPF_RET | BPF_K, UINT32_MAX)
 #define DISCARD BPF_STMT(BPF_RET | BPF_K, 0)
 
-static const struct member answer_members[] = {
-	{ MRC_A_PROBE_DEV, STRING, PLACE(mrcnl_answer, dev) },
-	{ MRC_A_PROBE_COOKIE, WIDE, PLACE(mrcnl_answer, cookie) },
-	{ MRC_A_PROBE_PLANE, FIXED, PLACE(mrcnl_answer, plane) },
-	{ MRC_A_PROBE_RTT, WIDE, PLACE(mrcnl_answer, rtt) },
-	{ MRC_A_PROBE_SERVICE_TIME, WIDE, PLACE(mrcnl_answer, service_time) },
-	{ 0 },
-};
-
-static const struct member ev_event_members[] = {
-	{ MRC_A_EV_EVENT_DEV, STRING, PLACE(mrcnl_ev_event, dev) },
-	{ MRC_A_EV_EVENT_QPN, FIXED, PLACE(mrcnl_ev_event, qpn) },
-	{ MRC_A_EV_EVENT_PEER, FIXED, PLACE(mrcnl_ev_event, peer) },
-	{ MRC_A_EV_EVENT_PROFILE, WIDE, PLACE(mrcnl_ev_event, profile) },
-	{ MRC_A_EV_EVENT_PLANE, FIXED, PLACE(mrcnl_ev_event, plane) },
-	{ MRC_A_EV_EVENT_STATE, FIXED, PLACE(mrcnl_ev_event, state) },
-	{ MRC_A_EV_EVENT_REASON, STRING, PLACE(mrcnl_ev_event, reason) },
-	{ MRC_A_EV_EVENT_WHOLE_PLANE, FIXED, PLACE(mrcnl_ev_event, whole_plane) },
-	{ MRC_A_EV_EVENT_ENTROPY, FIXED, PLACE(mrcnl_ev_event, entropy) },
-	{ MRC_A_EV_EVENT_VALUE, BYTES, PLACE(mrcnl_ev_event, value) },
-	{ MRC_A_EV_EVENT_DROPPED, FIXED, PLACE(mrcnl_ev_event, dropped) },
-	{ 0 },
-};
-
 static int open_events(struct mrcnl *nl)
 {
 	struct nl_sock *sock = nl_socket_alloc();
@@ -70,7 +46,7 @@ static int open_events(struct mrcnl *nl)
 	return 0;
 }
 
-static int join(struct mrcnl *nl, const char *group)
+static int join_group(struct mrcnl *nl, const char *group)
 {
 	int id, err;
 
@@ -86,7 +62,7 @@ static int join(struct mrcnl *nl, const char *group)
 }
 
 /* Keeps mrcnl_reason() true for a call that makes no request. */
-static int conclude(struct mrcnl *nl, int result)
+static int record_outcome(struct mrcnl *nl, int result)
 {
 	nl->error = result < 0 ? result : 0;
 	nl->reason[0] = '\0';
@@ -95,7 +71,7 @@ static int conclude(struct mrcnl *nl, int result)
 
 int mrcnl_subscribe(struct mrcnl *nl, const char *group)
 {
-	return conclude(nl, join(nl, group));
+	return record_outcome(nl, join_group(nl, group));
 }
 
 static size_t require_byte(struct sock_filter *code, uint32_t offset, uint8_t value)
@@ -146,36 +122,26 @@ int mrcnl_subscribe_evs(struct mrcnl *nl, const char *dev)
 
 	if (!err)
 		err = filter_evs(nl, dev);
-	return conclude(nl, err ? err : join(nl, MRC_MCGRP_EVENTS));
+	return record_outcome(nl, err ? err : join_group(nl, MRC_MCGRP_EVENTS));
 }
 
 /* Returns 0 for a message that this version does not know. */
 static int decode_event(const struct nlmsghdr *header, struct mrcnl_event *event)
 {
-	const struct nlattr *attrs = nlmsg_attrdata(header, GENL_HDRLEN);
 	const struct genlmsghdr *genl = nlmsg_data(header);
-	int length = nlmsg_attrlen(header, GENL_HDRLEN), err;
+	int err;
 
+	if (genl->cmd > MRC_CMD_MAX || !mrcnl_event_members[genl->cmd])
+		return 0;
 	memset(event, 0, sizeof(*event));
 	event->command = genl->cmd;
-	switch (genl->cmd) {
-	case MRC_CMD_PROBE_NTF:
-		err = mrcnl_decode(answer_members, attrs, length, &event->answer);
-		break;
-	case MRC_CMD_EV_NTF:
-		err = mrcnl_decode(ev_event_members, attrs, length, &event->ev);
-		break;
-	case MRC_CMD_PLANE_NTF:
-	case MRC_CMD_PLANE_DEL_NTF:
-		err = mrcnl_decode(mrcnl_plane_members, attrs, length, &event->plane);
-		break;
-	default:
-		return 0;
-	}
+	/* All the members of the union start where this one does. */
+	err = mrcnl_decode(mrcnl_event_members[genl->cmd], nlmsg_attrdata(header, GENL_HDRLEN),
+			   nlmsg_attrlen(header, GENL_HDRLEN), &event->plane);
 	return err ? err : 1;
 }
 
-static int receive(struct mrcnl *nl, struct mrcnl_event *event)
+static int receive_event(struct mrcnl *nl, struct mrcnl_event *event)
 {
 	union {
 		struct nlmsghdr header;
@@ -203,5 +169,5 @@ static int receive(struct mrcnl *nl, struct mrcnl_event *event)
 
 int mrcnl_next_event(struct mrcnl *nl, struct mrcnl_event *event)
 {
-	return conclude(nl, receive(nl, event));
+	return record_outcome(nl, receive_event(nl, event));
 }

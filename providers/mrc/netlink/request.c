@@ -93,7 +93,7 @@ void mrcnl_begin(struct mrcnl *nl, uint8_t command, int flags, const char *dev)
 					 flags, command, MRC_FAMILY_VERSION))
 		nl->error = -ENOMEM;
 	if (dev)
-		mrcnl_put_string(nl, MRCNL_ATTR_DEV, dev);
+		mrcnl_put(nl, MRCNL_ATTR_DEV, dev, strlen(dev) + 1);
 }
 
 void mrcnl_fail(struct mrcnl *nl, int error)
@@ -113,16 +113,6 @@ void mrcnl_put(struct mrcnl *nl, int attr, const void *data, size_t size)
 {
 	if (!nl->error && nla_put(nl->request, attr, (int)size, data))
 		nl->error = -EMSGSIZE;
-}
-
-void mrcnl_put_u32(struct mrcnl *nl, int attr, uint32_t value)
-{
-	mrcnl_put(nl, attr, &value, sizeof(value));
-}
-
-void mrcnl_put_string(struct mrcnl *nl, int attr, const char *value)
-{
-	mrcnl_put(nl, attr, value, strlen(value) + 1);
 }
 
 struct nlattr *mrcnl_start_nest(struct mrcnl *nl, int attr)

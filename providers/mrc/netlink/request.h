@@ -32,8 +32,6 @@ void mrcnl_fail(struct mrcnl *nl, int error);
 /* For what would not fit in a page. Not inside a nest. */
 void mrcnl_make_room(struct mrcnl *nl, size_t bytes);
 void mrcnl_put(struct mrcnl *nl, int attr, const void *data, size_t size);
-void mrcnl_put_u32(struct mrcnl *nl, int attr, uint32_t value);
-void mrcnl_put_string(struct mrcnl *nl, int attr, const char *value);
 struct nlattr *mrcnl_start_nest(struct mrcnl *nl, int attr);
 void mrcnl_end_nest(struct mrcnl *nl, struct nlattr *nest);
 /* Sends the request and reads the whole answer. @reader may be NULL. */

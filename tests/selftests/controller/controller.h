@@ -165,7 +165,8 @@ protected:
 	{
 		mrcnl_route entry = {};
 
-		entry.prefix = to_h1();
+		entry.prefix = h1_address();
+		entry.prefix_length = 128;
 		entry.profile = ev_profile;
 		entry.cc = cc_profile;
 		must(-mrcnl_set_route(netlink, "mrc0", &entry, MRCNL_ALL));
@@ -173,9 +174,9 @@ protected:
 
 	void unroute()
 	{
-		const mrcnl_prefix prefix = to_h1();
+		const in6_addr prefix = h1_address();
 
-		mrcnl_del_route(netlink, "mrc0", &prefix);
+		mrcnl_del_route(netlink, "mrc0", &prefix, 128);
 	}
 
 	const Owned<mrc_context> owner = context_on(h0);
@@ -186,12 +187,12 @@ protected:
 	mrc_ctl_cc_profile_attr cc = {};
 
 private:
-	mrcnl_prefix to_h1() const
+	in6_addr h1_address() const
 	{
-		mrcnl_prefix prefix = { {}, 128 };
+		in6_addr address;
 
-		memcpy(&prefix.address, h1.gid.raw, sizeof(prefix.address));
-		return prefix;
+		memcpy(&address, h1.gid.raw, sizeof(address));
+		return address;
 	}
 };
 

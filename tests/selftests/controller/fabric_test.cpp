@@ -133,7 +133,7 @@ TEST_F(Operations, EachProbeOfABatchIsAnsweredOnce)
 TEST_F(Operations, AProbeTakesThePathThatItNames)
 {
 	const mrc_ctl_ev wide = { { 0x12, 0x34, 0xd6, 0x78 }, 1 };
-	mrcnl_setting port_high = { MRC_A_DEV_PORT_HIGH, 1 };
+	mrcnl_dev dev = {};
 	mrc_ctl_ep_req with_srh = encapsulated();
 	const Growth not_unwrapped(h1, "drop_srv6");
 	Tap tap;
@@ -157,10 +157,11 @@ TEST_F(Operations, AProbeTakesThePathThatItNames)
 	EXPECT_EQ(tap.bytes[6], IPPROTO_ROUTING);
 	EXPECT_EQ(tap.bytes[ipv6_size + 8], 0xfc);
 
-	must(-mrcnl_set_dev(netlink, "mrc0", &port_high, 1));
+	dev.port_high = 1;
+	must(-mrcnl_set_dev(netlink, "mrc0", &dev, MRCNL_ATTR(MRC_A_DEV_PORT_HIGH)));
 	EXPECT_EQ(send({ request(wide, MRC_CTL_EV_FMT_MODE_STEV) }), 0);
-	port_high.value = 0;
-	must(-mrcnl_set_dev(netlink, "mrc0", &port_high, 1));
+	dev.port_high = 0;
+	must(-mrcnl_set_dev(netlink, "mrc0", &dev, MRCNL_ATTR(MRC_A_DEV_PORT_HIGH)));
 	tap.next();
 	EXPECT_EQ(tap.entropy(), 0xd6781234U);
 }

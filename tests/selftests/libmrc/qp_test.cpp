@@ -187,14 +187,15 @@ TEST_F(Qps, APostStopsAtTheFirstBadRequest)
 
 TEST_F(Qps, TakeTheirWriteImmLimitsFromTheDeviceAndClampAnMpr)
 {
-	mrcnl_setting limit = { MRC_A_DEV_MAX_WIMM, 200 };
+	mrcnl_dev dev = {};
 	mrcnl *netlink;
 
 	must(-mrcnl_open(&netlink));
-	must(-mrcnl_set_dev(netlink, "mrc0", &limit, 1));
+	dev.max_wimm = 200;
+	must(-mrcnl_set_dev(netlink, "mrc0", &dev, MRCNL_ATTR(MRC_A_DEV_MAX_WIMM)));
 	must(a.step(IBV_QPS_RESET, IBV_QP_STATE));
-	limit.value = 32;
-	must(-mrcnl_set_dev(netlink, "mrc0", &limit, 1));
+	dev.max_wimm = 32;
+	must(-mrcnl_set_dev(netlink, "mrc0", &dev, MRCNL_ATTR(MRC_A_DEV_MAX_WIMM)));
 	mrcnl_close(netlink);
 
 	a.mrc.mpr = { 255, 33 };
@@ -224,8 +225,8 @@ protected:
 			must(-mrcnl_set_cc(netlink, "mrc0", &cc, MRCNL_ATTR(MRC_A_CC_STATE)));
 			must(set_state(id, MRC_PROFILE_STATE_ONLINE));
 		}
-		memcpy(&route.prefix.address, &h1.gid, sizeof(h1.gid));
-		route.prefix.length = 128;
+		memcpy(&route.prefix, &h1.gid, sizeof(h1.gid));
+		route.prefix_length = 128;
 		route.profile = route.cc = routes_id;
 		must(-mrcnl_set_route(netlink, "mrc0", &route,
 				      MRCNL_ATTR(MRC_A_ROUTE_PROFILE) |
@@ -235,7 +236,7 @@ protected:
 	~Profiles() override
 	{
 		a.qp.reset();
-		EXPECT_EQ(mrcnl_del_route(netlink, "mrc0", &route.prefix), 0);
+		EXPECT_EQ(mrcnl_del_route(netlink, "mrc0", &route.prefix, route.prefix_length), 0);
 		for (const uint64_t id : { own_id, routes_id }) {
 			EXPECT_EQ(mrcnl_del_profile(netlink, "mrc0", id), 0);
 			EXPECT_EQ(mrcnl_del_cc(netlink, "mrc0", id), 0);
@@ -250,9 +251,10 @@ protected:
 		profile.id = id;
 		profile.state = state;
 		profile.count = 32;
-		return -mrcnl_set_profile(
-			netlink, "mrc0", &profile,
-			MRCNL_ATTR(MRC_A_PROFILE_STATE) | MRCNL_ATTR(MRC_A_PROFILE_COUNT), nullptr);
+		return -mrcnl_set_profile(netlink, "mrc0", &profile,
+					  MRCNL_ATTR(MRC_A_PROFILE_STATE) |
+						  MRCNL_ATTR(MRC_A_PROFILE_COUNT),
+					  nullptr, 0);
 	}
 
 	int choose(uint64_t ev, uint64_t cc)

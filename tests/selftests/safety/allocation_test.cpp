@@ -335,7 +335,7 @@ TEST_F(Allocations, OfAnEvent)
 		"an event",
 		[&] {
 			return request([&](mrcnl *nl) {
-				return mrcnl_deny_plane(nl, Rig::device, 1, !denied);
+				return mrcnl_deny_plane(nl, Rig::device, 1, !denied, false);
 			});
 		},
 		[&](int) {

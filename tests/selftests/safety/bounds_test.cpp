@@ -92,8 +92,9 @@ TEST_F(Counts, OfRoutes)
 	expect_limit(4096, ENOSPC, [&](uint32_t number) {
 		mrcnl_route route = {};
 
-		route.prefix = { ipv6_link.peer, 128 };
-		set_field(route.prefix.address.s6_addr, 12, 4, number);
+		route.prefix = ipv6_link.peer;
+		route.prefix_length = 128;
+		set_field(route.prefix.s6_addr, 12, 4, number);
 		return mrcnl_set_route(netlink.get(), Rig::device, &route, 0);
 	});
 	EXPECT_EQ(listed<mrcnl_route>(mrcnl_list_routes, netlink.get(), Rig::device).size(), 4096U);
@@ -111,7 +112,8 @@ TEST_F(Bounds, OfProfilesOfEachKind)
 
 		profile.id = id;
 		profile.count = 1;
-		return mrcnl_set_profile(netlink.get(), Rig::device, &profile, MRCNL_ALL, nullptr);
+		return mrcnl_set_profile(netlink.get(), Rig::device, &profile, MRCNL_ALL, nullptr,
+					 0);
 	});
 	expect_limit(256, ENOSPC, [&](uint32_t id) {
 		mrcnl_cc cc = {};
@@ -137,7 +139,7 @@ TEST_F(Bounds, OfEvsInAProfileAndOnAPlane)
 			set_field(evs[i].value, 0, 2, i);
 		}
 		return mrcnl_set_profile(netlink.get(), Rig::device, &profile, MRCNL_ALL,
-					 evs.data());
+					 evs.data(), count);
 	};
 
 	must(-mrcnl_set_format(netlink.get(), Rig::device, &format, MRCNL_ALL));

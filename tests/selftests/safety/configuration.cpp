@@ -8,9 +8,9 @@ namespace {
 const char *const dev = Rig::device, *const srv6_route = "an SRv6 route";
 constexpr uint64_t port_format = 1, srv6_format = 2, explicit_profile = 2, srv6_profile = 3;
 
-const mrcnl_ev first_ev = { { 0xc0, 1 }, 1, false, false };
-const mrcnl_ev second_ev = { { 0xc0, 2 }, 1, false, false };
-const mrcnl_ev spare_ev = { { 0xc0, 3 }, 1, false, false };
+const mrcnl_ev first_ev = { 1, { 0xc0, 1 }, false, false };
+const mrcnl_ev second_ev = { 1, { 0xc0, 2 }, false, false };
+const mrcnl_ev spare_ev = { 1, { 0xc0, 3 }, false, false };
 
 Change format(const char *name, uint64_t id, mrc_format_mode mode, mrcnl_bytes slots)
 {
@@ -34,8 +34,8 @@ Change profile(const char *name, uint64_t id, mrc_profile_mode mode, uint64_t fo
 	profile.fields = fields;
 	return { name,
 		 [=](mrcnl *nl) {
-			 return mrcnl_set_profile(nl, dev, &profile, MRCNL_ALL,
-						  evs.empty() ? nullptr : evs.data());
+			 return mrcnl_set_profile(nl, dev, &profile, MRCNL_ALL, evs.data(),
+						  evs.size());
 		 },
 		 [=](mrcnl *nl) { return mrcnl_del_profile(nl, dev, id); } };
 }
@@ -52,33 +52,36 @@ Request set_nscc(uint32_t max_cwnd)
 	return [=](mrcnl *nl) { return mrcnl_set_cc(nl, dev, &cc, MRCNL_ALL); };
 }
 
-Change route(const char *name, const mrcnl_prefix &prefix, uint64_t profile,
+Change route(const char *name, const in6_addr &prefix, uint32_t length, uint64_t profile,
 	     const mrcnl_patches &patches = {})
 {
-	mrcnl_route route = { "", prefix, profile, nscc_profile, {}, patches, {} };
+	mrcnl_route route = { "", prefix, length, profile, nscc_profile, {}, patches, {}, {} };
 
 	if (patches.count) {
 		route.tmpl = { MRCNL_EV_SIZE, { 0xfc, 0xbb } };
 		route.source = ipv6_link.own;
 	}
 	return { name, [=](mrcnl *nl) { return mrcnl_set_route(nl, dev, &route, MRCNL_ALL); },
-		 [=](mrcnl *nl) { return mrcnl_del_route(nl, dev, &prefix); } };
+		 [=](mrcnl *nl) { return mrcnl_del_route(nl, dev, &prefix, length); } };
 }
 
 Request set_interop(uint32_t on)
 {
 	return [=](mrcnl *nl) {
-		const mrcnl_setting settings[] = { { MRC_A_DEV_PORT_HIGH, on },
-						   { MRC_A_DEV_SENDER_FIRST, on },
-						   { MRC_A_DEV_DSCP_CONTROL, 48 - on } };
+		mrcnl_dev settings = {};
 
-		return mrcnl_set_dev(nl, dev, settings, std::size(settings));
+		settings.port_high = settings.sender_first = on;
+		settings.dscp_control = 48 - on;
+		return mrcnl_set_dev(nl, dev, &settings,
+				     MRCNL_ATTR(MRC_A_DEV_PORT_HIGH) |
+					     MRCNL_ATTR(MRC_A_DEV_SENDER_FIRST) |
+					     MRCNL_ATTR(MRC_A_DEV_DSCP_CONTROL));
 	};
 }
 
 Request deny_plane(bool denied)
 {
-	return [=](mrcnl *nl) { return mrcnl_deny_plane(nl, dev, 2, denied); };
+	return [=](mrcnl *nl) { return mrcnl_deny_plane(nl, dev, 2, denied, false); };
 }
 
 Request deny_ev(bool denied)
@@ -92,7 +95,7 @@ Request deny_ev(bool denied)
 Request replace_ev(const mrcnl_ev &from, const mrcnl_ev &to)
 {
 	return [=](mrcnl *nl) {
-		return mrcnl_replace_evs(nl, dev, explicit_profile, &from, &to, 1, false);
+		return mrcnl_replace_evs(nl, dev, explicit_profile, &from, 1, &to, 1, false);
 	};
 }
 
@@ -137,9 +140,9 @@ const std::vector<Change> changes = {
 		{ 2, { { 32, 0xfcbbbb00, 0, 0, 0 }, { 16, 0x100, 0xff, 1, 9 } } }),
 	{ "a CC profile", set_nscc(1 << 20),
 	  [](mrcnl *nl) { return mrcnl_del_cc(nl, dev, nscc_profile); } },
-	route("an IPv4 route", { ipv4_link.peer, 128 }, explicit_profile),
-	route(srv6_route, { ipv6_link.peer, 128 }, srv6_profile),
-	route("a route with a template", { address("fd00:7::"), 64 }, automatic_profile,
+	route("an IPv4 route", ipv4_link.peer, 128, explicit_profile),
+	route(srv6_route, ipv6_link.peer, 128, srv6_profile),
+	route("a route with a template", address("fd00:7::"), 64, automatic_profile,
 	      { 2, { { MRC_PATCH_FROM_EV, 0, 8, 32, 0 }, { MRC_PATCH_FROM_PEER, 0, 8, 48, -1 } } }),
 	{ "a CC profile's change", set_nscc(1 << 16), set_nscc(1 << 20) },
 	{ "an EV's denial", deny_ev(true), deny_ev(false) },
@@ -152,23 +155,26 @@ const std::vector<Change> changes = {
 
 std::vector<std::pair<const char *, Request>> questions(uint32_t qpn)
 {
-	const mrcnl_probe plain = { 1, {}, ipv4_link.peer, 1, 0xc001, 0, {} };
-	const mrcnl_probe routed = { 2, ipv6_link.own,	       ipv6_link.peer, 1, 7,
-				     9, { 16, { 0xfc, 0xbb } } };
+	const mrcnl_probe plain = { "", 1, {}, ipv4_link.peer, 1, 0xc001, 0, {}, 0, 0, 0, "" };
+	const mrcnl_probe routed = {
+		"", 2, ipv6_link.own, ipv6_link.peer, 1, 7, 9, { 16, { 0xfc, 0xbb } }, 0, 0, 2, ""
+	};
 
 	return {
-		{ "a probe", [=](mrcnl *nl) { return mrcnl_send_probe(nl, dev, &plain); } },
+		{ "a probe",
+		  [=](mrcnl *nl) { return mrcnl_send_probe(nl, dev, &plain, MRCNL_EV_PROBE); } },
 		{ "a port status",
-		  [=](mrcnl *nl) { return mrcnl_send_port_status(nl, dev, &routed, 2); } },
+		  [=](mrcnl *nl) { return mrcnl_send_probe(nl, dev, &routed, MRCNL_ALL); } },
 		{ "the device", ask<mrcnl_dev>(mrcnl_get_dev) },
 		{ "a plane", ask<mrcnl_plane>(mrcnl_get_plane, 1) },
 		{ "a format", ask<mrcnl_format>(mrcnl_get_format, srv6_format) },
 		{ "a profile", ask<mrcnl_profile>(mrcnl_get_profile, srv6_profile) },
 		{ "a CC profile", ask<mrcnl_cc>(mrcnl_get_cc, nscc_profile) },
 		{ "a route", ask<mrcnl_route>(mrcnl_get_route, &ipv6_link.stranger) },
-		{ "a path", ask<mrcnl_bytes>(mrcnl_get_path, &ipv6_link.stranger, 1, 0xc001) },
+		{ "a path",
+		  ask<mrcnl_probe>(mrcnl_get_path, &ipv6_link.stranger, 1, 0xc001, &in6addr_any) },
 		{ "a QP", ask<mrcnl_qp>(mrcnl_get_qp, qpn) },
-		{ "the counters", ask<mrcnl_counter *>(mrcnl_list_counters) },
+		{ "the counters", ask<mrcnl_stats *>(mrcnl_list_stats) },
 		{ "the routes", ask<mrcnl_route *>(mrcnl_list_routes) },
 		{ "the QPs", ask<mrcnl_qp *>(mrcnl_list_qps) },
 		{ "a profile's EVs", ask<mrcnl_ev_info *>(mrcnl_list_evs, srv6_profile) },

@@ -231,7 +231,8 @@ TEST_F(Isolation, EventsAreNotSentToTheNamespacesThatAUserMakes)
 	});
 	std::jthread changer([&](const std::stop_token &stop) {
 		for (bool denied = false; !stop.stop_requested(); usleep(20000))
-			EXPECT_EQ(mrcnl_deny_plane(netlink.get(), Rig::device, 2, denied = !denied),
+			EXPECT_EQ(mrcnl_deny_plane(netlink.get(), Rig::device, 2, denied = !denied,
+						   false),
 				  0);
 	});
 

@@ -55,13 +55,13 @@ Host &Host::shared(int number)
 uint64_t Host::counter(const std::string &name) const
 {
 	static mrcnl *const netlink = open_netlink();
-	mrcnl_counter *list = nullptr;
-	const int count = mrcnl_list_counters(netlink, context->device->name, &list);
-	const std::unique_ptr<mrcnl_counter, void (*)(void *)> owner(list, free);
+	mrcnl_stats *list = nullptr;
+	const int count = mrcnl_list_stats(netlink, context->device->name, &list);
+	const std::unique_ptr<mrcnl_stats, void (*)(void *)> owner(list, free);
 
 	for (int i = 0; i < count; i++)
-		if (name == list[i].name)
-			return list[i].value;
+		if (name == list[i].counter.name)
+			return list[i].counter.value;
 	throw std::runtime_error("cannot read the counter " + name);
 }
 

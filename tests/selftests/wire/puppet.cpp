@@ -276,13 +276,14 @@ std::string Puppet::poll(const Arguments &)
 // By netlink, since sysfs may give the values of a few milliseconds ago.
 std::string Puppet::counters(const Arguments &)
 {
-	mrcnl_counter *list;
-	int count = mrcnl_list_counters(netlink_, ibv_get_device_name(context_->device), &list);
+	mrcnl_stats *list;
+	int count = mrcnl_list_stats(netlink_, ibv_get_device_name(context_->device), &list);
 	std::string members;
 
 	check(count < 0 ? -count : 0, "read the counters");
 	for (int i = 0; i < count; i++)
-		members += fmt::format(R"({}"{}": {})", i ? ", " : "", list[i].name, list[i].value);
+		members += fmt::format(R"({}"{}": {})", i ? ", " : "", list[i].counter.name,
+				       list[i].counter.value);
 	std::free(list);
 	return members;
 }

@@ -9,6 +9,7 @@ add_library(mrcctl_base STATIC
 	output.cpp
 	prober.cpp
 	settings.cpp
+	settings_gen.cpp
 	text.cpp
 )
 target_include_directories(mrcctl_base PUBLIC .)

@@ -5,8 +5,6 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "text.h"
-
 namespace mrcctl {
 
 Kernel::~Kernel()
@@ -30,20 +28,6 @@ int Kernel::check(int result) const
 	if (result < 0)
 		throw std::runtime_error(mrcnl_reason(handle_));
 	return result;
-}
-
-const char *link_state_name(uint32_t state)
-{
-	static constexpr const char *names[] = { "down", "up" };
-
-	return name_of(state, names);
-}
-
-const char *path_state_name(uint32_t state)
-{
-	static constexpr const char *names[] = { "good", "skip", "bad", "denied" };
-
-	return name_of(state, names);
 }
 
 } // namespace mrcctl

@@ -94,7 +94,4 @@ private:
 	mrcnl *handle_ = nullptr;
 };
 
-const char *link_state_name(uint32_t state);
-const char *path_state_name(uint32_t state);
-
 } // namespace mrcctl

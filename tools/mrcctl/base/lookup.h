@@ -39,19 +39,30 @@ void print_each(const std::vector<Item> &items, Record (*describe)(const Item &)
 	print(records, format);
 }
 
+// The verb "show [DEV [ID]]".
+template <auto list, auto get, auto describe>
+void show_by_id(Context &context)
+{
+	print_each(take_selection(context, "ID", list, get), describe, context.format);
+}
+
+// The verb "show [DEV]".
+template <auto list, auto describe>
+void show_by_device(Context &context)
+{
+	print_each(context.kernel.list(list, context.args.device_filter()), describe,
+		   context.format);
+}
+
 // The verb "set DEV ID [SETTING VALUE]...".
-template <typename Item>
-void set_by_id(Context &context, Settings<Item> settings,
-	       int (*function)(mrcnl *, const char *, const Item *, uint32_t))
+template <typename Item, int (*function)(mrcnl *, const char *, const Item *, uint32_t)>
+void set_by_id(Context &context)
 {
 	const char *dev = context.args.name("DEV");
 	Item item = {};
 
 	item.id = take_id(context.args, "ID");
-
-	uint32_t given = take_settings(context.args, settings, item);
-
-	context.kernel.call(function, dev, &item, given);
+	context.kernel.call(function, dev, &item, take_settings(context.args, item));
 }
 
 // The verb "delete DEV ID".

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace mrcctl {
@@ -14,6 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr const char *indent = "    ";
+constexpr const char *indented_line = "\n    ";
 
 Json to_json(const Record &record);
 
@@ -63,38 +64,29 @@ struct ToText {
 	template <typename Item>
 	std::string operator()(const std::vector<Item> &items) const
 	{
-		std::string list;
-
-		for (const Item &item : items)
-			list += fmt::format("{}{}", list.empty() ? "" : ",", item);
-		return list.empty() ? "none" : list;
+		return items.empty() ? "none" : fmt::format("{}", fmt::join(items, ","));
 	}
 
 	std::string operator()(const Table &table) const
 	{
-		std::string text;
+		Words lines;
 		size_t width = 0;
 
 		for (const auto &row : table)
 			width = std::max(width, row.first.size());
-		for (const auto &[name, number] : table) {
-			if (!text.empty())
-				text += fmt::format("\n{}", indent);
-			text += fmt::format("{:{}} {}", name, width, number);
-		}
-		return text;
+		for (const auto &[name, number] : table)
+			lines.push_back(fmt::format("{:{}} {}", name, width, number));
+		return join(lines, indented_line);
 	}
 
 	std::string operator()(const Rows &rows) const
 	{
-		std::string text;
+		Words lines;
 
-		for (const Line &line : rows.lines) {
-			if (!text.empty())
-				text += fmt::format("\n{}", indent);
-			text += (rows.label.empty() ? "" : rows.label + ' ') + line_text(line);
-		}
-		return text;
+		for (const Line &line : rows.lines)
+			lines.push_back((rows.label.empty() ? "" : rows.label + ' ') +
+					line_text(line));
+		return join(lines, indented_line);
 	}
 
 	std::string operator()(const auto &value) const
@@ -186,6 +178,11 @@ void add_lines(Record &record, const Line &fields, std::span<const size_t> lengt
 		record.emplace_back(std::exchange(next, end), end);
 	}
 	record.emplace_back(next, fields.end());
+}
+
+std::string join(const Words &words, const char *separator)
+{
+	return fmt::format("{}", fmt::join(words, separator));
 }
 
 Numbers set_bits(uint32_t mask)

@@ -56,6 +56,7 @@ void print_now(const Record &record, Format format);
 // Adds `fields` in lines of these lengths, and any that are left over in one more.
 void add_lines(Record &record, const Line &fields, std::span<const size_t> lengths);
 
+std::string join(const Words &words, const char *separator);
 // The numbers of the bits that are set.
 Numbers set_bits(uint32_t mask);
 // As in a command line, so lists have commas. Not for a table or rows.

@@ -35,7 +35,7 @@ private:
 	bool may_send() const;
 	void send();
 	void take_answers();
-	void take(const mrcnl_answer &answer);
+	void take(const mrcnl_probe &answer);
 	void settle(Clock::time_point now);
 
 	Kernel &kernel_;
@@ -66,7 +66,7 @@ void Prober::send()
 
 	probe.cookie = first_cookie_ + sent_++;
 
-	int result = mrcnl_send_probe(kernel_.handle(), dev_, &probe);
+	int result = mrcnl_send_probe(kernel_.handle(), dev_, &probe, MRCNL_EV_PROBE);
 
 	if (result == -ENETUNREACH) {
 		results_[place].unroutable = true;
@@ -83,7 +83,7 @@ void Prober::send()
 		next_send_ = std::max(next_send_, round_start_ + plan_.interval);
 }
 
-void Prober::take(const mrcnl_answer &answer)
+void Prober::take(const mrcnl_probe &answer)
 {
 	uint64_t number = answer.cookie - first_cookie_;
 
@@ -111,7 +111,7 @@ void Prober::take_answers()
 			throw std::runtime_error("answers came faster than they could be read");
 		if (result != -ENOBUFS && kernel_.check(result) &&
 		    event.command == MRC_CMD_PROBE_NTF)
-			take(event.answer);
+			take(event.probe);
 	}
 }
 

@@ -107,6 +107,19 @@ Quantity hex(uint64_t number)
 	return { fmt::format("{:#x}", number), number };
 }
 
+int32_t parse_signed(std::string_view what, std::string_view text)
+{
+	if (!text.starts_with('-'))
+		return parse_number(what, text, 0, INT32_MAX);
+	return -static_cast<int64_t>(parse_number(fmt::format("{} after its minus", what),
+						  text.substr(1), 0, INT32_MAX + 1ULL));
+}
+
+Quantity signed_number(int64_t number)
+{
+	return { std::to_string(number), number };
+}
+
 bool parse_switch(std::string_view what, std::string_view text)
 {
 	static constexpr const char *words[] = {
@@ -135,6 +148,25 @@ uint32_t parse_name(std::string_view what, std::string_view text, Names names)
 const char *name_of(uint64_t value, Names names)
 {
 	return value < names.size() ? names[value] : "unknown";
+}
+
+uint32_t parse_flags(std::string_view what, std::string_view text, Names names)
+{
+	uint32_t flags = 0;
+
+	if (!same_word(text, "none"))
+		for (std::string_view part : split(text, ','))
+			flags |= 1U << parse_name(fmt::format("each of {}", what), part, names);
+	return flags;
+}
+
+Words flag_names(uint32_t flags, Names names)
+{
+	Words words;
+
+	for (uint64_t bit : set_bits(flags))
+		words.emplace_back(name_of(bit, names));
+	return words;
 }
 
 uint64_t parse_time(std::string_view what, std::string_view text, uint64_t max)
@@ -218,11 +250,11 @@ std::string address_text(const in6_addr &address)
 	return ntop(AF_INET6, &address);
 }
 
-mrcnl_prefix parse_prefix(std::string_view what, std::string_view text)
+Prefix parse_prefix(std::string_view what, std::string_view text)
 {
 	size_t slash = text.find('/');
 	unsigned implied = is_ipv4(text) ? mapped_prefix_bits : 0;
-	mrcnl_prefix prefix = { parse_address(what, text.substr(0, slash)), address_bits };
+	Prefix prefix = { parse_address(what, text.substr(0, slash)), address_bits };
 
 	if (slash != text.npos)
 		prefix.length =
@@ -234,11 +266,16 @@ mrcnl_prefix parse_prefix(std::string_view what, std::string_view text)
 	return prefix;
 }
 
-std::string prefix_text(const mrcnl_prefix &prefix)
+std::string prefix_text(const Prefix &prefix)
 {
 	unsigned implied = IN6_IS_ADDR_V4MAPPED(&prefix.address) ? mapped_prefix_bits : 0;
 
 	return fmt::format("{}/{}", address_text(prefix.address), prefix.length - implied);
+}
+
+Prefix prefix_of(const mrcnl_route &route)
+{
+	return { route.prefix, route.prefix_length };
 }
 
 mrcnl_bytes parse_path(std::string_view what, std::string_view text)

@@ -23,6 +23,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 // Decimal, or hexadecimal after 0x.
 uint64_t parse_number(std::string_view what, std::string_view text, uint64_t min, uint64_t max);
 Quantity hex(uint64_t number);
+int32_t parse_signed(std::string_view what, std::string_view text);
+Quantity signed_number(int64_t number);
 
 // on, true, yes or 1; off, false, no or 0.
 bool parse_switch(std::string_view what, std::string_view text);
@@ -31,6 +33,9 @@ bool parse_switch(std::string_view what, std::string_view text);
 using Names = std::span<const char *const>;
 uint32_t parse_name(std::string_view what, std::string_view text, Names names);
 const char *name_of(uint64_t value, Names names);
+// A mask, from the names of its bits with commas between, or "none".
+uint32_t parse_flags(std::string_view what, std::string_view text, Names names);
+Words flag_names(uint32_t flags, Names names);
 
 // Nanoseconds, from 12us or 1.5ms: ns, us, ms or s. Only 0 needs no unit.
 uint64_t parse_time(std::string_view what, std::string_view text, uint64_t max);
@@ -50,9 +55,15 @@ Quantity ratio(uint32_t units);
 in6_addr parse_address(std::string_view what, std::string_view text);
 std::string address_text(const in6_addr &address);
 
+struct Prefix {
+	in6_addr address;
+	uint32_t length; // of the IPv6 form
+};
+
 // ADDRESS/LENGTH, or an address alone for one host.
-mrcnl_prefix parse_prefix(std::string_view what, std::string_view text);
-std::string prefix_text(const mrcnl_prefix &prefix);
+Prefix parse_prefix(std::string_view what, std::string_view text);
+std::string prefix_text(const Prefix &prefix);
+Prefix prefix_of(const mrcnl_route &route);
 
 // An SRv6 path or template: DESTINATION, or DESTINATION,SEGMENT with an SRH; or "none".
 mrcnl_bytes parse_path(std::string_view what, std::string_view text);

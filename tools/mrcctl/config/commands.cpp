@@ -12,7 +12,7 @@
 #include "interrupt.h"
 #include "link.h"
 #include "plan.h"
-#include "text.h"
+#include "settings.h"
 
 namespace mrcctl {
 namespace config {
@@ -33,9 +33,8 @@ Profile read_profile(Kernel &kernel, const mrcnl_profile &found)
 
 Device read_device(Kernel &kernel, const char *dev)
 {
-	Device device{};
+	Device device(kernel.list(mrcnl_list_devs, dev).at(0));
 
-	static_cast<mrcnl_dev &>(device) = kernel.list(mrcnl_list_devs, dev).at(0);
 	for (const mrcnl_plane &plane : kernel.list(mrcnl_list_planes, dev))
 		device.planes[plane.number] = { plane.netdev, plane.denied && !plane.provisional };
 	for (const mrcnl_format &format : kernel.list(mrcnl_list_formats, dev))
@@ -45,7 +44,7 @@ Device read_device(Kernel &kernel, const char *dev)
 	for (const mrcnl_cc &cc : kernel.list(mrcnl_list_ccs, dev))
 		device.ccs[cc.id] = { cc };
 	for (const mrcnl_route &route : kernel.list(mrcnl_list_routes, dev))
-		device.routes[prefix_text(route.prefix)] = { route };
+		device.routes[prefix_text(prefix_of(route))] = { route };
 	return device;
 }
 
@@ -65,7 +64,7 @@ void require_netdev(const char *dev, const std::string &netdev, int line)
 
 Change prepare_new(const Device &wanted)
 {
-	Change change = { default_device(), {}, std::make_shared<bool>(false) };
+	Change change = { Device(defaults_of<mrcnl_dev>()), {}, std::make_shared<bool>(false) };
 
 	// At boot they may still be on their way, and no device should come and go meanwhile.
 	require_netdev(wanted.dev, wanted.netdev, wanted.line);

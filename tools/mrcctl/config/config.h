@@ -13,9 +13,6 @@
 namespace mrcctl::config {
 
 constexpr unsigned version = 1;
-// The kernel's limits, for each kind.
-constexpr size_t max_profiles = 256;
-constexpr size_t max_routes = 4096;
 
 // `line` is where a file gave it, or 0.
 template <typename Item>
@@ -40,6 +37,10 @@ struct Profile : Located<mrcnl_profile> {
 };
 
 struct Device : Located<mrcnl_dev> {
+	explicit Device(const mrcnl_dev &dev = {}) : Located{ dev }
+	{
+	}
+
 	std::map<uint32_t, Plane> planes;
 	std::map<uint64_t, EvFormat> formats;
 	std::map<uint64_t, Profile> profiles;
@@ -52,12 +53,6 @@ struct Device : Located<mrcnl_dev> {
 };
 
 using Config = std::vector<Device>;
-
-// What a file means by leaving a key out.
-Device default_device();
-EvFormat default_format();
-Profile default_profile();
-Cc default_cc();
 
 bool is_online(const auto &object)
 {

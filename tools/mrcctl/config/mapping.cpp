@@ -112,12 +112,6 @@ const Entry &Mapping::get(const std::string &key) const
 	throw Error(line_, fmt::format("{} needs \"{}\"", what_, key));
 }
 
-void Mapping::require(std::initializer_list<const char *> keys) const
-{
-	for (const char *key : keys)
-		get(key);
-}
-
 std::vector<Entry> Mapping::items(const std::string &key, size_t most) const
 {
 	const Entry *entry = find(key);
@@ -132,18 +126,12 @@ int Mapping::line_of(const std::string &key) const
 	return entry ? entry->line : line_;
 }
 
-void Mapping::allow_only(const std::vector<std::string_view> &keys) const
+void Mapping::allow_only(const Words &keys) const
 {
-	for (const auto &[key, entry] : entries_) {
-		std::string known;
-
-		if (std::ranges::find(keys, key) != keys.end())
-			continue;
-		for (std::string_view name : keys)
-			known += fmt::format("{}{}", known.empty() ? "" : ", ", name);
-		throw Error(entry.line,
-			    fmt::format("unknown key \"{}\"; {} has {}", key, what_, known));
-	}
+	for (const auto &[key, entry] : entries_)
+		if (std::ranges::find(keys, key) == keys.end())
+			throw Error(entry.line, fmt::format("unknown key \"{}\"; {} has {}", key,
+							    what_, join(keys, ", ")));
 }
 
 } // namespace mrcctl::config

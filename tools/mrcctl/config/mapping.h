@@ -2,7 +2,6 @@
 // Takes a tree apart, with errors that name the line.
 #pragma once
 
-#include <initializer_list>
 #include <map>
 
 #include "document.h"
@@ -47,21 +46,25 @@ public:
 	// The line of a key, or of the mapping if the key is absent.
 	int line_of(const std::string &key) const;
 
-	void allow_only(const std::vector<std::string_view> &keys) const;
+	void allow_only(const Words &keys) const;
 
-	// Fills in `item`, and refuses keys that are neither its settings nor among `others`.
+	// The settings given, over their defaults. Any other key must be among `others`.
 	template <typename Item>
-	void read(Settings<Item> settings, Item &item, std::vector<std::string_view> others) const
+	Item read(Words others) const
 	{
-		for (const Setting<Item> &setting : settings)
-			others.push_back(setting.name);
+		Item item = defaults_of<Item>();
+
+		for (const Setting<Item> &setting : settings_of<Item>())
+			others.emplace_back(setting.name);
 		allow_only(others);
-		for (const Setting<Item> &setting : settings)
+		for (const Setting<Item> &setting : settings_of<Item>())
 			if (const Entry *entry = find(setting.name))
 				entry->parse(setting.parse, item);
+		for (const Setting<Item> &setting : settings_of<Item>())
+			if (setting.required_in_file)
+				get(setting.name);
+		return item;
 	}
-
-	void require(std::initializer_list<const char *> keys) const;
 
 private:
 	void merge(const Entry &entry);

@@ -78,8 +78,8 @@ void set_profile(Kernel &kernel, const char *dev, const Profile &profile)
 {
 	std::vector<mrcnl_ev> evs(profile.evs.begin(), profile.evs.end());
 
-	kernel.call(mrcnl_set_profile, dev, &profile, MRCNL_ALL,
-		    profile.mode == MRC_PROFILE_MODE_EXPLICIT ? evs.data() : nullptr);
+	kernel.call(mrcnl_set_profile, dev, &profile, MRCNL_ALL, evs.data(),
+		    profile.mode == MRC_PROFILE_MODE_EXPLICIT ? evs.size() : 0);
 }
 
 class Planner {
@@ -141,7 +141,6 @@ private:
 	void clear_obstacles(bool leftover_routes);
 	void add_planes();
 	void change_planes();
-	void change_wire();
 	void set_profiles(bool planes_changed);
 
 	// The device as the steps that take things away have left it.
@@ -214,11 +213,12 @@ void Planner::check_qps(const std::vector<mrcnl_qp> &qps) const
 
 void Planner::clear_obstacles(bool leftover_routes)
 {
-	auto delete_route = [](mrcnl *nl, const char *dev, const mrcnl_prefix &prefix) {
-		return mrcnl_del_route(nl, dev, &prefix);
+	auto delete_route = [](mrcnl *nl, const char *dev, const Prefix &prefix) {
+		return mrcnl_del_route(nl, dev, &prefix.address, prefix.length);
 	};
 	auto profile_state = [](mrcnl *nl, const char *dev, const Profile &item) {
-		return mrcnl_set_profile(nl, dev, &item, MRCNL_ATTR(MRC_A_PROFILE_STATE), nullptr);
+		return mrcnl_set_profile(nl, dev, &item, MRCNL_ATTR(MRC_A_PROFILE_STATE), nullptr,
+					 0);
 	};
 	auto format_state = [](mrcnl *nl, const char *dev, const EvFormat &item) {
 		return mrcnl_set_format(nl, dev, &item, MRCNL_ATTR(MRC_A_FORMAT_STATE));
@@ -233,7 +233,7 @@ void Planner::clear_obstacles(bool leftover_routes)
 			    (leftover_routes && !to_.routes.contains(prefix));
 
 		if (goes)
-			request("delete", "route", prefix, 0, delete_route, route.prefix);
+			request("delete", "route", prefix, 0, delete_route, prefix_of(route));
 		return goes;
 	});
 	withdraw("profile", std::exchange(profiles_, {}), now_.profiles, to_.profiles,
@@ -257,8 +257,8 @@ void Planner::add_planes()
 		request("add", "plane", number, plane.line, mrcnl_add_plane, number,
 			netdev.c_str());
 		if (plane.denied)
-			request("deny", "plane", number, plane.line, mrcnl_deny_plane, number,
-				true);
+			request("deny", "plane", number, plane.line, mrcnl_deny_plane, number, true,
+				false);
 		now_.planes[number] = plane;
 	}
 }
@@ -282,17 +282,7 @@ void Planner::change_planes()
 		for (const auto &[number, plane] : to_.planes)
 			if (plane.denied == denied && now_.planes.at(number).denied != denied)
 				request(denied ? "deny" : "allow", "plane", number, plane.line,
-					mrcnl_deny_plane, number, denied);
-}
-
-void Planner::change_wire()
-{
-	auto set = [](mrcnl *nl, const char *dev, const std::vector<mrcnl_setting> &settings) {
-		return mrcnl_set_dev(nl, dev, settings.data(), settings.size());
-	};
-
-	if (wire_lines(now_) != wire_lines(to_))
-		request("change", "dev", to_.dev, 0, set, dev_changes(to_, MRCNL_ALL));
+					mrcnl_deny_plane, number, denied, false);
 }
 
 void Planner::set_profiles(bool planes_changed)
@@ -321,10 +311,10 @@ void Planner::set_profiles(bool planes_changed)
 std::vector<Step> Planner::run(const std::vector<mrcnl_qp> &qps)
 {
 	// With no room for both the old and the new, the old goes first.
-	bool crowded = overflows(now_.formats, to_.formats, max_profiles) ||
-		       overflows(now_.profiles, to_.profiles, max_profiles) ||
-		       overflows(now_.ccs, to_.ccs, max_profiles) ||
-		       overflows(now_.routes, to_.routes, max_routes);
+	bool crowded = overflows(now_.formats, to_.formats, MRCNL_MAX_PROFILES) ||
+		       overflows(now_.profiles, to_.profiles, MRCNL_MAX_PROFILES) ||
+		       overflows(now_.ccs, to_.ccs, MRCNL_MAX_PROFILES) ||
+		       overflows(now_.routes, to_.routes, MRCNL_MAX_ROUTES);
 
 	if (crowded)
 		add_leftovers();
@@ -341,7 +331,8 @@ std::vector<Step> Planner::run(const std::vector<mrcnl_qp> &qps)
 	set_profiles(planes_changed);
 	set_all("cc", now_.ccs, to_.ccs, mrcnl_set_cc);
 	set_all("route", now_.routes, to_.routes, mrcnl_set_route);
-	change_wire();
+	if (wire_lines(now_) != wire_lines(to_))
+		request("change", "dev", to_.dev, 0, mrcnl_set_dev, &to_, MRCNL_ALL);
 
 	std::erase_if(now_.routes,
 		      [&](const auto &entry) { return to_.routes.contains(entry.first); });

@@ -59,23 +59,18 @@ void read_plane(const Entry &entry, Device &device)
 void read_format(const Entry &entry, Device &device)
 {
 	Mapping mapping(entry, "a format");
-	EvFormat format = default_format();
+	EvFormat format = { mapping.read<mrcnl_format>({ "id" }), entry.line };
 
-	mapping.read<mrcnl_format>(format_settings, format, { "id" });
-	mapping.require({ "mode" });
 	format.id = read_id(mapping);
-	format.line = entry.line;
 	check_format(format);
 	add(device.formats, format.id, format, "format");
 }
 
 mrcnl_field read_field(const Entry &entry, unsigned slot_width)
 {
-	Mapping mapping(entry, "a field");
-	Located<mrcnl_field> field = { {}, entry.line };
+	Located<mrcnl_field> field = { Mapping(entry, "a field").read<mrcnl_field>({}),
+				       entry.line };
 
-	mapping.read<mrcnl_field>(field_settings, field, {});
-	mapping.require({ "width" });
 	check_field(field, slot_width);
 	return field;
 }
@@ -135,17 +130,14 @@ void count_evs(const Mapping &mapping, size_t listed, Profile &profile)
 void read_profile(const Entry &entry, Device &device)
 {
 	Mapping mapping(entry, "a profile");
-	Profile profile = default_profile();
-
-	mapping.read<mrcnl_profile>(profile_settings, profile, { "id", "fields", "evs", "denied" });
-	mapping.require({ "mode" });
-
+	Profile profile = {
+		{ mapping.read<mrcnl_profile>({ "id", "fields", "evs", "denied" }), entry.line }, {}
+	};
 	std::vector<Entry> fields = mapping.items("fields", MRCNL_MAX_FIELDS);
 	std::vector<Entry> evs = mapping.items("evs", MRCNL_MAX_EVS);
 	const EvFormat *format = device.format_of(profile);
 
 	profile.id = read_id(mapping);
-	profile.line = entry.line;
 	profile.fields.count = fields.size();
 	count_evs(mapping, evs.size(), profile);
 	check_profile(profile, device);
@@ -166,23 +158,18 @@ void read_profile(const Entry &entry, Device &device)
 void read_cc(const Entry &entry, Device &device)
 {
 	Mapping mapping(entry, "a CC profile");
-	Cc cc = default_cc();
+	Cc cc = { mapping.read<mrcnl_cc>({ "id" }), entry.line };
 
-	mapping.read<mrcnl_cc>(cc_settings, cc, { "id" });
-	mapping.require({ "algorithm" });
 	cc.id = read_id(mapping);
-	cc.line = entry.line;
 	check_cc(cc);
 	add(device.ccs, cc.id, cc, "cc");
 }
 
 mrcnl_patch read_patch(const Entry &entry, const Route &route)
 {
-	Mapping mapping(entry, "a patch");
-	Located<mrcnl_patch> patch = { {}, entry.line };
+	Located<mrcnl_patch> patch = { Mapping(entry, "a patch").read<mrcnl_patch>({}),
+				       entry.line };
 
-	mapping.read<mrcnl_patch>(patch_settings, patch, {});
-	mapping.require({ "from", "width", "offset" });
 	check_patch(patch, route);
 	return patch;
 }
@@ -190,25 +177,24 @@ mrcnl_patch read_patch(const Entry &entry, const Route &route)
 void read_route(const Entry &entry, Device &device)
 {
 	Mapping mapping(entry, "a route");
-	Route route = { {}, entry.line };
+	Route route = { mapping.read<mrcnl_route>({ "prefix", "patches" }), entry.line };
+	Prefix prefix = mapping.get("prefix").parse(parse_prefix);
 
-	mapping.read<mrcnl_route>(route_settings, route, { "prefix", "patches" });
-	route.prefix = mapping.get("prefix").parse(parse_prefix);
+	route.prefix = prefix.address;
+	route.prefix_length = prefix.length;
 	for (const Entry &patch : mapping.items("patches", MRCNL_MAX_PATCHES))
 		route.patches.items[route.patches.count++] = read_patch(patch, route);
 	check_route(route, device);
-	add(device.routes, prefix_text(route.prefix), route, "route");
+	add(device.routes, prefix_text(prefix), route, "route");
 }
 
 // Each kind comes after those that it refers to, whatever their order in the file.
 Device read_device(const Entry &entry)
 {
 	Mapping mapping(entry, "a device");
-	Device device = default_device();
+	Device device(mapping.read<mrcnl_dev>(
+		{ "dev", "netdev", "planes", "formats", "profiles", "cc", "routes" }));
 
-	mapping.read<mrcnl_dev>(
-		dev_settings, device,
-		{ "dev", "netdev", "planes", "formats", "profiles", "cc", "routes" });
 	read_name(mapping.get("dev"), sizeof(device.dev)).copy(device.dev, sizeof(device.dev));
 	if (const Entry *netdev = mapping.find("netdev"))
 		read_name(*netdev, IFNAMSIZ).copy(device.netdev, sizeof(device.netdev));
@@ -222,13 +208,13 @@ Device read_device(const Entry &entry)
 		throw Error(planes.line, "planes has no value; write [] to delete them all");
 	for (const Entry &item : planes.items(MRCNL_MAX_PLANES))
 		read_plane(item, device);
-	for (const Entry &item : mapping.items("formats", max_profiles))
+	for (const Entry &item : mapping.items("formats", MRCNL_MAX_PROFILES))
 		read_format(item, device);
-	for (const Entry &item : mapping.items("profiles", max_profiles))
+	for (const Entry &item : mapping.items("profiles", MRCNL_MAX_PROFILES))
 		read_profile(item, device);
-	for (const Entry &item : mapping.items("cc", max_profiles))
+	for (const Entry &item : mapping.items("cc", MRCNL_MAX_PROFILES))
 		read_cc(item, device);
-	for (const Entry &item : mapping.items("routes", max_routes))
+	for (const Entry &item : mapping.items("routes", MRCNL_MAX_ROUTES))
 		read_route(item, device);
 	return device;
 }
@@ -247,7 +233,7 @@ void check_version(const Entry &entry)
 // Empty places cost a file nothing, so its size does not bound them.
 void check_size(const Device &device, size_t &evs)
 {
-	constexpr size_t most = 2 * max_profiles * MRCNL_MAX_EVS;
+	constexpr size_t most = size_t{ 2 } * MRCNL_MAX_PROFILES * MRCNL_MAX_EVS;
 
 	for (const auto &[id, profile] : device.profiles)
 		evs += profile.evs.size();

@@ -11,8 +11,6 @@
 namespace mrcctl::config {
 namespace {
 
-constexpr unsigned max_evs_per_plane = 1024;
-
 template <typename... Args>
 void require(bool condition, int line, fmt::format_string<Args...> reason, Args &&...args)
 {
@@ -107,8 +105,8 @@ void check_evs(const Profile &profile, const Device &device)
 		}
 		require(ev.plane || !is_online(profile), ev.line,
 			"an online profile needs all of its evs");
-		require(!ev.plane || ++counts[ev.plane] <= max_evs_per_plane, ev.line,
-			"plane {} has more than {} EVs", ev.plane, max_evs_per_plane);
+		require(!ev.plane || ++counts[ev.plane] <= MRCNL_MAX_PLANE_EVS, ev.line,
+			"plane {} has more than {} EVs", ev.plane, MRCNL_MAX_PLANE_EVS);
 	}
 }
 
@@ -144,7 +142,7 @@ void check_route(const Route &route, const Device &device)
 		!format || (format->mode != MRC_FORMAT_MODE_SRV6 && width_of(*format) <= port_bits);
 	bool srv6 = route.tmpl.length || (format && format->mode == MRC_FORMAT_MODE_SRV6);
 
-	require(!IN6_IS_ADDR_V4MAPPED(&route.prefix.address) || (port_only && !srv6), line,
+	require(!IN6_IS_ADDR_V4MAPPED(&route.prefix) || (port_only && !srv6), line,
 		"SRv6 and EVs of more than 16 bits need an IPv6 prefix");
 	require(srv6 || IN6_IS_ADDR_UNSPECIFIED(&route.source), line, "a source needs SRv6");
 	require(!route.tmpl.length || (route.profile && port_only), line,

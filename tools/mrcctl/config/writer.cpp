@@ -28,15 +28,6 @@ std::string quote_if_needed(const std::string &text)
 	return quoted + '"';
 }
 
-std::string join(const Lines &parts)
-{
-	std::string text;
-
-	for (const std::string &part : parts)
-		text += (text.empty() ? "" : ", ") + part;
-	return text;
-}
-
 std::string value_text(const Value &value)
 {
 	std::string text = to_text(value);
@@ -44,26 +35,25 @@ std::string value_text(const Value &value)
 
 	for (std::string_view part : split(text, ','))
 		parts.push_back(quote_if_needed(std::string(part)));
-	return parts.size() == 1 ? parts[0] : "[" + join(parts) + "]";
+	return parts.size() == 1 ? parts[0] : "[" + join(parts, ", ") + "]";
 }
 
-// The settings that differ from `defaults`, and those that a file must give.
+// After `lines`, the settings that differ from `defaults` and those that a file must give.
 template <typename Item>
-void add_settings(Lines &lines, Settings<Item> settings, const Item &item, const Item &defaults,
-		  std::initializer_list<std::string_view> required)
+Lines with_settings(Lines lines, const Item &item, const Item &defaults = defaults_of<Item>())
 {
-	for (const Setting<Item> &setting : settings) {
+	for (const Setting<Item> &setting : settings_of<Item>()) {
 		std::string text = value_text(setting.get(item));
 
-		if (text != value_text(setting.get(defaults)) ||
-		    std::ranges::find(required, setting.name) != required.end())
+		if (setting.required_in_file || text != value_text(setting.get(defaults)))
 			lines.push_back(fmt::format("{}: {}", setting.name, text));
 	}
+	return lines;
 }
 
 Lines on_one_line(const Lines &pairs)
 {
-	return { "{" + join(pairs) + "}" };
+	return { "{" + join(pairs, ", ") + "}" };
 }
 
 void add_list(Lines &lines, const char *key, const std::vector<Lines> &items)
@@ -76,18 +66,12 @@ void add_list(Lines &lines, const char *key, const std::vector<Lines> &items)
 }
 
 // A profile's fields, or a route's patches.
-template <typename Part>
-void add_parts(Lines &lines, const char *key, Settings<Part> settings, const auto &parts,
-	       std::initializer_list<std::string_view> required)
+void add_parts(Lines &lines, const char *key, const auto &parts)
 {
 	std::vector<Lines> items;
 
-	for (const Part &part : std::span(parts.items, parts.count)) {
-		Lines pairs;
-
-		add_settings<Part>(pairs, settings, part, {}, required);
-		items.push_back(on_one_line(pairs));
-	}
+	for (const auto &part : std::span(parts.items, parts.count))
+		items.push_back(on_one_line(with_settings({}, part)));
 	add_list(lines, key, items);
 }
 
@@ -157,46 +141,41 @@ Lines wire_lines(const mrcnl_dev &dev)
 {
 	Lines lines;
 
-	for (const Field &field : describe_settings(dev_settings, dev))
+	for (const Field &field : describe_settings(dev))
 		lines.push_back(field.key + ": " + value_text(field.value));
 	return lines;
 }
 
-Lines lines_of(const EvFormat &format)
+Lines lines_of(const mrcnl_format &format)
 {
-	Lines pairs = { fmt::format("id: {}", format.id) };
-
-	add_settings<mrcnl_format>(pairs, format_settings, format, default_format(), { "mode" });
-	return on_one_line(pairs);
+	return on_one_line(with_settings({ fmt::format("id: {}", format.id) }, format));
 }
 
-Lines lines_of(const Profile &profile)
+Lines lines_of(const mrcnl_profile &profile)
 {
-	Lines lines = { fmt::format("id: {}", profile.id) };
-	Profile defaults = default_profile();
+	auto defaults = defaults_of<mrcnl_profile>();
 
 	// Whoever edits the list should not have to keep a count as well.
 	if (profile.mode == MRC_PROFILE_MODE_EXPLICIT)
 		defaults.count = profile.count;
-	add_settings<mrcnl_profile>(lines, profile_settings, profile, defaults, { "mode" });
-	add_parts(lines, "fields", field_settings, profile.fields, { "width" });
+
+	Lines lines = with_settings({ fmt::format("id: {}", profile.id) }, profile, defaults);
+
+	add_parts(lines, "fields", profile.fields);
 	return lines;
 }
 
-Lines lines_of(const Cc &cc)
+Lines lines_of(const mrcnl_cc &cc)
 {
-	Lines lines = { fmt::format("id: {}", cc.id) };
-
-	add_settings<mrcnl_cc>(lines, cc_settings, cc, default_cc(), { "algorithm" });
-	return lines;
+	return with_settings({ fmt::format("id: {}", cc.id) }, cc);
 }
 
-Lines lines_of(const Route &route)
+Lines lines_of(const mrcnl_route &route)
 {
-	Lines lines = { "prefix: " + quote_if_needed(prefix_text(route.prefix)) };
+	Lines lines = with_settings({ "prefix: " + quote_if_needed(prefix_text(prefix_of(route))) },
+				    route);
 
-	add_settings<mrcnl_route>(lines, route_settings, route, {}, {});
-	add_parts(lines, "patches", patch_settings, route.patches, { "from", "width", "offset" });
+	add_parts(lines, "patches", route.patches);
 	return lines;
 }
 
@@ -204,14 +183,11 @@ std::string to_yaml(const Config &config)
 {
 	Lines lines = { fmt::format("version: {}", version) };
 	std::vector<Lines> devices;
-	std::string text;
 
 	for (const Device &device : config)
 		devices.push_back(device_lines(device));
 	add_list(lines, "devices", devices);
-	for (const std::string &line : lines)
-		text += line + '\n';
-	return text;
+	return join(lines, "\n") + '\n';
 }
 
 } // namespace mrcctl::config

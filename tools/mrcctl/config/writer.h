@@ -9,10 +9,10 @@ namespace mrcctl::config {
 using Lines = std::vector<std::string>;
 
 Lines wire_lines(const mrcnl_dev &dev);
-Lines lines_of(const EvFormat &format);
+Lines lines_of(const mrcnl_format &format);
 // Without its EVs.
-Lines lines_of(const Profile &profile);
-Lines lines_of(const Cc &cc);
-Lines lines_of(const Route &route);
+Lines lines_of(const mrcnl_profile &profile);
+Lines lines_of(const mrcnl_cc &cc);
+Lines lines_of(const mrcnl_route &route);
 
 } // namespace mrcctl::config

@@ -34,12 +34,12 @@ struct Device {
 };
 
 // How the driver would send. With the unspecified address as `source`, it chooses one.
-inline mrcnl_egress egress_of(Kernel &kernel, const mrcnl_plane &plane, const in6_addr &source,
-			      const in6_addr &peer)
+inline mrcnl_probe egress_of(Kernel &kernel, const mrcnl_plane &plane, const in6_addr &source,
+			     const in6_addr &peer)
 {
-	mrcnl_egress egress = {};
+	mrcnl_probe egress = {};
 
-	kernel.call(mrcnl_get_egress, plane.dev, &source, &peer, plane.number, &egress);
+	kernel.call(mrcnl_get_path, plane.dev, &peer, plane.number, 0, &source, &egress);
 	return egress;
 }
 

@@ -44,7 +44,7 @@ std::vector<Packet> packets_of(Kernel &kernel, const Device &device,
 	for (const mrcnl_plane &plane : device.planes) {
 		for (const Gid &gid : device.gids) {
 			const bool ipv4 = IN6_IS_ADDR_V4MAPPED(&gid.address);
-			mrcnl_egress egress = {};
+			mrcnl_probe egress = {};
 
 			if (peer && IN6_IS_ADDR_V4MAPPED(&*peer) != ipv4)
 				continue;

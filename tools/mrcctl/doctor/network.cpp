@@ -45,7 +45,7 @@ void add_no_route(Check &check, const mrcnl_plane &plane, const std::optional<in
 void check_route_to(Check &check, Kernel &kernel, const Device &device, const mrcnl_plane &plane,
 		    const std::vector<KernelRoute> &routes, in6_addr target)
 {
-	const mrcnl_egress by_default = egress_of(kernel, plane, in6addr_any, target);
+	const mrcnl_probe by_default = egress_of(kernel, plane, in6addr_any, target);
 	auto is_routed = [&](const Gid &gid) {
 		return *egress_of(kernel, plane, gid.address, target).netdev;
 	};

@@ -41,7 +41,7 @@ public:
 	}
 
 	// Calls visit(place in the profile, plane, path) for each EV of a route.
-	void for_each_path(const mrcnl_route &route, const mrcnl_prefix &peers, auto visit) const
+	void for_each_path(const mrcnl_route &route, const Prefix &peers, auto visit) const
 	{
 		size_t place = 0;
 
@@ -74,7 +74,7 @@ Home find_home(Kernel &kernel, const char *dev, const Routes &routes)
 		std::optional<mrcnl_route> best = kernel.find(mrcnl_get_route, dev, &address);
 
 		for (const mrcnl_route &route : routes.routes)
-			if (best && prefix_text(route.prefix) == prefix_text(best->prefix))
+			if (best && prefix_text(prefix_of(route)) == prefix_text(prefix_of(*best)))
 				return { address, &route };
 	}
 	throw std::runtime_error("no SRv6 route covers an address of the device itself, so the way "
@@ -90,7 +90,7 @@ Fabric derive_fabric(Kernel &kernel, const char *dev, const Routes &routes, cons
 		*home.route, { home.address, host_prefix_length },
 		[&](size_t, uint32_t plane, const Path &path) { own[plane].push_back(path); });
 	for (const mrcnl_route &route : routes.routes)
-		routes.for_each_path(route, route.prefix,
+		routes.for_each_path(route, prefix_of(route),
 				     [&](size_t, uint32_t plane, const Path &path) {
 					     others[plane].push_back(path);
 				     });
@@ -130,7 +130,8 @@ void trace_evs(const Routes &routes, const Fabric &fabric, Survey &survey)
 
 	for (const mrcnl_route &route : routes.routes) {
 		routes.for_each_path(
-			route, route.prefix, [&](size_t place, uint32_t plane, const Path &path) {
+			route, prefix_of(route),
+			[&](size_t place, uint32_t plane, const Path &path) {
 				auto found = fabric.find(plane);
 				std::optional<Hop> hop;
 

@@ -57,8 +57,7 @@ Path to_path(const mrcnl_bytes &bytes)
 	return path;
 }
 
-Path fill_template(const mrcnl_route &route, const mrcnl_prefix &peers, uint32_t plane,
-		   uint32_t entropy)
+Path fill_template(const mrcnl_route &route, const Prefix &peers, uint32_t plane, uint32_t entropy)
 {
 	Path path = to_path(route.tmpl);
 

@@ -14,7 +14,7 @@
 #include <set>
 #include <vector>
 
-#include "mrcnl.h"
+#include "text.h"
 
 namespace mrcctl::map {
 
@@ -27,8 +27,7 @@ using Path = std::vector<Usid>;
 
 Path to_path(const mrcnl_bytes &bytes);
 // A route's template as the driver fills it in, for the hosts in `peers`.
-Path fill_template(const mrcnl_route &route, const mrcnl_prefix &peers, uint32_t plane,
-		   uint32_t entropy);
+Path fill_template(const mrcnl_route &route, const Prefix &peers, uint32_t plane, uint32_t entropy);
 
 struct Hop {
 	Usid spine;

@@ -124,7 +124,7 @@ void Watcher::set_plane(const mrcnl_plane &plane, bool deny)
 {
 	if (deny ? plane.denied : !plane.provisional)
 		return;
-	kernel_.call(mrcnl_deny_plane_provisionally, dev_, plane.number, deny);
+	kernel_.call(mrcnl_deny_plane, dev_, plane.number, deny, true);
 	print_now({ Line{ { "dev", request_.dev },
 			  { "plane", uint64_t{ plane.number } },
 			  { "action", std::string(deny ? "deny" : "allow") } } },

@@ -89,7 +89,7 @@ void replace(Context &context)
 	mrcnl_ev old_ev = parse_ev("EV", old_text, bits);
 	mrcnl_ev new_ev = parse_ev("NEW-EV", new_text, bits);
 
-	context.kernel.call(mrcnl_replace_evs, dev, profile, &old_ev, &new_ev, 1, all_copies);
+	context.kernel.call(mrcnl_replace_evs, dev, profile, &old_ev, 1, &new_ev, 1, all_copies);
 }
 
 constexpr Verb verbs[] = {

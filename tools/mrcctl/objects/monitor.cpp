@@ -40,7 +40,7 @@ Line describe(Kernel &kernel, const mrcnl_ev_event &event)
 {
 	Line line = { { "event", event.whole_plane ? "qp-plane" : "ev" },
 		      { "dev", event.dev },
-		      { "state", path_state_name(event.state) },
+		      { "state", name_of(event.state, path_state_names) },
 		      { "plane", event.plane } };
 
 	if (std::optional<std::string> name = name_ev(kernel, event))
@@ -59,7 +59,7 @@ Line describe(const mrcnl_plane &plane, bool deleted)
 {
 	Line line = { { "event", "plane" },
 		      { "dev", plane.dev },
-		      { "state", deleted ? "deleted" : link_state_name(plane.state) },
+		      { "state", deleted ? "deleted" : name_of(plane.state, link_state_names) },
 		      { "plane", plane.number } };
 
 	if (!deleted)
@@ -78,9 +78,9 @@ void report(Context &context, const char *dev, const mrcnl_event &event)
 {
 	bool about_ev = event.command == MRC_CMD_EV_NTF;
 
-	if (dev && std::strcmp(dev, about_ev ? event.ev.dev : event.plane.dev))
+	if (dev && std::strcmp(dev, about_ev ? event.ev_event.dev : event.plane.dev))
 		return;
-	report(about_ev ? describe(context.kernel, event.ev) :
+	report(about_ev ? describe(context.kernel, event.ev_event) :
 			  describe(event.plane, event.command == MRC_CMD_PLANE_DEL_NTF),
 	       context.format);
 }

@@ -9,7 +9,7 @@ Record describe(const mrcnl_plane &plane)
 	Record record = { Line{ { "dev", plane.dev },
 				{ "plane", plane.number },
 				{ "netdev", plane.netdev },
-				{ "state", link_state_name(plane.state) },
+				{ "state", name_of(plane.state, link_state_names) },
 				{ "mtu", plane.mtu },
 				{ "speed", plane.speed },
 				{ "denied", plane.denied != 0 } },
@@ -21,12 +21,6 @@ Record describe(const mrcnl_plane &plane)
 	if (plane.provisional)
 		record[0].push_back({ "provisional", true });
 	return record;
-}
-
-void show(Context &context)
-{
-	print_each(context.kernel.list(mrcnl_list_planes, context.args.device_filter()), describe,
-		   context.format);
 }
 
 void add(Context &context)
@@ -42,36 +36,30 @@ void add(Context &context)
 	context.kernel.call(mrcnl_add_plane, dev, number, netdev);
 }
 
-void remove(Context &context)
+// A verb that takes "DEV NUMBER", and calls `function` with `rest` after those.
+template <auto function, auto... rest>
+void for_plane(Context &context)
 {
 	const char *dev = context.args.name("DEV");
 	uint32_t number = context.args.number("NUMBER", 1, MRCNL_MAX_PLANES);
 
 	context.args.expect_end();
-	context.kernel.call(mrcnl_del_plane, dev, number);
-}
-
-template <bool denied>
-void mark(Context &context)
-{
-	const char *dev = context.args.name("DEV");
-	uint32_t number = context.args.number("NUMBER", 1, MRCNL_MAX_PLANES);
-
-	context.args.expect_end();
-	context.kernel.call(mrcnl_deny_plane, dev, number, denied);
+	context.kernel.call(function, dev, number, rest...);
 }
 
 constexpr Verb verbs[] = {
-	{ "show", "[DEV]", "Show the planes of one device, or of all, and their traffic.", show },
+	{ "show", "[DEV]", "Show the planes of one device, or of all, and their traffic.",
+	  show_by_device<mrcnl_list_planes, describe> },
 	{ "add", "DEV NUMBER netdev NETDEV",
 	  "Make NETDEV, of the device's network namespace, a plane of DEV.\n"
 	  "NUMBER is 1 to 16, and must be the same for this plane on every host.",
 	  add },
-	{ "delete", "DEV NUMBER", "Take a plane away. Its traffic moves to the others.", remove },
+	{ "delete", "DEV NUMBER", "Take a plane away. Its traffic moves to the others.",
+	  for_plane<mrcnl_del_plane> },
 	{ "deny", "DEV NUMBER",
 	  "Treat a plane as down, and tell the peers so. It still receives, and takes probes.",
-	  mark<true> },
-	{ "allow", "DEV NUMBER", "Undo deny.", mark<false> },
+	  for_plane<mrcnl_deny_plane, true, false> },
+	{ "allow", "DEV NUMBER", "Undo deny.", for_plane<mrcnl_deny_plane, false, false> },
 };
 
 } // namespace

@@ -8,17 +8,9 @@ namespace {
 
 Record describe(const mrcnl_profile &profile)
 {
-	Line line = describe_settings(profile_settings, profile);
-
-	line.insert(line.begin(), { { "dev", profile.dev }, { "profile", profile.id } });
-	return { line, Line{ { "size", profile.size }, { "users", profile.users } },
-		 Line{ { "fields", describe_list("field", field_settings, profile.fields) } } };
-}
-
-void show(Context &context)
-{
-	print_each(take_selection(context, "ID", mrcnl_list_profiles, mrcnl_get_profile), describe,
-		   context.format);
+	return { describe_settings(profile, { { "dev", profile.dev }, { "profile", profile.id } }),
+		 Line{ { "size", profile.size }, { "users", profile.users } },
+		 Line{ { "fields", describe_list("field", profile.fields) } } };
 }
 
 // The width of an EV follows from settings that the command may leave as they are.
@@ -49,9 +41,9 @@ void set(Context &context)
 	while (!args.empty()) {
 		if (args.accept("ev"))
 			evs = notation_after(context.kernel, dev, profile, given).take_all(args);
-		else if (accept_list(args, "field", field_settings, profile.fields))
+		else if (accept_list(args, "field", profile.fields))
 			give_once(given, MRC_A_PROFILE_FIELDS, "the list of fields");
-		else if (!accept_setting(args, profile_settings, profile, given))
+		else if (!accept_setting(args, profile, given))
 			unknown_setting(args.peek());
 	}
 
@@ -61,29 +53,18 @@ void set(Context &context)
 						     profile.count, evs.size()));
 		profile.count = evs.size();
 	}
-	context.kernel.call(mrcnl_set_profile, dev, &profile, given,
-			    evs.empty() ? nullptr : evs.data());
+	context.kernel.call(mrcnl_set_profile, dev, &profile, given, evs.data(), evs.size());
 }
 
 constexpr Verb verbs[] = {
-	{ "show", "[DEV [ID]]", "Show EV profiles. \"mrcctl ev\" shows their EVs.", show },
+	{ "show", "[DEV [ID]]", "Show EV profiles. \"mrcctl ev\" shows their EVs.",
+	  show_by_id<mrcnl_list_profiles, mrcnl_get_profile, describe> },
 	{ "set", "DEV ID [SETTING VALUE]... [field FIELD]... [ev EV...]",
 	  "Create a profile, or change the settings given. Running QPs follow at once.\n"
-	  "While it stays online, its mode, format and count cannot change.\n"
-	  "  state online|offline          a new one is online\n"
-	  "  mode auto|explicit|generated  EVs for ECMP, those listed, or from the fields' ranges\n"
-	  "  format ID                     needed unless the mode is auto\n"
-	  "  count N                       EVs over all planes, up to 4096\n"
-	  "  min-active N                  take no EV for bad while only so many are left\n"
-	  "  seed N                        picks automatic and generated EVs\n"
-	  "  events good,bad|good|bad|none  the changes that monitor reports\n"
-	  "Fields fill the format's slots in order, and replace all the old ones. FIELD is none, or:\n"
-	  "  width BITS                    up to 32\n"
-	  "  init N                        the constant part\n"
-	  "  mask N                        the positions that are filled from the EV\n"
-	  "  min N                         the least that a generated EV puts there\n"
-	  "  max N                         the greatest\n"
-	  "An EV is PLANE/VALUE; see \"mrcctl ev help\".",
+	  "While it stays online, its mode, format and count cannot change." PROFILE_SETTINGS_HELP
+	  "\nFields fill the format's slots in order, and replace all the old ones. "
+	  "FIELD is none, or:" FIELD_SETTINGS_HELP
+	  "\nAn EV is PLANE/VALUE; see \"mrcctl ev help\".",
 	  set },
 	{ "delete", "DEV ID", "Delete a profile that no route or QP has.",
 	  delete_by_id<mrcnl_del_profile> },

@@ -6,15 +6,12 @@
 namespace mrcctl {
 namespace {
 
-constexpr const char *types[] = { "mrc", "rc" };
-constexpr const char *states[] = { "init", "rtr", "rts", "error" };
-
 Record describe(const mrcnl_qp &qp)
 {
 	Record record = { Line{ { "dev", qp.dev },
 				{ "qpn", qp.qpn },
-				{ "type", name_of(qp.type, types) },
-				{ "state", name_of(qp.state, states) } } };
+				{ "type", name_of(qp.type, qp_kind_names) },
+				{ "state", name_of(qp.state, qp_phase_names) } } };
 
 	if (IN6_IS_ADDR_UNSPECIFIED(&qp.remote))
 		return record;
@@ -78,7 +75,7 @@ void show_evs(Context &context)
 			      { "qpn", qpn },
 			      { "plane", ev.plane },
 			      { "entropy", hex(ev.entropy) },
-			      { "state", path_state_name(ev.state) },
+			      { "state", name_of(ev.state, path_state_names) },
 			      { "active", ev.active != 0 } };
 
 		if (auto name = names.find({ ev.plane, ev.entropy }); name != names.end())

@@ -48,20 +48,19 @@ void print_heading(std::string_view metric, std::string_view help)
 }
 
 // Prometheus wants all the samples of a metric together.
-void print_metrics(const std::vector<mrcnl_counter> &counters,
-		   const std::vector<mrcnl_plane> &planes)
+void print_metrics(const std::vector<mrcnl_stats> &counters, const std::vector<mrcnl_plane> &planes)
 {
-	std::map<std::string_view, std::vector<const mrcnl_counter *>> by_name;
+	std::map<std::string_view, std::vector<const mrcnl_stats *>> by_name;
 
-	for (const mrcnl_counter &counter : counters)
-		by_name[counter.name].push_back(&counter);
+	for (const mrcnl_stats &sample : counters)
+		by_name[sample.counter.name].push_back(&sample);
 	for (const auto &[name, samples] : by_name) {
 		std::string metric = fmt::format("mrc_{}_total", name);
 
 		print_heading(metric, fmt::format("The MRC device's counter {}.", name));
-		for (const mrcnl_counter *sample : samples)
+		for (const mrcnl_stats *sample : samples)
 			fmt::print("{}{{dev={}}} {}\n", metric, label_value(sample->dev),
-				   sample->value);
+				   sample->counter.value);
 	}
 
 	for (const PlaneMetric &kind : plane_metrics) {
@@ -82,17 +81,17 @@ void show(Context &context)
 	if (prometheus && context.format.json)
 		throw UsageError("--prometheus cannot go with --json");
 
-	auto counters = context.kernel.list(mrcnl_list_counters, filter);
+	auto counters = context.kernel.list(mrcnl_list_stats, filter);
 	std::vector<Record> records;
 
 	if (prometheus)
 		return print_metrics(counters, context.kernel.list(mrcnl_list_planes, filter));
-	for (auto counter = counters.begin(); counter != counters.end();) {
-		std::string dev = counter->dev;
+	for (auto next = counters.begin(); next != counters.end();) {
+		std::string dev = next->dev;
 		Table table;
 
-		for (; counter != counters.end() && counter->dev == dev; ++counter)
-			table.emplace_back(counter->name, counter->value);
+		for (; next != counters.end() && next->dev == dev; ++next)
+			table.emplace_back(next->counter.name, next->counter.value);
 		records.push_back({ Line{ { "dev", dev } }, Line{ { "counters", table } } });
 	}
 	print(records, context.format);

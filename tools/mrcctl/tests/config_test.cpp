@@ -6,7 +6,9 @@
 #include <gtest/gtest.h>
 
 #include "document.h"
+#include "output.h"
 #include "plan.h"
+#include "writer.h"
 
 namespace mrcctl::config {
 namespace {
@@ -123,6 +125,21 @@ TEST(Reader, GivesEachValue)
 	EXPECT_EQ(device.ccs.at(1).gamma, 49152U);
 	EXPECT_EQ(route.patches.items[0].add, -1);
 	EXPECT_EQ(route.line, 30);
+}
+
+// Files that are in use rely on these, so a change to the spec must not move them.
+TEST(Reader, VersionOneKeepsItsDefaults)
+{
+	Config config = parse("{version: 1, devices: [{dev: a, planes: []}]}");
+	const Profile profile = parse(sample).at(0).profiles.at(1);
+
+	EXPECT_EQ(join(wire_lines(config.at(0)), ", "),
+		  "udp-port: 4791, dscp-no-trim: 0, dscp-trimmable: 26, dscp-retransmit: 27, "
+		  "dscp-trimmed: 49, dscp-trimmed-lasthop: 50, dscp-control: 48, port-high: off, "
+		  "sender-first: off, bitmap-msb-first: off, msn-from-zero: off, "
+		  "check-control-pkey: off, max-wimm: 32");
+	EXPECT_TRUE(is_online(profile));
+	EXPECT_EQ(profile.events, 3U);
 }
 
 TEST(Reader, EncodingsAndLineEndsDoNotMatter)
@@ -303,7 +320,7 @@ TEST(Planner, MakesRoomInAFullDevice)
 	auto full = [](size_t first) {
 		std::string text = "version: 1\ndevices:\n- dev: mrc0\n  planes: []\n  cc:\n";
 
-		for (size_t id = first; id < first + max_profiles; id++)
+		for (size_t id = first; id < first + MRCNL_MAX_PROFILES; id++)
 			text += "  - {algorithm: none, id: " + std::to_string(id) + "}\n";
 		return text;
 	};

@@ -9,8 +9,8 @@
 #include <fmt/core.h>
 
 #include "command.h"
+#include "settings.h"
 #include "snapshot.h"
-#include "text.h"
 
 namespace mrcctl {
 namespace {
@@ -109,11 +109,12 @@ Record describe(const Snapshot &snapshot)
 	for (const mrcnl_qp_ev &ev : snapshot.evs)
 		symbols[ev.plane] += ev_symbol(ev);
 	for (const auto &[plane, rates] : snapshot.planes)
-		planes.lines.push_back({ { "plane", uint64_t{ plane.number } },
-					 { "state", std::string(link_state_name(plane.state)) },
-					 { "tx-bps", rates.tx },
-					 { "rx-bps", rates.rx },
-					 { "evs", symbols[plane.number] } });
+		planes.lines.push_back(
+			{ { "plane", uint64_t{ plane.number } },
+			  { "state", std::string(name_of(plane.state, link_state_names)) },
+			  { "tx-bps", rates.tx },
+			  { "rx-bps", rates.rx },
+			  { "evs", symbols[plane.number] } });
 	for (const auto &[qp, rates, resent] : snapshot.qps)
 		qps.lines.push_back({ { "qp", uint64_t{ qp.qpn } },
 				      { "tx-bps", rates.tx },

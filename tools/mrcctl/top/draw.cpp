@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "settings.h"
 #include "snapshot.h"
-#include "text.h"
 
 namespace mrcctl::top {
 namespace {
@@ -45,8 +45,8 @@ Lines plane_lines(const Snapshot &snapshot)
 
 		lines.push_back(fmt::format(
 			layout, plane.number, plane.netdev,
-			plane.denied ? "denied" : link_state_name(plane.state), rate_text(rates.tx),
-			rate_text(rates.rx),
+			plane.denied ? "denied" : name_of(plane.state, link_state_names),
+			rate_text(rates.tx), rate_text(rates.rx),
 			std::string(((rates.tx + rates.rx) * bar_width + all / 2) / all, '#')));
 	}
 	return lines;
