@@ -7,15 +7,12 @@
 #include <sstream>
 
 #include <fmt/core.h>
-#include <iconv.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 namespace mrcctl::config {
 namespace {
-
-using namespace std::string_view_literals;
 
 constexpr size_t max_depth = 32;
 // A node weighs its text and a little more, and an alias as much as what it stands for.
@@ -29,69 +26,43 @@ int line_at_end(std::string_view text)
 	return static_cast<int>(std::ranges::count(text, '\n')) + 1;
 }
 
-// By the byte order mark, or by the zeros in an ASCII character. Null for UTF-8.
-const char *wide_encoding(std::string_view bytes)
-{
-	if (bytes.starts_with("\0\0"sv))
-		return "UTF-32BE";
-	if (bytes.size() >= 4 && bytes.substr(2).starts_with("\0\0"sv))
-		return "UTF-32LE";
-	if (bytes.starts_with("\xfe\xff") || bytes.starts_with('\0'))
-		return "UTF-16BE";
-	if (bytes.starts_with("\xff\xfe") || (bytes.size() >= 2 && !bytes[1]))
-		return "UTF-16LE";
-	return nullptr;
-}
-
-std::string to_utf8(std::string_view bytes)
-{
-	const char *encoding = wide_encoding(bytes);
-
-	if (!encoding)
-		return std::string(bytes);
-
-	iconv_t converter = iconv_open("UTF-8", encoding);
-	std::string text(2 * bytes.size(), '\0');
-	char *in = const_cast<char *>(bytes.data()), *out = text.data();
-	size_t in_left = bytes.size(), out_left = text.size();
-
-	if (converter == reinterpret_cast<iconv_t>(-1))
-		throw Error(0, fmt::format("this system cannot read {}; use UTF-8", encoding));
-	iconv(converter, &in, &in_left, &out, &out_left);
-	iconv_close(converter);
-	text.resize(text.size() - out_left);
-	if (in_left)
-		throw Error(line_at_end(text), fmt::format("this is not valid {}", encoding));
-	return text;
-}
-
-// yaml-cpp would take some control characters for the end of the file, and drop the rest.
+// yaml-cpp decodes the text. But it would take some control characters for the end of the file and
+// drop the rest, and it knows neither a CR alone nor the no-break spaces of text from a web page.
 std::string clean(std::string_view text)
 {
 	constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-	// It comes with text that is copied from a web page.
-	constexpr std::string_view no_break_space = "\xc2\xa0";
+	// Such zeros pad the characters of UTF-16 and UTF-32, whereas a long run of them is damage.
+	bool padded = text.substr(0, 4).find('\0') != text.npos &&
+		      text.find(std::string(8, '\0')) == text.npos;
+	std::string_view no_break_space = padded ? "\xa0" : "\xc2\xa0";
 	std::string result;
 
+	if (padded && text.size() % 2)
+		throw Error(line_at_end(text),
+			    "this is not valid text: it ends in half a character");
 	while (text.starts_with(byte_order_mark))
 		text.remove_prefix(byte_order_mark.size());
-	if (text.ends_with('\x1a'))
+	if (!padded && text.ends_with('\x1a'))
 		text.remove_suffix(1);
 
-	result.reserve(text.size() + 1);
 	for (size_t i = 0; i < text.size(); i++) {
 		auto c = static_cast<unsigned char>(text[i]);
+		std::string_view rest = text.substr(i + 1);
 
-		if (c < ' ' && c != '\t' && c != '\n' && c != '\r')
+		// With padding, only a byte with nothing but zeros beside it is a whole character.
+		if (padded && (!c || !i || text[i - 1] || (!rest.empty() && rest[0]))) {
+			result += text[i];
+		} else if (c < ' ' && c != '\t' && c != '\n' && c != '\r') {
 			throw Error(line_at_end(result),
 				    fmt::format("control character {:#04x}: this is not text", c));
-		if (text.substr(i).starts_with(no_break_space)) {
+		} else if (text.substr(i).starts_with(no_break_space)) {
 			result += ' ';
 			i += no_break_space.size() - 1;
-		} else if (c != '\r') {
-			result += text[i];
-		} else if (!text.substr(i + 1).starts_with('\n')) {
-			result += '\n';
+		} else {
+			size_t next = rest.find_first_not_of('\0');
+
+			result += c == '\r' && (next == rest.npos || rest[next] != '\n') ? '\n' :
+											   text[i];
 		}
 	}
 	return result;
@@ -226,6 +197,9 @@ std::string hint(const std::string &text, int line)
 
 	while (line-- > 0)
 		std::getline(stream, content);
+	// In UTF-16 or UTF-32, this leaves the ASCII characters.
+	std::erase(content, '\0');
+	std::ranges::replace(content, '\r', ' ');
 	content += ' ';
 	for (const char *ending : { ":: ", "::,", "::]", "::}" })
 		if (content.find(ending) != std::string::npos)
@@ -254,7 +228,7 @@ NodePtr parse_document(std::string_view bytes)
 	if (bytes.size() > max_file_size)
 		throw Error(0, "the file is larger than 16 MiB");
 
-	std::string text = clean(to_utf8(bytes));
+	std::string text = clean(bytes);
 	auto is_flow_mark = [](char c) { return c == '[' || c == '{' || c == ','; };
 
 	if (std::ranges::count_if(text, is_flow_mark) > max_flow_marks)

@@ -155,6 +155,13 @@ TEST(Reader, EncodingsAndLineEndsDoNotMatter)
 		EXPECT_EQ(meaning(text), clean);
 	expect_error("\xff\xfe" + widened(replaced(crlf, "cc: 1", "c: 1"), 2, false), "line 32: ");
 	expect_error("\xff\xfe" + widened(sample, 2, false) + "x", "line 36: this is not valid");
+	expect_error(std::string(4096, '\0'), "line 1: control character 0x00");
+	EXPECT_EQ(meaning(widened(replaced(sample, ": ", ":\xa0"), 2, false)), clean);
+	EXPECT_EQ(meaning(widened(replaced("#\n" + sample, "\n", "\r"), 2, true)), clean);
+	// A comment in Cyrillic, whose bytes would be control characters in UTF-8.
+	EXPECT_EQ(meaning("\xff\xfe" + widened("#", 2, false) + "\x14\x04\x0d\x04" +
+			  widened("\n" + sample, 2, false)),
+		  clean);
 }
 
 TEST(Reader, SpellingsDoNotMatter)
