@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 add_executable(mrcctl
+	base/exchange.cpp
 	complete.cpp
 	doctor/command.cpp
 	doctor/firewall.cpp
@@ -32,7 +33,7 @@ if(MRC_BUILD_TESTS)
 	add_subdirectory(tests)
 endif()
 target_link_libraries(mrcctl PRIVATE mrcctl_config mrcctl_map mrcctl_base)
-# For the doctor.
+# For the doctor, and for making devices.
 pkg_check_modules(NL REQUIRED IMPORTED_TARGET libnl-3.0)
 target_link_libraries(mrcctl PRIVATE PkgConfig::IBVERBS PkgConfig::NL)
 install(TARGETS mrcctl)

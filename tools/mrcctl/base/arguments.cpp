@@ -76,4 +76,11 @@ uint32_t Arguments::number(std::string_view what, uint32_t min, uint32_t max)
 	return parse_number(what, value(what), min, max);
 }
 
+std::chrono::nanoseconds Arguments::time(std::string_view what)
+{
+	constexpr std::chrono::nanoseconds most = std::chrono::hours(1);
+
+	return std::chrono::nanoseconds(parse_time(what, value(what), most.count()));
+}
+
 } // namespace mrcctl

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <stdexcept>
@@ -37,6 +38,8 @@ public:
 	const char *device_filter();
 	// Decimal, or hexadecimal after 0x.
 	uint32_t number(std::string_view what, uint32_t min, uint32_t max);
+	// Such as 100ms, and at most an hour.
+	std::chrono::nanoseconds time(std::string_view what);
 
 private:
 	std::span<char *const> words_;

@@ -28,29 +28,24 @@ public:
 		return check(function(handle(), args...));
 	}
 
-	// Sorted by device name, with mrc2 before mrc10. The kernel goes by age.
-	template <typename Item>
-	std::vector<Item> list(int (*function)(mrcnl *, const char *, Item **), const char *dev)
-	{
-		Item *items = nullptr;
-		int count = call(function, dev, &items);
-		std::vector<Item> result = take(items, count);
-
-		std::stable_sort(result.begin(), result.end(), [](const Item &a, const Item &b) {
-			return strverscmp(a.dev, b.dev) < 0;
-		});
-		return result;
-	}
-
 	// The EVs of a profile or of a QP.
 	template <typename Item, typename Key>
 	std::vector<Item> list(int (*function)(mrcnl *, const char *, Key, Item **),
 			       const char *dev, std::type_identity_t<Key> key)
 	{
-		Item *items = nullptr;
-		int count = call(function, dev, key, &items);
+		return collect<Item>(function, dev, key);
+	}
 
-		return take(items, count);
+	// Sorted by device name, with mrc2 before mrc10. The kernel goes by age.
+	template <typename Item>
+	std::vector<Item> list(int (*function)(mrcnl *, const char *, Item **), const char *dev)
+	{
+		std::vector<Item> result = collect<Item>(function, dev);
+
+		std::stable_sort(result.begin(), result.end(), [](const Item &a, const Item &b) {
+			return strverscmp(a.dev, b.dev) < 0;
+		});
+		return result;
 	}
 
 	template <typename Item, typename Key>
@@ -83,9 +78,11 @@ public:
 
 private:
 	template <typename Item>
-	static std::vector<Item> take(Item *items, int count)
+	std::vector<Item> collect(auto function, auto... args)
 	{
-		std::vector<Item> result(items, items + static_cast<unsigned>(count));
+		Item *items = nullptr;
+		unsigned count = call(function, args..., &items);
+		std::vector<Item> result(items, items + count);
 
 		std::free(items);
 		return result;

@@ -2,21 +2,16 @@
 #include "link.h"
 
 #include <netlink/attr.h>
-#include <netlink/msg.h>
-#include <netlink/netlink.h>
 #include <rdma/rdma_netlink.h>
 
-#include <functional>
-#include <memory>
 #include <stdexcept>
 #include <string>
 
+#include "exchange.h"
 #include "kernel.h"
 
 namespace mrcctl::config {
 namespace {
-
-using Reader = std::function<void(nlmsghdr *)>;
 
 void check(int nl_result)
 {
@@ -28,35 +23,15 @@ void check(int nl_result)
 // Returns 0, or the errno with which the kernel refused.
 int request(int command, int flags, const std::function<void(nl_msg *)> &fill, Reader reader = {})
 {
-	std::unique_ptr<nl_sock, decltype(&nl_socket_free)> socket(nl_socket_alloc(),
-								   nl_socket_free);
-	std::unique_ptr<nl_msg, decltype(&nlmsg_free)> message(
-		nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags), nlmsg_free);
-	auto deliver = [](nl_msg *answer, void *to) {
-		(*static_cast<Reader *>(to))(nlmsg_hdr(answer));
-		return static_cast<int>(NL_OK);
-	};
-	// libnl's own codes would lose the cause.
-	auto keep_errno = [](sockaddr_nl *, nlmsgerr *refusal, void *to) {
-		*static_cast<int *>(to) = -refusal->error;
-		return static_cast<int>(NL_STOP);
-	};
-	int error = 0;
+	Message message = new_message(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags);
 
-	if (!socket || !message)
-		throw std::bad_alloc();
-	if (reader)
-		nl_socket_modify_cb(socket.get(), NL_CB_VALID, NL_CB_CUSTOM, deliver, &reader);
-	nl_socket_modify_err_cb(socket.get(), NL_CB_CUSTOM, keep_errno, &error);
 	fill(message.get());
-	check(nl_connect(socket.get(), NETLINK_RDMA));
-	check(nl_send_auto(socket.get(), message.get()));
 
-	int result = nl_recvmsgs_default(socket.get());
+	Outcome outcome = exchange(NETLINK_RDMA, message, std::move(reader));
 
-	if (!error)
-		check(result);
-	return error;
+	if (!outcome.refusal)
+		check(outcome.result);
+	return outcome.refusal;
 }
 
 const char *explain(int error)

@@ -5,13 +5,12 @@
 
 #include <linux/rtnetlink.h>
 #include <netlink/attr.h>
-#include <netlink/msg.h>
-#include <netlink/netlink.h>
 
 #include <cstring>
 #include <fstream>
 #include <stdexcept>
 
+#include "exchange.h"
 #include "text.h"
 
 namespace mrcctl::doctor {
@@ -57,26 +56,6 @@ void read_route(nlmsghdr *message, std::vector<KernelRoute> &routes)
 
 } // namespace
 
-int dump(int protocol, nl_msg *request, Reader reader)
-{
-	std::unique_ptr<nl_sock, decltype(&nl_socket_free)> socket(nl_socket_alloc(),
-								   nl_socket_free);
-	auto deliver = [](nl_msg *message, void *to) {
-		(*static_cast<Reader *>(to))(nlmsg_hdr(message));
-		return static_cast<int>(NL_OK);
-	};
-
-	if (!socket)
-		throw std::bad_alloc();
-	nl_socket_modify_cb(socket.get(), NL_CB_VALID, NL_CB_CUSTOM, deliver, &reader);
-
-	int result = nl_connect(socket.get(), protocol);
-
-	if (result >= 0)
-		result = nl_send_auto(socket.get(), request);
-	return result < 0 ? result : nl_recvmsgs_default(socket.get());
-}
-
 bool KernelRoute::covers(const in6_addr &address) const
 {
 	unsigned int bytes = length / 8, bits = length % 8;
@@ -89,14 +68,10 @@ bool KernelRoute::covers(const in6_addr &address) const
 std::vector<KernelRoute> kernel_routes()
 {
 	std::vector<KernelRoute> routes;
-	Message request(nlmsg_alloc_simple(RTM_GETROUTE, NLM_F_DUMP), nlmsg_free);
+	auto reader = [&](nlmsghdr *message) { read_route(message, routes); };
 	rtmsg header = {};
-
-	if (!request || nlmsg_append(request.get(), &header, sizeof(header), NLMSG_ALIGNTO))
-		throw std::bad_alloc();
-
-	int result = dump(NETLINK_ROUTE, request.get(),
-			  [&](nlmsghdr *message) { read_route(message, routes); });
+	Message request = new_message(RTM_GETROUTE, NLM_F_DUMP, &header, sizeof(header));
+	int result = exchange(NETLINK_ROUTE, request, reader).result;
 
 	if (result < 0)
 		throw std::runtime_error(std::string("cannot read the routes: ") +

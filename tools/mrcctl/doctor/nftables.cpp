@@ -7,13 +7,12 @@
 #include <linux/netfilter/nf_tables.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <netlink/attr.h>
-#include <netlink/msg.h>
 
 #include <algorithm>
 #include <cstring>
 #include <set>
 
-#include "host.h"
+#include "exchange.h"
 
 namespace mrcctl::doctor {
 namespace {
@@ -35,21 +34,20 @@ using Visitor = std::function<void(uint8_t family, const Attributes &)>;
 // Only the elements of a set have to be asked for by name.
 int dump_objects(int type, const Visitor &visit, const Name *set = nullptr)
 {
-	Message request(nlmsg_alloc_simple(NFNL_SUBSYS_NFTABLES << 8 | type, NLM_F_DUMP),
-			nlmsg_free);
 	nfgenmsg header = { set ? set->family : uint8_t{ NFPROTO_UNSPEC }, NFNETLINK_V0, 0 };
+	Message request =
+		new_message(NFNL_SUBSYS_NFTABLES << 8 | type, NLM_F_DUMP, &header, sizeof(header));
+	auto reader = [&](nlmsghdr *answer) {
+		visit(static_cast<nfgenmsg *>(nlmsg_data(answer))->nfgen_family,
+		      copy_of(nlmsg_attrdata(answer, sizeof(header)),
+			      nlmsg_attrlen(answer, sizeof(header))));
+	};
 
-	if (!request || nlmsg_append(request.get(), &header, sizeof(header), NLMSG_ALIGNTO))
-		throw std::bad_alloc();
 	if (set) {
 		nla_put_string(request.get(), NFTA_SET_ELEM_LIST_TABLE, set->table.c_str());
 		nla_put_string(request.get(), NFTA_SET_ELEM_LIST_SET, set->name.c_str());
 	}
-	return dump(NETLINK_NETFILTER, request.get(), [&](nlmsghdr *answer) {
-		visit(static_cast<nfgenmsg *>(nlmsg_data(answer))->nfgen_family,
-		      copy_of(nlmsg_attrdata(answer, sizeof(header)),
-			      nlmsg_attrlen(answer, sizeof(header))));
-	});
+	return exchange(NETLINK_NETFILTER, request, reader).result;
 }
 
 BaseChain base_chain(const Name &name, const Attributes &chain)

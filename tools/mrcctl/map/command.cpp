@@ -11,23 +11,18 @@ namespace map {
 namespace {
 
 constexpr uint32_t max_count = 1'000'000;
-constexpr uint64_t max_time = 3600'000'000'000;
 
 bool accept_option(Arguments &args, Request &request)
 {
-	auto time = [&](const char *what) {
-		return std::chrono::nanoseconds(parse_time(what, args.value(what), max_time));
-	};
-
 	if (args.accept("count"))
 		request.plan.rounds = parse_number("count", args.value("count"), 1, max_count);
 	else if (args.accept("loss"))
 		request.limits.loss =
 			parse_ratio("loss", args.value("loss"), 1) / double{ MRCNL_RATIO_ONE };
 	else if (args.accept("timeout"))
-		request.plan.timeout = time("timeout");
+		request.plan.timeout = args.time("timeout");
 	else if (args.accept("interval"))
-		request.interval = time("interval");
+		request.interval = args.time("interval");
 	else
 		return false;
 	return true;

@@ -16,7 +16,6 @@ using namespace std::chrono_literals;
 // The first dynamic port, with no flow label.
 constexpr uint32_t default_entropy = 0xc000;
 constexpr uint32_t max_count = 1'000'000;
-constexpr std::chrono::nanoseconds max_time = 1h;
 
 struct Request {
 	const char *dev;
@@ -37,11 +36,6 @@ struct Targets {
 
 void take_option(Arguments &args, std::string_view name, Request &request)
 {
-	auto time = [&] {
-		return std::chrono::nanoseconds(
-			parse_time(name, args.value(name), max_time.count()));
-	};
-
 	if (name == "profile")
 		request.profile = parse_number(name, args.value(name), 1, UINT64_MAX);
 	else if (name == "ev")
@@ -59,9 +53,9 @@ void take_option(Arguments &args, std::string_view name, Request &request)
 	else if (name == "count")
 		request.plan.rounds = args.number(name, 1, max_count);
 	else if (name == "interval")
-		request.plan.interval = time();
+		request.plan.interval = args.time(name);
 	else if (name == "timeout")
-		request.plan.timeout = time();
+		request.plan.timeout = args.time(name);
 	else
 		unknown_setting(name);
 }

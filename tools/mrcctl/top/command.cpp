@@ -19,7 +19,6 @@ using namespace top;
 using std::chrono::nanoseconds;
 
 constexpr nanoseconds least_interval = std::chrono::milliseconds(10);
-constexpr nanoseconds greatest_interval = std::chrono::hours(1);
 
 struct Options {
 	const char *dev = nullptr;
@@ -38,8 +37,7 @@ Options parse(Arguments &args)
 		else if (args.accept("count"))
 			options.count = args.number("count", 1, UINT32_MAX);
 		else if (args.accept("interval"))
-			options.interval = nanoseconds(parse_time(
-				"interval", args.value("interval"), greatest_interval.count()));
+			options.interval = args.time("interval");
 		else if (!options.dev)
 			options.dev = args.name("DEV");
 		else
