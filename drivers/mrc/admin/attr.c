@@ -12,10 +12,13 @@ bool mrc_nl_missing(const struct genl_info *info, struct netlink_ext_ack *extack
 	return true;
 }
 
-void mrc_nl_get_address(const struct nlattr *attr, struct in6_addr *address)
+bool mrc_nl_above(const struct nlattr *attr, u64 limit, const char *name,
+		  struct netlink_ext_ack *extack)
 {
-	if (attr)
-		*address = nla_get_in6_addr(attr);
+	if (mrc_nl_number(attr, 0) <= limit)
+		return false;
+	NL_SET_ERR_MSG_ATTR_FMT(extack, attr, "%s is at most %llu", name, limit);
+	return true;
 }
 
 int mrc_nl_get_path(const struct nlattr *attr, u8 *path, struct netlink_ext_ack *extack)

@@ -11,14 +11,16 @@
 bool mrc_nl_missing(const struct genl_info *info, struct netlink_ext_ack *extack, int type,
 		    const char *what);
 
+/* If @attr is there and its value is more than @limit, says so of the setting @name. */
+bool mrc_nl_above(const struct nlattr *attr, u64 limit, const char *name,
+		  struct netlink_ext_ack *extack);
+
 /* The value of a u32 or uint attribute, or @absent if @attr is NULL. */
 static inline u64 mrc_nl_number(const struct nlattr *attr, u64 absent)
 {
 	return attr ? nla_get_uint(attr) : absent;
 }
 
-/* Leaves @address alone if @attr is NULL. */
-void mrc_nl_get_address(const struct nlattr *attr, struct in6_addr *address);
 /* Fills the MRC_EV_BYTES at @path. Returns its length, which may be 0, or an error. */
 int mrc_nl_get_path(const struct nlattr *attr, u8 *path, struct netlink_ext_ack *extack);
 

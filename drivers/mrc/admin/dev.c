@@ -47,8 +47,7 @@ static int fill_wire(struct sk_buff *skb, const struct mrc_nic *nic)
 	for (i = 0; i < ARRAY_SIZE(switches); i++)
 		if (nla_put_u32(skb, switches[i].attr, !!(wire.interop & switches[i].bit)))
 			return -EMSGSIZE;
-	return nla_put_u32(skb, MRC_A_DEV_UDP_PORT, wire.udp_port) ?:
-		       nla_put_u32(skb, MRC_A_DEV_MAX_WIMM, wire.max_wimm);
+	return mrc_nl_put_dev_settings(skb, &wire);
 }
 
 static int fill_limits(struct sk_buff *skb)
@@ -82,19 +81,9 @@ static int fill_dev(struct sk_buff *skb, const struct genl_info *info, struct mr
 	return fill_wire(skb, nic) ?: fill_limits(skb);
 }
 
-static const struct mrc_nl_object dev_object = {
+const struct mrc_nl_object mrc_nl_dev_object = {
 	.fill = fill_dev,
 };
-
-int mrc_nl_dev_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	return mrc_nl_reply(info, &dev_object, 0);
-}
-
-int mrc_nl_dev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return mrc_nl_dump(skb, cb, &dev_object);
-}
 
 int mrc_nl_dev_set_doit(struct sk_buff *skb, struct genl_info *info)
 {
@@ -103,8 +92,6 @@ int mrc_nl_dev_set_doit(struct sk_buff *skb, struct genl_info *info)
 	unsigned int i;
 
 	mrc_nic_get_wire(nic, &wire);
-	wire.udp_port = mrc_nl_number(info->attrs[MRC_A_DEV_UDP_PORT], wire.udp_port);
-	wire.max_wimm = mrc_nl_number(info->attrs[MRC_A_DEV_MAX_WIMM], wire.max_wimm);
 	for (i = 0; i < MRC_CLASS_COUNT; i++)
 		if (info->attrs[dscp_attrs[i]])
 			wire.dscp[i] = nla_get_u32(info->attrs[dscp_attrs[i]]);
@@ -114,5 +101,6 @@ int mrc_nl_dev_set_doit(struct sk_buff *skb, struct genl_info *info)
 		else
 			wire.interop &= ~switches[i].bit;
 	}
-	return mrc_nic_set_wire(nic, &wire, info->extack);
+	return mrc_nl_get_dev_settings(info->attrs, &wire, info->extack) ?:
+		       mrc_nic_set_wire(nic, &wire, info->extack);
 }

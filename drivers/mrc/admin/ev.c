@@ -18,15 +18,15 @@ struct dump_state {
 	struct snapshot *snapshot;
 };
 
-static struct dump_state *state_of(struct netlink_callback *cb)
+static struct dump_state *dump_state_of(struct netlink_callback *cb)
 {
 	NL_ASSERT_DUMP_CTX_FITS(struct dump_state);
 	return (struct dump_state *)cb->ctx;
 }
 
 /* Finds the profile that the attribute @type names. */
-static int find_profile(const struct genl_info *info, struct netlink_ext_ack *extack,
-			struct mrc_nic *nic, int type, struct mrc_ev_profile_attr *profile)
+static int find_named_profile(const struct genl_info *info, struct netlink_ext_ack *extack,
+			      struct mrc_nic *nic, int type, struct mrc_ev_profile_attr *profile)
 {
 	u64 id;
 
@@ -41,8 +41,8 @@ static int find_profile(const struct genl_info *info, struct netlink_ext_ack *ex
 }
 
 /* Profiles change only under the RTNL, so @profile is still true. */
-static struct snapshot *take_snapshot(struct mrc_nic *nic,
-				      const struct mrc_ev_profile_attr *profile)
+static struct snapshot *take_ev_snapshot(struct mrc_nic *nic,
+					 const struct mrc_ev_profile_attr *profile)
 {
 	struct snapshot *snapshot;
 
@@ -58,7 +58,7 @@ static struct snapshot *take_snapshot(struct mrc_nic *nic,
 	return snapshot;
 }
 
-static int start_dump(struct netlink_callback *cb)
+static int start_ev_dump(struct netlink_callback *cb)
 {
 	const struct genl_info *info = genl_info_dump(cb);
 	struct mrc_nic *nic = mrc_nl_find_nic(info, cb->extack);
@@ -67,12 +67,12 @@ static int start_dump(struct netlink_callback *cb)
 
 	if (IS_ERR(nic))
 		return PTR_ERR(nic);
-	err = find_profile(info, cb->extack, nic, MRC_A_EV_INFO_PROFILE, &profile);
+	err = find_named_profile(info, cb->extack, nic, MRC_A_EV_INFO_PROFILE, &profile);
 	if (err)
 		return err;
 
-	state_of(cb)->snapshot = take_snapshot(nic, &profile);
-	return state_of(cb)->snapshot ? 0 : -ENOMEM;
+	dump_state_of(cb)->snapshot = take_ev_snapshot(nic, &profile);
+	return dump_state_of(cb)->snapshot ? 0 : -ENOMEM;
 }
 
 int mrc_nl_ev_get_start(struct netlink_callback *cb)
@@ -80,12 +80,12 @@ int mrc_nl_ev_get_start(struct netlink_callback *cb)
 	int err;
 
 	rtnl_lock();
-	err = start_dump(cb);
+	err = start_ev_dump(cb);
 	rtnl_unlock();
 	return err;
 }
 
-static int fill_ev(struct sk_buff *skb, u64 profile, const struct mrc_ev_info *ev)
+static int fill_ev_info(struct sk_buff *skb, u64 profile, const struct mrc_ev_info *ev)
 {
 	if (nla_put_uint(skb, MRC_A_EV_INFO_PROFILE, profile) ||
 	    mrc_nl_put_ev(skb, MRC_A_EV_INFO_EV, &ev->value))
@@ -100,12 +100,13 @@ static int fill_ev(struct sk_buff *skb, u64 profile, const struct mrc_ev_info *e
 
 int mrc_nl_ev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct snapshot *snapshot = state_of(cb)->snapshot;
+	struct snapshot *snapshot = dump_state_of(cb)->snapshot;
 
 	for (; snapshot->next < snapshot->count; snapshot->next++) {
 		void *header = mrc_nl_start(skb, genl_info_dump(cb), NLM_F_MULTI, snapshot->dev);
 
-		if (!header || fill_ev(skb, snapshot->profile, &snapshot->evs[snapshot->next])) {
+		if (!header ||
+		    fill_ev_info(skb, snapshot->profile, &snapshot->evs[snapshot->next])) {
 			genlmsg_cancel(skb, header);
 			return -EMSGSIZE;
 		}
@@ -116,7 +117,7 @@ int mrc_nl_ev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 int mrc_nl_ev_get_done(struct netlink_callback *cb)
 {
-	kvfree(state_of(cb)->snapshot);
+	kvfree(dump_state_of(cb)->snapshot);
 	return 0;
 }
 
@@ -140,8 +141,8 @@ int mrc_nl_ev_set_doit(struct sk_buff *skb, struct genl_info *info)
  * Returns whether there was a copy of @old. Copies that equal @new already are
  * passed over, so that they can be denied one at a time.
  */
-static bool replace_one(struct mrc_ev_value *evs, u32 count, const struct mrc_ev_value *old,
-			const struct mrc_ev_value *new, bool all_copies)
+static bool replace_ev(struct mrc_ev_value *evs, u32 count, const struct mrc_ev_value *old,
+		       const struct mrc_ev_value *new, bool all_copies)
 {
 	bool found = false;
 	u32 i;
@@ -159,7 +160,7 @@ static bool replace_one(struct mrc_ev_value *evs, u32 count, const struct mrc_ev
 	return found;
 }
 
-static int replace_listed(struct genl_info *info, struct mrc_ev_value *evs, u32 count)
+static int replace_listed_evs(struct genl_info *info, struct mrc_ev_value *evs, u32 count)
 {
 	bool all_copies = nla_get_flag(info->attrs[MRC_A_PROFILE_ALL_COPIES]);
 	struct mrc_ev_value *old __free(kvfree) = NULL;
@@ -178,7 +179,7 @@ static int replace_listed(struct genl_info *info, struct mrc_ev_value *evs, u32 
 	}
 
 	for (i = 0; i < old_count; i++) {
-		if (!replace_one(evs, count, &old[i], &new[i], all_copies)) {
+		if (!replace_ev(evs, count, &old[i], &new[i], all_copies)) {
 			GENL_SET_ERR_MSG_FMT(info, "the profile has no such EV on plane %u",
 					     old[i].plane);
 			return -ENOENT;
@@ -197,7 +198,7 @@ int mrc_nl_ev_replace_doit(struct sk_buff *skb, struct genl_info *info)
 	int err;
 	u32 i;
 
-	err = find_profile(info, info->extack, nic, MRC_A_PROFILE_ID, &profile);
+	err = find_named_profile(info, info->extack, nic, MRC_A_PROFILE_ID, &profile);
 	if (err)
 		return err;
 	if (profile.mode != MRC_EV_MODE_EXPLICIT) {
@@ -205,13 +206,13 @@ int mrc_nl_ev_replace_doit(struct sk_buff *skb, struct genl_info *info)
 		return -EINVAL;
 	}
 
-	snapshot = take_snapshot(nic, &profile);
+	snapshot = take_ev_snapshot(nic, &profile);
 	evs = kvcalloc(profile.count, sizeof(*evs), GFP_KERNEL);
 	if (!snapshot || !evs)
 		return -ENOMEM;
 	for (i = 0; i < snapshot->count; i++)
 		evs[i] = snapshot->evs[i].value;
 
-	err = replace_listed(info, evs, profile.count);
+	err = replace_listed_evs(info, evs, profile.count);
 	return err ?: mrc_nic_set_ev_profile(nic, &profile, evs, info->extack);
 }

@@ -22,15 +22,15 @@ struct audience {
 	unsigned int group;
 };
 
-static struct sk_buff_head queue;
-static struct work_struct sender;
+static struct sk_buff_head event_queue;
+static struct work_struct event_sender;
 /* Held while an event is off the queue and still names its NIC. */
 static DEFINE_MUTEX(send_lock);
 
 static unsigned long groups_with_losses;
 static struct work_struct loss_reporter;
 
-static struct audience *audience(struct sk_buff *skb)
+static struct audience *audience_of(struct sk_buff *skb)
 {
 	BUILD_BUG_ON(sizeof(struct audience) > sizeof(skb->cb));
 	return (struct audience *)skb->cb;
@@ -72,15 +72,15 @@ static void lose_event(unsigned int group)
 	queue_work(system_unbound_wq, &loss_reporter);
 }
 
-static void multicast(struct sk_buff *skb)
+static void multicast_event(struct sk_buff *skb)
 {
-	struct audience to = *audience(skb);
+	struct audience to = *audience_of(skb);
 	struct sk_buff *copy;
 	struct net *net;
 
 	lockdep_assert_held(&send_lock);
 
-	memset(audience(skb), 0, sizeof(to));
+	memset(audience_of(skb), 0, sizeof(to));
 	down_read(&net_rwsem);
 	for_each_net(net) {
 		cond_resched();
@@ -102,28 +102,28 @@ static void send_queued(struct work_struct *work)
 
 	do {
 		mutex_lock(&send_lock);
-		skb = skb_dequeue(&queue);
+		skb = skb_dequeue(&event_queue);
 		if (skb)
-			multicast(skb);
+			multicast_event(skb);
 		mutex_unlock(&send_lock);
 	} while (skb);
 }
 
 /* Consumes @skb. */
-static void enqueue(const struct mrc_nic *nic, struct sk_buff *skb, unsigned int group)
+static void enqueue_event(const struct mrc_nic *nic, struct sk_buff *skb, unsigned int group)
 {
-	if (skb_queue_len_lockless(&queue) >= QUEUE_LIMIT) {
+	if (skb_queue_len_lockless(&event_queue) >= QUEUE_LIMIT) {
 		nlmsg_free(skb);
 		lose_event(group);
 		return;
 	}
-	*audience(skb) = (struct audience){ nic, group };
-	skb_queue_tail(&queue, skb);
-	queue_work(system_unbound_wq, &sender);
+	*audience_of(skb) = (struct audience){ nic, group };
+	skb_queue_tail(&event_queue, skb);
+	queue_work(system_unbound_wq, &event_sender);
 }
 
-static void notify(const struct mrc_nic *nic, u8 command, unsigned int group,
-		   int (*fill)(struct sk_buff *skb, const void *arg), const void *arg)
+static void notify_group(const struct mrc_nic *nic, u8 command, unsigned int group,
+			 int (*fill)(struct sk_buff *skb, const void *arg), const void *arg)
 {
 	struct genl_info info;
 	struct sk_buff *skb;
@@ -144,7 +144,7 @@ static void notify(const struct mrc_nic *nic, u8 command, unsigned int group,
 		return;
 	}
 	genlmsg_end(skb, header);
-	enqueue(nic, skb, group);
+	enqueue_event(nic, skb, group);
 }
 
 static int fill_ev_event(struct sk_buff *skb, const void *arg)
@@ -167,9 +167,9 @@ static int fill_ev_event(struct sk_buff *skb, const void *arg)
 	return nla_put(skb, MRC_A_EV_EVENT_VALUE, MRC_EV_BYTES, event->value);
 }
 
-static void ev_changed(const struct mrc_nic *nic, const struct mrc_ev_event *event)
+static void on_ev_changed(const struct mrc_nic *nic, const struct mrc_ev_event *event)
 {
-	notify(nic, MRC_CMD_EV_NTF, MRC_NLGRP_EVENTS, fill_ev_event, event);
+	notify_group(nic, MRC_CMD_EV_NTF, MRC_NLGRP_EVENTS, fill_ev_event, event);
 }
 
 static int fill_answer(struct sk_buff *skb, const void *arg)
@@ -184,9 +184,9 @@ static int fill_answer(struct sk_buff *skb, const void *arg)
 	return 0;
 }
 
-static void probe_answered(const struct mrc_nic *nic, const struct mrc_probe_answer *answer)
+static void on_probe_answered(const struct mrc_nic *nic, const struct mrc_probe_answer *answer)
 {
-	notify(nic, MRC_CMD_PROBE_NTF, MRC_NLGRP_PROBES, fill_answer, answer);
+	notify_group(nic, MRC_CMD_PROBE_NTF, MRC_NLGRP_PROBES, fill_answer, answer);
 }
 
 static int fill_number(struct sk_buff *skb, const void *arg)
@@ -194,7 +194,7 @@ static int fill_number(struct sk_buff *skb, const void *arg)
 	return nla_put_u32(skb, MRC_A_PLANE_NUMBER, *(const u8 *)arg);
 }
 
-static void plane_changed(const struct mrc_nic *nic, u8 number)
+static void on_plane_changed(const struct mrc_nic *nic, u8 number)
 {
 	struct genl_info info;
 	struct sk_buff *skb;
@@ -206,15 +206,15 @@ static void plane_changed(const struct mrc_nic *nic, u8 number)
 	genl_info_init_ntf(&info, &mrc_nl_family, MRC_CMD_PLANE_NTF);
 	skb = mrc_nl_build(&info, &mrc_nl_plane_object, (struct mrc_nic *)nic, number);
 	if (!IS_ERR(skb))
-		enqueue(nic, skb, MRC_NLGRP_EVENTS);
+		enqueue_event(nic, skb, MRC_NLGRP_EVENTS);
 	else if (PTR_ERR(skb) == -ENOENT)
-		notify(nic, MRC_CMD_PLANE_DEL_NTF, MRC_NLGRP_EVENTS, fill_number, &number);
+		notify_group(nic, MRC_CMD_PLANE_DEL_NTF, MRC_NLGRP_EVENTS, fill_number, &number);
 	else
 		lose_event(MRC_NLGRP_EVENTS);
 }
 
 /* Removal must not wait for a backlog. Only the last events, which tell of its planes, go out. */
-static void nic_leaving(const struct mrc_nic *nic)
+static void on_nic_leaving(const struct mrc_nic *nic)
 {
 	struct sk_buff *skb, *next;
 	struct sk_buff_head own;
@@ -222,40 +222,40 @@ static void nic_leaving(const struct mrc_nic *nic)
 	__skb_queue_head_init(&own);
 
 	guard(mutex)(&send_lock);
-	spin_lock_irq(&queue.lock);
-	skb_queue_walk_safe(&queue, skb, next) {
-		if (audience(skb)->nic == nic) {
-			__skb_unlink(skb, &queue);
+	spin_lock_irq(&event_queue.lock);
+	skb_queue_walk_safe(&event_queue, skb, next) {
+		if (audience_of(skb)->nic == nic) {
+			__skb_unlink(skb, &event_queue);
 			__skb_queue_tail(&own, skb);
 		}
 	}
-	spin_unlock_irq(&queue.lock);
+	spin_unlock_irq(&event_queue.lock);
 
 	while ((skb = __skb_dequeue(&own))) {
 		if (skb_queue_len(&own) < MRC_MAX_PLANES)
-			multicast(skb);
+			multicast_event(skb);
 		else
 			nlmsg_free(skb);
 	}
 }
 
 const struct mrc_nic_listener mrc_admin_listener = {
-	.ev_changed = ev_changed,
-	.probe_answered = probe_answered,
-	.plane_changed = plane_changed,
-	.nic_leaving = nic_leaving,
+	.ev_changed = on_ev_changed,
+	.probe_answered = on_probe_answered,
+	.plane_changed = on_plane_changed,
+	.nic_leaving = on_nic_leaving,
 };
 
 void __init mrc_nl_events_init(void)
 {
-	skb_queue_head_init(&queue);
-	INIT_WORK(&sender, send_queued);
+	skb_queue_head_init(&event_queue);
+	INIT_WORK(&event_sender, send_queued);
 	INIT_WORK(&loss_reporter, report_losses);
 }
 
 /* After the last NIC has left. */
 void mrc_nl_events_exit(void)
 {
-	cancel_work_sync(&sender);
+	cancel_work_sync(&event_sender);
 	cancel_work_sync(&loss_reporter);
 }

@@ -153,6 +153,13 @@ int mrc_nl_reply_by(struct genl_info *info, const struct mrc_nl_object *object, 
 	return err;
 }
 
+int mrc_nl_delete(struct genl_info *info, const struct mrc_nl_object *object, int type)
+{
+	if (mrc_nl_missing(info, info->extack, type, object->name))
+		return -EINVAL;
+	return object->del(mrc_nl_nic(info), nla_get_uint(info->attrs[type]), info->extack);
+}
+
 static int dump_nic(struct sk_buff *skb, struct netlink_callback *cb,
 		    const struct mrc_nl_object *object, struct mrc_nic *nic)
 {

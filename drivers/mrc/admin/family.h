@@ -7,6 +7,7 @@
 #include "../steer/config.h"
 #include "attr.h"
 #include "netlink_gen.h"
+#include "objects_gen.h"
 
 /* The attribute that names the device, in every attribute set. */
 #define MRC_NL_ATTR_DEV 1
@@ -17,18 +18,18 @@
  * @size: returns the most that @fill adds; NULL if a default message has room
  * @fill: adds the attributes of the first one whose key is not below *@key, and
  *	stores its key there; -ENOENT if there is none
+ * @del: for a kind that is deleted by its id
  */
 struct mrc_nl_object {
 	const char *name;
 	size_t (*size)(void);
 	int (*fill)(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
 		    u64 *key);
+	int (*del)(struct mrc_nic *nic, u64 id, struct netlink_ext_ack *extack);
 };
 
 /* For enums of the family that stand for those of the NIC, value for value. */
 #define MRC_NL_SAME(ours, theirs) static_assert((int)(ours) == (int)(theirs))
-
-extern const struct mrc_nl_object mrc_nl_plane_object;
 
 void mrc_nl_events_init(void);
 void mrc_nl_events_exit(void);
@@ -50,7 +51,8 @@ size_t mrc_nl_message_size(const struct mrc_nl_object *object);
 struct sk_buff *mrc_nl_build(const struct genl_info *info, const struct mrc_nl_object *object,
 			     struct mrc_nic *nic, u64 key);
 int mrc_nl_reply(struct genl_info *info, const struct mrc_nl_object *object, u64 key);
-/* Takes the key from the attribute @type. */
+/* These two take the key from the attribute @type. */
+int mrc_nl_delete(struct genl_info *info, const struct mrc_nl_object *object, int type);
 int mrc_nl_reply_by(struct genl_info *info, const struct mrc_nl_object *object, int type);
 int mrc_nl_dump(struct sk_buff *skb, struct netlink_callback *cb,
 		const struct mrc_nl_object *object);

@@ -17,36 +17,17 @@ static int fill_format(struct sk_buff *skb, const struct genl_info *info, struct
 	*key = format.id;
 
 	if (nla_put_uint(skb, MRC_A_FORMAT_ID, format.id) ||
-	    nla_put_u32(skb, MRC_A_FORMAT_STATE, format.online) ||
-	    nla_put_u32(skb, MRC_A_FORMAT_MODE, format.mode) ||
 	    nla_put(skb, MRC_A_FORMAT_SLOTS, format.slots.count, format.slots.width) ||
 	    nla_put_u32(skb, MRC_A_FORMAT_USERS, format.users))
 		return -EMSGSIZE;
-	return 0;
+	return mrc_nl_put_format_settings(skb, &format);
 }
 
-static const struct mrc_nl_object format_object = {
+const struct mrc_nl_object mrc_nl_format_object = {
 	.name = "format",
 	.fill = fill_format,
+	.del = mrc_nic_del_format,
 };
-
-int mrc_nl_format_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	return mrc_nl_reply_by(info, &format_object, MRC_A_FORMAT_ID);
-}
-
-int mrc_nl_format_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return mrc_nl_dump(skb, cb, &format_object);
-}
-
-int mrc_nl_format_del_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	if (mrc_nl_missing(info, info->extack, MRC_A_FORMAT_ID, format_object.name))
-		return -EINVAL;
-	return mrc_nic_del_format(mrc_nl_nic(info), nla_get_uint(info->attrs[MRC_A_FORMAT_ID]),
-				  info->extack);
-}
 
 int mrc_nl_format_set_doit(struct sk_buff *skb, struct genl_info *info)
 {
@@ -55,7 +36,7 @@ int mrc_nl_format_set_doit(struct sk_buff *skb, struct genl_info *info)
 	struct mrc_format_attr format;
 	u64 id;
 
-	if (mrc_nl_missing(info, info->extack, MRC_A_FORMAT_ID, format_object.name))
+	if (mrc_nl_missing(info, info->extack, MRC_A_FORMAT_ID, mrc_nl_format_object.name))
 		return -EINVAL;
 	if (slots && nla_len(slots) > MRC_MAX_EV_FIELDS) {
 		NL_SET_ERR_MSG_ATTR_FMT(info->extack, slots, "a format has at most %u slots",
@@ -64,12 +45,12 @@ int mrc_nl_format_set_doit(struct sk_buff *skb, struct genl_info *info)
 	}
 
 	id = nla_get_uint(info->attrs[MRC_A_FORMAT_ID]);
-	if (!mrc_nic_format_from(nic, id, &format) || format.id != id)
-		format = (struct mrc_format_attr){ .id = id, .online = true };
-
-	format.online = mrc_nl_number(info->attrs[MRC_A_FORMAT_STATE], format.online);
-	format.mode = mrc_nl_number(info->attrs[MRC_A_FORMAT_MODE], format.mode);
+	if (!mrc_nic_format_from(nic, id, &format) || format.id != id) {
+		format = (struct mrc_format_attr){ .id = id };
+		mrc_nl_set_format_defaults(&format);
+	}
 	if (slots)
 		format.slots.count = nla_memcpy(format.slots.width, slots, MRC_MAX_EV_FIELDS);
-	return mrc_nic_set_format(nic, &format, info->extack);
+	return mrc_nl_get_format_settings(info->attrs, &format, info->extack) ?:
+		       mrc_nic_set_format(nic, &format, info->extack);
 }

@@ -29,7 +29,7 @@ doc: |
 #+   max-evs: { value: &max-evs 4096, driver: MRC_MAX_PROFILE_EVS }
 #+   max-plane-evs: { value: 1024, driver: MRC_MAX_EVS_PER_PLANE }
 #+   max-profiles: { value: 256, driver: MRC_MAX_PROFILES }
-#+   max-routes: { value: 4096, driver: MRC_MAX_POLICIES }
+#+   max-routes: { value: 4096, driver: MRC_MAX_ROUTES }
 
 definitions:
   -
@@ -82,6 +82,11 @@ attribute-sets:
   -
     name: dev
     #+ help-column: 27
+    #+ driver:
+    #+   struct: mrc_wire_settings
+    #+   by-hand: [ dscp-no-trim, dscp-trimmable, dscp-retransmit, dscp-trimmed, dscp-trimmed-lasthop,
+    #+              dscp-control, port-high, sender-first, bitmap-msb-first, msn-from-zero,
+    #+              check-control-pkey ]
     attributes:
       -
         name: name
@@ -308,6 +313,7 @@ attribute-sets:
   -
     name: format
     #+ help-column: 22
+    #+ driver: { struct: mrc_format_attr, members: { state: online } }
     attributes:
       - *dev
       - &id
@@ -339,6 +345,7 @@ attribute-sets:
   -
     name: field
     #+ help-column: 30
+    #+ driver: { struct: mrc_ev_field }
     attributes:
       -
         name: width
@@ -400,6 +407,7 @@ attribute-sets:
   -
     name: profile
     #+ help-column: 30
+    #+ driver: { struct: mrc_ev_profile_attr, members: { state: online } }
     attributes:
       - *dev
       - *id
@@ -492,6 +500,10 @@ attribute-sets:
   -
     name: cc
     #+ help-column: 30
+    #+ driver:
+    #+   struct: mrc_cc_attr
+    #+   prefix: profile.params.
+    #+   members: { state: online, algorithm: profile.algorithm }
     attributes:
       - *dev
       - *id
@@ -502,6 +514,7 @@ attribute-sets:
         type: u32
         enum: cc-kind
         #+ setting: { required: true }
+      # The limits keep the products that NSCC forms within 64 bits.
       -
         name: base-rtt
         doc: NSCC needs this and max-cwnd, and derives the parameters that are 0.
@@ -579,6 +592,7 @@ attribute-sets:
   -
     name: patch
     #+ help-column: 21
+    #+ driver: { struct: mrc_patch, members: { from: source } }
     attributes:
       -
         name: from
@@ -621,6 +635,7 @@ attribute-sets:
   -
     name: route
     #+ help-column: 21
+    #+ driver: { struct: mrc_route_attr, members: { profile: ev_profile, cc: cc_profile } }
     attributes:
       - *dev
       -
@@ -875,9 +890,9 @@ operations:
       name: dev-get
       doc: Get a device, or dump them.
       attribute-set: dev
+      #+ generic: [ do, dump ]
       do:
-        pre: mrc-nl-pre-read
-        post: mrc-nl-post
+        <<: &read { pre: mrc-nl-pre-read, post: mrc-nl-post }
         request:
           attributes: [ name ]
         reply: &dev-reply
@@ -916,8 +931,7 @@ operations:
       attribute-set: dev
       #+ keys: []
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: &change { pre: mrc-nl-pre-change, post: mrc-nl-post }
         request:
           attributes:
             - name
@@ -938,9 +952,9 @@ operations:
       name: plane-get
       doc: Get a plane, or dump those of one device or of all.
       attribute-set: plane
+      #+ generic: [ do, dump ]
       do:
-        pre: mrc-nl-pre-read
-        post: mrc-nl-post
+        <<: *read
         request:
           attributes: [ dev, number ]
         reply: &plane-reply
@@ -967,8 +981,7 @@ operations:
       doc: Make a netdev a plane of a device.
       attribute-set: plane
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, number, netdev ]
     -
@@ -976,17 +989,16 @@ operations:
       doc: Take a plane away. Its traffic moves to the others.
       attribute-set: plane
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, number ]
     -
       name: stats-get
       doc: Get the counters of a device, or dump those of one device or of all.
       attribute-set: stats
+      #+ generic: [ do, dump ]
       do:
-        pre: mrc-nl-pre-read
-        post: mrc-nl-post
+        <<: *read
         request:
           attributes: [ dev ]
         reply: &stats-reply
@@ -1002,17 +1014,16 @@ operations:
       attribute-set: plane
       #+ call: deny-plane
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, number, denied, provisional ]
     -
       name: format-get
       doc: Get an EV format, or dump them.
       attribute-set: format
+      #+ generic: [ do, dump ]
       do:
-        pre: mrc-nl-pre-read
-        post: mrc-nl-post
+        <<: *read
         request:
           attributes: [ dev, id ]
         reply: &format-reply
@@ -1027,26 +1038,25 @@ operations:
       attribute-set: format
       #+ keys: [ id ]
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, id, state, mode, slots ]
     -
       name: format-del
       doc: Delete an EV format that is not in use.
       attribute-set: format
+      #+ generic: [ do ]
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, id ]
     -
       name: profile-get
       doc: Get an EV profile without its EVs, or dump them.
       attribute-set: profile
+      #+ generic: [ do, dump ]
       do:
-        pre: mrc-nl-pre-read
-        post: mrc-nl-post
+        <<: *read
         request:
           attributes: [ dev, id ]
         reply: &profile-reply
@@ -1075,17 +1085,16 @@ operations:
       attribute-set: profile
       #+ keys: [ id ]
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, id, state, mode, format, count, min-active, seed, events, fields, ev ]
     -
       name: profile-del
       doc: Delete an EV profile that is not in use.
       attribute-set: profile
+      #+ generic: [ do ]
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, id ]
     -
@@ -1105,8 +1114,7 @@ operations:
       attribute-set: profile
       #+ call: deny-evs
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, id, ev ]
     -
@@ -1115,17 +1123,16 @@ operations:
       attribute-set: profile
       #+ call: replace-evs
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, id, ev, new-ev, all-copies ]
     -
       name: cc-get
       doc: Get a CC profile, or dump them.
       attribute-set: cc
+      #+ generic: [ do, dump ]
       do:
-        pre: mrc-nl-pre-read
-        post: mrc-nl-post
+        <<: *read
         request:
           attributes: [ dev, id ]
         reply: &cc-reply
@@ -1158,8 +1165,7 @@ operations:
       attribute-set: cc
       #+ keys: [ id ]
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes:
             - dev
@@ -1183,18 +1189,18 @@ operations:
       name: cc-del
       doc: Delete a CC profile that is not in use.
       attribute-set: cc
+      #+ generic: [ do ]
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, id ]
     -
       name: route-get
       doc: Get the route that a new QP to a peer would take, or dump all in order of age.
       attribute-set: route
+      #+ generic: [ dump ]
       do:
-        pre: mrc-nl-pre-read
-        post: mrc-nl-post
+        <<: *read
         request:
           attributes: [ dev, peer ]
         reply: &route-reply
@@ -1209,8 +1215,7 @@ operations:
       attribute-set: route
       #+ keys: [ prefix, prefix-length ]
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, prefix, prefix-length, profile, cc, template, patches, source ]
     -
@@ -1218,8 +1223,7 @@ operations:
       doc: Delete the route for a prefix.
       attribute-set: route
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, prefix, prefix-length ]
     -
@@ -1229,8 +1233,7 @@ operations:
         is empty without SRv6.
       attribute-set: probe
       do:
-        pre: mrc-nl-pre-read
-        post: mrc-nl-post
+        <<: *read
         request:
           attributes: [ dev, peer, plane, entropy, source ]
         reply:
@@ -1239,9 +1242,9 @@ operations:
       name: qp-get
       doc: Get a QP, or dump them.
       attribute-set: qp
+      #+ generic: [ do, dump ]
       do:
-        pre: mrc-nl-pre-read
-        post: mrc-nl-post
+        <<: *read
         request:
           attributes: [ dev, qpn ]
         reply: &qp-reply
@@ -1290,8 +1293,7 @@ operations:
       #+ keys: []
       #+ call: send-probe
       do:
-        pre: mrc-nl-pre-change
-        post: mrc-nl-post
+        <<: *change
         request:
           attributes: [ dev, cookie, source, peer, plane, entropy, dscp, path, port-status ]
     -

@@ -45,16 +45,6 @@ static int plane_number(struct genl_info *info)
 	return nla_get_u32(info->attrs[MRC_A_PLANE_NUMBER]);
 }
 
-int mrc_nl_plane_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	return mrc_nl_reply_by(info, &mrc_nl_plane_object, MRC_A_PLANE_NUMBER);
-}
-
-int mrc_nl_plane_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return mrc_nl_dump(skb, cb, &mrc_nl_plane_object);
-}
-
 int mrc_nl_plane_add_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	const struct nlattr *name = info->attrs[MRC_A_PLANE_NETDEV];

@@ -17,7 +17,8 @@ static int get_probe(const struct genl_info *info, struct mrc_probe_attr *probe)
 		.plane = nla_get_u32(attrs[MRC_A_PROBE_PLANE]),
 		.entropy = nla_get_u32(attrs[MRC_A_PROBE_ENTROPY]),
 	};
-	mrc_nl_get_address(attrs[MRC_A_PROBE_SOURCE], &probe->source);
+	if (attrs[MRC_A_PROBE_SOURCE])
+		probe->source = nla_get_in6_addr(attrs[MRC_A_PROBE_SOURCE]);
 	return 0;
 }
 

@@ -20,11 +20,7 @@ static int fill_fields(struct sk_buff *skb, const struct mrc_ev_fields *fields)
 	for (field = fields->field; field < fields->field + fields->count; field++) {
 		struct nlattr *nest = nla_nest_start(skb, MRC_A_FIELDS_FIELD);
 
-		if (!nest || nla_put_u32(skb, MRC_A_FIELD_WIDTH, field->width) ||
-		    nla_put_u32(skb, MRC_A_FIELD_INIT, field->init) ||
-		    nla_put_u32(skb, MRC_A_FIELD_MASK, field->mask) ||
-		    nla_put_u32(skb, MRC_A_FIELD_MIN_VAL, field->min) ||
-		    nla_put_u32(skb, MRC_A_FIELD_MAX_VAL, field->max))
+		if (!nest || mrc_nl_put_field_settings(skb, field))
 			return -EMSGSIZE;
 		nla_nest_end(skb, nest);
 	}
@@ -42,41 +38,18 @@ static int fill_profile(struct sk_buff *skb, const struct genl_info *info, struc
 	*key = profile.id;
 
 	if (nla_put_uint(skb, MRC_A_PROFILE_ID, profile.id) ||
-	    nla_put_u32(skb, MRC_A_PROFILE_STATE, profile.online) ||
-	    nla_put_u32(skb, MRC_A_PROFILE_MODE, profile.mode) ||
-	    nla_put_uint(skb, MRC_A_PROFILE_FORMAT, profile.format) ||
-	    nla_put_u32(skb, MRC_A_PROFILE_COUNT, profile.count) ||
-	    nla_put_u32(skb, MRC_A_PROFILE_MIN_ACTIVE, profile.min_active) ||
-	    nla_put_uint(skb, MRC_A_PROFILE_SEED, profile.seed) ||
-	    nla_put_u32(skb, MRC_A_PROFILE_EVENTS, profile.events) ||
+	    mrc_nl_put_profile_settings(skb, &profile) ||
 	    nla_put_u32(skb, MRC_A_PROFILE_SIZE, profile.size) ||
 	    nla_put_u32(skb, MRC_A_PROFILE_USERS, profile.users))
 		return -EMSGSIZE;
 	return fill_fields(skb, &profile.fields);
 }
 
-static const struct mrc_nl_object profile_object = {
+const struct mrc_nl_object mrc_nl_profile_object = {
 	.name = "EV profile",
 	.fill = fill_profile,
+	.del = mrc_nic_del_ev_profile,
 };
-
-int mrc_nl_profile_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	return mrc_nl_reply_by(info, &profile_object, MRC_A_PROFILE_ID);
-}
-
-int mrc_nl_profile_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return mrc_nl_dump(skb, cb, &profile_object);
-}
-
-int mrc_nl_profile_del_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	if (mrc_nl_missing(info, info->extack, MRC_A_PROFILE_ID, profile_object.name))
-		return -EINVAL;
-	return mrc_nic_del_ev_profile(mrc_nl_nic(info), nla_get_uint(info->attrs[MRC_A_PROFILE_ID]),
-				      info->extack);
-}
 
 static int get_fields(const struct nlattr *list, struct mrc_ev_fields *fields,
 		      struct netlink_ext_ack *extack)
@@ -85,24 +58,18 @@ static int get_fields(const struct nlattr *list, struct mrc_ev_fields *fields,
 	const struct nlattr *nest;
 	int left, err;
 
-	fields->count = 0;
+	*fields = (struct mrc_ev_fields){};
 	nla_for_each_nested_type(nest, MRC_A_FIELDS_FIELD, list, left) {
 		if (fields->count == MRC_MAX_EV_FIELDS) {
 			NL_SET_ERR_MSG_ATTR_FMT(extack, nest, "a profile has at most %u fields",
 						MRC_MAX_EV_FIELDS);
 			return -E2BIG;
 		}
-		err = nla_parse_nested(attrs, MRC_A_FIELD_MAX, nest, mrc_field_nl_policy, extack);
+		err = nla_parse_nested(attrs, MRC_A_FIELD_MAX, nest, mrc_field_nl_policy, extack) ?:
+			      mrc_nl_get_field_settings(attrs, &fields->field[fields->count++],
+							extack);
 		if (err)
 			return err;
-
-		fields->field[fields->count++] = (struct mrc_ev_field){
-			.width = mrc_nl_number(attrs[MRC_A_FIELD_WIDTH], 0),
-			.init = mrc_nl_number(attrs[MRC_A_FIELD_INIT], 0),
-			.mask = mrc_nl_number(attrs[MRC_A_FIELD_MASK], 0),
-			.min = mrc_nl_number(attrs[MRC_A_FIELD_MIN_VAL], 0),
-			.max = mrc_nl_number(attrs[MRC_A_FIELD_MAX_VAL], 0),
-		};
 	}
 	return 0;
 }
@@ -112,23 +79,16 @@ static int get_profile(struct genl_info *info, struct mrc_ev_profile_attr *profi
 {
 	struct nlattr **attrs = info->attrs;
 	u64 id = nla_get_uint(attrs[MRC_A_PROFILE_ID]);
+	int err;
 
-	if (!mrc_nic_ev_profile_from(mrc_nl_nic(info), id, profile) || profile->id != id)
-		*profile = (struct mrc_ev_profile_attr){
-			.id = id,
-			.events = MRC_EV_EVENTS_GOOD | MRC_EV_EVENTS_BAD,
-			.online = true,
-		};
+	if (!mrc_nic_ev_profile_from(mrc_nl_nic(info), id, profile) || profile->id != id) {
+		*profile = (struct mrc_ev_profile_attr){ .id = id };
+		mrc_nl_set_profile_defaults(profile);
+	}
 
-	profile->online = mrc_nl_number(attrs[MRC_A_PROFILE_STATE], profile->online);
-	profile->mode = mrc_nl_number(attrs[MRC_A_PROFILE_MODE], profile->mode);
-	profile->format = mrc_nl_number(attrs[MRC_A_PROFILE_FORMAT], profile->format);
-	profile->count = mrc_nl_number(attrs[MRC_A_PROFILE_COUNT], profile->count);
-	profile->min_active = mrc_nl_number(attrs[MRC_A_PROFILE_MIN_ACTIVE], profile->min_active);
-	profile->seed = mrc_nl_number(attrs[MRC_A_PROFILE_SEED], profile->seed);
-	profile->events = mrc_nl_number(attrs[MRC_A_PROFILE_EVENTS], profile->events);
-	if (!attrs[MRC_A_PROFILE_FIELDS])
-		return 0;
+	err = mrc_nl_get_profile_settings(attrs, profile, info->extack);
+	if (err || !attrs[MRC_A_PROFILE_FIELDS])
+		return err;
 	return get_fields(attrs[MRC_A_PROFILE_FIELDS], &profile->fields, info->extack);
 }
 
@@ -140,7 +100,7 @@ int mrc_nl_profile_set_doit(struct sk_buff *skb, struct genl_info *info)
 	u32 count;
 	int err;
 
-	if (mrc_nl_missing(info, info->extack, MRC_A_PROFILE_ID, profile_object.name))
+	if (mrc_nl_missing(info, info->extack, MRC_A_PROFILE_ID, mrc_nl_profile_object.name))
 		return -EINVAL;
 	err = get_profile(info, &profile);
 	if (err)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* QPs, and what each thinks of its EVs. */
+/* QPs, and the state of their EVs. */
 
 #include "family.h"
 
@@ -63,22 +63,13 @@ static int fill_qp(struct sk_buff *skb, const struct genl_info *info, struct mrc
 	return 0;
 }
 
-static const struct mrc_nl_object qp_object = {
+const struct mrc_nl_object mrc_nl_qp_object = {
 	.name = "QP",
 	.fill = fill_qp,
 };
 
-int mrc_nl_qp_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	return mrc_nl_reply_by(info, &qp_object, MRC_A_QP_QPN);
-}
-
-int mrc_nl_qp_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return mrc_nl_dump(skb, cb, &qp_object);
-}
-
-static int fill_ev(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic, u64 *key)
+static int fill_qp_ev(struct sk_buff *skb, const struct genl_info *info, struct mrc_nic *nic,
+		      u64 *key)
 {
 	u32 qpn = nla_get_u32(info->attrs[MRC_A_QP_EV_QPN]);
 	struct mrc_req_ev ev;
@@ -98,8 +89,8 @@ static int fill_ev(struct sk_buff *skb, const struct genl_info *info, struct mrc
 	return 0;
 }
 
-static const struct mrc_nl_object ev_object = {
-	.fill = fill_ev,
+static const struct mrc_nl_object qp_ev_object = {
+	.fill = fill_qp_ev,
 };
 
 int mrc_nl_qp_ev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
@@ -109,11 +100,11 @@ int mrc_nl_qp_ev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	int err;
 
 	if (mrc_nl_missing(info, cb->extack, MRC_NL_ATTR_DEV, "device") ||
-	    mrc_nl_missing(info, cb->extack, MRC_A_QP_EV_QPN, qp_object.name))
+	    mrc_nl_missing(info, cb->extack, MRC_A_QP_EV_QPN, mrc_nl_qp_object.name))
 		return -EINVAL;
 
 	/* To a dump, -ENOENT is only the end of the list. */
-	err = mrc_nl_dump(skb, cb, &ev_object);
+	err = mrc_nl_dump(skb, cb, &qp_ev_object);
 	if (err != -ESRCH)
 		return err;
 	NL_SET_ERR_MSG_ATTR_FMT(cb->extack, qpn, "the device has no QP %u", nla_get_u32(qpn));

@@ -21,11 +21,7 @@ static int fill_template(struct sk_buff *skb, const struct mrc_template *tmpl)
 	for (patch = tmpl->patches; patch < tmpl->patches + tmpl->patch_count; patch++) {
 		struct nlattr *nest = nla_nest_start(skb, MRC_A_PATCHES_PATCH);
 
-		if (!nest || nla_put_u32(skb, MRC_A_PATCH_FROM, patch->source) ||
-		    nla_put_u32(skb, MRC_A_PATCH_SHIFT, patch->shift) ||
-		    nla_put_u32(skb, MRC_A_PATCH_WIDTH, patch->width) ||
-		    nla_put_u32(skb, MRC_A_PATCH_OFFSET, patch->offset) ||
-		    nla_put_s32(skb, MRC_A_PATCH_ADD, patch->add))
+		if (!nest || mrc_nl_put_patch_settings(skb, patch))
 			return -EMSGSIZE;
 		nla_nest_end(skb, nest);
 	}
@@ -37,9 +33,7 @@ static int put_route(struct sk_buff *skb, const struct mrc_route_attr *route)
 {
 	if (nla_put_in6_addr(skb, MRC_A_ROUTE_PREFIX, &route->prefix) ||
 	    nla_put_u32(skb, MRC_A_ROUTE_PREFIX_LENGTH, route->prefix_length) ||
-	    nla_put_uint(skb, MRC_A_ROUTE_PROFILE, route->ev_profile) ||
-	    nla_put_uint(skb, MRC_A_ROUTE_CC, route->cc_profile) ||
-	    nla_put_in6_addr(skb, MRC_A_ROUTE_SOURCE, &route->source))
+	    mrc_nl_put_route_settings(skb, route))
 		return -EMSGSIZE;
 	return route->has_template ? fill_template(skb, &route->tmpl) : 0;
 }
@@ -56,7 +50,7 @@ static int fill_route(struct sk_buff *skb, const struct genl_info *info, struct 
 	return put_route(skb, &route);
 }
 
-static const struct mrc_nl_object route_object = {
+const struct mrc_nl_object mrc_nl_route_object = {
 	.fill = fill_route,
 };
 
@@ -84,11 +78,6 @@ int mrc_nl_route_get_doit(struct sk_buff *skb, struct genl_info *info)
 	return mrc_nl_reply(info, &match_object, 0);
 }
 
-int mrc_nl_route_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return mrc_nl_dump(skb, cb, &route_object);
-}
-
 static int get_prefix(struct genl_info *info, struct in6_addr *prefix, u8 *length)
 {
 	if (mrc_nl_missing(info, info->extack, MRC_A_ROUTE_PREFIX, "prefix") ||
@@ -107,6 +96,7 @@ static int get_patches(const struct nlattr *list, struct mrc_template *tmpl,
 	const struct nlattr *nest;
 	int left, err;
 
+	memset(tmpl->patches, 0, sizeof(tmpl->patches));
 	tmpl->patch_count = 0;
 	nla_for_each_nested_type(nest, MRC_A_PATCHES_PATCH, list, left) {
 		if (tmpl->patch_count == MRC_MAX_PATCHES) {
@@ -114,17 +104,11 @@ static int get_patches(const struct nlattr *list, struct mrc_template *tmpl,
 						MRC_MAX_PATCHES);
 			return -E2BIG;
 		}
-		err = nla_parse_nested(attrs, MRC_A_PATCH_MAX, nest, mrc_patch_nl_policy, extack);
+		err = nla_parse_nested(attrs, MRC_A_PATCH_MAX, nest, mrc_patch_nl_policy, extack) ?:
+			      mrc_nl_get_patch_settings(attrs, &tmpl->patches[tmpl->patch_count++],
+							extack);
 		if (err)
 			return err;
-
-		tmpl->patches[tmpl->patch_count++] = (struct mrc_patch){
-			.source = mrc_nl_number(attrs[MRC_A_PATCH_FROM], MRC_PATCH_PLANE),
-			.shift = mrc_nl_number(attrs[MRC_A_PATCH_SHIFT], 0),
-			.width = mrc_nl_number(attrs[MRC_A_PATCH_WIDTH], 0),
-			.offset = mrc_nl_number(attrs[MRC_A_PATCH_OFFSET], 0),
-			.add = attrs[MRC_A_PATCH_ADD] ? nla_get_s32(attrs[MRC_A_PATCH_ADD]) : 0,
-		};
 	}
 	return 0;
 }
@@ -169,10 +153,9 @@ int mrc_nl_route_set_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!mrc_nic_route_at(nic, &prefix, length, &route))
 		route = (struct mrc_route_attr){ .prefix = prefix, .prefix_length = length };
 
-	route.ev_profile = mrc_nl_number(info->attrs[MRC_A_ROUTE_PROFILE], route.ev_profile);
-	route.cc_profile = mrc_nl_number(info->attrs[MRC_A_ROUTE_CC], route.cc_profile);
-	mrc_nl_get_address(info->attrs[MRC_A_ROUTE_SOURCE], &route.source);
-	return update_template(info, &route) ?: mrc_nic_set_route(nic, &route, info->extack);
+	return mrc_nl_get_route_settings(info->attrs, &route, info->extack) ?:
+		       update_template(info, &route)			    ?:
+		       mrc_nic_set_route(nic, &route, info->extack);
 }
 
 int mrc_nl_route_del_doit(struct sk_buff *skb, struct genl_info *info)

@@ -34,26 +34,16 @@ static int fill_stats(struct sk_buff *skb, const struct genl_info *info, struct 
 	return 0;
 }
 
-static const struct mrc_nl_object stats_object = {
+const struct mrc_nl_object mrc_nl_stats_object = {
 	.size = stats_size,
 	.fill = fill_stats,
 };
 
-int mrc_nl_stats_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	return mrc_nl_reply(info, &stats_object, 0);
-}
-
 /* One device's counters may outgrow the buffer that a dump gets by default. */
 int mrc_nl_stats_get_start(struct netlink_callback *cb)
 {
-	size_t payload = mrc_nl_message_size(&stats_object);
+	size_t payload = mrc_nl_message_size(&mrc_nl_stats_object);
 
 	cb->min_dump_alloc = nlmsg_total_size(genlmsg_total_size(payload));
 	return 0;
-}
-
-int mrc_nl_stats_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
-{
-	return mrc_nl_dump(skb, cb, &stats_object);
 }

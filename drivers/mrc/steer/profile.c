@@ -3,15 +3,8 @@
 
 #include <kunit/visibility.h>
 #include <linux/rtnetlink.h>
-#include <linux/sizes.h>
 
 #include "state.h"
-
-/* Bounds that keep NSCC's products within 64 bits. */
-#define MAX_CC_TIME U32_MAX
-#define MAX_CC_BYTES SZ_1G
-#define MAX_FI_SCALE (16 * MRC_NSCC_ONE)
-#define MAX_QA_GATE 31
 
 struct mrc_profile *mrc_profile_from(struct list_head *list, u64 id)
 {
@@ -188,15 +181,6 @@ static const char *cc_fault(const struct mrc_cc_attr *attr)
 	if (attr->profile.algorithm == MRC_CC_NSCC && attr->online &&
 	    (!params->base_rtt || !params->max_cwnd))
 		return "NSCC needs a base RTT and a maximum window";
-	if ((params->base_rtt | params->target_delay | params->qa_threshold |
-	     params->adjust_period) > MAX_CC_TIME)
-		return "NSCC's times are at most 4.29 s";
-	if (max3(params->max_cwnd, params->fi, params->eta) > MAX_CC_BYTES)
-		return "NSCC's window and increases are at most 1 GiB";
-	if (params->gamma > MRC_NSCC_ONE || params->max_md_jump > MRC_NSCC_ONE)
-		return "NSCC's gamma and max-md-jump are at most 1";
-	if (params->fi_scale > MAX_FI_SCALE || params->qa_gate > MAX_QA_GATE)
-		return "NSCC's fi-scale is at most 16, and its qa-gate at most 31";
 	return NULL;
 }
 
