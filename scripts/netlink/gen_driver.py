@@ -25,8 +25,8 @@ def settings_functions(set_name: str, driver: Node) -> Iterator[Function]:
         member = "item->" + driver.get("members", {}).get(
             attribute.name, driver.get("prefix", "") + attribute.member)
         attr = f"attrs[{attribute.number}]"
-        kind, by_address = ("in6_addr", "&") if attribute.type == "address" else (attribute.type, "")
-        put += [f"if (nla_put_{kind}(skb, {attribute.number}, {by_address}{member}))",
+        kind, pointer = ("in6_addr", "&") if attribute.type == "address" else (attribute.type, "")
+        put += [f"if (nla_put_{kind}(skb, {attribute.number}, {pointer}{member}))",
                 "\treturn -EMSGSIZE;"]
         if limit := attribute.setting.get("limit"):
             get += [f'if (mrc_nl_above({attr}, {limit}U, "{attribute.name}", extack))',

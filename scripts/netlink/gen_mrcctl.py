@@ -43,8 +43,10 @@ def range_of(attribute: Attribute) -> dict[str, int]:
 def form_of(attribute: Attribute) -> tuple[str, str, str]:
     if enum := attribute.node.get("enum"):
         return ("|".join(ENUMS[enum]["entries"]), *FORMS[ENUMS[enum]["type"]][1:])
+    if attribute.type in FORMS:
+        return FORMS[attribute.type]
     plain = "switch" if range_of(attribute)["max"] == 1 else "number"
-    return FORMS[attribute.setting.get("form", attribute.type if attribute.type in FORMS else plain)]
+    return FORMS[attribute.setting.get("form", plain)]
 
 
 def help_macro(set_name: str) -> str:

@@ -84,9 +84,9 @@ attribute-sets:
     #+ help-column: 27
     #+ driver:
     #+   struct: mrc_wire_settings
-    #+   by-hand: [ dscp-no-trim, dscp-trimmable, dscp-retransmit, dscp-trimmed, dscp-trimmed-lasthop,
-    #+              dscp-control, port-high, sender-first, bitmap-msb-first, msn-from-zero,
-    #+              check-control-pkey ]
+    #+   by-hand: [ dscp-no-trim, dscp-trimmable, dscp-retransmit, dscp-trimmed,
+    #+              dscp-trimmed-lasthop, dscp-control, port-high, sender-first,
+    #+              bitmap-msb-first, msn-from-zero, check-control-pkey ]
     attributes:
       -
         name: name
@@ -167,11 +167,11 @@ attribute-sets:
         #+ setting: { default: 48, help: of acknowledgements and port status }
       -
         name: port-high
-        doc: The UDP source port is the high half of an EV. This applies to echoes and Structured EVs.
+        doc: The UDP source port is the high half of an EV. That is in echoes and Structured EVs.
         type: u32
         checks: &boolean { max: 1 }
-        #+ setting:
-        #+   heading: "Each of these takes the other reading of a point on which MRC 1.0 is unclear:"
+        #+ setting: { heading: "Each of these takes the other reading of a point on which MRC 1.0
+        #+                      is unclear:" }
       -
         name: sender-first
         doc: A SACK's or NACK's spdcid is its own sender's QPN.
@@ -215,8 +215,8 @@ attribute-sets:
         checks:
           min: 1
           max: 1024
-        #+ setting:
-        #+   { default: 32, heading: "", help: "WriteIMMs in flight, {min} to {max}, for QPs that set none" }
+        #+ setting: { default: 32, heading: "",
+        #+            help: "WriteIMMs in flight, {min} to {max}, for QPs that set none" }
   -
     name: plane
     attributes:
@@ -442,8 +442,8 @@ attribute-sets:
         doc: The changes that raise ev-ntf.
         type: u32
         enum: ev-event-mask
-        #+ setting:
-        #+   { default: [ good, bad ], value: "good,bad|good|bad|none", help: the changes that monitor reports }
+        #+ setting: { default: [ good, bad ], value: "good,bad|good|bad|none",
+        #+            help: the changes that monitor reports }
       -
         name: fields
         doc: How a compact EV expands. With no field, it is its own expansion.
@@ -596,7 +596,7 @@ attribute-sets:
     attributes:
       -
         name: from
-        doc: The plane's number, the UDP source port, or the peer's address. It is read as big-endian.
+        doc: The plane's number, the UDP source port, or the peer's address. Read as big-endian.
         type: u32
         enum: patch-from
         #+ setting: { required: true }
@@ -611,7 +611,8 @@ attribute-sets:
         doc: How many to take then.
         type: u32
         checks: { max: 32 }
-        #+ setting: { required: true, min: 1, value: BITS, help: "how many to take then, up to {max}" }
+        #+ setting: { required: true, min: 1, value: BITS,
+        #+            help: "how many to take then, up to {max}" }
       -
         name: offset
         doc: Where they go, from the start of the template. In bits.
@@ -665,7 +666,8 @@ attribute-sets:
         type: binary
         display-hint: hex
         #+ setting:
-        #+   { form: path, help: "for SRv6: DESTINATION, or DESTINATION,SEGMENT with an SRH; or none" }
+        #+   form: path
+        #+   help: "for SRv6: DESTINATION, or DESTINATION,SEGMENT with an SRH; or none"
       -
         name: patches
         doc: Numbers that are written over parts of the template.
