@@ -13,7 +13,10 @@ from . import provision
 from .guest import Guest
 
 # Mitigations guard against nothing in an emulator, and cost more there than on any real CPU.
-KERNEL_ARGUMENTS = "console=ttyS0 panic=-1 nokaslr mitigations=off tsc=reliable no_timer_check"
+# QEMU 10.0 can abort if one CPU reads a device while another moves the PCI devices' memory, so
+# the guest starts with one CPU, and guest/boot starts the others once its devices are set up.
+KERNEL_ARGUMENTS = ("console=ttyS0 panic=-1 nokaslr mitigations=off tsc=reliable no_timer_check "
+                    "maxcpus=1")
 
 
 def escaped(path: Path) -> str:
