@@ -63,7 +63,6 @@ class Experiment:
 THREE_SENDERS = ("--senders", "3")
 EXPERIMENTS = {
     "flow": Experiment("One flow"),
-    # At this rate an emulated CPU, and not the links, would be the limit of a Clos.
     "fill-fast": Experiment("200 Mb/s, 2 ms RTT", topology="pair", megabits=100, delay_us=1000,
                             least_share=0.85),
     "fill-slow": Experiment("20 Mb/s, 60 ms RTT", megabits=10, delay_us=7500, seconds=10,

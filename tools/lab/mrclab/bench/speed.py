@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from . import Row, contenders, loads, shell, wait_until
-from .contenders import CONTENDERS, Contender
+from .contenders import CONTENDERS, MTU, Contender
 from .loads import Load, Perftest, Writes
 
 MRC = ("rc", "mrc")
@@ -34,7 +34,7 @@ class Trial:
     load: Load
     contenders: tuple[str, ...]
     netem: str = ""
-    mtu: int = contenders.MTU
+    mtu: int = MTU
     # Looks on while the load runs, which ends when it has seen enough.
     watch: Callable[[Contender], Row] | None = None
     # Another trial that this one is judged against.
@@ -42,7 +42,7 @@ class Trial:
 
     @property
     def kernel(self) -> str:
-        """The native kernel has only one CPU, which a load that polls would take from the driver."""
+        """The native kernel has one CPU, which a load that polls would take from the driver."""
         return "stock" if isinstance(self.load, Perftest) else "native"
 
 
