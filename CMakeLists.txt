@@ -42,9 +42,13 @@ endif()
 add_library(mrc_uapi INTERFACE)
 target_include_directories(mrc_uapi INTERFACE include/uapi)
 
-# mrc_add_test(NAME native|guest SOURCE...) makes a test program in build/tests/native,
+# mrc_add_test(NAME host|guest|fixtures SOURCE...) makes a test program in build/tests/host,
 # which runs on this machine, or in build/tests/guest, which runs in the lab.
+# A fixture is a program that a selftest starts.
 function(mrc_add_test name place)
+	if(NOT place MATCHES "^(host|guest|fixtures)$")
+		message(FATAL_ERROR "The test runner would never find ${name} in tests/${place}")
+	endif()
 	add_executable(${name} ${ARGN})
 	set_target_properties(${name} PROPERTIES
 		RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${place})

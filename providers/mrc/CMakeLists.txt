@@ -71,7 +71,7 @@ if(MRC_BUILD_TESTS)
 		LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 	file(GLOB abi_checks CONFIGURE_DEPENDS tests/abi/*.c tests/abi/*.cpp)
-	mrc_add_test(provider native tests/host_test.cpp tests/layout_checks.cpp ${abi_checks})
+	mrc_add_test(provider host tests/host_test.cpp tests/layout_checks.cpp ${abi_checks})
 	target_compile_definitions(provider PRIVATE IBVERBS_VERSION="${IBVERBS_VERSION}"
 		C_COMPILER="${CMAKE_C_COMPILER}" SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
 		LIBRARY_DIR="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" IMPOSTOR="$<TARGET_FILE:impostor>")

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric stock-only
+# lab: kernels=native own-fabric
 #
 # An all-reduce over 8 hosts keeps giving exact sums while a spine fails. Neighbours in the ring
 # are on different leaves, so every step crosses the spines. Each rank checks every iteration.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only
+# lab: kernels=native
 #
 # mrcctl apply and save, against the kernel. Native tests cover the reader.
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric
+# lab: kernels=native,debug own-fabric
 #
 # Two senders overload the switch port that faces a third host.
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only own-fabric
+# lab: kernels=native own-fabric
 # mrcctl top, and mrcctl doctor: each fault is made, found, and mended as the doctor says.
 
 # shellcheck source=tests/selftests/lib.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric
+# lab: kernels=native,debug own-fabric
 #
 # In ib_core's exclusive mode a device belongs to one namespace, which must be its maker's.
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric stock-only
+# lab: kernels=stock own-fabric
 #
 # Data is exact whatever the links do to it. mrcperf checks every byte and
 # completion; each case also proves that its fault happened. The debug kernel

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only own-fabric
+# lab: kernels=native own-fabric
 #
 # The manual's code blocks, taken from its pages and run. The files in guides/
 # supply what the pages take for granted, and check what they promise.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric
+# lab: kernels=native,stock,debug own-fabric
 #
 # The hosts' firewalls and IPsec policies bind MRC as they bind any UDP traffic. Each case that
 # blocks ends with a transfer that works, so that a broken fabric cannot pass for a safe one.
@@ -234,6 +234,18 @@ check_family() {
 	check "$1: ESP carries it in transport mode" is_carried_in_esp transport
 	is_debug_kernel || check "$1: ESP carries it in tunnel mode" is_carried_in_esp tunnel
 }
+
+# Debian's kernel has AppArmor, whose hook is always there. The native kernel runs every case.
+if [ "$MRC_LAB_KERNEL" = stock ]; then
+	for family in IPv4 IPv6; do
+		if [ $family = IPv4 ]; then wire --fabric pair --ipv4; else wire --fabric pair; fi
+		check "$family: without rules, packets skip the IP layer" skips_the_ip_layer
+	done
+	check "drops in postrouting and prerouting stop it" drops_in 0:postrouting 1:prerouting
+	check "a chain is not taken for AppArmor" drops_beside_apparmor
+	finish
+	exit
+fi
 
 wire --fabric pair --ipv4 --mtu 4300
 check_family IPv4

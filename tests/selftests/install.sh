@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only
+# lab: kernels=stock
 #
 # Stage an installation and use it. The guest's copy of the tree is thrown away.
 

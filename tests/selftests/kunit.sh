@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: debug-only
+# lab: kernels=debug
 #
 # Load the KUnit suites, which runs them, and report their cases as flat TAP.
 set -euo pipefail

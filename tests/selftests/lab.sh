@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric stock-only
+# lab: kernels=native own-fabric
 #
 # The lab itself, without the driver: every other result rests on its links
 # doing what was asked. Load can only make a link slower, so rates and delays

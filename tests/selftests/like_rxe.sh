@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only
+# lab: kernels=native
 #
 # usage: like_rxe.sh [FIRST_SEED COUNT]
 #

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric
+# lab: kernels=native,debug own-fabric
 #
 # mrcctl map on an SRv6 fabric. A uSID reads: role, plane and number, so the
 # spine p2s1 is 2201 and the leaf p1l0 is 1100.

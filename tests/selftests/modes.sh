@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric stock-only
+# lab: kernels=native own-fabric
 #
 # Structured EV and SRv6, through stock Linux switches. The lab sets the devices
 # up with `mrcctl apply` alone, as it does for ECMP in perftest.sh and paths.sh.

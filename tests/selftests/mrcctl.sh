@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: kernels=native,debug
 # mrcctl and the netlink family under it, on the default fabric.
 
 here=$(dirname "$0")

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only
+# lab: kernels=stock
 #
 # mrcperf's sweeps and collectives: their results, and what they say when something is wrong.
 # Ranks take turns at the two hosts, so some pairs of them share a device.

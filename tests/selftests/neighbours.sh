@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: own-fabric stock-only
+# lab: kernels=native own-fabric
 #
 # A lost ARP or ND request silences a path until it is repeated, which is longer than the
 # 0.54 s that timeout 14 with 7 retries comes to.

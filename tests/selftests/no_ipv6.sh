@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only own-fabric boot=ipv6.disable=1
+# lab: kernels=native own-fabric boot=ipv6.disable=1
 #
 # A kernel booted without IPv6 still gives every device a link-local GID.
 

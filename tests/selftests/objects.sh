@@ -1,9 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only
+# lab: kernels=stock
 #
 # mrcctl's formats, profiles, EVs and routes at rest: text, JSON, refusals and privilege; and
 # the other programs that read the same things. Later cases use what earlier ones made.
+#
+# The native kernel pads 64-bit netlink attributes, which the ynl client of Linux 6.12 cannot read.
 
 here=$(dirname "$0")
 build=$here/../../build

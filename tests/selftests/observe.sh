@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: kernels=native,debug
 #
 # What the kernel's usual windows show of the driver: rdma(8) and tracepoints.
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: 6.1-only own-fabric
+# lab: kernels=6.1 own-fabric
 #
 # The basic transfers on Linux 6.1, and each thing that drivers/mrc/compat stands in for.
 

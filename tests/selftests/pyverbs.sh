@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only
+# lab: kernels=native
 #
 # rdma-core's own tests, as Debian ships them with pyverbs, on mrc0.
 

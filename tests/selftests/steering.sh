@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: kernels=native,debug
 #
 # What mrcctl sets takes effect on verified traffic, and what it shows of that traffic is true.
 

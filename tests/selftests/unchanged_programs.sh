@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only
+# lab: kernels=stock
 #
 # The verbs example, and perftest behind a library that turns its verbs into libmrc's calls.
 

@@ -36,7 +36,7 @@ add_library(mrc_proto_tests OBJECT ${test_sources})
 target_link_libraries(mrc_proto_tests PUBLIC mrc_proto_headers GTest::gtest_main)
 target_compile_options(mrc_proto_tests PRIVATE -O0 -Wno-sign-compare)
 
-mrc_add_test(proto_test native)
+mrc_add_test(proto_test host)
 target_link_libraries(proto_test PRIVATE mrc_proto_tests mrc_sim mrc_proto_sanitized)
 
 # The same tests, for scripts/coverage.

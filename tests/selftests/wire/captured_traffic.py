@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only own-fabric
+# lab: kernels=native own-fabric
 """Captures transfers between two real devices at both hosts, and audits every packet.
 
 Only switches are impaired, so a host's capture has all that it sent, in that order.

@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: stock-only own-fabric
+# lab: kernels=native own-fabric
 """Holds tshark with our dissector to the scapy decoder, field by field."""
 import contextlib
 import functools

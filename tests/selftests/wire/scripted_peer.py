@@ -1,5 +1,6 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# lab: kernels=native,debug
 """A scripted peer talks to a real QP. Arguments pick the cases whose names contain them."""
 import contextlib
 

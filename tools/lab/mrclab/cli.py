@@ -78,7 +78,7 @@ def build(kernel: str, command: list[str]) -> None:
 
 
 def unwind(caught: int, _frame: object) -> None:
-    """End the guest and remove its files, undisturbed by the second signal that timeout(1) sends."""
+    """End the guest and remove its files, undisturbed by the second signal of timeout(1)."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     sys.exit(128 + caught)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# What the commands share. Native tests link it too.
+# What the commands share. Host tests link it too.
 add_library(mrcctl_base STATIC
 	arguments.cpp
 	gids.cpp
