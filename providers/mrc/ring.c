@@ -23,6 +23,8 @@ int mrcv_ring_alloc(struct mrcv_ring *ring, uint32_t depth, uint32_t slot_size)
 		       -1, 0);
 	if (control == MAP_FAILED)
 		return errno;
+	/* A program may have thousands of rings, which would only swell its core dump. */
+	madvise(control, ring_bytes(&info), MADV_DONTDUMP);
 	info.addr = (uintptr_t)control;
 	*ring = (struct mrcv_ring){
 		.control = control,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The NIC's end of a completion ring. */
 
+#include <linux/iopoll.h>
+
 #include "fixture.h"
 #include "queue/cq.h"
 
@@ -140,11 +142,15 @@ static void solicited_arming_hears_errors_too(struct kunit *test)
 static void a_handler_may_use_its_cq_and_is_not_reentered(struct kunit *test)
 {
 	struct cq_test *t = test->priv;
+	unsigned int heard;
 
 	t->rearmings = DEPTH - 1;
 	mrc_cq_arm(t->cq, false);
 	KUNIT_EXPECT_TRUE(test, push(t, 0, IB_WC_SUCCESS, false));
-	KUNIT_EXPECT_EQ(test, t->notifications, DEPTH);
+	/* Those that fell due meanwhile are left to the CQ's work. */
+	read_poll_timeout(READ_ONCE, heard, heard == DEPTH, 1000, 60 * USEC_PER_SEC, false,
+			  t->notifications);
+	KUNIT_EXPECT_EQ(test, heard, DEPTH);
 	KUNIT_EXPECT_FALSE(test, t->reentered);
 }
 

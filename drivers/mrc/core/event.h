@@ -53,7 +53,7 @@ struct mrc_ev_event {
 
 /**
  * struct mrc_nic_listener - hears from all NICs
- * @ev_changed: in a softirq with no lock held, at most MRC_EV_EVENTS_PER_SECOND times
+ * @ev_changed: must not sleep; no lock is held. It is called at most MRC_EV_EVENTS_PER_SECOND times
  * @probe_answered: in a softirq with no lock held
  * @plane_changed: under the RTNL: added, deleted, denied, allowed, up or down
  * @nic_leaving: after the NIC's last report, without the RTNL. It may sleep, and

@@ -10,6 +10,8 @@
 #define MRC_ENGINE_ENGINE_H
 
 #include "../core/device.h"
+#include "../net/fib.h"
+#include "../proto/op/responder.h"
 #include "../queue/sq.h"
 
 #define MRC_MAX_QPS 16384
@@ -45,32 +47,22 @@ struct mrc_qp_attr {
 	bool ordered;
 };
 
-/* A connection. The members are explained in proto/op and proto/channel. */
+/**
+ * struct mrc_qp_settings - a connection
+ * @ends: its addresses
+ * @choice: profiles to use in place of the route's, or NULL
+ * @dscp: for data, or 0 for the device's
+ * @conn: for both halves. The NIC fills in what it knows itself, here and below.
+ * @req: for the requester, which starts last. The rest is fixed once the responder has.
+ * @rsp: for the responder
+ */
 struct mrc_qp_settings {
-	/* Read by mrc_qp_start_responder(), and not to be changed after it. */
-	struct in6_addr local;
-	struct in6_addr remote;
-	const struct mrc_route *choice; /* or NULL */
-	int local_ifindex; /* of the netdev that has the local address */
-	u32 remote_qpn;
-	u32 rq_psn;
-	u32 caps; /* enum mrc_uapi_qp_caps */
-	u16 pmtu;
-	u16 max_wimm_dest;
-	u8 mpr_dest;
-	u8 dscp; /* for data, or 0 for the device's */
-
-	/* Read by both. */
-	u8 rnr_timer;
-
-	/* Read by mrc_qp_start_requester(). */
-	u32 sq_psn;
-	u16 max_wimm;
-	u8 mpr;
-	u8 timeout;
-	u8 retry_linear;
-	u8 retry_exp;
-	u8 rnr_retry;
+	struct mrc_ends ends;
+	const struct mrc_route *choice;
+	u8 dscp;
+	struct mrc_connection conn;
+	struct mrc_req_config req;
+	struct mrc_rsp_config rsp;
 };
 
 /* The caller serializes these for each QP. A call that fails changes nothing. */

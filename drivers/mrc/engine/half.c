@@ -22,16 +22,14 @@ void mrc_half_init(struct mrc_half *half, struct mrc_qp_common *qp, struct mrc_c
 struct mrc_connection mrc_half_connection(struct mrc_half *half,
 					  const struct mrc_qp_settings *settings)
 {
-	return (struct mrc_connection){
-		.observer = &half->observer,
-		.seed = get_random_u64(),
-		.local_qpn = half->qp->number,
-		.remote_qpn = settings->remote_qpn,
-		.pmtu = settings->pmtu,
-		.ordered = half->qp->attr.ordered,
-		.flow_label = !ipv6_addr_v4mapped(&settings->remote),
-		.dynamic_mpr = settings->caps & MRC_UAPI_QP_DYNAMIC_MPR,
-	};
+	struct mrc_connection conn = settings->conn;
+
+	conn.observer = &half->observer;
+	conn.seed = get_random_u64();
+	conn.local_qpn = half->qp->number;
+	conn.ordered = half->qp->attr.ordered;
+	conn.flow_label = !ipv6_addr_v4mapped(&settings->ends.daddr);
+	return conn;
 }
 
 void mrc_half_stop(struct mrc_half *half)

@@ -127,23 +127,22 @@ void mrc_qp_reset(struct mrc_qp *qp)
 
 int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
 {
-	struct mrc_ends ends = { settings->local, settings->remote, settings->local_ifindex };
 	struct mrc_qp_common *common = &qp->common;
 	struct mrc_peer *peer;
 	int err;
 
-	peer = mrc_peer_get(common->nic, &ends, settings->choice);
+	peer = mrc_peer_get(common->nic, &settings->ends, settings->choice);
 	if (IS_ERR(peer))
 		return PTR_ERR(peer);
 
 	/* Neither half runs yet, so nothing reads these. */
 	common->peer = peer;
-	common->remote_qpn = settings->remote_qpn;
+	common->remote_qpn = settings->conn.remote_qpn;
 	common->flow = *mrc_peer_flow(peer);
 	common->flow.qpn = common->number;
 	common->flow.dscp = settings->dscp;
 
-	err = mrc_flow_check(&common->flow, settings->pmtu);
+	err = mrc_flow_check(&common->flow, settings->conn.pmtu);
 	if (!err)
 		err = mrc_receiver_start(&qp->receiver, settings);
 	if (err) {

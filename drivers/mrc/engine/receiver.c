@@ -336,21 +336,17 @@ void mrc_receiver_cleanup(struct mrc_receiver *receiver)
 
 int mrc_receiver_start(struct mrc_receiver *receiver, const struct mrc_qp_settings *settings)
 {
-	struct mrc_rsp_config config = {
-		.channel.conn = mrc_half_connection(&receiver->half, settings),
-		.channel.first_psn = settings->rq_psn,
-		.channel.mpr = settings->mpr_dest,
-		.channel.service_time = !(settings->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
-		.max_wimm = settings->max_wimm_dest,
-	};
-	void *storage = kvzalloc(mrc_rsp_size(&config), GFP_KERNEL_ACCOUNT);
+	struct mrc_rsp_config config = settings->rsp;
+	void *storage;
 
+	config.channel.conn = mrc_half_connection(&receiver->half, settings);
+	storage = kvzalloc(mrc_rsp_size(&config), GFP_KERNEL_ACCOUNT);
 	if (!storage)
 		return -ENOMEM;
 
 	spin_lock_bh(&receiver->half.lock);
 	receiver->rsp = mrc_rsp_init(storage, &config);
-	mrc_rsp_set_rnr_timer(receiver->rsp, settings->rnr_timer);
+	mrc_rsp_set_rnr_timer(receiver->rsp, settings->req.rnr_timer);
 	receiver->half.planes = U32_MAX;
 	receiver->pressure = 0;
 	spin_unlock_bh(&receiver->half.lock);

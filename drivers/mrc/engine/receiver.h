@@ -3,7 +3,6 @@
 #ifndef MRC_ENGINE_RECEIVER_H
 #define MRC_ENGINE_RECEIVER_H
 
-#include "../proto/op/responder.h"
 #include "../queue/rq.h"
 #include "half.h"
 #include "hold.h"

@@ -111,23 +111,26 @@ static struct sk_buff **build_burst(struct mrc_sender *sender, const struct mrc_
 {
 	const struct mrc_flow *flow = &sender->half.qp->flow;
 	const struct mrc_segment *segment;
+	bool source_lost = false;
 
 	for (segment = burst; segment < burst + count; segment++) {
 		const struct mrc_packet *pkt = &segment->pkt;
-		struct sk_buff *skb = mrc_packet_begin(flow, pkt);
+		bool data = mrc_opcode_has(pkt->opcode, MRC_PKT_DATA);
+		struct sk_buff *skb = data && source_lost ? NULL : mrc_packet_begin(flow, pkt);
 
 		/* To the protocol this is a loss like any other. */
 		if (!skb)
 			continue;
-		if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA)) {
+		if (data) {
 			u32 length = pkt->write.payload_length;
 
 			if (!mrc_sq_gather(&sender->sq, segment->cookie, segment->offset, length,
 					   skb)) {
-				/* The rest of the burst belongs to this message or to later ones. */
-				kfree_skb(skb);
+				/* The burst's other data is of this message or of later ones. */
+				source_lost = true;
 				mrc_req_source_lost(sender->req, segment->cookie);
-				break;
+				kfree_skb(skb);
+				continue;
 			}
 			sender->half.packets++;
 			sender->half.bytes += length;
@@ -310,23 +313,13 @@ void mrc_sender_cleanup(struct mrc_sender *sender)
 int mrc_sender_start(struct mrc_sender *sender, const struct mrc_qp_settings *settings)
 {
 	struct mrc_qp_common *qp = sender->half.qp;
-	struct mrc_req_config config = {
-		.channel.conn = mrc_half_connection(&sender->half, settings),
-		.channel.first_psn = settings->sq_psn,
-		.channel.mpr = settings->mpr,
-		.channel.timeout = settings->timeout,
-		.channel.retry_linear = settings->retry_linear,
-		.channel.retry_exp = settings->retry_exp,
-		.channel.peer_trim_nack = !(settings->caps & MRC_UAPI_QP_PEER_NO_TRIM_NACK),
-		.channel.peer_service_time = !(settings->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
-		.max_messages = qp->attr.sq.ring.mask + 1,
-		.ev_count = mrc_route_max_evs(qp->nic, qp->flow.route),
-		.max_wimm = settings->max_wimm,
-		.rnr_retry = settings->rnr_retry,
-		.rnr_timer = settings->rnr_timer,
-	};
-	void *storage = kvzalloc(mrc_req_size(&config), GFP_KERNEL_ACCOUNT);
+	struct mrc_req_config config = settings->req;
+	void *storage;
 
+	config.channel.conn = mrc_half_connection(&sender->half, settings);
+	config.max_messages = qp->attr.sq.ring.mask + 1;
+	config.ev_count = mrc_route_max_evs(qp->nic, qp->flow.route);
+	storage = kvzalloc(mrc_req_size(&config), GFP_KERNEL_ACCOUNT);
 	if (!storage)
 		return -ENOMEM;
 

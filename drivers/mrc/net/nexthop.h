@@ -49,7 +49,7 @@ u32 mrc_nexthops_planes(struct mrc_nexthops *hops);
 
 /*
  * Both consume @skb, and return 0, MRC_SEND_UNRESOLVED, -ENETUNREACH, or an error of
- * mrc_filter_send(). The first is for a route that does not loop back, and the second
+ * mrc_filter_send(). The first is for next hops that do not loop back, and the second
  * for a destination that has no struct mrc_nexthops.
  */
 int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb);

@@ -2,6 +2,7 @@
 
 #include <kunit/visibility.h>
 
+#include "../compat/compat.h"
 #include "cq.h"
 
 enum arming {
@@ -18,7 +19,8 @@ enum arming {
  * @overflowed: an entry was lost, so no later one is written
  * @notifications_due: calls of @ops->notify that have not been made yet
  * @overflow_due: likewise for @ops->overflowed
- * @calling_back: some CPU is making the calls that are due
+ * @notifying: some CPU is in @ops->notify
+ * @work: makes the notifications that fell due meanwhile
  * @ring: shared with the process
  * @counters: the device's
  * @ops: the owner's callbacks
@@ -31,12 +33,18 @@ struct mrc_cq {
 	bool overflowed;
 	u32 notifications_due;
 	bool overflow_due;
-	bool calling_back;
+	bool notifying;
+	struct mrc_bh_work work;
 	struct mrc_ring ring;
 	struct mrc_counters *counters;
 	const struct mrc_cq_ops *ops;
 	void *owner;
 };
+
+static void cq_work(struct mrc_bh_work *work)
+{
+	mrc_cq_call_back(container_of(work, struct mrc_cq, work));
+}
 
 struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, struct mrc_counters *counters,
 			     const struct mrc_cq_ops *ops, void *owner)
@@ -46,6 +54,7 @@ struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, struct mrc_counters *c
 	if (!cq)
 		return ERR_PTR(-ENOMEM);
 	spin_lock_init(&cq->lock);
+	INIT_WORK(&cq->work, cq_work);
 	cq->ring = *ring;
 	cq->counters = counters;
 	cq->ops = ops;
@@ -56,6 +65,7 @@ EXPORT_SYMBOL_IF_KUNIT(mrc_cq_create);
 
 void mrc_cq_destroy(struct mrc_cq *cq)
 {
+	cancel_work_sync(&cq->work);
 	kfree(cq);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_cq_destroy);
@@ -118,23 +128,30 @@ bool mrc_cq_callback_due(const struct mrc_cq *cq)
 
 void mrc_cq_call_back(struct mrc_cq *cq)
 {
+	bool overflow, notify;
+
 	spin_lock(&cq->lock);
-	/* ib_core promises that a CQ's handler is not reentered, so one CPU calls for all. */
-	while (!cq->calling_back && mrc_cq_callback_due(cq)) {
-		bool notify = cq->notifications_due;
-
-		if (notify)
-			WRITE_ONCE(cq->notifications_due, cq->notifications_due - 1);
-		else
-			WRITE_ONCE(cq->overflow_due, false);
-		cq->calling_back = true;
-		spin_unlock(&cq->lock);
-
-		(notify ? cq->ops->notify : cq->ops->overflowed)(cq->owner);
-
-		spin_lock(&cq->lock);
-		cq->calling_back = false;
+	overflow = cq->overflow_due;
+	WRITE_ONCE(cq->overflow_due, false);
+	/* ib_core promises that a CQ's completion handler never runs twice at once. */
+	notify = cq->notifications_due && !cq->notifying;
+	if (notify) {
+		WRITE_ONCE(cq->notifications_due, cq->notifications_due - 1);
+		cq->notifying = true;
 	}
+	spin_unlock(&cq->lock);
+
+	if (overflow)
+		cq->ops->overflowed(cq->owner);
+	if (!notify)
+		return;
+	cq->ops->notify(cq->owner);
+
+	/* Looping here would let other CPUs keep this one busy for as long as they liked. */
+	spin_lock(&cq->lock);
+	cq->notifying = false;
+	if (cq->notifications_due)
+		queue_work(system_bh_wq, &cq->work);
 	spin_unlock(&cq->lock);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_cq_call_back);

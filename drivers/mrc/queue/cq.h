@@ -10,7 +10,7 @@
 
 struct mrc_cq;
 
-/* Called with bottom halves off and no lock held, and for one CQ never two at once. */
+/* Called with bottom halves off and no lock held. A CQ has one @notify at a time. */
 struct mrc_cq_ops {
 	void (*notify)(void *owner);
 	void (*overflowed)(void *owner);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * A receive queue. It has a lock of its own and knows no QP, so that several can
- * share it. Except for mrc_rq_init(), call with bottom halves off.
+ * A receive queue. It has a lock of its own and knows no QP, as a shared one
+ * needs. Except for mrc_rq_init(), call with bottom halves off.
  */
 #ifndef MRC_QUEUE_RQ_H
 #define MRC_QUEUE_RQ_H
@@ -32,7 +32,7 @@ struct mrc_recv {
 void mrc_rq_init(struct mrc_rq *rq, const struct mrc_ring *ring);
 void mrc_rq_reset(struct mrc_rq *rq);
 
-/* Once this has returned false, the process cannot take its receive back. */
+/* Once this has returned false, the process cannot withdraw that receive. */
 bool mrc_rq_is_empty(struct mrc_rq *rq);
 /* Copies the oldest receive and frees its slot. -EAGAIN if there is none, -EINVAL if corrupt. */
 int mrc_rq_take(struct mrc_rq *rq, struct mrc_recv *recv);

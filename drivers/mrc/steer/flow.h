@@ -9,7 +9,7 @@
 /**
  * struct mrc_flow - what all packets of a conversation share
  * @nic: the sender
- * @hops: to the other end, or NULL to look one up for each packet
+ * @hops: to the other end, or NULL to find the next hop for each packet
  * @ends: its address and the other end's
  * @route: says whether and how to encapsulate
  * @srv6_path: an SRv6 path to take whatever the route says

@@ -162,7 +162,7 @@ static bool is_awaited(const struct outstanding *slot, const struct mrc_frame *f
 	       ipv6_addr_equal(&slot->dest, &frame->saddr);
 }
 
-/* Whether this answers a probe that named its own SRv6 path, and so needed no route. */
+/* Whether this answers a probe that named its own SRv6 path, and so needed no SRv6 route. */
 bool mrc_probe_awaits_wrapped(struct mrc_nic *nic, const struct mrc_arrival *arrival)
 {
 	/* Pairs with get_probes(). */

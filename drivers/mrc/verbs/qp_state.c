@@ -182,58 +182,62 @@ static int check_mrc_attr(struct ib_device *ibdev, const struct mrc_modify_qp_cm
 	return 0;
 }
 
-static struct mrc_qp_settings nic_settings(const struct ib_qp_attr *attr,
-					   const struct mrc_modify_qp_cmd *mrc,
-					   const struct in6_addr *local)
+/* MRC's own attributes override those of verbs, where a program has set both. */
+static struct mrc_tx_config tx_config(const struct ib_qp_attr *attr,
+				      const struct mrc_modify_qp_cmd *mrc)
 {
-	struct mrc_qp_settings settings = {
-		.local = *local,
-		.remote = *gid_addr(&attr->ah_attr.grh.dgid),
-		.remote_qpn = attr->dest_qp_num,
-		.rq_psn = attr->rq_psn,
-		.caps = mrc->caps,
-		.pmtu = ib_mtu_enum_to_int(attr->path_mtu),
-		.max_wimm_dest = mrc->max_wimm_dest,
-		.mpr_dest = mrc->mpr_dest,
-		.dscp = attr->ah_attr.grh.traffic_class >> 2,
-		.rnr_timer = attr->min_rnr_timer,
-		.sq_psn = attr->sq_psn,
-		.max_wimm = mrc->max_wimm,
+	struct mrc_tx_config config = {
+		.first_psn = attr->sq_psn,
 		.mpr = mrc->mpr,
 		.timeout = min((attr->timeout ?: default_attr.timeout) + TIMEOUT_SHIFT,
 			       MRC_MAX_TIMEOUT),
 		.retry_linear = attr->retry_cnt,
-		.rnr_retry = attr->rnr_retry,
+		.peer_trim_nack = !(mrc->caps & MRC_UAPI_QP_PEER_NO_TRIM_NACK),
+		.peer_service_time = !(mrc->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
 	};
 
 	/* To verbs, a timeout of 0 means waiting for ever. */
 	if (mrc->comp_mask & MRC_MODIFY_QP_TIMEOUT)
-		settings.timeout = mrc->timeout;
+		config.timeout = mrc->timeout;
 	else if (!attr->timeout)
-		settings.retry_exp = MRC_RETRY_FOREVER;
+		config.retry_exp = MRC_RETRY_FOREVER;
 
 	if (mrc->comp_mask & MRC_MODIFY_QP_RETRY) {
-		settings.retry_linear = mrc->retry_linear;
-		settings.retry_exp = mrc->retry_exp;
+		config.retry_linear = mrc->retry_linear;
+		config.retry_exp = mrc->retry_exp;
 	}
-	return settings;
+	return config;
 }
 
 static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 		      const struct mrc_modify_qp_cmd *mrc, const struct mrc_route *choice)
 {
-	struct mrc_qp_settings settings = nic_settings(attr, mrc, &qp->local);
+	struct mrc_qp_settings settings = {
+		.ends = { qp->local, *gid_addr(&attr->ah_attr.grh.dgid), qp->local_ifindex },
+		.choice = choice,
+		.dscp = attr->ah_attr.grh.traffic_class >> 2,
+		.conn.remote_qpn = attr->dest_qp_num,
+		.conn.pmtu = ib_mtu_enum_to_int(attr->path_mtu),
+		.conn.dynamic_mpr = mrc->caps & MRC_UAPI_QP_DYNAMIC_MPR,
+		.req.channel = tx_config(attr, mrc),
+		.req.max_wimm = mrc->max_wimm,
+		.req.rnr_retry = attr->rnr_retry,
+		.req.rnr_timer = attr->min_rnr_timer,
+		.rsp.channel.first_psn = attr->rq_psn,
+		.rsp.channel.mpr = mrc->mpr_dest,
+		.rsp.channel.service_time = !(mrc->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
+		.rsp.max_wimm = mrc->max_wimm_dest,
+	};
 	int err;
 
 	if (attr->qp_state == IB_QPS_RTS)
 		return mrc_qp_start_requester(qp->qp, &settings);
 
-	settings.choice = choice;
-	settings.local_ifindex = qp->local_ifindex;
 	err = mrc_qp_start_responder(qp->qp, &settings);
 	if (err)
 		ibdev_dbg(qp->ibqp.device, "cannot connect %pI6c to %pI6c with MTU %u: %pe\n",
-			  &settings.local, &settings.remote, settings.pmtu, ERR_PTR(err));
+			  &settings.ends.saddr, &settings.ends.daddr, settings.conn.pmtu,
+			  ERR_PTR(err));
 	return err;
 }
 
@@ -334,12 +338,12 @@ int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 void mrc_query_mrc_attr(struct mrc_ib_qp *qp, struct mrc_modify_qp_cmd *attr)
 {
-	struct mrc_qp_settings settings;
+	struct mrc_tx_config config;
 
 	guard(mutex)(&qp->lock);
-	settings = nic_settings(&qp->attr, &qp->mrc_attr, &qp->local);
+	config = tx_config(&qp->attr, &qp->mrc_attr);
 	*attr = qp->mrc_attr;
-	attr->timeout = settings.timeout;
-	attr->retry_linear = settings.retry_linear;
-	attr->retry_exp = settings.retry_exp;
+	attr->timeout = config.timeout;
+	attr->retry_linear = config.retry_linear;
+	attr->retry_exp = config.retry_exp;
 }

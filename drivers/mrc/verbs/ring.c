@@ -38,7 +38,7 @@ int mrc_ring_pin(struct mrc_ib_ring *ring, struct ib_device *ibdev,
 	ring->umem = ib_umem_get(ibdev, info->addr,
 				 sizeof(*control) + (size_t)info->slots * info->slot_size,
 				 IB_ACCESS_LOCAL_WRITE);
-	/* A limit of 0 on locked memory has an error of its own, which creating a queue has not. */
+	/* A limit of 0 gives EPERM here, but creating a queue reports ENOMEM for any limit. */
 	if (IS_ERR(ring->umem))
 		return mrc_refuse(ibdev,
 				  PTR_ERR(ring->umem) == -EPERM ? -ENOMEM : PTR_ERR(ring->umem),

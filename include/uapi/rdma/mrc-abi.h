@@ -132,7 +132,7 @@ struct mrc_send_wqe {
 	__u32 reserved;
 };
 
-/* Send slots are whole cache lines. */
+/* The room that a send needs is rounded up to whole cache lines. */
 #define MRC_SEND_SLOT_ALIGN 64
 
 struct mrc_wqe_atomic {
