@@ -11,7 +11,8 @@
  *   ib_core's for a GID table, the listener's for sending
  *   steer->lock, keys->lock, the hold pool's lock, port->address_lock
  *   the lock of either half of a QP, peer->lock
- *   cq->lock, rq->lock, region->lock, probes->lock, port->loopback's, netfilter's,
+ *   rq->lock
+ *   cq->lock, region->lock, probes->lock, port->loopback's, netfilter's,
  *	IPsec's, and those of neighbours, qdiscs and netdevs
  *
  * The callbacks of CQs and QPs, and those of the listener that come from the data

@@ -114,10 +114,10 @@ static enum mrc_task_result take_receive(struct mrc_receiver *receiver)
 	return MRC_TASK_DONE;
 }
 
-static void fail_receive(struct mrc_receiver *receiver, u64 wr_id, enum ib_wc_status status)
+static void fail_receive(struct mrc_receiver *receiver, enum ib_wc_status status)
 {
 	struct mrc_cqe cqe = {
-		.wr_id = wr_id,
+		.wr_id = receiver->recv.wr_id,
 		.qp_num = receiver->half.qp->number,
 		.status = status,
 		.opcode = IB_WC_RECV,
@@ -185,7 +185,7 @@ static void report_failure(struct mrc_receiver *receiver)
 		mrc_half_fail_with_event(&receiver->half, IB_EVENT_QP_ACCESS_ERR);
 		/* As in RC, a receive that was set aside for the message bears its error. */
 		if (receiver->has_recv)
-			fail_receive(receiver, receiver->recv.wr_id, IB_WC_REM_ACCESS_ERR);
+			fail_receive(receiver, IB_WC_REM_ACCESS_ERR);
 		break;
 	default:
 		mrc_half_fail_with_event(&receiver->half, IB_EVENT_QP_FATAL);
@@ -212,17 +212,13 @@ static void discard_held(struct mrc_receiver *receiver)
 	}
 }
 
-/* Flushes every receive, and asks to be told of later ones. */
 void mrc_receiver_flush(struct mrc_receiver *receiver)
 {
-	u32 posted;
-
 	spin_lock(&receiver->half.lock);
 	discard_held(receiver);
 	if (receiver->has_recv)
-		fail_receive(receiver, receiver->recv.wr_id, IB_WC_WR_FLUSH_ERR);
-	for (posted = mrc_rq_begin_flush(&receiver->rq); posted; posted--)
-		fail_receive(receiver, mrc_rq_discard(&receiver->rq), IB_WC_WR_FLUSH_ERR);
+		fail_receive(receiver, IB_WC_WR_FLUSH_ERR);
+	mrc_rq_flush(&receiver->rq, receiver->half.cq, receiver->half.qp->number);
 	mrc_half_unlock(&receiver->half);
 }
 

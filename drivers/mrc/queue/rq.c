@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <kunit/visibility.h>
-#include <linux/errno.h>
-#include <linux/string.h>
 
 #include "rq.h"
 
@@ -14,9 +12,10 @@ EXPORT_SYMBOL_IF_KUNIT(mrc_rq_init);
 
 void mrc_rq_reset(struct mrc_rq *rq)
 {
-	guard(spinlock)(&rq->lock);
+	spin_lock(&rq->lock);
 	mrc_wq_reset(&rq->wq);
 	rq->seen = 0;
+	spin_unlock(&rq->lock);
 }
 
 /* The ring's index is read only when no entry is known, so that the count never falls. */
@@ -29,21 +28,20 @@ static u32 count_receives(struct mrc_rq *rq)
 
 bool mrc_rq_is_empty(struct mrc_rq *rq)
 {
-	guard(spinlock)(&rq->lock);
-	return !count_receives(rq);
-}
-
-int mrc_rq_take(struct mrc_rq *rq, struct mrc_recv *recv)
-{
-	const struct mrc_ring *ring = &rq->wq.ring;
-	const struct mrc_recv_wqe *wqe;
 	u32 count;
 
-	guard(spinlock)(&rq->lock);
-	if (!count_receives(rq))
-		return -EAGAIN;
-	wqe = mrc_ring_slot(ring, rq->wq.retired);
-	count = READ_ONCE(wqe->count);
+	spin_lock(&rq->lock);
+	count = count_receives(rq);
+	spin_unlock(&rq->lock);
+	return !count;
+}
+
+static int copy_receive(struct mrc_rq *rq, struct mrc_recv *recv)
+{
+	const struct mrc_ring *ring = &rq->wq.ring;
+	const struct mrc_recv_wqe *wqe = mrc_ring_slot(ring, rq->wq.retired);
+	u32 count = READ_ONCE(wqe->count);
+
 	if (rq->seen > ring->depth || count > ARRAY_SIZE(recv->sges) ||
 	    sizeof(*wqe) + count * sizeof(struct mrc_sge) > ring->slot_size)
 		return -EINVAL;
@@ -55,23 +53,31 @@ int mrc_rq_take(struct mrc_rq *rq, struct mrc_recv *recv)
 	rq->seen--;
 	return 0;
 }
+
+int mrc_rq_take(struct mrc_rq *rq, struct mrc_recv *recv)
+{
+	int err;
+
+	spin_lock(&rq->lock);
+	err = count_receives(rq) ? copy_receive(rq, recv) : -EAGAIN;
+	spin_unlock(&rq->lock);
+	return err;
+}
 EXPORT_SYMBOL_IF_KUNIT(mrc_rq_take);
 
-u32 mrc_rq_begin_flush(struct mrc_rq *rq)
+void mrc_rq_flush(struct mrc_rq *rq, struct mrc_cq *cq, u32 qpn)
 {
-	guard(spinlock)(&rq->lock);
+	struct mrc_cqe cqe = { .qp_num = qpn, .status = IB_WC_WR_FLUSH_ERR, .opcode = IB_WC_RECV };
+	u32 posted;
+
+	spin_lock(&rq->lock);
 	rq->seen = 0;
-	return mrc_wq_begin_flush(&rq->wq);
-}
+	for (posted = mrc_wq_begin_flush(&rq->wq); posted; posted--) {
+		const struct mrc_recv_wqe *wqe = mrc_ring_slot(&rq->wq.ring, rq->wq.retired);
 
-u64 mrc_rq_discard(struct mrc_rq *rq)
-{
-	const struct mrc_recv_wqe *wqe;
-	u64 wr_id;
-
-	guard(spinlock)(&rq->lock);
-	wqe = mrc_ring_slot(&rq->wq.ring, rq->wq.retired);
-	wr_id = READ_ONCE(wqe->wr_id);
-	mrc_wq_retire(&rq->wq);
-	return wr_id;
+		cqe.wr_id = READ_ONCE(wqe->wr_id);
+		mrc_wq_retire(&rq->wq);
+		mrc_cq_push(cq, &cqe, false);
+	}
+	spin_unlock(&rq->lock);
 }

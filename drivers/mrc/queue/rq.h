@@ -6,9 +6,7 @@
 #ifndef MRC_QUEUE_RQ_H
 #define MRC_QUEUE_RQ_H
 
-#include <linux/spinlock.h>
-
-#include "ring.h"
+#include "cq.h"
 
 /**
  * struct mrc_rq - a receive queue
@@ -37,8 +35,7 @@ bool mrc_rq_is_empty(struct mrc_rq *rq);
 /* Copies the oldest receive and frees its slot. -EAGAIN if there is none, -EINVAL if corrupt. */
 int mrc_rq_take(struct mrc_rq *rq, struct mrc_recv *recv);
 
-/* To flush: call the first, and then the second as often as that says. It returns a wr_id. */
-u32 mrc_rq_begin_flush(struct mrc_rq *rq);
-u64 mrc_rq_discard(struct mrc_rq *rq);
+/* Completes every receive with an error in the name of @qpn, and asks to be told of later ones. */
+void mrc_rq_flush(struct mrc_rq *rq, struct mrc_cq *cq, u32 qpn);
 
 #endif /* MRC_QUEUE_RQ_H */

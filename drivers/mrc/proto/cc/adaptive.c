@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The default congestion control: NSCC with measured parameters.
+ *
+ * NSCC expects to be told the path's RTT and rate. Here the least RTT seen is
+ * the base, and a slow start doubles the window until a queue builds. Each
+ * round trip then sets the greatest window from the rate achieved, which keeps
+ * queues short where nothing marks, as at the sender's own port.
+ */
 #include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/time64.h>

@@ -3,8 +3,9 @@
 #ifndef MRC_PROTO_CC_CC_H
 #define MRC_PROTO_CC_CC_H
 
-#include "adaptive.h"
 #include "nscc.h"
+
+#define MRC_INITIAL_PACKETS 16
 
 struct mrc_cc;
 
@@ -23,6 +24,30 @@ struct mrc_cc_ops {
 };
 
 extern const struct mrc_cc_ops mrc_cc_adaptive;
+
+/**
+ * struct mrc_adaptive - what is measured for NSCC
+ * @round_start: the round ends when a packet sent after this is acknowledged
+ * @round_rtt: the least RTT of the round
+ * @base_time: when the base RTT was last confirmed
+ * @drain_rtt: the least RTT of the rounds of @draining
+ * @ssthresh: slow start doubles the window each round trip up to this; 0 once it has ended
+ * @last_ceiling: what the round before gave for the greatest window
+ * @mark_rate: the recent share of bytes that were marked, of MRC_NSCC_ONE
+ * @draining: rounds left in which the window is held low, to measure the base again
+ * @base_is_full: the base comes from a full packet
+ */
+struct mrc_adaptive {
+	u64 round_start;
+	u64 round_rtt;
+	u64 base_time;
+	u64 drain_rtt;
+	u32 ssthresh;
+	u32 last_ceiling;
+	u32 mark_rate;
+	u8 draining;
+	bool base_is_full;
+};
 
 /**
  * struct mrc_cc - the congestion control of a channel
