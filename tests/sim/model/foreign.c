@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* This is C because the halves' private headers are. */
 #include "foreign.h"
-#include "proto/op/req.h"
-#include "proto/op/rsp.h"
+#include "proto/op/requester_internal.h"
+#include "proto/op/responder_internal.h"
 
 void foreign_leave_room_for_tseth(struct mrc_req *req)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Cuts messages into segments for a channel, and turns its ACKs and NAKs into completions. */
-#include "req.h"
+#include "requester_internal.h"
 
 /* A wait for a receive that has no limit must not keep both ends busy. */
 #define MAX_RNR_BACKOFF (4 * NSEC_PER_MSEC)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Checks a channel's segments as requests, and turns them into placements and completions. */
-#include "rsp.h"
+#include "responder_internal.h"
 
 /* The entries of the ring of held buffers. Most MRC QPs never hold one; see must_hold(). */
 static u32 held_entries(const struct mrc_rx_config *channel)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* The responder's state. The driver sees only responder.h. */
-#ifndef MRC_PROTO_OP_RSP_H
-#define MRC_PROTO_OP_RSP_H
+#ifndef MRC_PROTO_OP_RESPONDER_INTERNAL_H
+#define MRC_PROTO_OP_RESPONDER_INTERNAL_H
 
 #include "../channel/rx.h"
 #include "responder.h"
@@ -58,4 +58,4 @@ struct mrc_rsp {
 	struct mrc_returns returns;
 };
 
-#endif /* MRC_PROTO_OP_RSP_H */
+#endif /* MRC_PROTO_OP_RESPONDER_INTERNAL_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* The requester's state. The driver sees only requester.h. */
-#ifndef MRC_PROTO_OP_REQ_H
-#define MRC_PROTO_OP_REQ_H
+#ifndef MRC_PROTO_OP_REQUESTER_INTERNAL_H
+#define MRC_PROTO_OP_REQUESTER_INTERNAL_H
 
 #include "../channel/tx.h"
 #include "requester.h"
@@ -56,4 +56,4 @@ struct mrc_req {
 	struct mrc_posted ring[];
 };
 
-#endif /* MRC_PROTO_OP_REQ_H */
+#endif /* MRC_PROTO_OP_REQUESTER_INTERNAL_H */
