@@ -42,8 +42,8 @@ std::string clean(std::string_view text)
 			    "this is not valid text: it ends in half a character");
 	while (text.starts_with(byte_order_mark))
 		text.remove_prefix(byte_order_mark.size());
-	if (!padded && text.ends_with('\x1a'))
-		text.remove_suffix(1);
+
+	const size_t last = text.find_last_not_of('\0');
 
 	for (size_t i = 0; i < text.size(); i++) {
 		auto c = static_cast<unsigned char>(text[i]);
@@ -52,6 +52,8 @@ std::string clean(std::string_view text)
 		// With padding, only a byte with nothing but zeros beside it is a whole character.
 		if (padded && (!c || !i || text[i - 1] || (!rest.empty() && rest[0]))) {
 			result += text[i];
+		} else if (c == '\x1a' && i == last) {
+			result += '\n'; // DOS ended a file so
 		} else if (c < ' ' && c != '\t' && c != '\n' && c != '\r') {
 			throw Error(line_at_end(result),
 				    fmt::format("control character {:#04x}: this is not text", c));

@@ -149,7 +149,8 @@ TEST(Reader, EncodingsAndLineEndsDoNotMatter)
 	for (const std::string &text :
 	     { "\xef\xbb\xbf" + sample, crlf, replaced(sample, "\n", "\r"), crlf + "\x1a",
 	       "\xff\xfe" + widened(crlf, 2, false), "\xfe\xff" + widened(crlf, 2, true),
-	       widened(sample, 2, false), widened(sample, 4, false), widened(sample, 4, true),
+	       widened(crlf + "\x1a", 2, false), widened(sample, 2, false),
+	       widened(sample, 4, false), widened(sample, 4, true),
 	       "# caf\xe9\n---\n" + sample + "---\n", replaced(sample, "\n", " \t\n\n"),
 	       sample.substr(0, sample.size() - 1) })
 		EXPECT_EQ(meaning(text), clean);
