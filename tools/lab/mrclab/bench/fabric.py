@@ -8,7 +8,8 @@ from pathlib import Path
 from . import NOT_DRAINED, Row, ipv4_gid, shell, wait_until
 from .experiments import EXPERIMENTS, MESSAGES, WARM_UP_SECONDS, Experiment
 
-GATEWAY = "169.254.0.1"
+# It must not be one of the addresses that the lab gives a host's links.
+GATEWAY = "169.254.1.1"
 DRAIN_SECONDS = 5
 # rxe has no congestion control and expects a lossless fabric, so its queues get room for this.
 RXE_WINDOW = 128
