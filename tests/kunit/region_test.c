@@ -212,21 +212,21 @@ static void a_new_registration_revokes_the_old(struct kunit *test)
 static void the_owner_changes_a_key_without_sleeping(struct kunit *test)
 {
 	struct region_test *t = test->priv;
-	struct mrc_span old = span_at(t, 0, 1), new = old;
+	struct mrc_span old = span_at(t, 0, 1), changed = old;
 
-	new.key ^= 0xff;
+	changed.key ^= 0xff;
 	local_bh_disable();
 	mrc_region_invalidate(t->region);
 	local_bh_enable();
 	KUNIT_EXPECT_FALSE(test, write(t, old));
 
 	local_bh_disable();
-	mrc_region_bind(t->region, (u8) new.key, &t->attr);
+	mrc_region_bind(t->region, (u8)changed.key, &t->attr);
 	local_bh_enable();
-	KUNIT_EXPECT_EQ(test, mrc_region_key(t->region), new.key);
+	KUNIT_EXPECT_EQ(test, mrc_region_key(t->region), changed.key);
 	KUNIT_EXPECT_FALSE(test, write(t, old));
 	KUNIT_EXPECT_EQ(test, bytes_changed(t), 0);
-	KUNIT_EXPECT_TRUE(test, write(t, new));
+	KUNIT_EXPECT_TRUE(test, write(t, changed));
 }
 
 static struct kunit_case cases[] = {

@@ -19,8 +19,7 @@ static void deliver_ev_events(struct mrc_bh_work *work)
 	struct llist_node *oldest = llist_reverse_order(llist_del_all(&events->queue));
 	struct queued_event *queued, *next;
 
-	llist_for_each_entry_safe(queued, next, oldest, link)
-	{
+	llist_for_each_entry_safe(queued, next, oldest, link) {
 		mrc_listener->ev_changed(events->nic, &queued->event);
 		kfree(queued);
 	}

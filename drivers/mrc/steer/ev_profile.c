@@ -270,7 +270,7 @@ int mrc_nic_set_ev_profile(struct mrc_nic *nic, const struct mrc_ev_profile_attr
 
 	profile = to_ev_profile(mrc_profile_find(&nic->steer->ev_profiles, attr->id));
 	if (profile) {
-		/* QPs have sized their pools of EVs by these, and routes were checked against them. */
+		/* QPs have sized their EV pools by these, and routes were checked on them. */
 		if (profile->base.online && attr->online &&
 		    (attr->mode != profile->attr.mode || attr->format != profile->attr.format ||
 		     attr->count != profile->attr.count)) {

@@ -120,8 +120,9 @@ int mrc_nic_set_format(struct mrc_nic *nic, const struct mrc_format_attr *attr,
 
 	guard(mutex)(&nic->steer->lock);
 	format = to_format(mrc_profile_find(&nic->steer->formats, attr->id));
-	err = mrc_profile_check_set(&nic->steer->formats, "format", attr->id, attr->online, extack) ?:
-		      check_format_attr(format, attr, extack);
+	err = mrc_profile_check_set(&nic->steer->formats, "format", attr->id, attr->online, extack);
+	if (!err)
+		err = check_format_attr(format, attr, extack);
 	if (err)
 		return err;
 
