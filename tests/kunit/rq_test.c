@@ -31,16 +31,26 @@ static struct rq_test *post_one(struct kunit *test, u32 count)
 	return t;
 }
 
+static int take(struct rq_test *t)
+{
+	int err;
+
+	local_bh_disable();
+	err = mrc_rq_take(&t->rq, &t->recv);
+	local_bh_enable();
+	return err;
+}
+
 static void a_receive_is_copied_whole_and_its_slot_freed(struct kunit *test)
 {
 	struct rq_test *t = post_one(test, SGES);
 
-	KUNIT_ASSERT_EQ(test, mrc_rq_take(&t->rq, &t->recv), 0);
+	KUNIT_ASSERT_EQ(test, take(t), 0);
 	KUNIT_EXPECT_EQ(test, t->control.consumer, 1);
 	KUNIT_EXPECT_EQ(test, t->recv.wr_id, 7);
 	KUNIT_EXPECT_EQ(test, t->recv.sge_count, SGES);
 	KUNIT_EXPECT_MEMEQ(test, t->recv.sges, t->slots[0].sges, sizeof(t->slots[0].sges));
-	KUNIT_EXPECT_EQ(test, mrc_rq_take(&t->rq, &t->recv), -EAGAIN);
+	KUNIT_EXPECT_EQ(test, take(t), -EAGAIN);
 }
 
 static void a_list_that_overruns_its_slot_is_refused(struct kunit *test)
@@ -51,7 +61,7 @@ static void a_list_that_overruns_its_slot_is_refused(struct kunit *test)
 	for (i = 0; i < ARRAY_SIZE(counts); i++) {
 		struct rq_test *t = post_one(test, counts[i]);
 
-		KUNIT_EXPECT_EQ(test, mrc_rq_take(&t->rq, &t->recv), -EINVAL);
+		KUNIT_EXPECT_EQ(test, take(t), -EINVAL);
 		KUNIT_EXPECT_EQ(test, t->control.consumer, 0);
 	}
 }
