@@ -29,6 +29,9 @@ names() {
 	run_map count 5
 	json=$(mrcctl -j map mrc0 count 1 timeout 100ms) || true
 	mrc-fabric restore "$2"
+	# A neighbour request that the fault swallowed is repeated only a second later. Until then
+	# the host would drop the next case's probes.
+	wait_until mrcctl map mrc0 count 1 >/dev/null
 	jq -e 'map(.loss) | max == 1' <<<"$json"
 	assert_match "$faults" "^dev mrc0 $3 state dead loss 100% sent 5 received 0${4:+ $4}\$"
 }
