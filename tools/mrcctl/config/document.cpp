@@ -48,9 +48,11 @@ std::string clean(std::string_view text)
 	for (size_t i = 0; i < text.size(); i++) {
 		auto c = static_cast<unsigned char>(text[i]);
 		std::string_view rest = text.substr(i + 1);
+		int zeros = (i && !text[i - 1]) + (rest.empty() || !rest[0]);
 
-		// With padding, only a byte with nothing but zeros beside it is a whole character.
-		if (padded && (!c || !i || text[i - 1] || (!rest.empty() && rest[0]))) {
+		// With padding, a byte between two zeros is a whole character. For a CR, one zero
+		// will do: if it were missed, a comment would swallow the next line.
+		if (padded && (!c || zeros < (c == '\r' ? 1 : 2))) {
 			result += text[i];
 		} else if (c == '\x1a' && i == last) {
 			result += '\n'; // DOS ended a file so

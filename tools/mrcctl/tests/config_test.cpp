@@ -163,6 +163,9 @@ TEST(Reader, EncodingsAndLineEndsDoNotMatter)
 	EXPECT_EQ(meaning("\xff\xfe" + widened("#", 2, false) + "\x14\x04\x0d\x04" +
 			  widened("\n" + sample, 2, false)),
 		  clean);
+	EXPECT_EQ(meaning("\xff\xfe" + widened("#", 2, false) + "\x14\x04" +
+			  widened(replaced("\n" + sample, "\n", "\r"), 2, false)),
+		  clean);
 }
 
 TEST(Reader, SpellingsDoNotMatter)
