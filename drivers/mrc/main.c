@@ -10,7 +10,7 @@ static int __init mrc_init(void)
 {
 	int err;
 
-	err = mrc_core_init(&mrc_admin_listener);
+	err = mrc_core_init(&mrc_admin_listener, mrc_admin_default_wire());
 	if (err)
 		return err;
 

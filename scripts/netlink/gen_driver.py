@@ -40,8 +40,7 @@ def settings_functions(set_name: str, driver: Node) -> Iterator[Function]:
            [*put, "return 0;"])
     yield (f"int mrc_nl_get_{set_name}_settings(struct nlattr **attrs, {item}, "
            "struct netlink_ext_ack *extack)", [*get, "return 0;"])
-    # A device is not made through this family, so the driver gives it its defaults.
-    if defaults and set_name != "dev":
+    if defaults:
         yield f"void mrc_nl_set_{set_name}_defaults({item})", defaults
 
 

@@ -16,7 +16,7 @@ inline QpConfig choose_config(Input &input)
 		 .first_psn = (0U - input.between(0, 255)) & MRC_PSN_MASK,
 		 .pmtu = static_cast<u16>(256 << input.between(0, 4)),
 		 .mpr = input.one_of<u8>({ 1, 2, 3, MRC_DEFAULT_MPR, MRC_MAX_MPR }),
-		 .max_wimm = input.one_of<u16>({ MRC_DEFAULT_WIMM, 1, 2, MRC_MAX_WIMM }),
+		 .max_wimm = input.one_of<u16>({ 32, 1, 2, MRC_MAX_WIMM }),
 		 .max_messages = 1U << input.between(0, 8),
 		 .ev_count = input.one_of<u16>({ 16, 0, 1, 3, 1100 }),
 		 .planes = first_planes(input.one_of({ 2, 1, 4, MRC_MAX_PLANES })),

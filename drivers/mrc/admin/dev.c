@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Devices and their wire settings. */
 
+#include "admin.h"
 #include "family.h"
-
-static const u16 dscp_attrs[MRC_CLASS_COUNT] = {
-	[MRC_CLASS_NO_TRIM] = MRC_A_DEV_DSCP_NO_TRIM,
-	[MRC_CLASS_TRIMMABLE] = MRC_A_DEV_DSCP_TRIMMABLE,
-	[MRC_CLASS_RETRANSMIT] = MRC_A_DEV_DSCP_RETRANSMIT,
-	[MRC_CLASS_TRIMMED] = MRC_A_DEV_DSCP_TRIMMED,
-	[MRC_CLASS_TRIMMED_LASTHOP] = MRC_A_DEV_DSCP_TRIMMED_LASTHOP,
-	[MRC_CLASS_CONTROL] = MRC_A_DEV_DSCP_CONTROL,
-};
 
 static const struct {
 	u16 attr;
@@ -22,6 +14,14 @@ static const struct {
 	{ MRC_A_DEV_MSN_FROM_ZERO, MRC_INTEROP_MSN_FROM_ZERO },
 	{ MRC_A_DEV_CHECK_CONTROL_PKEY, MRC_INTEROP_CHECK_CONTROL_PKEY },
 };
+
+struct mrc_wire_settings mrc_admin_default_wire(void)
+{
+	struct mrc_wire_settings wire = {};
+
+	mrc_nl_set_dev_defaults(&wire);
+	return wire;
+}
 
 static u32 plane_mask(const struct mrc_nic *nic)
 {
@@ -41,9 +41,6 @@ static int fill_wire(struct sk_buff *skb, const struct mrc_nic *nic)
 	unsigned int i;
 
 	mrc_nic_get_wire(nic, &wire);
-	for (i = 0; i < MRC_CLASS_COUNT; i++)
-		if (nla_put_u32(skb, dscp_attrs[i], wire.dscp[i]))
-			return -EMSGSIZE;
 	for (i = 0; i < ARRAY_SIZE(switches); i++)
 		if (nla_put_u32(skb, switches[i].attr, !!(wire.interop & switches[i].bit)))
 			return -EMSGSIZE;
@@ -92,9 +89,6 @@ int mrc_nl_dev_set_doit(struct sk_buff *skb, struct genl_info *info)
 	unsigned int i;
 
 	mrc_nic_get_wire(nic, &wire);
-	for (i = 0; i < MRC_CLASS_COUNT; i++)
-		if (info->attrs[dscp_attrs[i]])
-			wire.dscp[i] = nla_get_u32(info->attrs[dscp_attrs[i]]);
 	for (i = 0; i < ARRAY_SIZE(switches); i++) {
 		if (mrc_nl_number(info->attrs[switches[i].attr], wire.interop & switches[i].bit))
 			wire.interop |= switches[i].bit;

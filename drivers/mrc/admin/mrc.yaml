@@ -84,9 +84,14 @@ attribute-sets:
     #+ help-column: 27
     #+ driver:
     #+   struct: mrc_wire_settings
-    #+   by-hand: [ dscp-no-trim, dscp-trimmable, dscp-retransmit, dscp-trimmed,
-    #+              dscp-trimmed-lasthop, dscp-control, port-high, sender-first,
-    #+              bitmap-msb-first, msn-from-zero, check-control-pkey ]
+    #+   members:
+    #+     dscp-no-trim: dscp[MRC_CLASS_NO_TRIM]
+    #+     dscp-trimmable: dscp[MRC_CLASS_TRIMMABLE]
+    #+     dscp-retransmit: dscp[MRC_CLASS_RETRANSMIT]
+    #+     dscp-trimmed: dscp[MRC_CLASS_TRIMMED]
+    #+     dscp-trimmed-lasthop: dscp[MRC_CLASS_TRIMMED_LASTHOP]
+    #+     dscp-control: dscp[MRC_CLASS_CONTROL]
+    #+   by-hand: [ port-high, sender-first, bitmap-msb-first, msn-from-zero, check-control-pkey ]
     attributes:
       -
         name: name
@@ -215,6 +220,7 @@ attribute-sets:
         checks:
           min: 1
           max: 1024
+        # MRC asks no device to take more than 32 at once.
         #+ setting: { default: 32, heading: "",
         #+            help: "WriteIMMs in flight, {min} to {max}, for QPs that set none" }
   -

@@ -18,6 +18,18 @@ int mrc_nl_put_dev_settings(struct sk_buff *skb, const struct mrc_wire_settings 
 {
 	if (nla_put_u32(skb, MRC_A_DEV_UDP_PORT, item->udp_port))
 		return -EMSGSIZE;
+	if (nla_put_u32(skb, MRC_A_DEV_DSCP_NO_TRIM, item->dscp[MRC_CLASS_NO_TRIM]))
+		return -EMSGSIZE;
+	if (nla_put_u32(skb, MRC_A_DEV_DSCP_TRIMMABLE, item->dscp[MRC_CLASS_TRIMMABLE]))
+		return -EMSGSIZE;
+	if (nla_put_u32(skb, MRC_A_DEV_DSCP_RETRANSMIT, item->dscp[MRC_CLASS_RETRANSMIT]))
+		return -EMSGSIZE;
+	if (nla_put_u32(skb, MRC_A_DEV_DSCP_TRIMMED, item->dscp[MRC_CLASS_TRIMMED]))
+		return -EMSGSIZE;
+	if (nla_put_u32(skb, MRC_A_DEV_DSCP_TRIMMED_LASTHOP, item->dscp[MRC_CLASS_TRIMMED_LASTHOP]))
+		return -EMSGSIZE;
+	if (nla_put_u32(skb, MRC_A_DEV_DSCP_CONTROL, item->dscp[MRC_CLASS_CONTROL]))
+		return -EMSGSIZE;
 	if (nla_put_u32(skb, MRC_A_DEV_MAX_WIMM, item->max_wimm))
 		return -EMSGSIZE;
 	return 0;
@@ -27,9 +39,32 @@ int mrc_nl_get_dev_settings(struct nlattr **attrs, struct mrc_wire_settings *ite
 {
 	if (attrs[MRC_A_DEV_UDP_PORT])
 		item->udp_port = nla_get_u32(attrs[MRC_A_DEV_UDP_PORT]);
+	if (attrs[MRC_A_DEV_DSCP_NO_TRIM])
+		item->dscp[MRC_CLASS_NO_TRIM] = nla_get_u32(attrs[MRC_A_DEV_DSCP_NO_TRIM]);
+	if (attrs[MRC_A_DEV_DSCP_TRIMMABLE])
+		item->dscp[MRC_CLASS_TRIMMABLE] = nla_get_u32(attrs[MRC_A_DEV_DSCP_TRIMMABLE]);
+	if (attrs[MRC_A_DEV_DSCP_RETRANSMIT])
+		item->dscp[MRC_CLASS_RETRANSMIT] = nla_get_u32(attrs[MRC_A_DEV_DSCP_RETRANSMIT]);
+	if (attrs[MRC_A_DEV_DSCP_TRIMMED])
+		item->dscp[MRC_CLASS_TRIMMED] = nla_get_u32(attrs[MRC_A_DEV_DSCP_TRIMMED]);
+	if (attrs[MRC_A_DEV_DSCP_TRIMMED_LASTHOP])
+		item->dscp[MRC_CLASS_TRIMMED_LASTHOP] = nla_get_u32(attrs[MRC_A_DEV_DSCP_TRIMMED_LASTHOP]);
+	if (attrs[MRC_A_DEV_DSCP_CONTROL])
+		item->dscp[MRC_CLASS_CONTROL] = nla_get_u32(attrs[MRC_A_DEV_DSCP_CONTROL]);
 	if (attrs[MRC_A_DEV_MAX_WIMM])
 		item->max_wimm = nla_get_u32(attrs[MRC_A_DEV_MAX_WIMM]);
 	return 0;
+}
+
+void mrc_nl_set_dev_defaults(struct mrc_wire_settings *item)
+{
+	item->udp_port = 4791;
+	item->dscp[MRC_CLASS_TRIMMABLE] = 26;
+	item->dscp[MRC_CLASS_RETRANSMIT] = 27;
+	item->dscp[MRC_CLASS_TRIMMED] = 49;
+	item->dscp[MRC_CLASS_TRIMMED_LASTHOP] = 50;
+	item->dscp[MRC_CLASS_CONTROL] = 48;
+	item->max_wimm = 32;
 }
 
 int mrc_nl_put_format_settings(struct sk_buff *skb, const struct mrc_format_attr *item)

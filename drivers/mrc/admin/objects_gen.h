@@ -12,6 +12,7 @@ extern const struct mrc_nl_object mrc_nl_qp_object;
 
 int mrc_nl_put_dev_settings(struct sk_buff *skb, const struct mrc_wire_settings *item);
 int mrc_nl_get_dev_settings(struct nlattr **attrs, struct mrc_wire_settings *item, struct netlink_ext_ack *extack);
+void mrc_nl_set_dev_defaults(struct mrc_wire_settings *item);
 int mrc_nl_put_format_settings(struct sk_buff *skb, const struct mrc_format_attr *item);
 int mrc_nl_get_format_settings(struct nlattr **attrs, struct mrc_format_attr *item, struct netlink_ext_ack *extack);
 void mrc_nl_set_format_defaults(struct mrc_format_attr *item);

@@ -8,17 +8,9 @@
 #include "../net/buffer.h"
 #include "../net/crc.h"
 #include "../net/filter.h"
-#include "../proto/connection.h"
 #include "device.h"
 
-#define DEFAULT_UDP_PORT 4791
-
-/* MRC names its traffic classes and leaves their numbers open. */
-static const u8 default_dscp[MRC_CLASS_COUNT] = {
-	[MRC_CLASS_NO_TRIM] = 0,  [MRC_CLASS_TRIMMABLE] = 26,	    [MRC_CLASS_RETRANSMIT] = 27,
-	[MRC_CLASS_TRIMMED] = 49, [MRC_CLASS_TRIMMED_LASTHOP] = 50, [MRC_CLASS_CONTROL] = 48,
-};
-
+static struct mrc_wire_settings default_wire;
 static LIST_HEAD(nics);
 static u32 last_index;
 
@@ -83,9 +75,9 @@ struct mrc_nic *mrc_nic_alloc(struct net_device *netdev, const char *name,
 		return NULL;
 	}
 	mrc_port_init(&nic->port, netdev, port_ops);
-	nic->port.udp_port = DEFAULT_UDP_PORT;
-	nic->max_wimm = MRC_DEFAULT_WIMM;
-	memcpy(nic->dscp, default_dscp, sizeof(nic->dscp));
+	nic->port.udp_port = default_wire.udp_port;
+	nic->max_wimm = default_wire.max_wimm;
+	memcpy(nic->dscp, default_wire.dscp, sizeof(nic->dscp));
 	mrc_event_queue_init(&nic->ev_events, nic);
 	INIT_LIST_HEAD(&nic->link);
 	nic->name = name;
@@ -217,7 +209,7 @@ static struct notifier_block netdev_notifier = {
 	.notifier_call = nic_netdev_event,
 };
 
-int mrc_core_init(const struct mrc_nic_listener *listener)
+int mrc_core_init(const struct mrc_nic_listener *listener, struct mrc_wire_settings defaults)
 {
 	int err = mrc_buffers_init();
 
@@ -225,6 +217,7 @@ int mrc_core_init(const struct mrc_nic_listener *listener)
 		return err;
 	mrc_crc_init();
 	mrc_listener = listener;
+	default_wire = defaults;
 
 	err = register_netdevice_notifier(&netdev_notifier);
 	if (err) {

@@ -24,8 +24,6 @@
 #include "../net/port.h"
 #include "event.h"
 
-#define MRC_MAX_DSCP 63
-
 /* The other reading of each point on which MRC 1.0 is unclear. */
 enum mrc_interop {
 	/* In echoes and Structured EVs, the UDP source port is the high half. */
@@ -117,7 +115,7 @@ struct mrc_nic {
 };
 
 /* Without the RTNL; before the first NIC is made and after the last has gone. */
-int mrc_core_init(const struct mrc_nic_listener *listener);
+int mrc_core_init(const struct mrc_nic_listener *listener, struct mrc_wire_settings defaults);
 void mrc_core_exit(void);
 
 /*

@@ -5,8 +5,6 @@
 
 #include "device.h"
 
-#define KNOWN_INTEROP (MRC_INTEROP_CHECK_CONTROL_PKEY * 2 - 1)
-
 void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire)
 {
 	ASSERT_RTNL();
@@ -17,25 +15,14 @@ void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire)
 	memcpy(wire->dscp, nic->dscp, sizeof(wire->dscp));
 }
 
+/* The family's policy has checked the range of each setting. */
 static int check_wire(const struct mrc_wire_settings *wire, struct netlink_ext_ack *extack)
 {
 	unsigned int i;
 
-	if (wire->interop & ~KNOWN_INTEROP) {
-		NL_SET_ERR_MSG(extack, "unknown interoperability switch");
-		return -EINVAL;
-	}
-	if (!wire->udp_port) {
-		NL_SET_ERR_MSG(extack, "the UDP port cannot be 0");
-		return -EINVAL;
-	}
 	for (i = 0; i < MRC_CLASS_COUNT; i++) {
 		u8 dscp = wire->dscp[i];
 
-		if (dscp > MRC_MAX_DSCP) {
-			NL_SET_ERR_MSG_FMT(extack, "a DSCP is at most %u", MRC_MAX_DSCP);
-			return -ERANGE;
-		}
 		if (i != MRC_CLASS_TRIMMED && i != MRC_CLASS_TRIMMED_LASTHOP &&
 		    (dscp == wire->dscp[MRC_CLASS_TRIMMED] ||
 		     dscp == wire->dscp[MRC_CLASS_TRIMMED_LASTHOP])) {

@@ -22,7 +22,6 @@
 #define MRC_DEFAULT_MPR 8
 #define MRC_MAX_WIMM 1024
 /* MRC asks no device to take more than 32 WriteIMMs at once, but some peers send 128. */
-#define MRC_DEFAULT_WIMM 32
 #define MRC_DEFAULT_WIMM_DEST 128
 
 /* A message of up to this many bytes becomes visible in the order of its addresses. */

@@ -74,8 +74,6 @@ static const char *probe_fault(struct mrc_nic *nic, const struct mrc_probe_attr 
 	if (attr->path_bytes && (ipv4 || (attr->path_bytes != sizeof(struct in6_addr) &&
 					  attr->path_bytes != MRC_EV_BYTES)))
 		return "an SRv6 path has 16 or 32 bytes, and leads to an IPv6 address";
-	if (attr->dscp > MRC_MAX_DSCP)
-		return "a DSCP is at most " __stringify(MRC_MAX_DSCP);
 
 	*source = attr->source;
 	if (ipv6_addr_any(source) && !mrc_port_choose_address(&nic->port, &attr->dest, source))

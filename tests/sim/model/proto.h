@@ -117,7 +117,7 @@ struct QpConfig {
 	u32 first_psn = 0x100;
 	u16 pmtu = 4096;
 	u8 mpr = MRC_DEFAULT_MPR;
-	u16 max_wimm = MRC_DEFAULT_WIMM;
+	u16 max_wimm = 32; // A device's default.
 	u32 max_messages = 128;
 	u16 ev_count = 0;
 	u32 planes = first_planes(MRC_MAX_PLANES); // those that it may use
