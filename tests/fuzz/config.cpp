@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "plan.h"
+#include "settings.h"
 
 using namespace mrcctl::config;
 
@@ -24,7 +25,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *bytes, size_t size)
 	for (size_t i = 0; i < config.size(); i++) {
 		if (!plan(config[i], again[i], {}).empty())
 			throw std::logic_error("a saved file calls for changes:\n" + saved);
-		plan(default_device(), config[i], {});
+		plan(Device(mrcctl::defaults_of<mrcnl_dev>()), config[i], {});
 		plan(config[i], config[(i + 1) % config.size()], {});
 	}
 	return 0;
