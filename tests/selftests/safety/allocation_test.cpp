@@ -369,6 +369,10 @@ TEST_F(Allocations, OfEachQuestion)
 // The driver's chances come first. Thousands of ib_core's follow, for each namespace's sysfs files.
 TEST_F(Allocations, OfADevice)
 {
+	// A failed radix_tree_insert() leaves empty nodes behind, which ib_uverbs never frees.
+	const std::string radix_nodes = "/sys/kernel/slab/radix_tree_node/failslab";
+
+	write_number(radix_nodes, 0);
 	must(rig.delete_device());
 	fail_each(
 		"a device", [&] { return request([&] { return rig.add_device(); }); },
@@ -383,6 +387,7 @@ TEST_F(Allocations, OfADevice)
 				shell("rdma link delete " + name);
 		},
 		48);
+	write_number(radix_nodes, 1);
 	must(rig.add_device());
 }
 
