@@ -6,7 +6,7 @@
 
 void foreign_leave_room_for_tseth(struct mrc_req *req)
 {
-	const struct mrc_tx_config *channel = &req->config.channel;
+	const struct mrc_tx_config *channel = &req->tx.config;
 
 	req->empty_size += MRC_TSETH_LEN;
 	mrc_cc_init(&req->cc, channel->conn.observer, mrc_cc_mtu(&req->cc) + MRC_TSETH_LEN,

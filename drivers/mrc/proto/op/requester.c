@@ -8,7 +8,7 @@
 
 static struct mrc_posted *message_at(struct mrc_req *req, u32 number)
 {
-	return &req->ring[number & (req->config.max_messages - 1)];
+	return &req->ring[number & (req->max_messages - 1)];
 }
 
 static u32 write_size(const struct mrc_req *req, u32 payload, bool has_imm)
@@ -28,7 +28,10 @@ struct mrc_req *mrc_req_init(void *storage, const struct mrc_req_config *config)
 	struct mrc_req *req = storage;
 	u8 *rest = (u8 *)&req->ring[config->max_messages];
 
-	req->config = *config;
+	req->max_messages = config->max_messages;
+	req->max_wimm = config->max_wimm;
+	req->rnr_retry = config->rnr_retry;
+	req->rnr_timer = config->rnr_timer;
 	req->empty_size = MRC_NOMINAL_HEADER + MRC_UDP_LEN + MRC_BTH_LEN +
 			  mrc_opcodes[MRC_OP_WRITE_ONLY].headers + MRC_ICRC_LEN;
 	mrc_cc_init(&req->cc, channel->conn.observer, write_size(req, channel->conn.pmtu, true),
@@ -58,12 +61,11 @@ void mrc_req_post(struct mrc_req *req, const struct mrc_message *message)
 /* The size of the next message's first segment, or 0 if there is none that may start. */
 static __always_inline u32 next_message_size(const struct mrc_req *req)
 {
-	const struct mrc_posted *message =
-		&req->ring[req->started & (req->config.max_messages - 1)];
-	u32 pmtu = req->config.channel.conn.pmtu;
+	const struct mrc_posted *message = &req->ring[req->started & (req->max_messages - 1)];
+	u32 pmtu = req->tx.config.conn.pmtu;
 
 	if (req->started == req->posted || (message->fenced && req->acked != req->started) ||
-	    (message->has_imm && req->wimm_inflight >= req->config.max_wimm))
+	    (message->has_imm && req->wimm_inflight >= req->max_wimm))
 		return 0;
 	return message->length > pmtu ? req->empty_size + pmtu :
 					write_size(req, message->length, message->has_imm);
@@ -78,7 +80,7 @@ static void start_message(struct mrc_req *req, u64 now, u32 first_size)
 			       .last_size = first_size,
 			       .prompt = message->signaled,
 			       .may_stall = message->has_imm };
-	u32 pmtu = req->config.channel.conn.pmtu;
+	u32 pmtu = req->tx.config.conn.pmtu;
 
 	if (message->length > pmtu) {
 		run.count += (message->length - 1) / pmtu;
@@ -104,7 +106,7 @@ static void describe_write(struct mrc_req *req, struct mrc_segment *segment)
 {
 	const struct mrc_posted *message = message_at(req, segment->cookie);
 	struct mrc_packet *pkt = &segment->pkt;
-	u32 pmtu = req->config.channel.conn.pmtu;
+	u32 pmtu = req->tx.config.conn.pmtu;
 	u32 offset = ((pkt->psn - message->first) & MRC_PSN_MASK) * pmtu;
 	u32 payload = min(message->length - offset, pmtu);
 	bool last = offset + payload == message->length, has_imm = last && message->has_imm;
@@ -148,7 +150,7 @@ bool mrc_req_blocked(const struct mrc_req *req)
 {
 	if (!mrc_tx_is_busy(&req->tx))
 		return false;
-	return req->posted - req->acked == req->config.max_messages ||
+	return req->posted - req->acked == req->max_messages ||
 	       mrc_tx_blocked(&req->tx, next_message_size(req), req->started != req->posted);
 }
 
@@ -199,12 +201,11 @@ static u64 rnr_timer_ns(u8 code)
 /* The oldest message is a WriteIMM, and the peer has no receive for it. */
 static void take_rnr(struct mrc_req *req, u64 now, u8 vendor_info)
 {
-	const struct mrc_req_config *config = &req->config;
-	bool limited = config->channel.conn.ordered && config->rnr_retry < MRC_RNR_FOREVER;
+	bool limited = req->tx.config.conn.ordered && req->rnr_retry < MRC_RNR_FOREVER;
 	bool has_timer = (vendor_info & ~MRC_RNR_TIMER_MASK) == MRC_RNR_TAG;
-	u64 pause = rnr_timer_ns(has_timer ? vendor_info & MRC_RNR_TIMER_MASK : config->rnr_timer);
+	u64 pause = rnr_timer_ns(has_timer ? vendor_info & MRC_RNR_TIMER_MASK : req->rnr_timer);
 
-	if (limited && req->rnr_retries >= config->rnr_retry) {
+	if (limited && req->rnr_retries >= req->rnr_retry) {
 		mrc_tx_abort(&req->tx, MRC_STATUS_RNR_EXCEEDED);
 		return;
 	}

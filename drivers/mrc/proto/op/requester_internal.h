@@ -22,7 +22,10 @@ struct mrc_posted {
 
 /**
  * struct mrc_req - a requester; @completed <= @acked <= @started <= @posted until it fails
- * @config: as given
+ * @max_messages: see struct mrc_req_config
+ * @max_wimm: likewise
+ * @rnr_retry: likewise
+ * @rnr_timer: likewise
  * @completed: the next message for mrc_req_complete()
  * @acked: the first that no transport ACK covers
  * @started: the first that has not been given to the channel
@@ -39,7 +42,10 @@ struct mrc_posted {
  * @ring: the messages, by their numbers
  */
 struct mrc_req {
-	struct mrc_req_config config;
+	u32 max_messages;
+	u16 max_wimm;
+	u8 rnr_retry;
+	u8 rnr_timer;
 	u32 completed;
 	u32 acked;
 	u32 started;

@@ -25,7 +25,7 @@ struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config)
 	void **held = (void **)((u8 *)(rsp + 1) + mrc_rx_size(config->channel.mpr));
 	u32 place;
 
-	rsp->config = *config;
+	rsp->max_wimm = config->max_wimm;
 	rsp->held = held_entries(&config->channel) ? held : NULL;
 	rsp->stash = (struct mrc_immediate *)(held + held_entries(&config->channel));
 	rsp->slots = (struct mrc_rsp_slot *)(rsp->stash + config->max_wimm + 1);
@@ -65,7 +65,7 @@ static bool must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt, u
 {
 	if (seq == rsp->rx.expected)
 		return false;
-	if (rsp->config.channel.conn.ordered)
+	if (rsp->rx.config.conn.ordered)
 		return true;
 	/*
 	 * An MRC QP places on arrival, with one exception. At the smallest PMTU a message
@@ -85,11 +85,11 @@ bool mrc_rsp_must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt)
 static bool admit_early(struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 seq, bool may_hold)
 {
 	bool hold = must_hold(rsp, pkt, seq);
-	bool stash_full = mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT) &&
-			  rsp->stash_used >= rsp->config.max_wimm;
+	bool stash_full =
+		mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT) && rsp->stash_used >= rsp->max_wimm;
 
 	/* The ends of an MRC QP have agreed on max_wimm. Those of an RC QP have no way to. */
-	if (!rsp->config.channel.conn.ordered && stash_full) {
+	if (!rsp->rx.config.conn.ordered && stash_full) {
 		mrc_rx_fail(&rsp->rx, seq, MRC_STATUS_INVALID_REQUEST, false);
 		return false;
 	}
@@ -125,7 +125,7 @@ static void stash_release(struct mrc_rsp *rsp, struct mrc_rsp_slot *slot)
 static void accept_request(struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 seq, void *buffer)
 {
 	bool has_imm = mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT);
-	bool ordered = rsp->config.channel.conn.ordered;
+	bool ordered = rsp->rx.config.conn.ordered;
 	struct mrc_rsp_slot slot = {
 		.has_imm = has_imm,
 		.solicited = pkt->solicited,
@@ -157,9 +157,9 @@ bool mrc_rsp_receive(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *
 	seq = mrc_rx_latest(&rsp->rx);
 	early = seq != rsp->rx.expected;
 
-	if (!is_well_formed(pkt, rsp->config.channel.conn.pmtu)) {
+	if (!is_well_formed(pkt, rsp->rx.config.conn.pmtu)) {
 		/* An RC QP must first execute all that precedes it, so it has to come again. */
-		if (early && rsp->config.channel.conn.ordered)
+		if (early && rsp->rx.config.conn.ordered)
 			mrc_rx_defer(&rsp->rx, MRC_EVENT_DROP_REFUSED);
 		else
 			mrc_rx_fail(&rsp->rx, seq, MRC_STATUS_INVALID_REQUEST, false);
@@ -205,9 +205,9 @@ static bool hand_out_immediate(struct mrc_rsp *rsp, struct mrc_task *task, enum 
 /* On an MRC QP, whether the packet after the one that has just been placed was waiting for it. */
 static bool successor_is_held(const struct mrc_rsp *rsp)
 {
-	return rsp->held_count && !rsp->config.channel.conn.ordered &&
-	       rsp->task == MRC_TASK_PLACE && mrc_rx_in_window(&rsp->rx, rsp->task_seq + 1) &&
-	       *held_at(rsp, rsp->task_seq + 1) && mrc_rx_has(&rsp->rx, rsp->task_seq);
+	return rsp->held_count && !rsp->rx.config.conn.ordered && rsp->task == MRC_TASK_PLACE &&
+	       mrc_rx_in_window(&rsp->rx, rsp->task_seq + 1) && *held_at(rsp, rsp->task_seq + 1) &&
+	       mrc_rx_has(&rsp->rx, rsp->task_seq);
 }
 
 static bool discard_next(struct mrc_rsp *rsp, struct mrc_task *task)
@@ -280,8 +280,8 @@ void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result)
 	} else if (result == MRC_TASK_UNSUPPORTED) {
 		mrc_rx_fail(rx, rsp->task_seq, MRC_STATUS_INVALID_REQUEST, false);
 	} else if (result == MRC_TASK_NO_RECEIVE && rsp->task == MRC_TASK_RESERVE) {
-		mrc_notify(rsp->config.channel.conn.observer, MRC_EVENT_RX_NO_RECEIVE, rx->expected,
-			   0, 0);
+		mrc_notify(rsp->rx.config.conn.observer, MRC_EVENT_RX_NO_RECEIVE, rx->expected, 0,
+			   0);
 		mrc_rx_stall(rx, MRC_RNR_TAG | rsp->rnr_timer);
 	} else {
 		/* MRC has no RNR, so on an MRC QP the want of a receive ends up here too. */

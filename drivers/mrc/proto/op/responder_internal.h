@@ -22,7 +22,6 @@ struct mrc_immediate {
 
 /**
  * struct mrc_rsp - a responder
- * @config: as given
  * @slots: ring, valid for the packets that @rx has accepted
  * @held: ring of buffers that wait for their turn to be placed, if any can
  * @stash: immediates that wait for their turn to be delivered
@@ -32,6 +31,7 @@ struct mrc_immediate {
  * @denied_seq: with @denied, the lowest early packet that has been denied access
  * @held_count: buffers in @held
  * @discard_depth: how far below its end the window has been cleared of them, after a stop
+ * @max_wimm: see struct mrc_rsp_config
  * @stash_free: the first free place in @stash
  * @stash_used: places taken
  * @rnr_timer: see mrc_rsp_set_rnr_timer()
@@ -40,7 +40,6 @@ struct mrc_immediate {
  * @returns: the paths of its replies
  */
 struct mrc_rsp {
-	struct mrc_rsp_config config;
 	struct mrc_rsp_slot *slots;
 	void **held;
 	struct mrc_immediate *stash;
@@ -50,6 +49,7 @@ struct mrc_rsp {
 	u32 denied_seq;
 	u16 held_count;
 	u16 discard_depth;
+	u16 max_wimm;
 	u16 stash_free;
 	u16 stash_used;
 	u8 rnr_timer;
