@@ -76,8 +76,8 @@ static void *alloc_context(struct ibv_device *device, int cmd_fd, void *private_
 			       &((struct mrcv_host_device *)device)->core_support,
 			       &context->limits);
 	if (!err && context->limits.abi_version != MRC_UVERBS_ABI_VERSION) {
-		fputs("libmrc: the mrc module that is loaded is from another release than this library; install both from one, and reload the module\n",
-		      stderr);
+		fprintf(stderr, "libmrc: the mrc module is from another release; %s\n",
+			"install it and this library from one, and reload it");
 		err = EPROTO;
 	}
 	if (err) {
