@@ -13,10 +13,24 @@ from . import provision
 from .guest import Guest
 
 # Mitigations guard against nothing in an emulator, and cost more there than on any real CPU.
+QEMU_ARGUMENTS = "console=ttyS0 panic=-1 nokaslr mitigations=off tsc=reliable no_timer_check"
 # QEMU 10.0 can abort if one CPU reads a device while another moves the PCI devices' memory, so
 # the guest starts with one CPU, and guest/boot starts the others once its devices are set up.
-KERNEL_ARGUMENTS = ("console=ttyS0 panic=-1 nokaslr mitigations=off tsc=reliable no_timer_check "
-                    "maxcpus=1")
+ONE_CPU = "maxcpus=1"
+
+
+def has_kvm() -> bool:
+    """/dev/kvm can exist, and hang its guests, on a CPU that cannot virtualise."""
+    capable = re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())
+    return bool(capable) and os.access("/dev/kvm", os.R_OK | os.W_OK)
+
+
+def processor(kernel: str) -> list[str]:
+    if has_kvm():
+        return ["-accel", "kvm", "-cpu", "host"]
+    # Emulated CRC instructions are slow, but the driver's use of them needs the checkers.
+    cpu = "qemu64,+pclmulqdq,+ssse3,+sse4.1" if kernel == "debug" else "qemu64"
+    return ["-accel", "tcg,thread=multi", "-cpu", cpu]
 
 
 def escaped(path: Path) -> str:
@@ -38,25 +52,16 @@ def virtio_port(tap: str) -> list[str]:
 
 class QemuGuest(Guest):
     def accelerator(self) -> str:
-        """/dev/kvm can exist, and hang its guests, on a CPU that cannot virtualise."""
-        capable = re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())
-        return "kvm" if capable and os.access("/dev/kvm", os.R_OK | os.W_OK) else "tcg"
-
-    def _processor(self) -> list[str]:
-        if self.accelerator() == "kvm":
-            return ["-accel", "kvm", "-cpu", "host"]
-        # Emulated CRC instructions are slow, but the driver's use of them needs the checkers.
-        cpu = "qemu64,+pclmulqdq,+ssse3,+sse4.1" if self.kernel == "debug" else "qemu64"
-        return ["-accel", "tcg,thread=multi", "-cpu", cpu]
+        return "kvm" if has_kvm() else "tcg"
 
     @contextmanager
     def started(self, kernel: Path, initramfs: Path, streams: list[int]) -> Iterator[None]:
         work = initramfs.parent
         command = [
-            str(provision("qemu") / "qemu"), *self._processor(), "-smp", str(self.cpus),
+            str(provision("qemu") / "qemu"), *processor(self.kernel), "-smp", str(self.cpus),
             "-m", str(self.memory), "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
             "-kernel", str(kernel), "-initrd", str(initramfs),
-            "-append", " ".join([KERNEL_ARGUMENTS, *self.kernel_arguments()]),
+            "-append", " ".join([QEMU_ARGUMENTS, ONE_CPU, *self.kernel_arguments()]),
             *export("root", Path("/"), ",readonly=on"),
             *(export("share", self.share) if self.share else []), "-device", "virtio-serial-pci",
             "-chardev", f"file,id=console,path={escaped(work)}/console",
