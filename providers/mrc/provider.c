@@ -77,7 +77,7 @@ static void *alloc_context(struct ibv_device *device, int cmd_fd, void *private_
 			       &context->limits);
 	if (!err && context->limits.abi_version != MRC_UVERBS_ABI_VERSION) {
 		fprintf(stderr, "libmrc: the mrc module is from another release; %s\n",
-			"install it and this library from one, and reload it");
+			"install module and library from one, and reload the module");
 		err = EPROTO;
 	}
 	if (err) {
