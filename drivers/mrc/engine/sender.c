@@ -319,7 +319,7 @@ int mrc_sender_start(struct mrc_sender *sender, const struct mrc_qp_settings *se
 	config.channel.conn = mrc_half_connection(&sender->half, settings);
 	config.max_messages = qp->attr.sq.ring.mask + 1;
 	config.ev_count = mrc_route_max_evs(qp->nic, qp->flow.route);
-	/* With the defaults this only just fits in 32 KiB, and kmalloc's next size is twice that. */
+	/* With the defaults this only just fits in 32 KiB, and kmalloc's next size is 64 KiB. */
 	storage = kvzalloc(mrc_req_size(&config), GFP_KERNEL_ACCOUNT);
 	if (!storage)
 		return -ENOMEM;
