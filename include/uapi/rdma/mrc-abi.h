@@ -13,7 +13,7 @@
 
 #include <linux/types.h>
 
-#define MRC_UVERBS_ABI_VERSION 2
+#define MRC_UVERBS_ABI_VERSION 3
 
 /* "MRC": far above the ids that enum rdma_driver_id hands out. */
 #define MRC_DRIVER_ID 0x4d5243
@@ -22,6 +22,7 @@
 #define MRC_MAX_CQE 1048576
 #define MRC_MAX_SGE 32
 #define MRC_MAX_INLINE 1024
+#define MRC_MAX_SRQ_WR 65536
 
 /* Driver-private methods of UVERBS_OBJECT_QP. */
 enum mrc_qp_methods {
@@ -100,7 +101,7 @@ enum mrc_wqe_flags {
  * struct mrc_send_wqe - the start of a send queue's slot
  * @wr_id: comes back in the completion
  * @remote_addr: of a WRITE, a READ or an atomic; the start of a window to be bound
- * @ud: in its place, the address handle and the QP that a datagram goes to
+ * @ud: in its place, the traffic class of a datagram and the QP that it goes to
  * @rkey: goes with @remote_addr; the Q_Key of a datagram; a window's new key
  * @imm_data: with an immediate
  * @invalidate_rkey: in its place, the key that is to become invalid
@@ -109,15 +110,16 @@ enum mrc_wqe_flags {
  * @count: the struct mrc_sge that follow or, with MRC_WQE_INLINE, the payload bytes
  * @reserved: zero
  *
- * An atomic has a struct mrc_wqe_atomic between this and its one SGE. Binding a
- * window has a struct mrc_wqe_bind, and nothing after it. Both fit the smallest slot.
+ * An atomic has a struct mrc_wqe_atomic between this and its SGEs, and a datagram a
+ * struct mrc_wqe_address. Binding a window has a struct mrc_wqe_bind, and nothing
+ * after it. The smallest slot has room for an atomic with one SGE.
  */
 struct mrc_send_wqe {
 	__aligned_u64 wr_id;
 	union {
 		__aligned_u64 remote_addr;
 		struct {
-			__u32 ah;
+			__u32 traffic_class;
 			__u32 qpn;
 		} ud;
 	};
@@ -140,6 +142,12 @@ struct mrc_wqe_atomic {
 	__aligned_u64 swap;
 };
 
+/* The GIDs of an address handle, which the kernel does not keep. @sgid must be the port's. */
+struct mrc_wqe_address {
+	__u8 sgid[16];
+	__u8 dgid[16];
+};
+
 struct mrc_wqe_bind {
 	__aligned_u64 length;
 	__u32 window_rkey;
@@ -155,6 +163,13 @@ struct mrc_recv_wqe {
 	__u32 reserved;
 };
 
+/* What a datagram came in. UCX before 1.19 looks for these very values in a completion's SL. */
+enum mrc_cqe_network {
+	MRC_CQE_NO_GRH,
+	MRC_CQE_IPV6,
+	MRC_CQE_IPV4,
+};
+
 /* @status, @opcode and @wc_flags hold the values of the verbs enums. */
 struct mrc_cqe {
 	__aligned_u64 wr_id;
@@ -168,7 +183,8 @@ struct mrc_cqe {
 	__u8 status;
 	__u8 opcode;
 	__u16 wc_flags;
-	__u32 reserved;
+	__u8 network; /* enum mrc_cqe_network */
+	__u8 reserved[3];
 };
 
 /* @abi_version comes first in every version, so that the provider can explain a mismatch. */
@@ -181,18 +197,32 @@ struct mrc_alloc_ucontext_resp {
 	__u32 qp_caps; /* enum mrc_uapi_qp_caps */
 };
 
+/*
+ * Also for resizing, during which the process must not poll. The kernel then moves the
+ * entries that wait to the same indexes in the new ring, and lets go of the old one.
+ */
 struct mrc_create_cq_cmd {
 	__u32 comp_mask;
 	__u32 reserved;
 	struct mrc_ring_info ring;
 };
 
+/* Its slots are a receive queue's. It never asks for a doorbell. */
+struct mrc_create_srq_cmd {
+	__u32 comp_mask;
+	__u32 reserved;
+	struct mrc_ring_info ring;
+};
+
 enum mrc_create_qp_flags {
-	/* RC's guarantees: placement in order, and WriteIMMs wait for receives. */
+	/* An RC QP, with all of RC's operations and guarantees, and not an MRC QP. */
 	MRC_CREATE_QP_ORDERED = 1 << 0,
 };
 
-/* Every QP is created as IB_QPT_DRIVER. It is granted all that fits in a send slot. */
+/*
+ * A QP is created as IB_QPT_UD or else IB_QPT_RC. It is granted all that fits in a
+ * send slot. With an SRQ, @rq is all 0.
+ */
 struct mrc_create_qp_cmd {
 	__u32 comp_mask;
 	__u32 flags;
@@ -219,6 +249,25 @@ enum mrc_modify_qp_mask {
 	/* For both roles: up to and including the step to RTR. */
 	MRC_MODIFY_QP_EV_PROFILE = 1 << 7,
 	MRC_MODIFY_QP_CC_PROFILE = 1 << 8,
+	/* Wherever verbs allow IB_QP_AV. */
+	MRC_MODIFY_QP_AV = 1 << 9,
+};
+
+/*
+ * Given IB_QP_AV, ib_core looks for one route and one neighbour, and fails where the
+ * peer is reached by the planes alone. So the address passes it by, in this.
+ */
+struct mrc_qp_av {
+	__u8 dgid[16];
+	__u32 flow_label;
+	__u8 sgid_index;
+	__u8 hop_limit;
+	__u8 traffic_class;
+	__u8 sl;
+	__u8 static_rate;
+	__u8 is_global;
+	__u8 port_num;
+	__u8 reserved[5];
 };
 
 /**
@@ -236,6 +285,7 @@ enum mrc_modify_qp_mask {
  * @reserved: zero
  * @ev_profile: an online profile, or 0 for that of the route to the peer
  * @cc_profile: likewise
+ * @av: the peer
  */
 struct mrc_modify_qp_cmd {
 	__u32 comp_mask;
@@ -250,6 +300,7 @@ struct mrc_modify_qp_cmd {
 	__u8 reserved[7];
 	__aligned_u64 ev_profile;
 	__aligned_u64 cc_profile;
+	struct mrc_qp_av av;
 };
 
 #endif /* MRC_ABI_USER_H */
