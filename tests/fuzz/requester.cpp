@@ -326,8 +326,8 @@ private:
 			return;
 		ledger_.placed(write, source);
 		if (mrc_opcode_has(write.opcode, MRC_PKT_IMMDT))
-			ledger_.delivered({ MRC_TASK_DELIVER, nullptr, write.write.imm,
-					    write.write.message_length, write.solicited });
+			ledger_.delivered({ MRC_TASK_DELIVER, nullptr, write.data.imm,
+					    write.data.message_length, write.solicited });
 	}
 
 	void transmit()
@@ -346,7 +346,7 @@ private:
 				"packets leave by planes that are up");
 			require(!evs_ || evs_->allows(packet.path), "packets take allowed EVs");
 			if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
-				record_write(packet, { segment.cookie, segment.offset }, blocked);
+				record_write(packet, { segment.cookie, segment.pkt.data.offset }, blocked);
 			last_entropy_ = packet.path.entropy;
 			requests_.emplace_back(segment);
 		}

@@ -113,10 +113,10 @@ private:
 		packet.retransmit = flags & 8;
 		packet.solicited = flags & 16;
 		packet.timestamp.present = flags & 32;
-		packet.write.payload_length =
+		packet.data.payload_length =
 			packet.opcode < MRC_OP_WRITE_LAST ? config_.pmtu : 1 + flags;
-		packet.write.message_length =
-			packet.write.payload_length +
+		packet.data.message_length =
+			packet.data.payload_length +
 			(packet.opcode < MRC_OP_WRITE_ONLY) * (flags & 64 ? 1 : 2) * config_.pmtu;
 		mrc_wire_set_length(&packet);
 		return packet;
@@ -128,7 +128,7 @@ private:
 		const u32 stride = input_.one_of({ 1, -1, 2, 65 });
 
 		for (u64 left = 1 + input_.magnitude(8); left; left--, packet.psn += stride) {
-			packet.write.imm = packets_;
+			packet.data.imm = packets_;
 			receive(Frame(packet));
 			serve();
 		}
@@ -169,7 +169,7 @@ private:
 		return offset < records_.size() && !records_[offset - 1].accepted &&
 		       (packet.opcode == MRC_OP_WRITE_LAST ||
 			packet.opcode == MRC_OP_WRITE_LAST_IMM) &&
-		       packet.write.message_length <= MRC_ASCENDING_BYTES;
+		       packet.data.message_length <= MRC_ASCENDING_BYTES;
 	}
 
 	void receive(const Frame &frame)
@@ -195,8 +195,8 @@ private:
 		}
 		require(wanted, "only a new, whole WRITE in the window is taken");
 		require(in_turn || may_hold_, "the hold budget is respected");
-		require(packet.write.payload_length <= config_.pmtu &&
-				packet.write.payload_length <= packet.write.message_length,
+		require(packet.data.payload_length <= config_.pmtu &&
+				packet.data.payload_length <= packet.data.message_length,
 			"a payload fits the PMTU and its message");
 		records_[offset] = { .accepted = true,
 				     .held = true,
@@ -205,8 +205,8 @@ private:
 				     .reserved = false,
 				     .ends_message = packet.opcode >= MRC_OP_WRITE_LAST,
 				     .solicited = packet.solicited,
-				     .imm = packet.write.imm,
-				     .length = packet.write.message_length };
+				     .imm = packet.data.imm,
+				     .length = packet.data.message_length };
 		waiting_++;
 		bytes_ += MRC_NOMINAL_HEADER + packet.path.udp_length;
 	}

@@ -46,7 +46,7 @@ void check_fields(const mrc_packet &packet, const Bytes &bytes, u32 length)
 		require(mrc_opcode_has(packet.opcode, MRC_PKT_DATA) ||
 				packet.opcode == MRC_OP_PROBE,
 			"only WRITEs and probes are trimmed");
-		require(!packet.write.payload_length, "a trimmed packet has nothing to place");
+		require(!packet.data.payload_length, "a trimmed packet has nothing to place");
 		return;
 	}
 	if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))

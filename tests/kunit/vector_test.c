@@ -26,7 +26,7 @@ static void encodes(struct kunit *test)
 		ipv6_hdr(skb)->payload_len = htons(skb->len - sizeof(struct ipv6hdr));
 	} else {
 		if (vector->payload)
-			mrc_icrc_put(skb, vector->payload, vector->pkt.write.payload_length);
+			mrc_icrc_put(skb, vector->payload, vector->pkt.data.payload_length);
 		mrc_icrc_finish(skb);
 	}
 	if (vector->srv6) {
@@ -41,8 +41,8 @@ static void encodes(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, skb->data, expected->data, skb->len);
 }
 
-static void expect_write(struct kunit *test, const struct mrc_write *got,
-			 const struct mrc_write *want)
+static void expect_write(struct kunit *test, const struct mrc_data *got,
+			 const struct mrc_data *want)
 {
 	KUNIT_EXPECT_EQ(test, got->va, want->va);
 	KUNIT_EXPECT_EQ(test, got->rkey, want->rkey);
@@ -103,7 +103,7 @@ static void expect_body(struct kunit *test, const struct mrc_packet *got,
 		KUNIT_EXPECT_EQ(test, got->endpoint.timestamp, want->endpoint.timestamp);
 		break;
 	default:
-		expect_write(test, &got->write, &want->write);
+		expect_write(test, &got->data, &want->data);
 	}
 }
 
@@ -144,7 +144,7 @@ static void decodes(struct kunit *test)
 		expect_body(test, &pkt, &vector->pkt);
 
 	if (vector->payload) {
-		unsigned int length = pkt.write.payload_length;
+		unsigned int length = pkt.data.payload_length;
 		u8 *payload = skb_tail_pointer(skb) - MRC_ICRC_LEN - ALIGN(length, 4);
 
 		KUNIT_EXPECT_MEMEQ(test, payload, vector->payload, length);

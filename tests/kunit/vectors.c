@@ -16,7 +16,7 @@
 	.opcode = MRC_OP_WRITE_LAST_IMM, .dest_qpn = 0x222, .psn = 0x102,			\
 	.pkey = MRC_DEFAULT_PKEY, .solicited = true, .ack_request = true, .retransmit = true,	\
 	.timestamp = { .value = 0x4567, .present = true },					\
-	.write = { .va = 0x7f0000002400, .rkey = 0xabcd01, .message_length = 1032,		\
+	.data = { .va = 0x7f0000002400, .rkey = 0xabcd01, .message_length = 1032,		\
 		   .imm = 0xdeadbeef, .payload_length = 8, .msn = 2, .rqmsn = 1 },		\
 }
 
@@ -36,7 +36,7 @@ const struct vector vectors[VECTOR_COUNT] = {
 			.pkey = MRC_DEFAULT_PKEY,
 			.psn = 0x100,
 			.ack_request = true,
-			.write = { .va = 0x7f0000001000, .rkey = 0xabcd01, .message_length = 5,
+			.data = { .va = 0x7f0000001000, .rkey = 0xabcd01, .message_length = 5,
 				   .payload_length = 5, .msn = 1 },
 		},
 		.payload = "hello",
@@ -56,7 +56,7 @@ const struct vector vectors[VECTOR_COUNT] = {
 			.pkey = MRC_DEFAULT_PKEY,
 			.psn = 0x100,
 			.ack_request = true,
-			.write = { .va = 0x7f0000001000, .rkey = 0xabcd01, .message_length = 5,
+			.data = { .va = 0x7f0000001000, .rkey = 0xabcd01, .message_length = 5,
 				   .payload_length = 5, .msn = 1 },
 		},
 		.payload = "hello",
@@ -111,7 +111,7 @@ const struct vector vectors[VECTOR_COUNT] = {
 			.pkey = MRC_DEFAULT_PKEY,
 			.psn = 0x101,
 			.timestamp = { .value = 0x4500, .present = true },
-			.write = { .payload_length = 1024, .msn = 2, .rqmsn = 1 },
+			.data = { .payload_length = 1024, .msn = 2, .rqmsn = 1 },
 		},
 		.trimmed_to = 68,
 	},

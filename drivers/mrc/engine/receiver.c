@@ -266,8 +266,8 @@ static void take_request(struct mrc_receiver *receiver, const struct mrc_arrival
 	*placement_of(skb) = (struct placement){};
 	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) && !mrc_packet_is_trimmed(pkt)) {
 		*placement_of(skb) = (struct placement){
-			.span = { pkt->write.va, pkt->write.payload_length, pkt->write.rkey },
-			.extent = pkt->opcode == MRC_OP_WRITE_FIRST ? pkt->write.message_length : 0,
+			.span = { pkt->data.va, pkt->data.payload_length, pkt->data.rkey },
+			.extent = pkt->opcode == MRC_OP_WRITE_FIRST ? pkt->data.message_length : 0,
 			.offset =
 				mrc_frame_bth_offset(&arrival->frame) + mrc_wire_header_length(pkt),
 		};

@@ -122,9 +122,9 @@ static struct sk_buff **build_burst(struct mrc_sender *sender, const struct mrc_
 		if (!skb)
 			continue;
 		if (data) {
-			u32 length = pkt->write.payload_length;
+			u32 length = pkt->data.payload_length;
 
-			if (!mrc_sq_gather(&sender->sq, segment->cookie, segment->offset, length,
+			if (!mrc_sq_gather(&sender->sq, segment->cookie, pkt->data.offset, length,
 					   skb)) {
 				/* The burst's other data is of this message or of later ones. */
 				source_lost = true;

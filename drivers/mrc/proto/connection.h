@@ -23,6 +23,8 @@
 #define MRC_MAX_WIMM 1024
 /* MRC asks no device to take more than 32 WriteIMMs at once, but some peers send 128. */
 #define MRC_DEFAULT_WIMM_DEST 128
+/* READs and atomics in flight. The CM has eight bits for the number. */
+#define MRC_MAX_RD_ATOMIC 128
 
 /* A message of up to this many bytes becomes visible in the order of its addresses. */
 #define MRC_ASCENDING_BYTES 512
@@ -37,7 +39,8 @@
  * @local_qpn: this QP
  * @remote_qpn: the peer's
  * @pmtu: payload bytes per packet: 256 to 4096, a power of two
- * @ordered: an RC QP: placement in PSN order, and WriteIMMs wait for receives
+ * @ordered: an RC QP: it has the extension, acts in PSN order, and waits for receives
+ * @responses: the channel carries READ and atomic responses, and not requests
  * @flow_label: EVs have 32 bits, as over IPv6, and not 16
  * @dynamic_mpr: both ends have agreed on it
  */
@@ -48,6 +51,7 @@ struct mrc_connection {
 	u32 remote_qpn;
 	u16 pmtu;
 	bool ordered;
+	bool responses;
 	bool flow_label;
 	bool dynamic_mpr;
 };

@@ -61,8 +61,8 @@ static void apply_interop(struct mrc_packet *pkt, u32 interop)
 			swap(pkt->nack.spdcid, pkt->nack.dpdcid);
 	} else if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) &&
 		   (interop & MRC_INTEROP_MSN_FROM_ZERO)) {
-		pkt->write.msn--;
-		pkt->write.rqmsn--;
+		pkt->data.msn--;
+		pkt->data.rqmsn--;
 	}
 }
 

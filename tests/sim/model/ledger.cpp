@@ -32,12 +32,12 @@ void Ledger::check_payload(const mrc_packet &packet, const Source &source)
 	const mrc_message &message = find(source.message).message;
 
 	require(source.offset % config_.pmtu == 0 && source.offset < std::max(message.length, 1U) &&
-			packet.write.payload_length ==
+			packet.data.payload_length ==
 				std::min<u32>(config_.pmtu, message.length - source.offset),
 		"messages are cut at the PMTU");
-	require(packet.write.va == message.remote_addr + source.offset &&
-			packet.write.rkey == message.rkey &&
-			packet.write.message_length == message.length,
+	require(packet.data.va == message.remote_addr + source.offset &&
+			packet.data.rkey == message.rkey &&
+			packet.data.message_length == message.length,
 		"every byte goes to its own address");
 }
 
@@ -96,7 +96,7 @@ void Ledger::placed(const mrc_packet &packet, const Source &source)
 	next_in_order_ = std::max(next_in_order_, index + 1);
 	record.placed[part] = true;
 	record.missing--;
-	bytes_placed += packet.write.payload_length;
+	bytes_placed += packet.data.payload_length;
 	steps++;
 	pass_done_records();
 }

@@ -91,7 +91,7 @@ struct Frame {
 	}
 
 	explicit Frame(const mrc_segment &segment)
-		: Frame(segment.pkt, { segment.cookie, segment.offset })
+		: Frame(segment.pkt, { segment.cookie, segment.pkt.data.offset })
 	{
 	}
 

@@ -80,7 +80,7 @@ void Qp::transmit()
 		if (!burst(host_.clock.now(), { &segment, 1 }))
 			return;
 		if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
-			ledger.sent(packet, { segment.cookie, segment.offset });
+			ledger.sent(packet, { segment.cookie, segment.pkt.data.offset });
 		if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA) && !packet.retransmit) {
 			const mrc_req_info now = info();
 

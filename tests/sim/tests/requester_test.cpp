@@ -60,11 +60,11 @@ TEST(Requester, CutsAndNumbersMessages)
 
 	EXPECT_EQ(opcodes(writes), (Numbers{ 0xca, 0xc6, 0xc7, 0xc9 }));
 	EXPECT_EQ(indexes(writes), (Numbers{ 0, 1, 2, 3 }));
-	EXPECT_EQ(writes[0].write.msn, 1);
-	EXPECT_EQ(writes[0].write.rqmsn, 0);
-	EXPECT_EQ(writes[2].write.msn, 2);
-	EXPECT_EQ(writes[2].write.rqmsn, 1);
-	EXPECT_EQ(writes[3].write.va, 0x10000 + 2 * pmtu);
+	EXPECT_EQ(writes[0].data.msn, 1);
+	EXPECT_EQ(writes[0].data.rqmsn, 0);
+	EXPECT_EQ(writes[2].data.msn, 2);
+	EXPECT_EQ(writes[2].data.rqmsn, 1);
+	EXPECT_EQ(writes[3].data.va, 0x10000 + 2 * pmtu);
 	EXPECT_FALSE(writes[2].ack_request);
 	EXPECT_TRUE(writes[3].ack_request);
 }

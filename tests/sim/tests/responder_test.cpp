@@ -20,7 +20,7 @@ mrc_packet write_at(u32 index, bool has_imm = false)
 	packet.path.entropy = 0xc000 + index % 256;
 	packet.opcode = has_imm ? MRC_OP_WRITE_ONLY_IMM : MRC_OP_WRITE_ONLY;
 	packet.psn = (first_psn + index) & MRC_PSN_MASK;
-	packet.write.imm = index;
+	packet.data.imm = index;
 	mrc_wire_set_length(&packet);
 	return packet;
 }
@@ -347,17 +347,17 @@ TEST(Errors, MalformedRequests)
 {
 	void (*const faults[])(Bench &, mrc_packet &) = {
 		[](Bench &, mrc_packet &write) { write.opcode = 0xc4; },
-		[](Bench &, mrc_packet &write) { write.write.message_length++; },
+		[](Bench &, mrc_packet &write) { write.data.message_length++; },
 		[](Bench &, mrc_packet &write) { write.opcode = MRC_OP_WRITE_FIRST; },
 		[](Bench &, mrc_packet &write) { write.opcode = MRC_OP_WRITE_MIDDLE; },
 		[](Bench &, mrc_packet &write) { write.opcode = MRC_OP_WRITE_LAST; },
 		[](Bench &, mrc_packet &write) {
-			write.write.message_length = write.write.payload_length = pmtu + 4;
+			write.data.message_length = write.data.payload_length = pmtu + 4;
 		},
 		[](Bench &, mrc_packet &write) {
 			write.opcode = MRC_OP_WRITE_FIRST;
-			write.write.payload_length = pmtu;
-			write.write.message_length = MRC_MAX_MESSAGE + 1;
+			write.data.payload_length = pmtu;
+			write.data.message_length = MRC_MAX_MESSAGE + 1;
 		},
 	};
 
@@ -406,7 +406,7 @@ TEST(Errors, RcRefusesAMalformedPacketOnlyInItsTurn)
 	bench.post(8, false, 2);
 	Packets writes = bench.send();
 
-	writes[1].write.message_length++;
+	writes[1].data.message_length++;
 	bench.answer(bench.deliver({ writes[1] }));
 	bench.answer(bench.deliver(writes));
 	EXPECT_EQ(bench.completions(), (Statuses{ MRC_STATUS_OK, MRC_STATUS_INVALID_REQUEST }));
@@ -419,7 +419,7 @@ TEST(Errors, ANakThatOvertakesPacketsGivesItsCauseToTheFirstOfThem)
 	bench.post(8, false, 3);
 	Packets writes = bench.send();
 
-	writes[1].write.message_length++;
+	writes[1].data.message_length++;
 	bench.answer(bench.deliver({ writes[1] }));
 	EXPECT_EQ(bench.completions(),
 		  (Statuses{ MRC_STATUS_INVALID_REQUEST, MRC_STATUS_FLUSHED, MRC_STATUS_FLUSHED }));

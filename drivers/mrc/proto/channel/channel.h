@@ -55,12 +55,10 @@ struct mrc_rx_config {
  * struct mrc_segment - one packet of a burst
  * @pkt: its headers and its path
  * @cookie: with MRC_PKT_DATA, the name that the channel's user gave to the data
- * @offset: with MRC_PKT_DATA, where the payload starts in that data
  */
 struct mrc_segment {
 	struct mrc_packet pkt;
 	u32 cookie;
-	u32 offset;
 };
 
 #endif /* MRC_PROTO_CHANNEL_CHANNEL_H */

@@ -239,6 +239,9 @@ static inline bool mrc_rx_may_reply(const struct mrc_rx *rx)
 /* The next SACK, NACK, ACK or NAK, complete with its path. */
 bool mrc_rx_reply(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt);
 
+/* The last ACK once more, each time on the next plane; false if the peer cannot need it. */
+bool mrc_rx_parting_ack(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt);
+
 static inline bool mrc_rx_backlog_is_full(const struct mrc_rx *rx)
 {
 	return rx->backlog_count == MRC_RX_BACKLOG;

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Builds the receiving end's ACKs, NAKs, SACKs and NACKs. */
 #include <linux/limits.h>
+#include <linux/time64.h>
 
+#include "../path/entropy.h"
 #include "rx.h"
 
 /* The end of the pressure is announced this often, in case SACKs are lost. */
 #define RESTORE_REPEATS 8
+/* A peer that has been silent for this long is not waiting for an ACK, or it would have probed. */
+#define PARTING_TIME NSEC_PER_SEC
 
 void mrc_rx_set_pressure(struct mrc_rx *rx, u8 pressure)
 {
@@ -23,6 +27,7 @@ static void start_reply(struct mrc_rx *rx, const struct mrc_trigger *trigger,
 	pkt->path = (struct mrc_path){ .entropy = path->entropy,
 				       .plane = path->plane,
 				       .traffic_class = MRC_CLASS_CONTROL };
+	pkt->response = rx->config.conn.responses;
 	pkt->retransmit = opcode != MRC_OP_ACK && trigger->retransmit;
 	mrc_wire_set_length(pkt);
 }
@@ -210,6 +215,16 @@ static bool build_reply(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt)
 	if (trigger)
 		build_nack(rx, trigger, now, pkt);
 	return trigger;
+}
+
+bool mrc_rx_parting_ack(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt)
+{
+	if (rx->status != MRC_STATUS_OK || !rx->msn || !rx->returns->planes ||
+	    now > rx->trigger.arrival + PARTING_TIME)
+		return false;
+	rx->trigger.path.plane = mrc_plane_after(rx->returns->planes, rx->trigger.path.plane);
+	build_ack(rx, pkt, rx->expected - 1, MRC_SYNDROME_ACK);
+	return pkt->path.plane;
 }
 
 bool mrc_rx_reply(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt)

@@ -71,6 +71,7 @@ static __always_inline void start_request(const struct mrc_tx *tx, struct mrc_pa
 					  u8 opcode, u32 seq, u16 ev)
 {
 	mrc_packet_start(pkt, opcode, tx->config.conn.remote_qpn, seq);
+	pkt->response = tx->config.conn.responses;
 	pkt->path = (struct mrc_path){
 		.entropy = mrc_ev_entropy(tx->pool, ev),
 		.plane = mrc_ev_plane(ev),
@@ -143,10 +144,15 @@ static bool send_segment(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_s
 		return false;
 
 	if (!resend) {
-		tx->run.count--;
-		*slot = (struct mrc_slot){ .cookie = tx->run.cookie,
-					   .size = size,
-					   .may_stall = tx->run.may_stall && !tx->run.count };
+		struct mrc_run *run = &tx->run;
+
+		run->count--;
+		*slot = (struct mrc_slot){
+			.cookie = run->cookie,
+			.size = size,
+			.may_stall = run->first_may_stall || (run->may_stall && !run->count),
+		};
+		run->first_may_stall = false;
 	}
 	mrc_flight_send(&tx->flight, seq);
 	start_segment(tx, now, segment, seq, slot->cookie, ev);

@@ -33,6 +33,7 @@
  * @last_size: of the last
  * @prompt: someone is waiting for the ACK of the last
  * @may_stall: the peer may keep the last, and yet be unable to act on it
+ * @first_may_stall: likewise the first, until it has left
  */
 struct mrc_run {
 	u32 cookie;
@@ -41,6 +42,7 @@ struct mrc_run {
 	u16 last_size;
 	bool prompt;
 	bool may_stall;
+	bool first_may_stall;
 };
 
 /**
@@ -203,6 +205,9 @@ static inline bool mrc_tx_is_acked(const struct mrc_tx *tx, u32 seq)
 	return mrc_seq_before(seq, tx->acked);
 }
 
+/* Stands in for a transport ACK of @seq, which has been sent and which none covers yet. */
+void mrc_tx_take_ack(struct mrc_tx *tx, u64 now, u32 seq);
+
 /*
  * A SACK of @seq is not enough: once there is one, the channel probes until a
  * transport ACK comes. This does nothing while an earlier packet is awaited.
@@ -228,6 +233,9 @@ static inline bool mrc_tx_is_busy(const struct mrc_tx *tx)
 {
 	return tx->status == MRC_STATUS_OK && tx->timers.running;
 }
+
+/* The peer has shown by other means that it is at work, so its silence starts now. */
+void mrc_tx_keep_alive(struct mrc_tx *tx, u64 now);
 
 /* After MRC_TX_STALL: sends nothing for @duration, and then the stalled segment again. */
 void mrc_tx_pause(struct mrc_tx *tx, u64 now, u64 duration);

@@ -37,7 +37,7 @@ void mrc_tx_withdraw(struct mrc_tx *tx, u32 first, u32 last)
 	check_withdrawn(tx);
 }
 
-static void take_ack(struct mrc_tx *tx, u64 now, u32 seq)
+void mrc_tx_take_ack(struct mrc_tx *tx, u64 now, u32 seq)
 {
 	u32 counted = tx->flight.delivered_bytes;
 
@@ -64,7 +64,7 @@ static enum mrc_tx_news take_aeth(struct mrc_tx *tx, u64 now, const struct mrc_p
 		return drop_reply(tx, pkt, MRC_EVENT_DROP_STALE_REPLY);
 	if (pkt->ack.syndrome > MRC_SYNDROME_ACK)
 		return MRC_TX_NAK;
-	take_ack(tx, now, seq);
+	mrc_tx_take_ack(tx, now, seq);
 	return MRC_TX_ACK;
 }
 

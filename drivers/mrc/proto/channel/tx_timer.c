@@ -121,6 +121,14 @@ static void restart_schedule(struct mrc_timers *timers, u64 now)
 	timers->unresolved = false;
 }
 
+/* Unlike progress on this channel, it does not put off the probe for a lost tail. */
+void mrc_tx_keep_alive(struct mrc_tx *tx, u64 now)
+{
+	tx->timers.retry_start = max(tx->timers.retry_start, now);
+	tx->timers.last_retry = tx->timers.retry_start;
+	tx->timers.retries = 0;
+}
+
 void mrc_tx_await_neighbour(struct mrc_tx *tx)
 {
 	tx->timers.unresolved = true;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The sending half of a QP.
+ * Sends a QP's requests, and completes them. With @conn.responses it sends READ and
+ * atomic responses instead: they are messages like any other, on a channel of their own.
  *
  * After any call that changes it, the caller takes completions with
  * mrc_req_complete() and packets with mrc_req_burst() until there are none, and
@@ -22,6 +23,7 @@ struct mrc_req;
  * @max_messages: the most that may be posted and not completed; a power of two
  * @ev_count: EVs in use over all planes, or 0 for the default
  * @max_wimm: WriteIMMs in flight; later ones wait their turn. At least 1.
+ * @max_rd_atomic: likewise READs and atomics, until their responses are in. 0 counts as 1.
  * @rnr_retry: retries for want of a receive, or MRC_RNR_FOREVER
  * @rnr_timer: the wait before each, if the peer names none; in the code of min_rnr_timer
  */
@@ -30,19 +32,27 @@ struct mrc_req_config {
 	u32 max_messages;
 	u16 ev_count;
 	u16 max_wimm;
+	u8 max_rd_atomic;
 	u8 rnr_retry;
 	u8 rnr_timer;
 };
 
 /*
  * Messages are numbered from 0 in the order of posting, wrapping at 2^32. One that
- * is @fenced does not start until all before it have been acknowledged.
+ * is @fenced does not start until all before it have been acknowledged and answered.
+ *
+ * A READ response has the address, key and length of its request, and an atomic response
+ * has only @original. The caller supplies an atomic's operands as its payload.
  */
 struct mrc_message {
-	u64 remote_addr;
+	union {
+		u64 remote_addr;
+		u64 original;
+	};
 	u32 rkey;
 	u32 length;
 	u32 imm;
+	u8 op; /* enum mrc_operation */
 	bool has_imm;
 	bool solicited;
 	bool signaled;
@@ -61,7 +71,7 @@ void mrc_req_post(struct mrc_req *req, const struct mrc_message *message);
  * Fills @burst with the requests and probes that may leave now, and returns how
  * many. If that is @budget, there may be more. Each is complete, path included,
  * and counts as sent: if it cannot leave, it is lost. Its cookie is the number
- * of its message.
+ * of its message. Its offset, address and key are set even where the wire lacks them.
  */
 unsigned int mrc_req_burst(struct mrc_req *req, u64 now, struct mrc_segment *burst,
 			   unsigned int budget);
@@ -75,6 +85,27 @@ bool mrc_req_blocked(const struct mrc_req *req);
 /* Takes an ACK, NAK, SACK or NACK that arrived at @now. */
 void mrc_req_receive(struct mrc_req *req, u64 now, const struct mrc_packet *pkt);
 
+/*
+ * Takes the headers of a response's packet, in its turn on the channel of responses. If
+ * it fits the request whose turn it is, gives that one's number. The caller then places
+ * it, and calls mrc_req_answered() if it was the last. If not, the requester stops.
+ */
+bool mrc_req_take_response(struct mrc_req *req, u64 now, u8 opcode, u32 message_length,
+			   u32 *message);
+void mrc_req_answered(struct mrc_req *req);
+
+/*
+ * For a packet of a READ response whose memory is gone. The peer may have had the
+ * packet, and its program may since have let ours deregister the memory. So an error
+ * is sent in its place, which counts only if it is no duplicate.
+ */
+static inline void mrc_req_void_response(struct mrc_packet *pkt)
+{
+	pkt->opcode = MRC_OP_ERROR_RESPONSE;
+	pkt->data.payload_length = 0;
+	mrc_wire_set_length(pkt);
+}
+
 /* When to call mrc_req_expire(): MRC_NEVER while idle and healthy. */
 u64 mrc_req_deadline(const struct mrc_req *req);
 
@@ -85,7 +116,7 @@ void mrc_req_expire(struct mrc_req *req, u64 now);
 bool mrc_req_complete(struct mrc_req *req, enum mrc_status *status);
 
 /*
- * Stops for good. The oldest message that has not been acknowledged ends with
+ * Stops for good. The oldest message that has not succeeded yet ends with
  * @status, whichever was at fault, since programs read only the first error. The
  * rest are flushed.
  */

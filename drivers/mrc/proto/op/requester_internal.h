@@ -14,6 +14,7 @@ struct mrc_posted {
 	u32 first; /* its packets, set when it is started */
 	u32 last;
 	u16 rqmsn;
+	u8 op;
 	u8 has_imm : 1;
 	u8 solicited : 1;
 	u8 signaled : 1;
@@ -24,15 +25,17 @@ struct mrc_posted {
  * struct mrc_req - a requester; @completed <= @acked <= @started <= @posted until it fails
  * @max_messages: see struct mrc_req_config
  * @max_wimm: likewise
+ * @max_rd_atomic: likewise
  * @rnr_retry: likewise
  * @rnr_timer: likewise
  * @completed: the next message for mrc_req_complete()
  * @acked: the first that no transport ACK covers
  * @started: the first that has not been given to the channel
  * @posted: the number that the next one will get
- * @empty_size: the nominal size of a WRITE without payload or immediate
- * @rqmsn: WriteIMMs posted
+ * @unanswered: with @rd_atomic_inflight, the oldest message that lacks its response
+ * @rqmsn: messages posted that take a receive
  * @wimm_inflight: WriteIMMs started and not acknowledged
+ * @rd_atomic_inflight: READs and atomics started and not answered
  * @rnr_retries: for the oldest message
  * @flushing: a message has been completed with the error that stopped the channel
  * @tx: the channel that carries the requests
@@ -44,15 +47,17 @@ struct mrc_posted {
 struct mrc_req {
 	u32 max_messages;
 	u16 max_wimm;
+	u8 max_rd_atomic;
 	u8 rnr_retry;
 	u8 rnr_timer;
 	u32 completed;
 	u32 acked;
 	u32 started;
 	u32 posted;
-	u16 empty_size;
+	u32 unanswered;
 	u16 rqmsn;
 	u16 wimm_inflight;
+	u8 rd_atomic_inflight;
 	u8 rnr_retries;
 	bool flushing;
 	struct mrc_tx tx;

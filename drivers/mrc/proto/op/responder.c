@@ -47,18 +47,55 @@ static void **held_at(const struct mrc_rsp *rsp, u32 seq)
 	return &rsp->held[mrc_rx_index(&rsp->rx, seq)];
 }
 
-static bool is_well_formed(const struct mrc_packet *pkt, u32 pmtu)
+static bool lengths_agree(const struct mrc_packet *pkt, u32 pmtu)
 {
-	u32 payload = pkt->write.payload_length, total = pkt->write.message_length;
+	u32 payload = pkt->data.payload_length, total = pkt->data.message_length;
 	bool first = mrc_opcode_has(pkt->opcode, MRC_PKT_FIRST);
 
-	if (!mrc_opcode_has(pkt->opcode, MRC_PKT_RETH) || total > MRC_MAX_MESSAGE)
-		return false;
 	if (!mrc_opcode_has(pkt->opcode, MRC_PKT_LAST))
 		return payload == pmtu && total > (first ? pmtu : 2 * pmtu);
 	if (first)
 		return total <= pmtu && payload == total;
 	return total > pmtu && payload == ((total - 1) & (pmtu - 1)) + 1;
+}
+
+static bool offset_agrees(const struct mrc_packet *pkt, u32 pmtu)
+{
+	const struct mrc_data *data = &pkt->data;
+	u64 end = (u64)data->offset + data->payload_length;
+
+	if (!IS_ALIGNED(data->offset, pmtu) ||
+	    mrc_opcode_has(pkt->opcode, MRC_PKT_FIRST) != (data->offset == 0))
+		return false;
+	return mrc_opcode_has(pkt->opcode, MRC_PKT_LAST) ? end == data->message_length :
+							   end < data->message_length;
+}
+
+static bool is_well_formed(const struct mrc_packet *pkt, const struct mrc_connection *conn)
+{
+	enum mrc_operation op = mrc_opcode_op(pkt->opcode);
+	const struct mrc_data *data = &pkt->data;
+
+	if (!mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) || data->message_length > MRC_MAX_MESSAGE ||
+	    mrc_is_response(op) != conn->responses)
+		return false;
+	if (op == MRC_WRITE)
+		return lengths_agree(pkt, conn->pmtu);
+	if (!conn->ordered)
+		return false;
+	if (op == MRC_READ)
+		return !data->payload_length;
+	if (mrc_is_atomic(op))
+		return data->payload_length == MRC_OPERANDS_LEN &&
+		       data->message_length == MRC_ATOMIC_LEN;
+	return lengths_agree(pkt, conn->pmtu) && offset_agrees(pkt, conn->pmtu);
+}
+
+/* The immediate of a SEND stays in its buffer, which is kept until its turn in any case. */
+static bool needs_stash(const struct mrc_packet *pkt)
+{
+	return mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT) &&
+	       mrc_opcode_op(pkt->opcode) == MRC_WRITE;
 }
 
 static bool must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 seq)
@@ -71,7 +108,7 @@ static bool must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt, u
 	 * An MRC QP places on arrival, with one exception. At the smallest PMTU a message
 	 * of MRC_ASCENDING_BYTES has two packets, and the second waits for the first.
 	 */
-	return rsp->held && pkt->write.message_length <= MRC_ASCENDING_BYTES &&
+	return rsp->held && pkt->data.message_length <= MRC_ASCENDING_BYTES &&
 	       mrc_opcode_has(pkt->opcode, MRC_PKT_LAST) &&
 	       !mrc_opcode_has(pkt->opcode, MRC_PKT_FIRST) && !mrc_rx_has(&rsp->rx, seq - 1);
 }
@@ -85,8 +122,7 @@ bool mrc_rsp_must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt)
 static bool admit_early(struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 seq, bool may_hold)
 {
 	bool hold = must_hold(rsp, pkt, seq);
-	bool stash_full =
-		mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT) && rsp->stash_used >= rsp->max_wimm;
+	bool stash_full = needs_stash(pkt) && rsp->stash_used >= rsp->max_wimm;
 
 	/* The ends of an MRC QP have agreed on max_wimm. Those of an RC QP have no way to. */
 	if (!rsp->rx.config.conn.ordered && stash_full) {
@@ -104,13 +140,13 @@ static bool admit_early(struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 s
 	return true;
 }
 
-static u16 stash_put(struct mrc_rsp *rsp, const struct mrc_write *write)
+static u16 stash_put(struct mrc_rsp *rsp, const struct mrc_data *data)
 {
 	u16 place = rsp->stash_free;
 
 	rsp->stash_free = rsp->stash[place].value;
 	rsp->stash_used++;
-	rsp->stash[place] = (struct mrc_immediate){ write->imm, write->message_length };
+	rsp->stash[place] = (struct mrc_immediate){ data->imm, data->message_length };
 	return place;
 }
 
@@ -124,17 +160,19 @@ static void stash_release(struct mrc_rsp *rsp, struct mrc_rsp_slot *slot)
 
 static void accept_request(struct mrc_rsp *rsp, const struct mrc_packet *pkt, u32 seq, void *buffer)
 {
-	bool has_imm = mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT);
+	bool has_imm = needs_stash(pkt);
 	bool ordered = rsp->rx.config.conn.ordered;
 	struct mrc_rsp_slot slot = {
+		.op = mrc_opcode_op(pkt->opcode),
 		.has_imm = has_imm,
 		.solicited = pkt->solicited,
+		.starts_message = mrc_opcode_has(pkt->opcode, MRC_PKT_FIRST),
 		.ends_message = mrc_opcode_has(pkt->opcode, MRC_PKT_LAST),
 		.lacks_receive = ordered && mrc_opcode_has(pkt->opcode, MRC_PKT_RECEIVE),
 	};
 
 	if (has_imm)
-		slot.stash = stash_put(rsp, &pkt->write);
+		slot.stash = stash_put(rsp, &pkt->data);
 	*slot_at(rsp, seq) = slot;
 	/* On an RC QP even a packet in its turn may have to wait, for a receive. */
 	if (ordered || must_hold(rsp, pkt, seq)) {
@@ -143,7 +181,7 @@ static void accept_request(struct mrc_rsp *rsp, const struct mrc_packet *pkt, u3
 	} else {
 		rsp->to_place = buffer;
 	}
-	mrc_rx_accept(&rsp->rx, pkt, pkt->write.payload_length);
+	mrc_rx_accept(&rsp->rx, pkt, pkt->data.payload_length);
 }
 
 bool mrc_rsp_receive(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt, void *buffer,
@@ -157,7 +195,7 @@ bool mrc_rsp_receive(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *
 	seq = mrc_rx_latest(&rsp->rx);
 	early = seq != rsp->rx.expected;
 
-	if (!is_well_formed(pkt, rsp->rx.config.conn.pmtu)) {
+	if (!is_well_formed(pkt, &rsp->rx.config.conn)) {
 		/* An RC QP must first execute all that precedes it, so it has to come again. */
 		if (early && rsp->rx.config.conn.ordered)
 			mrc_rx_defer(&rsp->rx, MRC_EVENT_DROP_REFUSED);
@@ -174,7 +212,7 @@ bool mrc_rsp_receive(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *
 static bool hand_out(struct mrc_rsp *rsp, struct mrc_task *task, enum mrc_task_kind kind, u32 seq,
 		     void **buffer)
 {
-	*task = (struct mrc_task){ .kind = kind, .buffer = *buffer };
+	*task = (struct mrc_task){ .kind = kind, .op = slot_at(rsp, seq)->op, .buffer = *buffer };
 	*buffer = NULL;
 	rsp->task = kind;
 	rsp->task_seq = seq;
@@ -188,15 +226,15 @@ static bool hand_out_held(struct mrc_rsp *rsp, struct mrc_task *task, enum mrc_t
 	return hand_out(rsp, task, kind, seq, held_at(rsp, seq));
 }
 
-static bool hand_out_immediate(struct mrc_rsp *rsp, struct mrc_task *task, enum mrc_task_kind kind,
-			       const struct mrc_rsp_slot *slot)
+/* For the tasks that are about a receive, and have no buffer. */
+static bool hand_out_receive(struct mrc_rsp *rsp, struct mrc_task *task, enum mrc_task_kind kind,
+			     const struct mrc_rsp_slot *slot)
 {
-	*task = (struct mrc_task){
-		.kind = kind,
-		.imm = rsp->stash[slot->stash].value,
-		.length = rsp->stash[slot->stash].length,
-		.solicited = slot->solicited,
-	};
+	*task = (struct mrc_task){ .kind = kind, .op = slot->op, .solicited = slot->solicited };
+	if (slot->has_imm) {
+		task->imm = rsp->stash[slot->stash].value;
+		task->length = rsp->stash[slot->stash].length;
+	}
 	rsp->task = kind;
 	rsp->task_seq = rsp->rx.expected;
 	return true;
@@ -222,6 +260,32 @@ static bool discard_next(struct mrc_rsp *rsp, struct mrc_task *task)
 	return hand_out_held(rsp, task, MRC_TASK_DISCARD, rsp->rx.end - rsp->discard_depth - 1);
 }
 
+/* The messages before a packet are let finish, so that the error falls on the right one. */
+static void deny(struct mrc_rsp *rsp, u32 seq, enum mrc_status status)
+{
+	if (seq == rsp->rx.expected && !rsp->responses_out) {
+		mrc_rx_fail(&rsp->rx, seq, status, false);
+	} else if (!rsp->denied || mrc_seq_before(seq, rsp->denied_seq)) {
+		rsp->denied = status;
+		rsp->denied_seq = seq;
+	}
+}
+
+/* The packets of a WRITE stand alone. Those of other messages share a receive or a request. */
+static bool is_in_sequence(const struct mrc_rsp *rsp, const struct mrc_rsp_slot *slot)
+{
+	if (slot->op == MRC_ERROR_RESPONSE)
+		return true;
+	if (rsp->open_op != MRC_WRITE)
+		return slot->op == rsp->open_op && !slot->starts_message;
+	return slot->op == MRC_WRITE || slot->starts_message;
+}
+
+static bool awaits_response_room(const struct mrc_rsp *rsp, const struct mrc_rsp_slot *slot)
+{
+	return mrc_needs_response(slot->op) && rsp->responses_out >= rsp->response_room;
+}
+
 bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task)
 {
 	struct mrc_rx *rx = &rsp->rx;
@@ -237,30 +301,27 @@ bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task)
 	while (mrc_rx_head_is_ready(rx)) {
 		const struct mrc_rsp_slot *slot = slot_at(rsp, rx->expected);
 
+		if (unlikely(!is_in_sequence(rsp, slot))) {
+			rsp->denied = MRC_STATUS_INVALID_REQUEST;
+			rsp->denied_seq = rx->expected;
+		}
 		if (unlikely(rsp->denied) && rx->expected == rsp->denied_seq) {
-			mrc_rx_fail(rx, rx->expected, MRC_STATUS_REMOTE_ACCESS, false);
+			if (rsp->responses_out)
+				return false;
+			mrc_rx_fail(rx, rx->expected, rsp->denied, false);
 			return discard_next(rsp, task);
 		}
 		if (slot->lacks_receive)
-			return hand_out_immediate(rsp, task, MRC_TASK_RESERVE, slot);
+			return hand_out_receive(rsp, task, MRC_TASK_RESERVE, slot);
 		if (rsp->held_count && *held_at(rsp, rx->expected))
-			return hand_out_held(rsp, task, MRC_TASK_PLACE, rx->expected);
+			return !awaits_response_room(rsp, slot) &&
+			       hand_out_held(rsp, task, MRC_TASK_PLACE, rx->expected);
 		if (slot->has_imm)
-			return hand_out_immediate(rsp, task, MRC_TASK_DELIVER, slot);
+			return hand_out_receive(rsp, task, MRC_TASK_DELIVER, slot);
+		rsp->open_op = slot->ends_message ? MRC_WRITE : slot->op;
 		mrc_rx_advance(rx, slot->ends_message);
 	}
 	return false;
-}
-
-/* The messages before an early packet are let finish, so that the error falls on the right one. */
-static void deny_access(struct mrc_rsp *rsp, u32 seq)
-{
-	if (seq == rsp->rx.expected) {
-		mrc_rx_fail(&rsp->rx, seq, MRC_STATUS_REMOTE_ACCESS, false);
-	} else if (!rsp->denied || mrc_seq_before(seq, rsp->denied_seq)) {
-		rsp->denied = true;
-		rsp->denied_seq = seq;
-	}
 }
 
 void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result)
@@ -275,19 +336,44 @@ void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result)
 			slot_at(rsp, rsp->task_seq)->lacks_receive = false;
 		else if (rsp->task == MRC_TASK_DELIVER)
 			stash_release(rsp, slot_at(rsp, rsp->task_seq));
+		else
+			rsp->responses_out += mrc_needs_response(slot_at(rsp, rsp->task_seq)->op);
 	} else if (result == MRC_TASK_ACCESS_DENIED) {
-		deny_access(rsp, rsp->task_seq);
+		deny(rsp, rsp->task_seq, MRC_STATUS_REMOTE_ACCESS);
 	} else if (result == MRC_TASK_UNSUPPORTED) {
-		mrc_rx_fail(rx, rsp->task_seq, MRC_STATUS_INVALID_REQUEST, false);
+		deny(rsp, rsp->task_seq, MRC_STATUS_INVALID_REQUEST);
+	} else if (result == MRC_TASK_UNEXPECTED) {
+		mrc_rx_fail(rx, rsp->task_seq, MRC_STATUS_REMOTE_OPERATION, true);
 	} else if (result == MRC_TASK_NO_RECEIVE && rsp->task == MRC_TASK_RESERVE) {
 		mrc_notify(rsp->rx.config.conn.observer, MRC_EVENT_RX_NO_RECEIVE, rx->expected, 0,
 			   0);
 		mrc_rx_stall(rx, MRC_RNR_TAG | rsp->rnr_timer);
 	} else {
 		/* MRC has no RNR, so on an MRC QP the want of a receive ends up here too. */
-		mrc_rx_fail(rx, rsp->task_seq, MRC_STATUS_REMOTE_OPERATION,
-			    result == MRC_TASK_UNEXPECTED);
+		deny(rsp, rsp->task_seq, MRC_STATUS_REMOTE_OPERATION);
 	}
+}
+
+void **mrc_rsp_waiting_buffer(struct mrc_rsp *rsp)
+{
+	return rsp->held_count && *held_at(rsp, rsp->rx.expected) ? held_at(rsp, rsp->rx.expected) :
+								    NULL;
+}
+
+void mrc_rsp_set_response_room(struct mrc_rsp *rsp, u16 responses)
+{
+	rsp->response_room = responses;
+}
+
+void mrc_rsp_response_done(struct mrc_rsp *rsp)
+{
+	rsp->responses_out--;
+}
+
+bool mrc_rsp_lacks_response_room(const struct mrc_rsp *rsp)
+{
+	return rsp->rx.status == MRC_STATUS_OK && mrc_rx_head_is_ready(&rsp->rx) &&
+	       awaits_response_room(rsp, slot_at(rsp, rsp->rx.expected));
 }
 
 void mrc_rsp_refuse(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt,
@@ -309,6 +395,11 @@ bool mrc_rsp_must_reply(const struct mrc_rsp *rsp)
 void mrc_rsp_set_rnr_timer(struct mrc_rsp *rsp, u8 code)
 {
 	rsp->rnr_timer = code & MRC_RNR_TIMER_MASK;
+}
+
+bool mrc_rsp_parting_ack(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
+{
+	return rsp->rx.config.conn.ordered && mrc_rx_parting_ack(&rsp->rx, now, pkt);
 }
 
 void mrc_rsp_abort(struct mrc_rsp *rsp)

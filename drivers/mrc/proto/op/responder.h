@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The receiving half of a QP. It needs no timer.
+ * Takes a QP's requests, and says what to do about each, and when. With @conn.responses
+ * it does the same for READ and atomic responses. It needs no timer.
  *
  * After each mrc_rsp_receive(), and after mrc_rsp_abort(), the caller works off
  * mrc_rsp_task(). It sends what mrc_rsp_reply() has at the end of a batch of
@@ -25,14 +26,17 @@ struct mrc_rsp_config {
 
 enum mrc_task_kind {
 	/*
-	 * RC only: set a receive aside for the WriteIMM whose last packet is to be
-	 * placed next, and report with mrc_rsp_done(). If there is none, the
-	 * responder keeps that packet, and asks again when the requester retries.
+	 * RC only: set a receive aside for the first packet of a SEND, or the last of a
+	 * WriteIMM, and report with mrc_rsp_done(). If there is none, the responder
+	 * keeps that packet, and asks again when the requester retries.
 	 */
 	MRC_TASK_RESERVE,
-	/* Check and copy @buffer's payload, and report with mrc_rsp_done(). */
+	/*
+	 * Do what @buffer's opcode says, and report with mrc_rsp_done(). The last packet
+	 * of a SEND completes its receive. A READ or an atomic gets its response posted.
+	 */
 	MRC_TASK_PLACE,
-	/* Complete a receive with the immediate, and report with mrc_rsp_done(). */
+	/* Complete a receive with a WriteIMM's immediate, and report with mrc_rsp_done(). */
 	MRC_TASK_DELIVER,
 	/* @buffer is not needed after all. */
 	MRC_TASK_DISCARD,
@@ -40,6 +44,7 @@ enum mrc_task_kind {
 
 struct mrc_task {
 	enum mrc_task_kind kind;
+	enum mrc_operation op;
 	void *buffer;
 	u32 imm;
 	u32 length;
@@ -50,11 +55,11 @@ enum mrc_task_result {
 	MRC_TASK_DONE,
 	/* PLACE: wrong R_Key, permission or bounds. */
 	MRC_TASK_ACCESS_DENIED,
-	/* RESERVE or PLACE: the QP does not offer remote writes. */
+	/* RESERVE or PLACE: the QP does not offer that, or the message is too long. */
 	MRC_TASK_UNSUPPORTED,
 	/* RESERVE or DELIVER: no receive is posted. */
 	MRC_TASK_NO_RECEIVE,
-	/* DELIVER: a fault of the QP's own, such as a corrupt ring or a full CQ. */
+	/* A fault of the QP's own, such as a corrupt ring or a full CQ. */
 	MRC_TASK_QP_FAULT,
 	/* Anything else that the QP cannot survive. */
 	MRC_TASK_UNEXPECTED,
@@ -63,11 +68,11 @@ enum mrc_task_result {
 size_t mrc_rsp_size(const struct mrc_rsp_config *config);
 struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config);
 
-/* Whether @pkt, a whole WRITE, would have to wait for earlier packets if it came now. */
+/* Whether @pkt, which is whole data, would have to wait for earlier packets if it came now. */
 bool mrc_rsp_must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt);
 
 /**
- * mrc_rsp_receive() - take a WRITE, a probe or a packet with a reserved opcode
+ * mrc_rsp_receive() - take data, a probe or a packet with a reserved opcode
  * @rsp: the responder; once it has failed it only repeats its NAK
  * @arrival: when the packet reached the device
  * @pkt: need not outlive the call
@@ -87,6 +92,19 @@ void mrc_rsp_refuse(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *p
 bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task);
 void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result);
 
+/* Where the buffer is kept whose turn has come, and which has to wait even so; or NULL. */
+void **mrc_rsp_waiting_buffer(struct mrc_rsp *rsp);
+
+/*
+ * A READ or an atomic waits until there is room for its response, and there is none at
+ * first. The room is free again when the peer has acknowledged the response. A later
+ * request's failure waits for that too, because a QP that has failed sends no more.
+ * After the first two calls, work off the tasks.
+ */
+void mrc_rsp_set_response_room(struct mrc_rsp *rsp, u16 responses);
+void mrc_rsp_response_done(struct mrc_rsp *rsp);
+bool mrc_rsp_lacks_response_room(const struct mrc_rsp *rsp);
+
 /* The next SACK, NACK, ACK or NAK. @pkt is complete, path included. */
 bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt);
 
@@ -95,6 +113,13 @@ bool mrc_rsp_must_reply(const struct mrc_rsp *rsp);
 
 /* How long a requester is to wait for a receive, in the code of min_rnr_timer. */
 void mrc_rsp_set_rnr_timer(struct mrc_rsp *rsp, u8 code);
+
+/*
+ * A program may leave as soon as it has its last message, and then nobody would answer
+ * a peer that lost the ACK. So before it stops, an RC QP sends this many more.
+ */
+#define MRC_PARTING_ACKS 3
+bool mrc_rsp_parting_ack(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt);
 
 /* Stops for good. Held buffers are discarded, and so are all replies but a NAK. */
 void mrc_rsp_abort(struct mrc_rsp *rsp);

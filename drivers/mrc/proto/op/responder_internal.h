@@ -8,11 +8,13 @@
 
 /* What is left to do when the cumulative ack reaches a packet. */
 struct mrc_rsp_slot {
-	u16 stash : 11;
-	u16 has_imm : 1;
-	u16 solicited : 1;
-	u16 ends_message : 1;
-	u16 lacks_receive : 1;
+	u32 stash : 11;
+	u32 op : 3;
+	u32 has_imm : 1; /* in the stash, where only those of WriteIMMs go */
+	u32 solicited : 1;
+	u32 starts_message : 1;
+	u32 ends_message : 1;
+	u32 lacks_receive : 1;
 };
 
 struct mrc_immediate {
@@ -28,14 +30,17 @@ struct mrc_immediate {
  * @to_place: the buffer that has just arrived, unless it is held
  * @task: the kind of the task that is out
  * @task_seq: its packet
- * @denied_seq: with @denied, the lowest early packet that has been denied access
+ * @denied_seq: with @denied, the lowest packet that has been refused
  * @held_count: buffers in @held
  * @discard_depth: how far below its end the window has been cleared of them, after a stop
  * @max_wimm: see struct mrc_rsp_config
  * @stash_free: the first free place in @stash
  * @stash_used: places taken
+ * @response_room: see mrc_rsp_set_response_room()
+ * @responses_out: how much of that room is taken
+ * @open_op: the operation of the message that has begun and not ended; MRC_WRITE if none has
  * @rnr_timer: see mrc_rsp_set_rnr_timer()
- * @denied: that packet fails the QP when its turn comes
+ * @denied: the status with which that packet fails the QP in its turn, or MRC_STATUS_OK
  * @rx: the channel that brings the requests
  * @returns: the paths of its replies
  */
@@ -52,8 +57,11 @@ struct mrc_rsp {
 	u16 max_wimm;
 	u16 stash_free;
 	u16 stash_used;
+	u16 response_room;
+	u16 responses_out;
+	u8 open_op;
 	u8 rnr_timer;
-	bool denied;
+	u8 denied;
 	struct mrc_rx rx;
 	struct mrc_returns returns;
 };

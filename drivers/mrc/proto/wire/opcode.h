@@ -17,8 +17,13 @@
 #define MRC_PETH_LEN 16
 #define MRC_ERTH_LEN 16
 #define MRC_EETH_LEN 36
+#define MRC_OETH_LEN 8
+#define MRC_ATOMIC_LEN 8
+#define MRC_DETH_LEN 20
+#define MRC_DATAGRAM_ID_LEN 8
 
 enum mrc_opcode {
+	/* MRC 1.0 */
 	MRC_OP_WRITE_FIRST = 0xc6,
 	MRC_OP_WRITE_MIDDLE = 0xc7,
 	MRC_OP_WRITE_LAST = 0xc8,
@@ -31,7 +36,54 @@ enum mrc_opcode {
 	MRC_OP_SACK = 0xdc,
 	MRC_OP_NACK = 0xdd,
 	MRC_OP_PROBE = 0xde,
+
+	/* The extension of docs/extension.md. Where RC has the like, the low five bits are RC's. */
+	MRC_OP_SEND_FIRST = 0xc0,
+	MRC_OP_SEND_MIDDLE = 0xc1,
+	MRC_OP_SEND_LAST = 0xc2,
+	MRC_OP_SEND_LAST_IMM = 0xc3,
+	MRC_OP_SEND_ONLY = 0xc4,
+	MRC_OP_SEND_ONLY_IMM = 0xc5,
+	MRC_OP_READ_REQUEST = 0xcc,
+	MRC_OP_READ_RESPONSE_FIRST = 0xcd,
+	MRC_OP_READ_RESPONSE_MIDDLE = 0xce,
+	MRC_OP_READ_RESPONSE_LAST = 0xcf,
+	MRC_OP_READ_RESPONSE_ONLY = 0xd0,
+	MRC_OP_ATOMIC_RESPONSE = 0xd2,
+	MRC_OP_CMP_SWAP = 0xd3,
+	MRC_OP_FETCH_ADD = 0xd4,
+	MRC_OP_ERROR_RESPONSE = 0xd5,
+	MRC_OP_DATAGRAM = 0xda,
+	MRC_OP_DATAGRAM_IMM = 0xdb,
+	MRC_OP_DATAGRAM_ACK = 0xdf,
 };
+
+/* What a message is. All but the first are the extension's. */
+enum mrc_operation {
+	MRC_WRITE,
+	MRC_SEND,
+	MRC_READ,
+	MRC_CMP_SWAP,
+	MRC_FETCH_ADD,
+	MRC_READ_RESPONSE,
+	MRC_ATOMIC_RESPONSE,
+	MRC_ERROR_RESPONSE,
+};
+
+static inline bool mrc_is_atomic(enum mrc_operation op)
+{
+	return op == MRC_CMP_SWAP || op == MRC_FETCH_ADD;
+}
+
+static inline bool mrc_needs_response(enum mrc_operation op)
+{
+	return op == MRC_READ || mrc_is_atomic(op);
+}
+
+static inline bool mrc_is_response(enum mrc_operation op)
+{
+	return op >= MRC_READ_RESPONSE;
+}
 
 /**
  * enum mrc_opcode_flag - what a packet has and needs
@@ -42,9 +94,11 @@ enum mrc_opcode {
  * @MRC_PKT_LAST: it ends a message
  * @MRC_PKT_RECEIVE: it consumes a posted receive
  * @MRC_PKT_SACKED: it can draw a SACK, and so switches may mark or trim it
- * @MRC_PKT_REPLY: it answers such packets, and goes to the requester
+ * @MRC_PKT_REPLY: it answers such packets, and goes to their sender
  * @MRC_PKT_ENDPOINT: it belongs to no QP
  * @MRC_PKT_PKEY: RC has it too, so its P_Key must be valid. MRC leaves that of the others open.
+ * @MRC_PKT_OETH: it has an OETH, which gives the offset of its payload
+ * @MRC_PKT_DATAGRAM: it is a datagram or the ACK of one
  */
 enum mrc_opcode_flag {
 	MRC_PKT_DATA = 1 << 0,
@@ -57,16 +111,20 @@ enum mrc_opcode_flag {
 	MRC_PKT_REPLY = 1 << 7,
 	MRC_PKT_ENDPOINT = 1 << 8,
 	MRC_PKT_PKEY = 1 << 9,
+	MRC_PKT_OETH = 1 << 10,
+	MRC_PKT_DATAGRAM = 1 << 11,
 };
 
 /**
  * struct mrc_opcode_info - a row of the table; all 0 for a reserved opcode
  * @flags: enum mrc_opcode_flag
  * @headers: the bytes of the headers that follow the BTH, without the optional TSETH
+ * @op: with MRC_PKT_DATA, the enum mrc_operation of its message
  */
 struct mrc_opcode_info {
 	u16 flags;
 	u8 headers;
+	u8 op;
 };
 
 extern const struct mrc_opcode_info mrc_opcodes[256];
@@ -75,6 +133,11 @@ extern const struct mrc_opcode_info mrc_opcodes[256];
 static inline bool mrc_opcode_has(u8 opcode, unsigned int flags)
 {
 	return mrc_opcodes[opcode].flags & flags;
+}
+
+static inline enum mrc_operation mrc_opcode_op(u8 opcode)
+{
+	return (enum mrc_operation)mrc_opcodes[opcode].op;
 }
 
 /* RoCEv2 may share the UDP port; the top three bits tell the two apart. */

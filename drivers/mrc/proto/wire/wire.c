@@ -14,6 +14,7 @@
 #define BTH_ACK_REQUEST 0x80
 #define BTH_RETRANSMIT 0x20
 #define BTH_TIMESTAMP 0x10
+#define BTH_RESPONSE 0x01
 
 #define TSETH_PRIVATE_UNITS 0x80
 #define TSETH_TYPE 0x0f
@@ -46,7 +47,7 @@ static __always_inline void encode_bth(const struct mrc_packet *pkt, u8 *bth, u8
 	put_unaligned_be32(pkt->dest_qpn & MRC_QPN_MASK, bth + 4);
 	put_unaligned_be32(pkt->psn & MRC_PSN_MASK, bth + 8);
 	bth[8] = (pkt->ack_request ? BTH_ACK_REQUEST : 0) | (pkt->retransmit ? BTH_RETRANSMIT : 0) |
-		 (tseth ? BTH_TIMESTAMP : 0);
+		 (tseth ? BTH_TIMESTAMP : 0) | (pkt->response ? BTH_RESPONSE : 0);
 }
 
 static void encode_timestamp(const struct mrc_timestamp *timestamp, u8 *tseth)
@@ -60,18 +61,45 @@ static void encode_timestamp(const struct mrc_timestamp *timestamp, u8 *tseth)
 
 static unsigned int encode_data(const struct mrc_packet *pkt, u8 *bth)
 {
+	unsigned int length = mrc_wire_header_length(pkt);
 	u8 *meth = bth + MRC_BTH_LEN;
-	u8 *reth = meth + MRC_METH_LEN + (pkt->timestamp.present ? MRC_TSETH_LEN : 0);
+	u8 *body = meth + MRC_METH_LEN + (pkt->timestamp.present ? MRC_TSETH_LEN : 0);
 
-	encode_bth(pkt, bth, -pkt->write.payload_length & 3, pkt->timestamp.present);
-	put_unaligned_be16(pkt->write.rqmsn, meth);
-	put_unaligned_be16(pkt->write.msn, meth + 2);
+	encode_bth(pkt, bth, -pkt->data.payload_length & 3, pkt->timestamp.present);
+	put_unaligned_be16(pkt->data.rqmsn, meth);
+	put_unaligned_be16(pkt->data.msn, meth + 2);
 	encode_timestamp(&pkt->timestamp, meth + MRC_METH_LEN);
-	put_unaligned_be64(pkt->write.va, reth);
-	put_unaligned_be32(pkt->write.rkey, reth + 8);
-	put_unaligned_be32(pkt->write.message_length, reth + 12);
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_RETH)) {
+		put_unaligned_be64(pkt->data.va, body);
+		put_unaligned_be32(pkt->data.rkey, body + 8);
+		put_unaligned_be32(pkt->data.message_length, body + 12);
+	} else if (mrc_opcode_has(pkt->opcode, MRC_PKT_OETH)) {
+		put_unaligned_be32(pkt->data.offset, body);
+		put_unaligned_be32(pkt->data.message_length, body + 4);
+	} else if (pkt->opcode == MRC_OP_ATOMIC_RESPONSE) {
+		put_unaligned_be64(pkt->data.original, body);
+	}
 	if (mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT))
-		put_unaligned_be32(pkt->write.imm, reth + MRC_RETH_LEN);
+		put_unaligned_be32(pkt->data.imm, bth + length - MRC_IMMDT_LEN);
+	return length;
+}
+
+static unsigned int encode_datagram(const struct mrc_packet *pkt, u8 *bth)
+{
+	const struct mrc_datagram *datagram = &pkt->datagram;
+	u8 *deth = bth + MRC_BTH_LEN;
+
+	encode_bth(pkt, bth, -datagram->payload_length & 3, false);
+	if (pkt->opcode == MRC_OP_DATAGRAM_ACK) {
+		put_unaligned_be64(datagram->id, deth);
+	} else {
+		put_unaligned_be32(datagram->qkey, deth);
+		put_unaligned_be32(datagram->source_qpn & MRC_QPN_MASK, deth + 4);
+		put_unaligned_be32(datagram->dest_qpn & MRC_QPN_MASK, deth + 8);
+		put_unaligned_be64(datagram->id, deth + 12);
+	}
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT))
+		put_unaligned_be32(datagram->imm, deth + MRC_DETH_LEN);
 	return mrc_wire_header_length(pkt);
 }
 
@@ -163,6 +191,8 @@ unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth)
 {
 	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA))
 		return encode_data(pkt, bth);
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATAGRAM))
+		return encode_datagram(pkt, bth);
 	return encode_control(pkt, bth);
 }
 
@@ -173,6 +203,7 @@ static void decode_bth(struct mrc_packet *pkt, const u8 *bth)
 	pkt->pkey = get_unaligned_be16(bth + 2);
 	pkt->ack_request = bth[8] & BTH_ACK_REQUEST;
 	pkt->retransmit = bth[8] & BTH_RETRANSMIT;
+	pkt->response = bth[8] & BTH_RESPONSE;
 	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA)) {
 		pkt->solicited = bth[1] & BTH_SOLICITED;
 		pkt->timestamp.present = bth[8] & BTH_TIMESTAMP;
@@ -188,41 +219,95 @@ static void decode_timestamp(struct mrc_timestamp *timestamp, const u8 *tseth)
 	timestamp->private_units = tseth[2] & TSETH_PRIVATE_UNITS;
 }
 
-static enum mrc_wire_result decode_data(struct mrc_packet *pkt, const u8 *bth, unsigned int length)
+/* Finds how much of a packet of @length bytes is payload. */
+static enum mrc_wire_result measure_payload(const struct mrc_packet *pkt, const u8 *bth,
+					    unsigned int length, u16 *payload)
 {
 	unsigned int pad = bth[1] >> BTH_PAD_SHIFT & 3;
 	unsigned int overhead = mrc_wire_header_length(pkt) + pad + MRC_ICRC_LEN;
-	const u8 *meth = bth + MRC_BTH_LEN;
-	const u8 *reth = meth + MRC_METH_LEN;
 
 	if (length < overhead)
 		return MRC_WIRE_TRUNCATED;
 	if (length % 4)
 		return MRC_WIRE_BAD_LENGTH;
+	*payload = length - overhead;
+	return MRC_WIRE_OK;
+}
+
+/* For a packet that is left to the responder to refuse. Only a bare BTH is too short for that. */
+static enum mrc_wire_result decode_impossible(struct mrc_packet *pkt, unsigned int length)
+{
+	pkt->data = (struct mrc_data){ .message_length = U32_MAX };
+	pkt->timestamp.present = false;
+	return length < MRC_BTH_LEN + MRC_ICRC_LEN ? MRC_WIRE_TRUNCATED : MRC_WIRE_OK;
+}
+
+static enum mrc_wire_result decode_data(struct mrc_packet *pkt, const u8 *bth, unsigned int length)
+{
+	const u8 *meth = bth + MRC_BTH_LEN, *body = meth + MRC_METH_LEN;
+	struct mrc_data *data = &pkt->data;
+	enum mrc_wire_result result;
+
+	*data = (struct mrc_data){};
+	result = measure_payload(pkt, bth, length, &data->payload_length);
+	if (unlikely(result != MRC_WIRE_OK))
+		return mrc_opcode_op(pkt->opcode) == MRC_WRITE ? result :
+								 decode_impossible(pkt, length);
 
 	if (pkt->timestamp.present) {
 		/* The four bytes are there whatever they hold, and the length counts them. */
-		decode_timestamp(&pkt->timestamp, reth);
+		decode_timestamp(&pkt->timestamp, body);
 		pkt->timestamp.present = true;
-		reth += MRC_TSETH_LEN;
+		body += MRC_TSETH_LEN;
 	}
-	pkt->write = (struct mrc_write){
-		.va = get_unaligned_be64(reth),
-		.rkey = get_unaligned_be32(reth + 8),
-		.message_length = get_unaligned_be32(reth + 12),
-		.imm = mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT) ?
-			       get_unaligned_be32(reth + MRC_RETH_LEN) :
-			       0,
-		.payload_length = length - overhead,
-		.msn = get_unaligned_be16(meth + 2),
-		.rqmsn = get_unaligned_be16(meth),
-	};
+	data->rqmsn = get_unaligned_be16(meth);
+	data->msn = get_unaligned_be16(meth + 2);
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_RETH)) {
+		data->va = get_unaligned_be64(body);
+		data->rkey = get_unaligned_be32(body + 8);
+		data->message_length = get_unaligned_be32(body + 12);
+	} else if (mrc_opcode_has(pkt->opcode, MRC_PKT_OETH)) {
+		data->offset = get_unaligned_be32(body);
+		data->message_length = get_unaligned_be32(body + 4);
+	} else if (pkt->opcode == MRC_OP_ATOMIC_RESPONSE) {
+		data->original = get_unaligned_be64(body);
+	}
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT))
+		data->imm = get_unaligned_be32(bth + mrc_wire_header_length(pkt) - MRC_IMMDT_LEN);
+	return MRC_WIRE_OK;
+}
+
+static enum mrc_wire_result decode_datagram(struct mrc_packet *pkt, const u8 *bth,
+					    unsigned int length)
+{
+	struct mrc_datagram *datagram = &pkt->datagram;
+	const u8 *deth = bth + MRC_BTH_LEN;
+	enum mrc_wire_result result;
+
+	if (!mrc_packet_is_datagram(pkt))
+		return decode_impossible(pkt, length);
+	*datagram = (struct mrc_datagram){};
+	result = measure_payload(pkt, bth, length, &datagram->payload_length);
+	if (result != MRC_WIRE_OK)
+		return result;
+
+	pkt->solicited = bth[1] & BTH_SOLICITED;
+	if (pkt->opcode == MRC_OP_DATAGRAM_ACK) {
+		datagram->id = get_unaligned_be64(deth);
+	} else {
+		datagram->qkey = get_unaligned_be32(deth);
+		datagram->source_qpn = get_unaligned_be32(deth + 4) & MRC_QPN_MASK;
+		datagram->dest_qpn = get_unaligned_be32(deth + 8) & MRC_QPN_MASK;
+		datagram->id = get_unaligned_be64(deth + 12);
+	}
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT))
+		datagram->imm = get_unaligned_be32(deth + MRC_DETH_LEN);
 	return MRC_WIRE_OK;
 }
 
 static void decode_trimmed(struct mrc_packet *pkt, const u8 *bth, unsigned int length)
 {
-	pkt->write = (struct mrc_write){};
+	pkt->data = (struct mrc_data){};
 	if (!mrc_packet_is_trimmed(pkt))
 		pkt->path.traffic_class = MRC_CLASS_TRIMMED;
 
@@ -279,7 +364,7 @@ static void decode_nack(struct mrc_nack *nack, const u8 *neth)
 static void decode_control(struct mrc_packet *pkt, const u8 *body)
 {
 	/* Only a SACK is larger. */
-	pkt->write = (struct mrc_write){};
+	pkt->data = (struct mrc_data){};
 	switch (pkt->opcode) {
 	case MRC_OP_ACK:
 		pkt->ack.syndrome = body[0];
@@ -333,6 +418,8 @@ enum mrc_wire_result mrc_wire_decode(struct mrc_packet *pkt, const u8 *bth, unsi
 		return pkt->path.udp_length > arrived ? MRC_WIRE_TRUNCATED : MRC_WIRE_BAD_LENGTH;
 	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA))
 		return decode_data(pkt, bth, length);
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATAGRAM))
+		return decode_datagram(pkt, bth, length);
 
 	headers = mrc_wire_header_length(pkt);
 	/* Another algorithm's state may have any length, or be absent. */

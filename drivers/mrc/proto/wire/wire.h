@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* MRC 1.0 packets, from the BTH to the end of the transport headers. */
+/* MRC 1.0's packets and the extension's, from the BTH to the end of the transport headers. */
 #ifndef MRC_PROTO_WIRE_WIRE_H
 #define MRC_PROTO_WIRE_WIRE_H
 
@@ -9,16 +9,20 @@
 
 #define MRC_UDP_LEN 8
 #define MRC_ICRC_LEN 4
-/* The longest run of headers in a WRITE: BTH, METH, TSETH, RETH and ImmDt. */
+/* The longest run of headers before a payload is a WRITE's: BTH, METH, TSETH, RETH and ImmDt. */
 #define MRC_MAX_WRITE_HEADERS 40
 /* The longest in any packet: BTH, SETH and CC_STATE. */
 #define MRC_MAX_HEADERS 48
 
 #define MRC_PSN_MASK 0xffffff
 #define MRC_QPN_MASK 0xffffff
+/* Datagrams name their QP in the DETH, so that none can ever be taken for a connected QP's. */
+#define MRC_DATAGRAM_QPN 1
 #define MRC_ENDPOINT_QPN 2
 #define MRC_DEFAULT_PKEY 0xffff
 #define MRC_MAX_MESSAGE 0x80000000U
+/* The payload of an atomic request: the value to swap in or add, and the one to compare with. */
+#define MRC_OPERANDS_LEN 16
 
 /* Congestion control counts a packet as its UDP length plus this. */
 #define MRC_NOMINAL_HEADER 40
@@ -100,12 +104,28 @@ struct mrc_timestamp {
 	bool private_units;
 };
 
-struct mrc_write {
-	u64 va;
+/**
+ * struct mrc_data - the headers of a packet that takes a PSN; 0 where its opcode has none
+ * @va: of the payload, or of what is to be read
+ * @original: in its place, what an atomic found
+ * @rkey: goes with @va
+ * @message_length: of the whole message, or of what is to be read
+ * @offset: of the payload in its message
+ * @imm: in host order
+ * @payload_length: without the pad
+ * @msn: counts messages
+ * @rqmsn: counts those that take a receive
+ */
+struct mrc_data {
+	union {
+		u64 va;
+		u64 original;
+	};
 	u32 rkey;
 	u32 message_length;
-	u32 imm; /* in host order */
-	u16 payload_length; /* without the pad */
+	u32 offset;
+	u32 imm;
+	u16 payload_length;
 	u16 msn;
 	u16 rqmsn;
 };
@@ -157,7 +177,20 @@ struct mrc_endpoint {
 	u8 op;
 };
 
-/* A packet without its payload. @opcode selects the member of the union. */
+/* An ACK has only the id, which counts the datagrams of a whole device. */
+struct mrc_datagram {
+	u64 id;
+	u32 qkey;
+	u32 source_qpn;
+	u32 dest_qpn;
+	u32 imm; /* in host order */
+	u16 payload_length;
+};
+
+/*
+ * A packet without its payload. @opcode selects the member of the union. With @response
+ * it belongs to the channel of responses, whichever way it travels.
+ */
 struct mrc_packet {
 	struct mrc_path path;
 	u32 dest_qpn;
@@ -167,14 +200,16 @@ struct mrc_packet {
 	bool solicited;
 	bool ack_request;
 	bool retransmit;
+	bool response;
 	struct mrc_timestamp timestamp;
 	union {
-		struct mrc_write write;
+		struct mrc_data data;
 		struct mrc_ack ack;
 		struct mrc_sack sack;
 		struct mrc_nack nack;
 		struct mrc_probe probe;
 		struct mrc_endpoint endpoint;
+		struct mrc_datagram datagram;
 	};
 };
 
@@ -188,6 +223,11 @@ enum mrc_wire_result {
 static inline bool mrc_packet_is_endpoint(const struct mrc_packet *pkt)
 {
 	return pkt->dest_qpn == MRC_ENDPOINT_QPN && mrc_opcode_has(pkt->opcode, MRC_PKT_ENDPOINT);
+}
+
+static inline bool mrc_packet_is_datagram(const struct mrc_packet *pkt)
+{
+	return pkt->dest_qpn == MRC_DATAGRAM_QPN && mrc_opcode_has(pkt->opcode, MRC_PKT_DATAGRAM);
 }
 
 static inline bool mrc_packet_is_trimmed(const struct mrc_packet *pkt)
@@ -209,6 +249,7 @@ static inline void mrc_packet_start(struct mrc_packet *pkt, u8 opcode, u32 dest_
 	pkt->solicited = false;
 	pkt->ack_request = false;
 	pkt->retransmit = false;
+	pkt->response = false;
 	pkt->timestamp = (struct mrc_timestamp){};
 }
 
@@ -226,8 +267,12 @@ static inline unsigned int mrc_wire_header_length(const struct mrc_packet *pkt)
 /* Bytes from the start of the BTH to the end of the ICRC, when not trimmed. */
 static inline unsigned int mrc_wire_length(const struct mrc_packet *pkt)
 {
-	u32 payload = mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) ? pkt->write.payload_length : 0;
+	u32 payload = 0;
 
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA))
+		payload = pkt->data.payload_length;
+	else if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATAGRAM))
+		payload = pkt->datagram.payload_length;
 	return mrc_wire_header_length(pkt) + ALIGN(payload, 4) + MRC_ICRC_LEN;
 }
 
@@ -246,11 +291,13 @@ unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth);
  * @bth: at least min(@length, MRC_MAX_HEADERS) bytes
  * @length: bytes from the BTH to the end of the IP packet
  *
- * A WRITE or probe counts as trimmed if it bears a trimmed class, or if its UDP
+ * Data or a probe counts as trimmed if it bears a trimmed class, or if its UDP
  * length exceeds what arrived; then only its BTH is required. On return
  * mrc_packet_is_trimmed() is true for those and for no other packet. A reserved
- * opcode decodes as a bare BTH, so that the responder can refuse it. Bytes between
- * a control packet's headers and its ICRC are ignored.
+ * opcode decodes as a bare BTH, so that the responder can refuse it. To an MRC QP the
+ * extension's are reserved, so data of the extension whose length is impossible decodes
+ * too, with a message_length that is. Bytes between a control packet's headers and its
+ * ICRC are ignored.
  *
  * Return: MRC_WIRE_OK, or why the packet is to be dropped.
  */

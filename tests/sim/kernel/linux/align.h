@@ -4,5 +4,6 @@
 #define MRC_SIM_LINUX_ALIGN_H
 
 #define ALIGN(value, unit) (((value) + (unit)-1) / (unit) * (unit))
+#define IS_ALIGNED(value, unit) ((value) % (unit) == 0)
 
 #endif
