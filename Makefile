@@ -44,7 +44,7 @@ guest: build/build.ninja
 		tree=$$(scripts/build-modules --strict $$kernel/build drivers/mrc tools/lab/qdisc \
 			$(if $(filter debug,$(KERNEL)),tests/kunit)) && \
 		ln -sfn "$$tree" build/lab/$(KERNEL)
-	@$(ninja) mrc mrcctl mrcperf iwarp_connect
+	@$(ninja) mrc mrcctl mrcperf iwarp_connect mpi_exact
 
 guest-tests: guest
 	@$(if $(guest_tests),$(ninja) $(guest_tests))
