@@ -22,8 +22,8 @@ constexpr Kind kinds[] = {
 	{ "links cut", "mrc-fabric cut {link}", "mrc-fabric restore {link}" },
 	{ "planes removed", "mrcctl plane delete {dev} {plane}",
 	  "ip netns exec {host} mrcctl plane add {dev} {plane} netdev p{plane}" },
-	{ "addresses removed", "ip -n {host} address delete {address}/128 dev ep",
-	  "ip -n {host} address add {address} dev ep" },
+	{ "addresses removed", "ip -n {host} address delete {address}/64 dev ep",
+	  "ip -n {host} address add {address}/64 dev ep" },
 	{ "profiles changed",
 	  "mrcctl profile set {dev} 1 mode auto count 16 && "
 	  "mrcctl cc set {dev} 1 algorithm nscc base-rtt 20ms max-cwnd {window}K && "
@@ -39,8 +39,8 @@ constexpr Kind kinds[] = {
 	  "mrc-fabric restore {link}" },
 	{ "planes denied", "mrcctl plane deny {dev} {plane}", "mrcctl plane allow {dev} {plane}" },
 	{ "devices' netdevs deleted", "ip -n {host} link delete dev ep && " AWAIT_REMOVAL("{dev}"),
-	  "printf '%s\\n' 'link add name ep mtu 4200 type dummy' 'link set dev ep addrgenmode none up' "
-	  "'address add {address} dev ep' | ip -n {host} -batch - && " REMAKE },
+	  "printf '%s\\n' 'link add name ep mtu 4200 type mrc' 'link set dev ep addrgenmode none up' "
+	  "'address add {address}/64 dev ep' | ip -n {host} -batch - && " REMAKE },
 };
 
 } // namespace

@@ -16,6 +16,8 @@
 /* The tag of a work item that is only ever queued on system_bh_wq. */
 #define mrc_bh_work work_struct
 
+#define mrc_set_lockless_tx(netdev) ((netdev)->lltx = true)
+
 #elif LINUX_VERSION_MAJOR == 6 && LINUX_VERSION_PATCHLEVEL == 1
 
 /* All that is redefined below has to be declared first. */
@@ -29,6 +31,7 @@
 
 DEFINE_FREE(kvfree, void *, if (!IS_ERR_OR_NULL(_T)) kvfree(_T))
 
+#define mrc_set_lockless_tx(netdev) ((netdev)->features |= NETIF_F_LLTX)
 #define dst_rtable(entry) container_of(entry, struct rtable, dst)
 
 /* The size is optional. */

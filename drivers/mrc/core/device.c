@@ -8,15 +8,17 @@
 #include "../net/buffer.h"
 #include "../net/crc.h"
 #include "../net/filter.h"
+#include "../net/netdev.h"
 #include "device.h"
 
 static struct mrc_wire_settings default_wire;
 static LIST_HEAD(nics);
 static u32 last_index;
 
-static bool is_dummy(const struct net_device *netdev)
+static bool only_holds_addresses(const struct net_device *netdev)
 {
-	return netdev->rtnl_link_ops && !strcmp(netdev->rtnl_link_ops->kind, "dummy");
+	return mrc_netdev_is_ours(netdev) ||
+	       (netdev->rtnl_link_ops && !strcmp(netdev->rtnl_link_ops->kind, "dummy"));
 }
 
 static int join_netdev(struct mrc_nic *nic)
@@ -38,13 +40,14 @@ static int join_netdev(struct mrc_nic *nic)
 	err = mrc_filter_attach(&nic->port);
 	if (err)
 		return err;
-	if (!is_dummy(netdev)) {
+	if (!only_holds_addresses(netdev)) {
 		err = mrc_nic_add_plane(nic, 1, netdev, NULL);
 		if (err) {
 			mrc_filter_detach(&nic->port);
 			return err;
 		}
 	}
+	mrc_netdev_set_port(netdev, &nic->port);
 	nic->net = dev_net(netdev);
 	nic->index = ++last_index;
 	list_add_tail(&nic->link, &nics);
@@ -58,6 +61,8 @@ static void leave_netdev(struct mrc_nic *nic)
 
 	list_del_init(&nic->link);
 	mrc_nic_remove_planes(nic);
+	mrc_netdev_set_port(nic->port.netdev, NULL);
+	/* This also waits for the netdev's packets that still use the port. */
 	mrc_filter_detach(&nic->port);
 	WRITE_ONCE(nic->port.netdev, NULL);
 }
@@ -209,6 +214,18 @@ static struct notifier_block netdev_notifier = {
 	.notifier_call = nic_netdev_event,
 };
 
+static void refit_all_netdevs(struct work_struct *work)
+{
+	struct mrc_nic *nic;
+
+	rtnl_lock();
+	list_for_each_entry(nic, &nics, link)
+		mrc_nic_fit_netdev(nic);
+	rtnl_unlock();
+}
+
+static DECLARE_WORK(ipsec_work, refit_all_netdevs);
+
 int mrc_core_init(const struct mrc_nic_listener *listener, struct mrc_wire_settings defaults)
 {
 	int err = mrc_buffers_init();
@@ -220,15 +237,27 @@ int mrc_core_init(const struct mrc_nic_listener *listener, struct mrc_wire_setti
 	default_wire = defaults;
 
 	err = register_netdevice_notifier(&netdev_notifier);
-	if (err) {
-		mrc_crc_exit();
-		mrc_buffers_exit();
-	}
+	if (err)
+		goto err_crc;
+	err = mrc_netdev_register();
+	if (err)
+		goto err_notifier;
+	mrc_filter_watch_policies(&ipsec_work);
+	return 0;
+
+err_notifier:
+	unregister_netdevice_notifier(&netdev_notifier);
+err_crc:
+	mrc_crc_exit();
+	mrc_buffers_exit();
 	return err;
 }
 
 void mrc_core_exit(void)
 {
+	mrc_filter_unwatch_policies();
+	cancel_work_sync(&ipsec_work);
+	mrc_netdev_unregister();
 	unregister_netdevice_notifier(&netdev_notifier);
 	mrc_crc_exit();
 	mrc_buffers_exit();

@@ -120,8 +120,8 @@ void mrc_core_exit(void);
 
 /*
  * A NIC's life, in order. Between the first two and the last two, the parts above
- * add and remove their state. Attaching makes @netdev plane 1, unless it is a dummy.
- * Publishing shows the NIC to administrators, and fails if the netdev has gone.
+ * add and remove their state. Attaching makes @netdev plane 1, unless it is an mrc netdev
+ * or a dummy. Publishing shows the NIC to administrators, and fails if the netdev has gone.
  */
 struct mrc_nic *mrc_nic_alloc(struct net_device *netdev, const char *name,
 			      const struct mrc_port_ops *port_ops);
@@ -189,6 +189,9 @@ int mrc_nic_deny_plane(struct mrc_nic *nic, u8 number, bool denied, bool provisi
 		       struct netlink_ext_ack *extack);
 /* False if there is no such plane. */
 bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_info *info);
+
+/* Lets an mrc netdev's MTU follow the port's. Hold no other lock of the driver. */
+void mrc_nic_fit_netdev(struct mrc_nic *nic);
 
 void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire);
 int mrc_nic_set_wire(struct mrc_nic *nic, const struct mrc_wire_settings *wire,

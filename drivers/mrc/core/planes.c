@@ -4,6 +4,7 @@
 #include <linux/rtnetlink.h>
 
 #include "../net/filter.h"
+#include "../net/netdev.h"
 #include "device.h"
 
 #define MAX_PMTU 4096
@@ -26,6 +27,7 @@ static void update_plane_state(struct mrc_nic *nic, u8 number, struct plane_mask
 	struct plane_masks after;
 
 	mrc_port_refresh(&nic->port);
+	mrc_nic_fit_netdev(nic);
 	after = plane_masks_of(nic);
 	if (!memcmp(&before, &after, sizeof(before)))
 		return;
@@ -166,4 +168,16 @@ void mrc_nic_query_port(const struct mrc_nic *nic, struct mrc_port_info *info)
 	info->speed = READ_ONCE(nic->port.speed);
 	info->pmtu = mrc_pmtu_within(READ_ONCE(nic->port.mtu), overhead);
 	info->active = READ_ONCE(nic->port.usable);
+}
+
+/* rdma_cm takes its path MTU from the netdev, and never asks the port. */
+void mrc_nic_fit_netdev(struct mrc_nic *nic)
+{
+	struct mrc_port_info info;
+
+	/* A NIC that is leaving its netdev removes its planes one by one. */
+	if (!nic->port.configured || list_empty(&nic->link))
+		return;
+	mrc_nic_query_port(nic, &info);
+	mrc_netdev_fit_mtu(nic->port.netdev, nic->port.mtu, info.pmtu);
 }

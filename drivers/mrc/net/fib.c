@@ -20,6 +20,7 @@
 struct fib_match {
 	const struct net_device *netdev;
 	u32 table;
+	u32 metric;
 	u8 prefix_length;
 };
 
@@ -48,7 +49,8 @@ static bool match_ipv4(struct net *net, struct flowi4 flow, struct fib_match *ma
 
 	if (fib_lookup(net, &flow, &result, 0) || result.type != RTN_UNICAST)
 		return false;
-	*match = (struct fib_match){ FIB_RES_DEV(result), result.table->tb_id, result.prefixlen };
+	*match = (struct fib_match){ FIB_RES_DEV(result), result.table->tb_id,
+				     result.fi->fib_priority, result.prefixlen };
 	return true;
 }
 
@@ -88,7 +90,7 @@ static bool match_ipv6(const struct dst_entry *dst, struct fib_match *match)
 	if (!route || (rt->rt6i_flags & RTF_LOCAL))
 		return false;
 	*match = (struct fib_match){ READ_ONCE(dst->dev), route->fib6_table->tb6_id,
-				     route->fib6_dst.plen };
+				     route->fib6_metric, route->fib6_dst.plen };
 	return true;
 }
 
@@ -162,4 +164,102 @@ struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc
 		return NULL;
 	}
 	return dst;
+}
+
+/* Ordinary IP */
+
+static struct dst_entry *reroute_ipv4(const struct net_device *netdev, const struct sk_buff *skb,
+				      struct fib_match *match)
+{
+	struct net *net = dev_net(netdev);
+	struct flowi4 flow = {
+		.flowi4_oif = netdev->ifindex,
+		.flowi4_iif = LOOPBACK_IFINDEX,
+		.flowi4_mark = skb->mark,
+		.flowi4_proto = ip_hdr(skb)->protocol,
+		/* The host may be forwarding it. */
+		.flowi4_flags = FLOWI_FLAG_ANYSRC,
+		.saddr = ip_hdr(skb)->saddr,
+		.daddr = ip_hdr(skb)->daddr,
+	};
+	struct rtable *rt;
+
+	if (!match_ipv4(net, flow, match))
+		return NULL;
+	rt = __ip_route_output_key(net, &flow);
+	return IS_ERR(rt) ? NULL : &rt->dst;
+}
+
+static struct dst_entry *reroute_ipv6(const struct net_device *netdev, const struct sk_buff *skb,
+				      struct fib_match *match)
+{
+	struct flowi6 flow = {
+		.flowi6_oif = netdev->ifindex,
+		.flowi6_mark = skb->mark,
+		.flowi6_proto = ipv6_hdr(skb)->nexthdr,
+		.saddr = ipv6_hdr(skb)->saddr,
+		.daddr = ipv6_hdr(skb)->daddr,
+	};
+	struct dst_entry *dst;
+
+	dst = ip6_route_output_flags(dev_net(netdev), NULL, &flow, RT6_LOOKUP_F_IFACE);
+	if (match_ipv6(dst, match))
+		return dst;
+	dst_release(dst);
+	return NULL;
+}
+
+/* By the loopback, this finds IPv6's routes that reject. IPv4's end the lookup by any netdev. */
+static struct dst_entry *reroute_packet(const struct net_device *netdev, const struct sk_buff *skb,
+					struct fib_match *match)
+{
+	struct dst_entry *dst = skb->protocol == htons(ETH_P_IP) ?
+					reroute_ipv4(netdev, skb, match) :
+					reroute_ipv6(netdev, skb, match);
+
+	if (dst && READ_ONCE(dst->dev) == netdev)
+		return dst;
+	dst_release(dst);
+	return NULL;
+}
+
+struct dst_entry *mrc_fib_route_by(const struct net_device *netdev, const struct sk_buff *skb)
+{
+	struct fib_match match;
+
+	return reroute_packet(netdev, skb, &match);
+}
+
+static bool is_better_match(const struct fib_match *one, const struct fib_match *other)
+{
+	if (one->prefix_length != other->prefix_length)
+		return one->prefix_length > other->prefix_length;
+	return one->metric < other->metric;
+}
+
+/* A lookup can insist on a netdev but cannot exclude one, so each is tried. */
+struct dst_entry *mrc_fib_route_around(const struct net_device *avoided, const struct sk_buff *skb)
+{
+	int vrf = l3mdev_master_ifindex_rcu(avoided);
+	struct fib_match match, best_match = {};
+	struct dst_entry *best = NULL, *dst;
+	struct net_device *netdev;
+
+	for_each_netdev_rcu(dev_net(avoided), netdev)
+	{
+		if (netdev->netdev_ops == avoided->netdev_ops || !netif_running(netdev) ||
+		    netif_is_l3_master(netdev) || l3mdev_master_ifindex_rcu(netdev) != vrf)
+			continue;
+		dst = reroute_packet(netdev, skb, &match);
+		if (dst && (!best || is_better_match(&match, &best_match))) {
+			swap(best, dst);
+			best_match = match;
+		}
+		dst_release(dst);
+	}
+	if (best && best->error) {
+		dst_release(best);
+		return NULL;
+	}
+	return best;
 }

@@ -26,4 +26,12 @@ struct mrc_ends {
 struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc_ends *ends,
 				 const struct in6_addr *outer);
 
+/*
+ * For an ordinary IP packet that the host has routed to an mrc netdev: a reference to its
+ * route by @netdev, or to the best of its routes by any other type of netdev than that of
+ * @avoided. NULL if there is none. Call under RCU.
+ */
+struct dst_entry *mrc_fib_route_by(const struct net_device *netdev, const struct sk_buff *skb);
+struct dst_entry *mrc_fib_route_around(const struct net_device *avoided, const struct sk_buff *skb);
+
 #endif /* MRC_NET_FIB_H */

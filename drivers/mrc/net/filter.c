@@ -21,6 +21,7 @@
 #include <net/xfrm.h>
 
 #include "filter.h"
+#include "netdev.h"
 
 static bool is_ipv4(const struct sk_buff *skb)
 {
@@ -268,6 +269,51 @@ u32 mrc_filter_overhead(const struct mrc_port *port)
 	return 0;
 }
 
+#ifdef CONFIG_XFRM
+/* Only key managers are told of new policies, so the driver is one that never has a key. */
+static struct work_struct *policy_work;
+
+static int policy_has_changed(struct xfrm_policy *policy, int dir, const struct km_event *event)
+{
+	schedule_work(policy_work);
+	return 0;
+}
+
+static int acquire_no_key(struct xfrm_state *state, struct xfrm_tmpl *template,
+			  struct xfrm_policy *policy)
+{
+	return -EOPNOTSUPP;
+}
+
+/* @dir keeps the error that the caller, or another manager, has put there. */
+static struct xfrm_policy *compile_no_policy(struct sock *sk, int option, u8 *data, int length,
+					     int *dir)
+{
+	return NULL;
+}
+
+static struct xfrm_mgr policy_watcher = {
+	.notify_policy = policy_has_changed,
+	.acquire = acquire_no_key,
+	.compile_policy = compile_no_policy,
+};
+#endif
+
+void mrc_filter_watch_policies(struct work_struct *work)
+{
+#ifdef CONFIG_XFRM
+	policy_work = work;
+	xfrm_register_km(&policy_watcher);
+#endif
+}
+
+void mrc_filter_unwatch_policies(void)
+{
+#ifdef CONFIG_XFRM
+	xfrm_unregister_km(&policy_watcher);
+#endif
+}
+
 /*
  * Consumes @dst, and returns it, or the route through IPsec, or an error. Policies
  * can select by port, so the result is not kept. @udp is NULL for an SRv6 header.
@@ -318,9 +364,15 @@ bool mrc_filter_protects(const struct mrc_port *port, struct dst_entry *dst,
 	return check_clear(dst, &ends->saddr, &ends->daddr, &udp) == -ENOKEY;
 }
 
+/* A route by the port's mrc netdev stands for those by its planes. */
 static bool is_by_a_plane(const struct mrc_port *port, const struct dst_entry *dst)
 {
-	return !dst_xfrm(dst) && mrc_port_plane_of(port, READ_ONCE(dst->dev));
+	const struct net_device *netdev = READ_ONCE(dst->dev);
+
+	if (dst_xfrm(dst))
+		return false;
+	return mrc_port_plane_of(port, netdev) ||
+	       (netdev == READ_ONCE(port->netdev) && mrc_netdev_is_ours(netdev));
 }
 
 /*

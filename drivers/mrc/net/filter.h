@@ -15,6 +15,10 @@ void mrc_filter_detach(struct mrc_port *port);
 /* The most that IPsec might add to a packet of @port. It may be called anywhere. */
 u32 mrc_filter_overhead(const struct mrc_port *port);
 
+/* In between these, which sleep, @work is scheduled when an IPsec policy comes or goes. */
+void mrc_filter_watch_policies(struct work_struct *work);
+void mrc_filter_unwatch_policies(void);
+
 /* Whether a policy asks for IPsec between @ends, whose route is @dst. */
 bool mrc_filter_protects(const struct mrc_port *port, struct dst_entry *dst,
 			 const struct mrc_ends *ends);

@@ -147,6 +147,18 @@ static struct neighbour *next_hop(struct dst_entry *dst, struct net_device *netd
 	return ip_neigh_gw6(netdev, rt6_nexthop(dst_rt6_info(dst), &ipv6_hdr(skb)->daddr));
 }
 
+bool mrc_nexthop_resolve(struct dst_entry *dst, struct sk_buff *skb)
+{
+	struct neighbour *neigh;
+	bool skip_cache;
+
+	/* The next hop will be that of the outer header. */
+	if (dst->lwtstate)
+		return true;
+	neigh = next_hop(dst, READ_ONCE(dst->dev), skb, &skip_cache);
+	return !IS_ERR(neigh) && !neigh_event_send(neigh, NULL);
+}
+
 /* Consumes @skb. Where the host has no rules, the IP layer would add nothing but its cost. */
 static int send_to_neighbour(struct neighbour *neigh, struct sk_buff *skb, bool skip_cache)
 {

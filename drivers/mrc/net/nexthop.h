@@ -44,6 +44,9 @@ u32 mrc_nexthops_mtu(struct mrc_nexthops *hops);
 /* The mask of planes that are usable and have a route; cheap enough for every packet. */
 u32 mrc_nexthops_planes(struct mrc_nexthops *hops);
 
+/* Whether @skb could leave by @dst at once. If not, ARP or ND is started. */
+bool mrc_nexthop_resolve(struct dst_entry *dst, struct sk_buff *skb);
+
 /* The packet has been queued until ARP or ND finds its next hop. */
 #define MRC_SEND_UNRESOLVED 1
 

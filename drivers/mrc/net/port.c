@@ -4,7 +4,7 @@
 #include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
 
-#include "port.h"
+#include "netdev.h"
 
 void mrc_port_init(struct mrc_port *port, struct net_device *netdev, const struct mrc_port_ops *ops)
 {
@@ -130,6 +130,10 @@ static int check_new_plane(const struct mrc_port *port, u8 number, const struct 
 	}
 	if (netdev->type != ARPHRD_ETHER) {
 		NL_SET_ERR_MSG_FMT(extack, "%s is not an Ethernet device", netdev->name);
+		return -EINVAL;
+	}
+	if (mrc_netdev_is_ours(netdev)) {
+		NL_SET_ERR_MSG_FMT(extack, "%s is an mrc netdev, which has no link", netdev->name);
 		return -EINVAL;
 	}
 	return 0;

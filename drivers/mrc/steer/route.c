@@ -279,18 +279,20 @@ static void update_overhead(struct mrc_nic *nic)
 	const struct mrc_route *route;
 	unsigned int overhead = 0;
 
+	/* That keeps the list as it is. */
+	ASSERT_RTNL();
+
 	list_for_each_entry(route, &nic->steer->routes, link)
 		overhead = max(overhead, mrc_route_overhead(route));
 	WRITE_ONCE(nic->overhead, overhead);
+	mrc_nic_fit_netdev(nic);
 }
 
-int mrc_nic_set_route(struct mrc_nic *nic, const struct mrc_route_attr *attr,
+static int list_route(struct mrc_nic *nic, const struct mrc_route_attr *attr,
 		      struct netlink_ext_ack *extack)
 {
 	struct mrc_route *route, *old;
 	int err;
-
-	ASSERT_RTNL();
 
 	guard(mutex)(&nic->steer->lock);
 	old = find_route(nic, &attr->prefix, attr->prefix_length);
@@ -316,8 +318,17 @@ int mrc_nic_set_route(struct mrc_nic *nic, const struct mrc_route_attr *attr,
 	else
 		list_add_tail_rcu(&route->link, &nic->steer->routes);
 	mrc_route_put(nic, old);
-	update_overhead(nic);
 	return 0;
+}
+
+int mrc_nic_set_route(struct mrc_nic *nic, const struct mrc_route_attr *attr,
+		      struct netlink_ext_ack *extack)
+{
+	int err = list_route(nic, attr, extack);
+
+	if (!err)
+		update_overhead(nic);
+	return err;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_nic_set_route);
 
@@ -334,13 +345,15 @@ int mrc_nic_del_route(struct mrc_nic *nic, const struct in6_addr *prefix, u8 pre
 
 	ASSERT_RTNL();
 
-	guard(mutex)(&nic->steer->lock);
+	mutex_lock(&nic->steer->lock);
 	route = find_route(nic, prefix, prefix_length);
+	if (route)
+		unlist_route(nic, route);
+	mutex_unlock(&nic->steer->lock);
 	if (!route) {
 		NL_SET_ERR_MSG(extack, "the device has no route for that prefix");
 		return -ENOENT;
 	}
-	unlist_route(nic, route);
 	update_overhead(nic);
 	return 0;
 }

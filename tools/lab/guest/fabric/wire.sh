@@ -72,7 +72,8 @@ add_route() {
 }
 
 add_host() {
-	local host=h$1 address
+	local host=h$1 address length=64
+	[ -z "${opt[ipv4]}" ] || length=24
 	set_address "$1"
 	add_node "$host"
 	root_batch+="netns set $host $((1000 + $1))"$'\n'
@@ -80,10 +81,10 @@ add_host() {
 	add_ip "$host" "link set dev mgmt addrgenmode none
 		address add 192.168.77.$(($1 + 1))/24 dev mgmt scope link
 		link set dev mgmt up
-		link add name ep mtu ${opt[mtu]} type dummy
+		link add name ep mtu ${opt[mtu]} type mrc
 		link set dev ep addrgenmode none
 		link set dev ep up
-		address add $address dev ep"
+		address add $address/$length dev ep"
 }
 
 add_leaf() {
@@ -135,7 +136,8 @@ plan_fabric() {
 			add_link "$plane" "h0/p$plane" "h1/p$plane"
 		fi
 		for ((n = 0; n < opt[hosts]; n++)); do
-			add_route "h$n/p$plane" "$prefix" "metric $plane"
+			# The route that comes with ep's address is to be the best; IPv6 gives it 256.
+			add_route "h$n/p$plane" "$prefix" "metric $((1000 + plane))"
 		done
 	done
 	for port in "${!port_setup[@]}"; do
