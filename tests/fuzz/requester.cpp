@@ -326,7 +326,7 @@ private:
 			return;
 		ledger_.placed(write, source);
 		if (mrc_opcode_has(write.opcode, MRC_PKT_IMMDT))
-			ledger_.delivered({ MRC_TASK_DELIVER, nullptr, write.data.imm,
+			ledger_.delivered({ MRC_TASK_DELIVER, MRC_WRITE, nullptr, write.data.imm,
 					    write.data.message_length, write.solicited });
 	}
 
@@ -346,7 +346,8 @@ private:
 				"packets leave by planes that are up");
 			require(!evs_ || evs_->allows(packet.path), "packets take allowed EVs");
 			if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
-				record_write(packet, { segment.cookie, segment.pkt.data.offset }, blocked);
+				record_write(packet, { segment.cookie, segment.pkt.data.offset },
+					     blocked);
 			last_entropy_ = packet.path.entropy;
 			requests_.emplace_back(segment);
 		}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Any bytes as packets: the decoder, and the endpoint operations that take its results.
+// Any bytes as packets: the decoder, and the endpoints and datagram history that take its results.
 #include <cstring>
+#include <set>
 
 #include "input.h"
 
@@ -36,20 +37,32 @@ u32 number_at(const Bytes &bytes, size_t offset, size_t size)
 	return value;
 }
 
+// An extension's packet that is let through only for a responder to refuse.
+bool is_impossible(const mrc_packet &packet, u32 length)
+{
+	if (mrc_opcode_has(packet.opcode, MRC_PKT_DATAGRAM))
+		return packet.dest_qpn != MRC_DATAGRAM_QPN;
+	return mrc_opcode_has(packet.opcode, MRC_PKT_DATA) &&
+	       mrc_opcode_op(packet.opcode) != MRC_WRITE && mrc_wire_length(&packet) != length;
+}
+
 void check_fields(const mrc_packet &packet, const Bytes &bytes, u32 length)
 {
 	require(packet.opcode == bytes[0] && packet.pkey == number_at(bytes, 2, 2) &&
 			packet.dest_qpn == number_at(bytes, 5, 3) &&
-			packet.psn == number_at(bytes, 9, 3),
+			packet.psn == number_at(bytes, 9, 3) && packet.response == (bytes[8] & 1),
 		"the BTH is read from its place");
 	if (mrc_packet_is_trimmed(&packet)) {
 		require(mrc_opcode_has(packet.opcode, MRC_PKT_DATA) ||
 				packet.opcode == MRC_OP_PROBE,
-			"only WRITEs and probes are trimmed");
+			"only data and probes are trimmed");
 		require(!packet.data.payload_length, "a trimmed packet has nothing to place");
 		return;
 	}
-	if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
+	if (is_impossible(packet, length))
+		require(packet.data.message_length > MRC_MAX_MESSAGE && !packet.data.payload_length,
+			"no responder can take an impossible packet");
+	else if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA | MRC_PKT_DATAGRAM))
 		require(mrc_wire_length(&packet) == length, "every byte is accounted for");
 	else if (packet.opcode != MRC_OP_SACK || !packet.sack.foreign_cc)
 		require(mrc_wire_length(&packet) <= length, "a control packet has its headers");
@@ -100,6 +113,9 @@ private:
 		mrc_packet packet, dirty;
 
 		input_.fill(bytes.data(), bytes.size());
+		// Chance alone would seldom find a datagram, and never one near the last.
+		if (bytes.size() >= MRC_BTH_LEN + MRC_DETH_LEN && input_.between(0, 3) == 3)
+			make_datagram(bytes);
 
 		const mrc_wire_result result = decode(path, bytes, length, 0, packet);
 
@@ -109,13 +125,40 @@ private:
 			return;
 		require(encode(packet) == encode(dirty), "nothing is left of an earlier packet");
 		check_fields(dirty, bytes, length);
-		if (!mrc_packet_is_trimmed(&packet))
+		if (!mrc_packet_is_trimmed(&packet) && !is_impossible(packet, length))
 			check_round_trip(packet);
+		if (mrc_packet_is_datagram(&packet))
+			take_datagram(packet.datagram.id);
 		if (packet.opcode == MRC_OP_ENDPOINT_REQUEST)
 			answer(packet);
 		if (packet.opcode == MRC_OP_ENDPOINT_REQUEST ||
 		    packet.opcode == MRC_OP_ENDPOINT_RESPONSE)
 			take_status(packet);
+	}
+
+	void make_datagram(Bytes &bytes)
+	{
+		mrc_packet packet{};
+
+		last_id_ += input_.magnitude(13) - input_.magnitude(13);
+		mrc_packet_start(&packet, MRC_OP_DATAGRAM, MRC_DATAGRAM_QPN, 0);
+		packet.datagram.id = last_id_;
+		mrc_wire_encode(&packet, bytes.data());
+		bytes[0] = input_.one_of({ MRC_OP_DATAGRAM, MRC_OP_DATAGRAM_IMM });
+	}
+
+	void take_datagram(u64 id)
+	{
+		const u64 age = newest_id_ - id;
+
+		// An id that is neither a little behind nor a little ahead starts a new series.
+		if (age > UINT32_MAX && id - newest_id_ > MRC_DATAGRAM_WINDOW)
+			ids_.clear();
+		if (age > UINT32_MAX)
+			newest_id_ = id;
+		require(mrc_datagram_is_new(&history_, id) ==
+				(newest_id_ - id < MRC_DATAGRAM_WINDOW && ids_.insert(id).second),
+			"a datagram in the window is taken exactly once");
 	}
 
 	void answer(const mrc_packet &request)
@@ -161,6 +204,9 @@ private:
 	Time now_ = second;
 	u32 up_ = first_planes(2);
 	mrc_port_status status_;
+	mrc_datagram_history history_{};
+	std::set<u64> ids_;
+	u64 last_id_ = 0, newest_id_ = -1;
 };
 
 } // namespace

@@ -116,8 +116,7 @@ private:
 
 	void post()
 	{
-		const mrc_message message{ 0x10000, 1,	  test_.message_size, 0, false, false,
-					   true,    false };
+		const mrc_message message = make_message(MRC_WRITE, test_.message_size);
 
 		mrc_req_post(sender_.req, &message);
 	}

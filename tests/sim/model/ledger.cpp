@@ -10,9 +10,14 @@ Ledger::Ledger(const QpConfig &config, bool ordered) : config_(config), ordered_
 mrc_message Ledger::post(u32 length, bool has_imm, bool signaled)
 {
 	const u32 packets = length ? (length - 1) / config_.pmtu + 1 : 1;
-	const mrc_message message{ next_address_, 0xabcd00 + posted_, length,	~posted_,
-				   has_imm,	  posted_ % 3 == 0,   signaled, false };
+	mrc_message message = make_message(MRC_WRITE, length);
 
+	message.remote_addr = next_address_;
+	message.rkey = 0xabcd00 + posted_;
+	message.imm = ~posted_;
+	message.has_imm = has_imm;
+	message.solicited = posted_ % 3 == 0;
+	message.signaled = signaled;
 	records_.push_back(
 		{ message, packets_posted_, packets, packets, std::vector<bool>(packets) });
 	next_address_ += length + 1;

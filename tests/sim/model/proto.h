@@ -12,10 +12,16 @@ extern "C" {
 #include "foreign.h"
 #include "proto/path/endpoint.h"
 #include "proto/cc/profile.h"
+#include "proto/channel/datagram.h"
 #include "proto/path/ev_set.h"
 #include "proto/op/requester.h"
 #include "proto/op/responder.h"
 }
+
+// The kernel's macros would hide the functions of the standard library.
+#undef min
+#undef max
+#undef clamp
 
 namespace sim {
 
@@ -67,6 +73,17 @@ struct Events : mrc_observer {
 
 #define SIM_EVENT_NAME(id, name) #name,
 inline constexpr std::array event_names{ MRC_EVENTS(SIM_EVENT_NAME) };
+
+// A signaled message with no address, key or immediate.
+inline mrc_message make_message(mrc_operation op, u32 length)
+{
+	mrc_message message{};
+
+	message.op = op;
+	message.length = length;
+	message.signaled = true;
+	return message;
+}
 
 // Where a payload comes from.
 struct Source {
@@ -127,6 +144,7 @@ struct QpConfig {
 	u8 retry_exp = 0;
 	u8 rnr_retry = MRC_RNR_FOREVER;
 	u8 rnr_timer = MRC_DEFAULT_RNR_TIMER;
+	u8 max_rd_atomic = 16;
 	bool ordered = false;
 	bool flow_label = true;
 	bool dynamic_mpr = false;
@@ -136,10 +154,15 @@ struct QpConfig {
 
 	mrc_connection connection(Events &events, u32 local_qpn, u32 remote_qpn) const
 	{
-		return { &events,    seed * 0x10001 + local_qpn,
-			 local_qpn,  remote_qpn,
-			 pmtu,	     ordered,
-			 flow_label, dynamic_mpr };
+		return { .observer = &events,
+			 .seed = seed * 0x10001 + local_qpn,
+			 .local_qpn = local_qpn,
+			 .remote_qpn = remote_qpn,
+			 .pmtu = pmtu,
+			 .ordered = ordered,
+			 .responses = false,
+			 .flow_label = flow_label,
+			 .dynamic_mpr = dynamic_mpr };
 	}
 
 	mrc_req_config requester(const mrc_connection &conn) const
@@ -149,6 +172,7 @@ struct QpConfig {
 			 max_messages,
 			 ev_count,
 			 max_wimm,
+			 max_rd_atomic,
 			 rnr_retry,
 			 rnr_timer };
 	}
@@ -173,8 +197,6 @@ public:
 		rsp_storage_.resize(mrc_rsp_size(&rsp_config));
 		req = mrc_req_init(req_storage_.data(), &req_config);
 		rsp = mrc_rsp_init(rsp_storage_.data(), &rsp_config);
-		if (config.timestamps)
-			foreign_leave_room_for_tseth(req);
 		if (config.sack_threshold)
 			foreign_set_sack_threshold(rsp, config.sack_threshold);
 		mrc_req_set_planes(req, now, config.planes);
@@ -183,7 +205,8 @@ public:
 
 	Halves(const Halves &) = delete;
 
-	// mrc_req_burst(), with the timestamps put in.
+	// mrc_req_burst(), with the timestamps put in. The requester does not count their bytes and the
+	// peer does, which is no worse than a peer that counts duplicates.
 	unsigned burst(Time now, std::span<mrc_segment> segments)
 	{
 		const unsigned count = mrc_req_burst(req, now, segments.data(), segments.size());
@@ -192,6 +215,7 @@ public:
 		for (mrc_segment &segment : segments.first(count))
 			if (timestamps_ && mrc_opcode_has(segment.pkt.opcode, MRC_PKT_DATA)) {
 				segment.pkt.timestamp = { stamp, true, false };
+				mrc_wire_set_length(&segment.pkt);
 				stamps_[segment.pkt.psn] = stamp;
 			}
 		return count;

@@ -43,9 +43,13 @@ Bench::~Bench()
 void Bench::post(u32 length, bool has_imm, unsigned count, bool fenced)
 {
 	while (count--) {
-		const mrc_message message{ 0x10000, 0xabcd, length, posted_++,
-					   has_imm, false,  true,   fenced };
+		mrc_message message = make_message(MRC_WRITE, length);
 
+		message.remote_addr = 0x10000;
+		message.rkey = 0xabcd;
+		message.imm = posted_++;
+		message.has_imm = has_imm;
+		message.fenced = fenced;
 		mrc_req_post(sender.req, &message);
 	}
 }

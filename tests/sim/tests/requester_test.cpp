@@ -682,16 +682,20 @@ TEST(Requester, SurvivesRepliesWithAnyBitsFlipped)
 	EXPECT_GT(invalid, 0);
 }
 
-TEST(Requester, BothHalvesFitIn46KiB)
+// The kernel rounds each allocation up to a power of two.
+TEST(Requester, FitsIn32KiBAndItsResponderIn16)
 {
 	QpConfig config;
 	Events events;
 
 	config.ordered = true;
+	config.max_messages = 64;
 	const mrc_req_config req = config.requester(config.connection(events, 1, 2));
-	const mrc_rsp_config rsp = config.responder(req.channel.conn);
+	mrc_rsp_config rsp = config.responder(req.channel.conn);
 
-	EXPECT_LE(mrc_req_size(&req) + mrc_rsp_size(&rsp), 46 << 10);
+	rsp.max_wimm = MRC_DEFAULT_WIMM_DEST;
+	EXPECT_LE(mrc_req_size(&req), 32 << 10);
+	EXPECT_LE(mrc_rsp_size(&rsp), 16 << 10);
 }
 
 } // namespace
