@@ -67,4 +67,20 @@ struct mrc_req {
 	struct mrc_posted ring[];
 };
 
+static inline struct mrc_posted *mrc_req_message(struct mrc_req *req, u32 number)
+{
+	return &req->ring[number & (req->max_messages - 1)];
+}
+
+static inline bool mrc_is_write_imm(const struct mrc_posted *message)
+{
+	return message->has_imm && message->op == MRC_WRITE;
+}
+
+static inline u32 mrc_nominal_size(u8 opcode, u32 payload)
+{
+	return MRC_NOMINAL_HEADER + MRC_UDP_LEN + MRC_BTH_LEN + mrc_opcodes[opcode].headers +
+	       ALIGN(payload, 4) + MRC_ICRC_LEN;
+}
+
 #endif /* MRC_PROTO_OP_REQUESTER_INTERNAL_H */

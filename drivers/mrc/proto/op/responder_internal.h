@@ -66,4 +66,14 @@ struct mrc_rsp {
 	struct mrc_returns returns;
 };
 
+static inline struct mrc_rsp_slot *mrc_rsp_slot(const struct mrc_rsp *rsp, u32 seq)
+{
+	return &rsp->slots[mrc_rx_index(&rsp->rx, seq)];
+}
+
+static inline void **mrc_rsp_held(const struct mrc_rsp *rsp, u32 seq)
+{
+	return &rsp->held[mrc_rx_index(&rsp->rx, seq)];
+}
+
 #endif /* MRC_PROTO_OP_RESPONDER_INTERNAL_H */
