@@ -23,6 +23,19 @@ u64 mrc_counter_read(const struct mrc_counters *counters, enum mrc_counter id)
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_counter_read);
 
+static void count_operation(struct mrc_counters *counters, enum mrc_operation op, bool sent)
+{
+	if (op == MRC_SEND)
+		mrc_count(counters, sent ? MRC_CNT_TX_SEND_PACKETS : MRC_CNT_RX_SEND_PACKETS);
+	else if (op == MRC_READ)
+		mrc_count(counters, sent ? MRC_CNT_TX_READ_REQUESTS : MRC_CNT_RX_READ_REQUESTS);
+	else if (mrc_is_atomic(op))
+		mrc_count(counters, sent ? MRC_CNT_TX_ATOMIC_REQUESTS : MRC_CNT_RX_ATOMIC_REQUESTS);
+	else if (mrc_is_response(op))
+		mrc_count(counters,
+			  sent ? MRC_CNT_TX_RESPONSE_PACKETS : MRC_CNT_RX_RESPONSE_PACKETS);
+}
+
 void mrc_count_packet(struct mrc_counters *counters, const struct mrc_packet *pkt,
 		      unsigned int length, bool sent)
 {
@@ -35,10 +48,16 @@ void mrc_count_packet(struct mrc_counters *counters, const struct mrc_packet *pk
 		mrc_count(counters, sent ? MRC_CNT_TX_DATA_PACKETS : MRC_CNT_RX_DATA_PACKETS);
 		if (pkt->retransmit && sent)
 			mrc_count(counters, MRC_CNT_TX_RESENT);
+		count_operation(counters, mrc_opcode_op(pkt->opcode), sent);
 		return;
 	}
 
 	switch (pkt->opcode) {
+	case MRC_OP_DATAGRAM:
+	case MRC_OP_DATAGRAM_IMM:
+		mrc_count(counters, sent ? MRC_CNT_TX_DATAGRAMS : MRC_CNT_RX_DATAGRAMS);
+		break;
+	case MRC_OP_DATAGRAM_ACK:
 	case MRC_OP_ACK:
 		mrc_count(counters, sent ? MRC_CNT_TX_ACKS : MRC_CNT_RX_ACKS);
 		break;

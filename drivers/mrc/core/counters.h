@@ -32,6 +32,23 @@
 	X(QP_ERRORS, qp_errors)                   \
 	X(CQ_OVERFLOWS, cq_overflows)
 
+/* Of the extension. All but the datagrams count as data packets too. */
+#define MRC_EXTENSION_COUNTERS(X)                   \
+	X(TX_SEND_PACKETS, tx_send_packets)         \
+	X(TX_READ_REQUESTS, tx_read_requests)       \
+	X(TX_ATOMIC_REQUESTS, tx_atomic_requests)   \
+	X(TX_RESPONSE_PACKETS, tx_response_packets) \
+	X(TX_DATAGRAMS, tx_datagrams)               \
+	X(RX_SEND_PACKETS, rx_send_packets)         \
+	X(RX_READ_REQUESTS, rx_read_requests)       \
+	X(RX_ATOMIC_REQUESTS, rx_atomic_requests)   \
+	X(RX_RESPONSE_PACKETS, rx_response_packets) \
+	X(RX_DATAGRAMS, rx_datagrams)               \
+	X(DATAGRAM_RESENT, datagram_resent)         \
+	X(DATAGRAM_GIVEN_UP, datagram_given_up)     \
+	X(DROP_QKEY, drop_qkey)                     \
+	X(DROP_NO_RECEIVE, drop_no_receive)
+
 /* Packets that never reached the protocol, or never left the host. */
 #define MRC_DROP_COUNTERS(X)                  \
 	X(DROP_TRUNCATED, drop_truncated)     \
@@ -53,7 +70,8 @@
 	X(DROP_SRV6, drop_srv6)
 
 /* The protocol's events come first, so that an event's id is its counter's. */
-#define MRC_COUNTERS(X) MRC_EVENTS(X) MRC_DROP_COUNTERS(X) MRC_TRAFFIC_COUNTERS(X)
+#define MRC_COUNTERS(X) \
+	MRC_EVENTS(X) MRC_DROP_COUNTERS(X) MRC_TRAFFIC_COUNTERS(X) MRC_EXTENSION_COUNTERS(X)
 
 #define MRC_COUNTER_ID(id, name) MRC_CNT_##id,
 enum mrc_counter {

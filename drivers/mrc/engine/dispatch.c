@@ -3,6 +3,7 @@
 
 #include "../net/buffer.h"
 #include "qp.h"
+#include "ud.h"
 
 #define PKEY_FULL_MEMBER 0x8000
 
@@ -15,18 +16,49 @@ static bool pkey_valid(const struct mrc_nic *nic, const struct mrc_packet *pkt)
 	       !(READ_ONCE(nic->interop) & MRC_INTEROP_CHECK_CONTROL_PKEY);
 }
 
-static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt)
+static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt, u32 qpn,
+			      bool datagram)
+{
+	struct mrc_qp *qp = xa_load(&nic->engine->qps, qpn);
+
+	if (likely(qp && (qp->common.attr.sq.type == MRC_QPT_UD) == datagram))
+		return qp;
+	mrc_count_drop(&nic->counters, MRC_CNT_DROP_UNKNOWN_QP, pkt);
+	return NULL;
+}
+
+static void dispatch_datagram(struct mrc_nic *nic, const struct mrc_arrival *arrival,
+			      const struct mrc_packet *pkt, u64 now)
 {
 	struct mrc_qp *qp;
 
-	if (!pkey_valid(nic, pkt)) {
-		mrc_count_drop(&nic->counters, MRC_CNT_DROP_PKEY, pkt);
-		return NULL;
+	if (!mrc_datagrams_receive(nic->engine->datagrams, &arrival->frame, pkt, now))
+		return;
+	qp = find_qp(nic, pkt, pkt->datagram.dest_qpn, true);
+	if (qp)
+		mrc_ud_receive(&qp->receiver, arrival, pkt);
+}
+
+/*
+ * In MRC 1.0 the bit that marks the channel of responses is reserved, and must be
+ * ignored. So it counts only on a QP that has used the extension to open that channel.
+ */
+static void dispatch_connected(struct mrc_qp *qp, const struct mrc_arrival *arrival,
+			       const struct mrc_packet *pkt, u64 now)
+{
+	if (!mrc_opcode_has(pkt->opcode, MRC_PKT_REPLY)) {
+		if (pkt->response && READ_ONCE(qp->sender.responses.rsp))
+			mrc_sender_take_response(&qp->sender, arrival, pkt, now);
+		else
+			mrc_receiver_take_request(&qp->receiver, arrival, pkt, now);
+		return;
 	}
-	qp = xa_load(&nic->engine->qps, pkt->dest_qpn);
-	if (!qp)
-		mrc_count_drop(&nic->counters, MRC_CNT_DROP_UNKNOWN_QP, pkt);
-	return qp;
+
+	if (pkt->response && READ_ONCE(qp->receiver.responses.req))
+		mrc_receiver_take_reply(&qp->receiver, &arrival->frame, pkt);
+	else
+		mrc_sender_take_reply(&qp->sender, &arrival->frame, pkt);
+	mrc_buffer_free(arrival->skb);
 }
 
 static void dispatch_packet(struct mrc_port *port, struct mrc_arrival *arrival)
@@ -45,16 +77,20 @@ static void dispatch_packet(struct mrc_port *port, struct mrc_arrival *arrival)
 		mrc_buffer_free(arrival->skb);
 		return;
 	}
+	if (!pkey_valid(nic, &pkt)) {
+		mrc_count_drop(&nic->counters, MRC_CNT_DROP_PKEY, &pkt);
+		goto drop;
+	}
+	if (mrc_packet_is_datagram(&pkt)) {
+		dispatch_datagram(nic, arrival, &pkt, now);
+		mrc_buffer_free(arrival->skb);
+		return;
+	}
 
-	qp = find_qp(nic, &pkt);
+	qp = find_qp(nic, &pkt, pkt.dest_qpn, false);
 	if (!qp)
 		goto drop;
-	if (mrc_opcode_has(pkt.opcode, MRC_PKT_REPLY)) {
-		mrc_sender_receive(&qp->sender, &arrival->frame, &pkt);
-		mrc_buffer_free(arrival->skb);
-	} else {
-		mrc_receiver_receive(&qp->receiver, arrival, &pkt, now);
-	}
+	dispatch_connected(qp, arrival, &pkt, now);
 	return;
 
 drop:

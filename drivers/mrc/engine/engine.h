@@ -12,9 +12,12 @@
 #include "../core/device.h"
 #include "../net/fib.h"
 #include "../proto/op/responder.h"
+#include "../queue/rq.h"
 #include "../queue/sq.h"
 
 #define MRC_MAX_QPS 16384
+/* The QP of management datagrams, and so of the CM. */
+#define MRC_GSI_QPN 1
 
 struct mrc_ev_info;
 struct mrc_qp;
@@ -28,23 +31,29 @@ void mrc_nic_destroy(struct mrc_nic *nic);
 
 /**
  * struct mrc_qp_attr - what is fixed when a QP is created
- * @sq: the send queue; its PD is the whole QP's
+ * @sq: the send queue; its PD and type are the whole QP's
  * @rq: its slots hold a struct mrc_recv_wqe and what follows it
- * @recv_cq: must outlive the QP
- * @event: reports why the QP failed, unless a completion does. It is called with
+ * @srq: to be used in place of @rq, or NULL; must outlive the QP
+ * @recv_pd: of the memory that receives name; likewise
+ * @recv_cq: likewise
+ * @event: reports what no completion does, of the QP or its SRQ. It is called with
  *	bottom halves off and no spinlock held.
  * @owner: for @event
  * @user: answers for the early packets that it holds
- * @ordered: an RC QP
+ * @kernel: it may serve reclaim, so it must have all its memory once it is connected
+ * @gsi: it is to have MRC_GSI_QPN
  */
 struct mrc_qp_attr {
 	struct mrc_sq_attr sq;
 	struct mrc_ring rq;
+	struct mrc_rq *srq;
+	const struct mrc_pd *recv_pd;
 	struct mrc_cq *recv_cq;
 	void (*event)(void *owner, enum ib_event_type event);
 	void *owner;
 	kuid_t user;
-	bool ordered;
+	bool kernel;
+	bool gsi;
 };
 
 /**
@@ -52,6 +61,7 @@ struct mrc_qp_attr {
  * @ends: its addresses
  * @choice: profiles to use in place of the route's, or NULL
  * @dscp: for data, or 0 for the device's
+ * @max_dest_rd_atomic: READs and atomics that the peer may have in flight
  * @conn: for both halves. The NIC fills in what it knows itself, here and below.
  * @req: for the requester, which starts last. The rest is fixed once the responder has.
  * @rsp: for the responder
@@ -60,17 +70,22 @@ struct mrc_qp_settings {
 	struct mrc_ends ends;
 	const struct mrc_route *choice;
 	u8 dscp;
+	u8 max_dest_rd_atomic;
 	struct mrc_connection conn;
 	struct mrc_req_config req;
 	struct mrc_rsp_config rsp;
 };
 
-/* The caller serializes these for each QP. A call that fails changes nothing. */
+/*
+ * The caller serializes these for each QP. A call that fails changes nothing. A UD QP
+ * has no connection, and ignores @settings.
+ */
 struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr);
 void mrc_qp_destroy(struct mrc_qp *qp);
 int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings);
 int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *settings);
-void mrc_qp_allow_writes(struct mrc_qp *qp, bool allow);
+/* What peers may do: a mask of enum mrc_right, and the Q_Key that datagrams must bear. */
+void mrc_qp_set_access(struct mrc_qp *qp, u32 rights, u32 qkey);
 void mrc_qp_set_rnr_timer(struct mrc_qp *qp, u8 code);
 /* Fails the QP, and flushes what has been posted before it returns. */
 void mrc_qp_flush(struct mrc_qp *qp);
@@ -83,6 +98,10 @@ void mrc_qp_query_psns(struct mrc_qp *qp, u32 *sq_psn, u32 *rq_psn);
 u32 mrc_qp_number(const struct mrc_qp *qp);
 bool mrc_qp_failed(const struct mrc_qp *qp);
 void mrc_qp_doorbell(struct mrc_qp *qp);
+/* A doorbell for any context, which leaves the work to a softirq. */
+void mrc_qp_kick(struct mrc_qp *qp);
+/* The owner of a QP, or NULL if that has been destroyed. For any context too. */
+void *mrc_nic_qp_owner(struct mrc_nic *nic, u32 qpn);
 
 /* The connection is valid if @receiving, and @req if @sending. Bytes are payload. */
 struct mrc_qp_info {
@@ -106,7 +125,7 @@ struct mrc_qp_info {
 	u64 rx_bytes;
 };
 
-/* The first QP whose number is at least @qpn; false if there is none. */
+/* The first connected-mode QP whose number is at least @qpn; false if there is none. */
 bool mrc_nic_qp_from(struct mrc_nic *nic, u32 qpn, struct mrc_qp_info *info);
 /* Likewise the EVs of one QP, by the ids in @info. */
 bool mrc_nic_qp_ev_from(struct mrc_nic *nic, u32 qpn, u32 id, struct mrc_req_ev *info);

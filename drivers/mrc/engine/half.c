@@ -5,10 +5,11 @@
 
 static void observe_event(struct mrc_observer *observer, const struct mrc_event *event)
 {
-	struct mrc_half *half = container_of(observer, struct mrc_half, observer);
+	struct mrc_channel_end *end = container_of(observer, struct mrc_channel_end, observer);
+	struct mrc_qp_common *qp = end->half->qp;
 
-	mrc_count_event(&half->qp->nic->counters, half->qp->number, event);
-	mrc_flow_report_ev(&half->qp->flow, half->evs, event);
+	mrc_count_event(&qp->nic->counters, qp->number, event);
+	mrc_flow_report_ev(&qp->flow, end->evs, event);
 }
 
 void mrc_half_init(struct mrc_half *half, struct mrc_qp_common *qp, struct mrc_cq *cq)
@@ -16,30 +17,33 @@ void mrc_half_init(struct mrc_half *half, struct mrc_qp_common *qp, struct mrc_c
 	spin_lock_init(&half->lock);
 	half->qp = qp;
 	half->cq = cq;
-	half->observer.notify = observe_event;
 }
 
-struct mrc_connection mrc_half_connection(struct mrc_half *half,
-					  const struct mrc_qp_settings *settings)
+void mrc_end_init(struct mrc_channel_end *end, struct mrc_half *half)
 {
-	struct mrc_connection conn = settings->conn;
-
-	conn.observer = &half->observer;
-	conn.seed = get_random_u64();
-	conn.local_qpn = half->qp->number;
-	conn.ordered = half->qp->attr.ordered;
-	conn.flow_label = !ipv6_addr_v4mapped(&settings->ends.daddr);
-	return conn;
+	end->half = half;
+	end->observer.notify = observe_event;
 }
 
-void mrc_half_stop(struct mrc_half *half)
+void mrc_end_configure(struct mrc_channel_end *end, struct mrc_connection *conn)
 {
-	lockdep_assert_held(&half->lock);
+	const struct mrc_qp_common *qp = end->half->qp;
 
-	mrc_ev_table_put(half->evs);
-	half->evs = NULL;
-	half->packets = 0;
-	half->bytes = 0;
+	conn->observer = &end->observer;
+	conn->seed = get_random_u64();
+	conn->local_qpn = qp->number;
+	conn->ordered = qp->attr.sq.type == MRC_QPT_RC;
+	conn->flow_label = !ipv6_addr_v4mapped(&qp->flow.ends->daddr);
+}
+
+void mrc_end_stop(struct mrc_channel_end *end)
+{
+	lockdep_assert_held(&end->half->lock);
+
+	mrc_ev_table_put(end->evs);
+	end->evs = NULL;
+	end->packets = 0;
+	end->bytes = 0;
 }
 
 /* All users of a device share its addresses, so within it the sending QP has to match too. */
@@ -74,32 +78,29 @@ bool mrc_half_fail(struct mrc_half *half)
 
 void mrc_half_fail_with_event(struct mrc_half *half, enum ib_event_type event)
 {
-	if (mrc_half_fail(half)) {
-		half->event = event;
-		half->event_due = true;
-	}
+	if (mrc_half_fail(half))
+		mrc_half_raise(half, event);
 }
 
 void mrc_half_unlock(struct mrc_half *half) __releases(&half->lock)
 {
-	enum ib_event_type event = half->event;
 	struct mrc_qp_common *qp = half->qp;
-	bool event_due = half->event_due;
+	unsigned long events = half->events;
 
-	if (likely(!event_due && !mrc_cq_callback_due(half->cq))) {
+	if (likely(!events && !mrc_cq_callback_due(half->cq))) {
 		spin_unlock(&half->lock);
 		return;
 	}
 
 	/* Without the lock, only this count keeps the QP's owner and its CQ from going. */
 	atomic_inc(&qp->callers);
-	half->event_due = false;
+	half->events = 0;
 	spin_unlock(&half->lock);
 
 	/* The CQ comes first, because its overflow may be why the QP failed. */
 	mrc_cq_call_back(half->cq);
-	if (event_due)
-		qp->attr.event(qp->attr.owner, event);
+	for (; events; events &= events - 1)
+		qp->attr.event(qp->attr.owner, __ffs(events));
 	if (atomic_dec_and_test(&qp->callers))
 		wake_up_var(&qp->callers);
 }

@@ -2,6 +2,10 @@
 /*
  * What the two halves of a QP, its sender and its receiver, have in common.
  *
+ * The sender posts requests and takes their responses; the receiver takes the peer's
+ * requests and sends their responses. So each has an outlet (outlet.h) and an inlet
+ * (inlet.h), and a request never has to cross from one half to the other.
+ *
  * Each half has its own lock. Packets find a QP under RCU, and then do nothing
  * unless they see its half running under that lock. So once both halves are
  * stopped and their callbacks have returned, nothing more touches the rings, the
@@ -22,9 +26,12 @@
  * @remote_qpn: constant while either half runs
  * @peer: likewise
  * @flow: likewise
+ * @qkey: of a UD QP; set without a lock
  * @failed: set by whoever meets an error; each half then flushes its own queue
  * @callers: CPUs that have dropped a half's lock and are making its callbacks
  * @work: goes on where the budget, the timer or an error left off
+ * @open_work: makes the channels of responses, when a READ or an atomic first needs one.
+ *	They would nearly double the memory of the many QPs that never do.
  */
 struct mrc_qp_common {
 	struct mrc_nic *nic;
@@ -33,9 +40,11 @@ struct mrc_qp_common {
 	u32 remote_qpn;
 	struct mrc_peer *peer;
 	struct mrc_flow flow;
+	u32 qkey;
 	atomic_t failed;
 	atomic_t callers;
 	struct mrc_bh_work work;
+	struct work_struct open_work;
 };
 
 /**
@@ -43,25 +52,32 @@ struct mrc_qp_common {
  * @lock: for the whole half
  * @qp: the rest of the QP
  * @cq: takes its completions
- * @observer: hears the protocol's events
- * @evs: the table that the protocol has; NULL with the default profile
- * @planes: what the protocol was last told of this end
- * @packets: data packets sent or placed
- * @bytes: their payload
- * @event: why the QP failed
- * @event_due: the owner is to hear of @event once the lock has been dropped
+ * @events: a mask of the enum ib_event_type that the owner is to hear of, once the lock
+ *	has been dropped
  */
 struct mrc_half {
 	spinlock_t lock; /* all that changes, here and in the structure around it */
 	struct mrc_qp_common *qp;
 	struct mrc_cq *cq;
+	unsigned long events;
+};
+
+/**
+ * struct mrc_channel_end - the start of an outlet or an inlet
+ * @half: whose it is
+ * @observer: hears the protocol's events
+ * @evs: the table that the protocol has; NULL with the default profile
+ * @planes: what the protocol was last told of this end
+ * @packets: data packets sent or placed
+ * @bytes: their payload
+ */
+struct mrc_channel_end {
+	struct mrc_half *half;
 	struct mrc_observer observer;
 	struct mrc_ev_table *evs;
 	u32 planes;
 	u64 packets;
 	u64 bytes;
-	enum ib_event_type event;
-	bool event_due;
 };
 
 static inline void mrc_half_schedule(struct mrc_half *half)
@@ -75,21 +91,45 @@ static inline bool mrc_half_failed(const struct mrc_half *half)
 }
 
 /* The planes that reach the peer and have an EV to use. */
-static inline u32 mrc_half_planes(const struct mrc_half *half)
+static inline u32 mrc_end_planes(const struct mrc_channel_end *end)
 {
-	return mrc_nexthops_planes(half->qp->flow.hops) & (half->evs ? half->evs->planes : U32_MAX);
+	return mrc_nexthops_planes(end->half->qp->flow.hops) &
+	       (end->evs ? end->evs->planes : U32_MAX);
 }
 
 void mrc_half_init(struct mrc_half *half, struct mrc_qp_common *qp, struct mrc_cq *cq);
+void mrc_end_init(struct mrc_channel_end *end, struct mrc_half *half);
 
-/* The protocol's settings for this half. */
-struct mrc_connection mrc_half_connection(struct mrc_half *half,
-					  const struct mrc_qp_settings *settings);
+/* Fills in what the NIC knows of the protocol's settings for this end. */
+void mrc_end_configure(struct mrc_channel_end *end, struct mrc_connection *conn);
+
+/* The ends have no way to agree on the window of responses, so it is fixed. */
+#define MRC_RESPONSE_MPR MRC_DEFAULT_MPR
+
+static inline struct mrc_connection mrc_response_connection(const struct mrc_connection *conn)
+{
+	return (struct mrc_connection){
+		.remote_qpn = conn->remote_qpn,
+		.pmtu = conn->pmtu,
+		.responses = true,
+	};
+}
 
 /* For the rest, hold the half's lock. */
 
-/* Drops what the half has gathered while it ran. */
-void mrc_half_stop(struct mrc_half *half);
+/* Drops what the end has gathered while it ran. */
+void mrc_end_stop(struct mrc_channel_end *end);
+
+static inline void mrc_half_raise(struct mrc_half *half, enum ib_event_type event)
+{
+	half->events |= BIT(event);
+}
+
+/* Has the channel of responses made, in a context that can sleep. */
+static inline void mrc_half_request_responses(struct mrc_half *half)
+{
+	queue_work(system_highpri_wq, &half->qp->open_work);
+}
 
 /* Whether the half may act on a packet. Counts it if not. */
 bool mrc_half_admits(struct mrc_half *half, bool running, const struct mrc_frame *frame,
@@ -107,5 +147,20 @@ void mrc_half_fail_with_event(struct mrc_half *half, enum ib_event_type event);
  * not for a packet that was refused, since that QP's CQ may be gone.
  */
 void mrc_half_unlock(struct mrc_half *half) __releases(&half->lock);
+
+/* These two bracket a visit to the data path from a context that sleeps. */
+static inline void mrc_half_enter(struct mrc_half *half) __acquires(&half->lock)
+{
+	rcu_read_lock();
+	local_bh_disable();
+	spin_lock(&half->lock);
+}
+
+static inline void mrc_half_leave(struct mrc_half *half) __releases(&half->lock)
+{
+	mrc_half_unlock(half);
+	local_bh_enable();
+	rcu_read_unlock();
+}
 
 #endif /* MRC_ENGINE_HALF_H */

@@ -6,15 +6,30 @@
 /* Call under RCU. */
 static struct mrc_qp *qp_from(struct mrc_nic *nic, u32 qpn)
 {
-	unsigned long index = qpn;
+	unsigned long index;
+	struct mrc_qp *qp;
 
-	return xa_find(&nic->engine->qps, &index, ULONG_MAX, XA_PRESENT);
+	/* A UD QP has no peer and no paths to show. */
+	xa_for_each_start(&nic->engine->qps, index, qp, qpn)
+		if (qp->common.attr.sq.type != MRC_QPT_UD)
+			return qp;
+	return NULL;
+}
+
+static void add_traffic(struct mrc_qp_info *info, const struct mrc_outlet *outlet,
+			const struct mrc_inlet *inlet)
+{
+	info->tx_packets += outlet->end.packets;
+	info->tx_bytes += outlet->end.bytes;
+	info->tx_resent += outlet->resent;
+	info->rx_packets += inlet->end.packets;
+	info->rx_bytes += inlet->end.bytes;
 }
 
 static void read_receiver(struct mrc_qp *qp, struct mrc_qp_info *info)
 {
 	spin_lock_bh(&qp->receiver.half.lock);
-	info->receiving = qp->receiver.rsp;
+	info->receiving = qp->receiver.requests.rsp;
 	if (info->receiving) {
 		const struct mrc_route_attr *route = mrc_route_attr(qp->common.flow.route);
 
@@ -23,22 +38,18 @@ static void read_receiver(struct mrc_qp *qp, struct mrc_qp_info *info)
 		info->remote_qpn = qp->common.remote_qpn;
 		info->ev_profile = route->ev_profile;
 		info->cc_profile = route->cc_profile;
-		info->rx_packets = qp->receiver.half.packets;
-		info->rx_bytes = qp->receiver.half.bytes;
 	}
+	add_traffic(info, &qp->receiver.responses, &qp->receiver.requests);
 	spin_unlock_bh(&qp->receiver.half.lock);
 }
 
 static void read_sender(struct mrc_qp *qp, struct mrc_qp_info *info)
 {
 	spin_lock_bh(&qp->sender.half.lock);
-	info->sending = qp->sender.req;
-	if (info->sending) {
-		mrc_req_query(qp->sender.req, &info->req);
-		info->tx_packets = qp->sender.half.packets;
-		info->tx_bytes = qp->sender.half.bytes;
-		info->tx_resent = qp->sender.resent;
-	}
+	info->sending = qp->sender.requests.req;
+	if (info->sending)
+		mrc_req_query(qp->sender.requests.req, &info->req);
+	add_traffic(info, &qp->sender.requests, &qp->sender.responses);
 	spin_unlock_bh(&qp->sender.half.lock);
 }
 
@@ -53,7 +64,7 @@ bool mrc_nic_qp_from(struct mrc_nic *nic, u32 qpn, struct mrc_qp_info *info)
 
 	*info = (struct mrc_qp_info){
 		.qpn = qp->common.number,
-		.ordered = qp->common.attr.ordered,
+		.ordered = qp->common.attr.sq.type == MRC_QPT_RC,
 		.failed = mrc_qp_failed(qp),
 	};
 	read_receiver(qp, info);
@@ -72,24 +83,24 @@ bool mrc_nic_qp_ev_from(struct mrc_nic *nic, u32 qpn, u32 id, struct mrc_req_ev 
 		return false;
 
 	spin_lock_bh(&qp->sender.half.lock);
-	found = qp->sender.req && mrc_req_ev_from(qp->sender.req, id, info);
+	found = qp->sender.requests.req && mrc_req_ev_from(qp->sender.requests.req, id, info);
 	spin_unlock_bh(&qp->sender.half.lock);
 	return found;
 }
 
 /* A QP that has been idle since the profile changed knows nothing of its present EVs. */
-static void count_bad(struct mrc_sender *sender, const struct mrc_ev_table *table,
+static void count_bad(const struct mrc_outlet *outlet, const struct mrc_ev_table *table,
 		      struct mrc_ev_info *evs, u32 count)
 {
 	struct mrc_req_info info;
 	struct mrc_req_ev ev;
 	u32 id;
 
-	if (!sender->req || sender->half.evs != table)
+	if (!outlet->req || outlet->end.evs != table)
 		return;
-	mrc_req_query(sender->req, &info);
+	mrc_req_query(outlet->req, &info);
 
-	for (id = 0; info.bad_evs && mrc_req_ev_from(sender->req, id, &ev); id = ev.id + 1) {
+	for (id = 0; info.bad_evs && mrc_req_ev_from(outlet->req, id, &ev); id = ev.id + 1) {
 		u32 place = table->entries[table->set.first[ev.plane - 1] + ev.index].place;
 
 		if (ev.state != MRC_EV_ASSUMED_BAD)
@@ -115,7 +126,7 @@ void mrc_nic_count_bad_evs(struct mrc_nic *nic, u64 profile, struct mrc_ev_info 
 		if (qp) {
 			qpn = qp->common.number + 1;
 			spin_lock_bh(&qp->sender.half.lock);
-			count_bad(&qp->sender, table, evs, count);
+			count_bad(&qp->sender.requests, table, evs, count);
 			spin_unlock_bh(&qp->sender.half.lock);
 		}
 		rcu_read_unlock();

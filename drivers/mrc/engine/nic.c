@@ -9,6 +9,11 @@ static int create_engine(struct mrc_nic *nic)
 
 	if (!engine)
 		return -ENOMEM;
+	engine->datagrams = mrc_datagrams_create(nic);
+	if (!engine->datagrams) {
+		kfree(engine);
+		return -ENOMEM;
+	}
 	xa_init_flags(&engine->qps, XA_FLAGS_ALLOC);
 	engine->next_qpn = get_random_u32() & MRC_QPN_MASK;
 	mrc_hold_pool_init(&engine->holds);
@@ -22,6 +27,7 @@ static void destroy_engine(struct mrc_engine *engine)
 		return;
 	WARN_ON(!xa_empty(&engine->qps));
 	xa_destroy(&engine->qps);
+	mrc_datagrams_destroy(engine->datagrams);
 	mrc_hold_pool_cleanup(&engine->holds);
 	kfree(engine);
 }

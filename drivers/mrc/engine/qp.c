@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The life of a QP. */
 
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
 #include <linux/wait_bit.h>
 
 #include "qp.h"
@@ -27,16 +29,34 @@ static void run_qp(struct mrc_qp *qp, bool doorbell)
 	lockdep_assert_in_softirq();
 
 	rcu_read_lock();
-	if (mrc_qp_failed(qp))
+	if (mrc_qp_failed(qp)) {
 		flush_both_halves(qp);
-	else
+	} else {
 		mrc_sender_run(&qp->sender, doorbell);
+		if (!doorbell)
+			mrc_receiver_run(&qp->receiver);
+	}
 	rcu_read_unlock();
 }
 
 static void qp_work(struct mrc_bh_work *work)
 {
 	run_qp(container_of(work, struct mrc_qp, common.work), false);
+}
+
+static void open_responses(struct work_struct *work)
+{
+	struct mrc_qp *qp = container_of(work, struct mrc_qp, common.open_work);
+	struct mem_cgroup *old = set_active_memcg(qp->memcg);
+
+	mrc_sender_open_responses(&qp->sender);
+	mrc_receiver_open_responses(&qp->receiver);
+	set_active_memcg(old);
+}
+
+void mrc_qp_kick(struct mrc_qp *qp)
+{
+	mrc_half_schedule(&qp->sender.half);
 }
 
 void mrc_qp_doorbell(struct mrc_qp *qp)
@@ -55,12 +75,28 @@ void mrc_qp_flush(struct mrc_qp *qp)
 	local_bh_enable();
 }
 
+/* The number is only reserved at first, so that no packet finds half a QP. */
+static int reserve_number(struct mrc_engine *engine, struct mrc_qp_common *qp)
+{
+	if (!qp->attr.gsi)
+		return xa_alloc_cyclic(&engine->qps, &qp->number, NULL, QPN_RANGE,
+				       &engine->next_qpn, GFP_KERNEL);
+	qp->number = MRC_GSI_QPN;
+	return xa_insert(&engine->qps, qp->number, NULL, GFP_KERNEL);
+}
+
+static void uncount_qp(struct mrc_engine *engine, const struct mrc_qp_attr *attr)
+{
+	if (!attr->kernel)
+		atomic_dec(&engine->qp_count);
+}
+
 struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr)
 {
 	struct mrc_engine *engine = nic->engine;
 	struct mrc_qp *qp;
 
-	if (!atomic_add_unless(&engine->qp_count, 1, MRC_MAX_QPS))
+	if (!attr->kernel && !atomic_add_unless(&engine->qp_count, 1, MRC_MAX_QPS))
 		return ERR_PTR(-ENOMEM);
 
 	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
@@ -69,15 +105,15 @@ struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr
 	qp->common.nic = nic;
 	qp->common.attr = *attr;
 	INIT_WORK(&qp->common.work, qp_work);
+	INIT_WORK(&qp->common.open_work, open_responses);
 
-	/* The number is only reserved at first, so that no packet finds half a QP. */
-	if (xa_alloc_cyclic(&engine->qps, &qp->common.number, NULL, QPN_RANGE, &engine->next_qpn,
-			    GFP_KERNEL) < 0)
+	if (reserve_number(engine, &qp->common) < 0)
 		goto err_free;
-	if (mrc_sender_init(&qp->sender, &qp->common))
+	if (mrc_sender_init(&qp->sender, &qp->common, &engine->holds))
 		goto err_erase;
 	if (mrc_receiver_init(&qp->receiver, &qp->common, &engine->holds))
 		goto err_sender;
+	qp->memcg = get_mem_cgroup_from_mm(current->mm);
 	xa_store(&engine->qps, qp->common.number, qp, GFP_KERNEL);
 	return qp;
 
@@ -88,7 +124,7 @@ err_erase:
 err_free:
 	kfree(qp);
 err_uncount:
-	atomic_dec(&engine->qp_count);
+	uncount_qp(engine, attr);
 	return ERR_PTR(-ENOMEM);
 }
 
@@ -98,6 +134,7 @@ static void stop_qp(struct mrc_qp *qp)
 
 	mrc_receiver_stop(&qp->receiver);
 	mrc_sender_stop(&qp->sender);
+	cancel_work_sync(&common->open_work);
 	cancel_work_sync(&common->work);
 	wait_var_event(&common->callers, !atomic_read_acquire(&common->callers));
 	if (common->peer)
@@ -113,7 +150,8 @@ void mrc_qp_destroy(struct mrc_qp *qp)
 	stop_qp(qp);
 	mrc_receiver_cleanup(&qp->receiver);
 	mrc_sender_cleanup(&qp->sender);
-	atomic_dec(&engine->qp_count);
+	mem_cgroup_put(qp->memcg);
+	uncount_qp(engine, &qp->common.attr);
 	kfree_rcu(qp, rcu);
 }
 
@@ -130,6 +168,9 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 	struct mrc_qp_common *common = &qp->common;
 	struct mrc_peer *peer;
 	int err;
+
+	if (common->attr.sq.type == MRC_QPT_UD)
+		return mrc_receiver_start(&qp->receiver, settings);
 
 	peer = mrc_peer_get(common->nic, &settings->ends, settings->choice);
 	if (IS_ERR(peer))
@@ -154,38 +195,53 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 
 int mrc_qp_start_requester(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
 {
-	return mrc_sender_start(&qp->sender, settings);
+	int err = mrc_sender_start(&qp->sender, settings);
+
+	spin_lock_bh(&qp->receiver.half.lock);
+	qp->receiver.established |= !err;
+	spin_unlock_bh(&qp->receiver.half.lock);
+	return err;
 }
 
-void mrc_qp_allow_writes(struct mrc_qp *qp, bool allow)
+void mrc_qp_set_access(struct mrc_qp *qp, u32 rights, u32 qkey)
 {
-	WRITE_ONCE(qp->receiver.writable, allow);
+	WRITE_ONCE(qp->receiver.rights, rights);
+	WRITE_ONCE(qp->common.qkey, qkey);
 }
 
 void mrc_qp_set_rnr_timer(struct mrc_qp *qp, u8 code)
 {
 	spin_lock_bh(&qp->receiver.half.lock);
-	if (qp->receiver.rsp)
-		mrc_rsp_set_rnr_timer(qp->receiver.rsp, code);
+	if (qp->receiver.requests.rsp)
+		mrc_rsp_set_rnr_timer(qp->receiver.requests.rsp, code);
 	spin_unlock_bh(&qp->receiver.half.lock);
 }
 
 void mrc_qp_query_psns(struct mrc_qp *qp, u32 *sq_psn, u32 *rq_psn)
 {
 	spin_lock_bh(&qp->sender.half.lock);
-	if (qp->sender.req)
-		*sq_psn = mrc_req_next_psn(qp->sender.req);
+	if (qp->sender.requests.req)
+		*sq_psn = mrc_req_next_psn(qp->sender.requests.req);
 	spin_unlock_bh(&qp->sender.half.lock);
 
 	spin_lock_bh(&qp->receiver.half.lock);
-	if (qp->receiver.rsp)
-		*rq_psn = mrc_rsp_expected_psn(qp->receiver.rsp);
+	if (qp->receiver.requests.rsp)
+		*rq_psn = mrc_rsp_expected_psn(qp->receiver.requests.rsp);
 	spin_unlock_bh(&qp->receiver.half.lock);
 }
 
 u32 mrc_qp_number(const struct mrc_qp *qp)
 {
 	return qp->common.number;
+}
+
+void *mrc_nic_qp_owner(struct mrc_nic *nic, u32 qpn)
+{
+	const struct mrc_qp *qp;
+
+	guard(rcu)();
+	qp = xa_load(&nic->engine->qps, qpn);
+	return qp ? qp->common.attr.owner : NULL;
 }
 
 bool mrc_qp_failed(const struct mrc_qp *qp)

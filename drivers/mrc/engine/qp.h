@@ -5,6 +5,7 @@
 
 #include <linux/xarray.h>
 
+#include "datagram.h"
 #include "receiver.h"
 #include "sender.h"
 
@@ -12,14 +13,16 @@
  * struct mrc_engine - a NIC's QPs
  * @qps: by number, read under RCU
  * @next_qpn: numbers are handed out in a cycle, so none returns soon
- * @qp_count: against MRC_MAX_QPS
+ * @qp_count: those of users, against MRC_MAX_QPS
  * @holds: memory of the early packets that its RC QPs keep
+ * @datagrams: those of its UD QPs
  */
 struct mrc_engine {
 	struct xarray qps;
 	u32 next_qpn;
 	atomic_t qp_count;
 	struct mrc_hold_pool holds;
+	struct mrc_datagrams *datagrams;
 };
 
 /* The halves often run on different CPUs, so they share no cache line. */
@@ -27,6 +30,7 @@ struct mrc_qp {
 	struct mrc_qp_common common;
 	struct mrc_sender sender ____cacheline_aligned_in_smp;
 	struct mrc_receiver receiver ____cacheline_aligned_in_smp;
+	struct mem_cgroup *memcg; /* its creator's, for what a work item allocates */
 	struct rcu_head rcu;
 };
 

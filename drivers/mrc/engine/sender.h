@@ -1,50 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The sending half of a QP. It joins the send queue, the protocol's requester and the wire. */
+/* The half of a QP that sends its program's requests, and takes their responses. */
 #ifndef MRC_ENGINE_SENDER_H
 #define MRC_ENGINE_SENDER_H
 
-#include <linux/hrtimer.h>
-
-#include "half.h"
+#include "inlet.h"
+#include "outlet.h"
 #include "poll.h"
 
 /**
- * struct mrc_sender - drives a QP's requester
- * @half: its lock is held while sending, so that packets leave in order
- * @req: NULL unless running
+ * struct mrc_sender - a QP's initiator
+ * @half: has the lock
+ * @requests: does not run on a UD QP
  * @sq: the work requests
- * @peer_planes: what @req was last told of the other end
- * @cc_serial: the version of the CC profile that it has, or 0
- * @resent: data packets that were repeats
- * @poll: whether @timer looks for posts
- * @slack: how late @timer may be for a deadline of @req
- * @wakeup: by when @timer is known to fire, or MRC_NEVER
- * @timer: queues the QP's work
+ * @poll: whether the timer of @requests looks for posts
+ * @datagrams: it is a UD QP, and ready to send
+ * @needs_responses: a READ or an atomic has been fetched. Nothing is sent until @responses runs.
+ * @responses: does not run before that
+ * @response_config: for when it does
  */
 struct mrc_sender {
 	struct mrc_half half;
-	struct mrc_req *req;
+	struct mrc_outlet requests;
 	struct mrc_sq sq;
-	u32 peer_planes;
-	u64 cc_serial;
-	u64 resent;
 	struct mrc_poll poll;
-	u32 slack;
-	u64 wakeup;
-	struct hrtimer timer;
+	bool datagrams;
+	bool needs_responses;
+	struct mrc_inlet responses;
+	struct mrc_rx_config response_config;
 };
 
 /* These may sleep. */
-int mrc_sender_init(struct mrc_sender *sender, struct mrc_qp_common *qp);
+int mrc_sender_init(struct mrc_sender *sender, struct mrc_qp_common *qp,
+		    struct mrc_hold_pool *holds);
 void mrc_sender_cleanup(struct mrc_sender *sender);
 int mrc_sender_start(struct mrc_sender *sender, const struct mrc_qp_settings *settings);
+/* Starts the inlet of responses if it is needed, and fails the QP if it cannot. */
+void mrc_sender_open_responses(struct mrc_sender *sender);
 void mrc_sender_stop(struct mrc_sender *sender);
 void mrc_sender_reset(struct mrc_sender *sender);
 
-/* The data path. */
+/* The data path. mrc_sender_take_response() consumes the buffer. */
 void mrc_sender_run(struct mrc_sender *sender, bool doorbell);
 void mrc_sender_flush(struct mrc_sender *sender);
-void mrc_sender_receive(struct mrc_sender *sender, const struct mrc_frame *frame,
-			const struct mrc_packet *pkt);
+void mrc_sender_take_reply(struct mrc_sender *sender, const struct mrc_frame *frame,
+			   const struct mrc_packet *pkt);
+void mrc_sender_take_response(struct mrc_sender *sender, const struct mrc_arrival *arrival,
+			      const struct mrc_packet *pkt, u64 now);
 
 #endif /* MRC_ENGINE_SENDER_H */

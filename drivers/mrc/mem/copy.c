@@ -22,6 +22,8 @@ static void *translate_iova(const struct mrc_region_attr *region, u64 iova, u32 
 {
 	u64 position = position_of(region, iova);
 
+	if (!region->pages)
+		return (void *)(uintptr_t)iova;
 	*length = min_t(u32, *length, PAGE_SIZE - offset_in_page(position));
 	return region->pages[position >> PAGE_SHIFT] + offset_in_page(position);
 }
@@ -128,3 +130,69 @@ bool mrc_mem_place(const struct mrc_pd *pd, const struct mrc_span *span, enum mr
 	return true;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_mem_place);
+
+static bool copy_buffer(const struct mrc_pd *pd, const struct mrc_span *span, enum mrc_right right,
+			void *load_to, const void *store_from)
+{
+	const struct mrc_region_attr *region = mrc_region_get(pd, span, right);
+	u32 done, chunk;
+
+	if (!region)
+		return false;
+
+	for (done = 0; done < span->length; done += chunk) {
+		void *memory;
+
+		chunk = span->length - done;
+		memory = translate_iova(region, span->iova + done, &chunk);
+		if (load_to)
+			memcpy(load_to + done, memory, chunk);
+		else
+			copy_ascending(memory, store_from + done, chunk);
+	}
+	mrc_region_put(region);
+	return true;
+}
+
+bool mrc_mem_load(const struct mrc_pd *pd, const struct mrc_span *span, enum mrc_right right,
+		  void *to)
+{
+	return copy_buffer(pd, span, right, to, NULL);
+}
+
+bool mrc_mem_store(const struct mrc_pd *pd, const struct mrc_span *span, enum mrc_right right,
+		   const void *from)
+{
+	return copy_buffer(pd, span, right, NULL, from);
+}
+
+/* Adds @operand, or swaps it in if there is a value to @compare with. */
+static bool change_word(const struct mrc_pd *pd, const struct mrc_span *span, const u64 *compare,
+			u64 operand, u64 *original)
+{
+	const struct mrc_region_attr *region = mrc_region_get(pd, span, MRC_REMOTE_ATOMIC);
+	u32 length = span->length;
+	atomic64_t *word;
+	bool whole;
+
+	if (!region)
+		return false;
+	word = translate_iova(region, span->iova, &length);
+	whole = length == sizeof(*word) && IS_ALIGNED((unsigned long)word, sizeof(*word));
+	if (whole)
+		*original = compare ? atomic64_cmpxchg(word, *compare, operand) :
+				      atomic64_fetch_add(operand, word);
+	mrc_region_put(region);
+	return whole;
+}
+
+bool mrc_mem_cmp_swap(const struct mrc_pd *pd, const struct mrc_span *span, u64 compare, u64 swap,
+		      u64 *original)
+{
+	return change_word(pd, span, &compare, swap, original);
+}
+
+bool mrc_mem_fetch_add(const struct mrc_pd *pd, const struct mrc_span *span, u64 add, u64 *original)
+{
+	return change_word(pd, span, NULL, add, original);
+}

@@ -4,8 +4,7 @@
 #define MRC_MEM_MEM_H
 
 #include <linux/skbuff.h>
-
-#define MRC_MAX_REGIONS 65536
+#include <rdma/mrc-abi.h>
 
 struct mrc_keys;
 struct mrc_region;
@@ -26,7 +25,8 @@ enum mrc_right {
 
 /**
  * struct mrc_region_attr - pinned memory that the NIC may copy to and from
- * @pages: kernel addresses of its pages; they stay the caller's
+ * @pages: kernel addresses of its pages; they stay the caller's. Without any, each
+ *	address is a kernel pointer, as a device's DMA addresses are when it has no hardware.
  * @pd: only QPs of this domain may use it
  * @iova: the address of its first byte in work requests and packets
  * @length: in bytes
@@ -83,5 +83,37 @@ bool mrc_mem_gather(const struct mrc_pd *pd, const struct mrc_span *span, enum m
  */
 bool mrc_mem_place(const struct mrc_pd *pd, const struct mrc_span *span, enum mrc_right right,
 		   const struct sk_buff *skb, unsigned int offset);
+
+/* These copy from and to the kernel's own memory. */
+bool mrc_mem_load(const struct mrc_pd *pd, const struct mrc_span *span, enum mrc_right right,
+		  void *to);
+bool mrc_mem_store(const struct mrc_pd *pd, const struct mrc_span *span, enum mrc_right right,
+		   const void *from);
+
+/* For peers, on an aligned word. They are atomic toward the host's CPUs too. */
+bool mrc_mem_cmp_swap(const struct mrc_pd *pd, const struct mrc_span *span, u64 compare, u64 swap,
+		      u64 *original);
+bool mrc_mem_fetch_add(const struct mrc_pd *pd, const struct mrc_span *span, u64 add,
+		       u64 *original);
+
+/**
+ * struct mrc_extent - a part of the memory that a work request lists
+ * @pd: of the work request
+ * @sge: the list, which the caller knows to be long enough
+ * @offset: where the part begins, in bytes from the start of @sge
+ * @length: in bytes
+ */
+struct mrc_extent {
+	const struct mrc_pd *pd;
+	const struct mrc_sge *sge;
+	u32 offset;
+	u32 length;
+};
+
+/* The same copies for a list, by the local rights. One that fails may have copied a part. */
+bool mrc_extent_gather(struct mrc_extent extent, struct sk_buff *skb);
+bool mrc_extent_place(struct mrc_extent extent, const struct sk_buff *skb, unsigned int offset);
+bool mrc_extent_load(struct mrc_extent extent, void *to);
+bool mrc_extent_store(struct mrc_extent extent, const void *from);
 
 #endif /* MRC_MEM_MEM_H */

@@ -71,10 +71,6 @@ struct mrc_region *mrc_region_create(struct mrc_keys *keys)
 	rwlock_init(&region->lock);
 
 	guard(mutex)(&keys->lock);
-	if (keys->count == MRC_MAX_REGIONS) {
-		kfree(region);
-		return NULL;
-	}
 	/* Programs take a key of 0 for none, whatever the owner does to its bits. */
 	do {
 		region->key = get_random_u32();

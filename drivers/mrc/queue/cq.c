@@ -6,22 +6,21 @@
 #include "cq.h"
 
 enum arming {
-	UNARMED,
-	ARMED_SOLICITED,
-	ARMED_ALL
+	ARMED_SOLICITED = BIT(0),
+	ARMED_ALL = BIT(1),
 };
 
 /**
  * struct mrc_cq - a completion queue
- * @lock: makes arming and completing exclude each other
+ * @lock: for those who complete
  * @produced: entries written so far
- * @arming: which completions are to be notified
  * @overflowed: an entry was lost, so no later one is written
  * @notifications_due: calls of @ops->notify that have not been made yet
  * @overflow_due: likewise for @ops->overflowed
  * @notifying: some CPU is in @ops->notify
+ * @ring: shared with its reader
+ * @arming: enum arming. It takes no lock, as the kernel arms CQs with interrupts off.
  * @work: makes the notifications that fell due meanwhile
- * @ring: shared with the process
  * @counters: the device's
  * @ops: the owner's callbacks
  * @owner: their argument
@@ -29,13 +28,13 @@ enum arming {
 struct mrc_cq {
 	spinlock_t lock; /* the next six, and the ring's entries */
 	u32 produced;
-	enum arming arming;
 	bool overflowed;
 	u32 notifications_due;
 	bool overflow_due;
 	bool notifying;
-	struct mrc_bh_work work;
 	struct mrc_ring ring;
+	atomic_t arming;
+	struct mrc_bh_work work;
 	struct mrc_counters *counters;
 	const struct mrc_cq_ops *ops;
 	void *owner;
@@ -72,12 +71,31 @@ EXPORT_SYMBOL_IF_KUNIT(mrc_cq_destroy);
 
 void mrc_cq_arm(struct mrc_cq *cq, bool solicited_only)
 {
-	spin_lock_bh(&cq->lock);
-	if (cq->arming != ARMED_ALL)
-		cq->arming = solicited_only ? ARMED_SOLICITED : ARMED_ALL;
-	spin_unlock_bh(&cq->lock);
+	atomic_or(solicited_only ? ARMED_SOLICITED : ARMED_ALL, &cq->arming);
+	/* Pairs with append_cqe(): either that notifies, or the caller's next poll finds it. */
+	smp_mb__after_atomic();
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_cq_arm);
+
+int mrc_cq_move(struct mrc_cq *cq, const struct mrc_ring *ring)
+{
+	u32 consumed, index;
+	int err = -EINVAL;
+
+	spin_lock_bh(&cq->lock);
+	consumed = READ_ONCE(cq->ring.control->consumer);
+	if (cq->produced - consumed <= min(cq->ring.depth, ring->depth)) {
+		for (index = consumed; index != cq->produced; index++)
+			memcpy(mrc_ring_slot(ring, index), mrc_ring_slot(&cq->ring, index),
+			       sizeof(struct mrc_cqe));
+		WRITE_ONCE(ring->control->consumer, consumed);
+		WRITE_ONCE(ring->control->producer, cq->produced);
+		cq->ring = *ring;
+		err = 0;
+	}
+	spin_unlock_bh(&cq->lock);
+	return err;
+}
 
 static bool cq_has_room(struct mrc_cq *cq)
 {
@@ -95,13 +113,16 @@ static bool cq_has_room(struct mrc_cq *cq)
 
 static void append_cqe(struct mrc_cq *cq, const struct mrc_cqe *cqe, bool solicited)
 {
+	int wanted = ARMED_ALL | (solicited || cqe->status != IB_WC_SUCCESS ? ARMED_SOLICITED : 0);
+
 	memcpy(mrc_ring_slot(&cq->ring, cq->produced), cqe, sizeof(*cqe));
 	/* Publishes the entry, and the payload that it stands for. */
 	smp_store_release(&cq->ring.control->producer, ++cq->produced);
+	/* Pairs with mrc_cq_arm(). */
+	smp_mb();
 
-	if (cq->arming == ARMED_ALL ||
-	    (cq->arming == ARMED_SOLICITED && (solicited || cqe->status != IB_WC_SUCCESS))) {
-		cq->arming = UNARMED;
+	if (atomic_read(&cq->arming) & wanted) {
+		atomic_set(&cq->arming, 0);
 		WRITE_ONCE(cq->notifications_due, cq->notifications_due + 1);
 	}
 }

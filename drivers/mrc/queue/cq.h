@@ -19,8 +19,10 @@ struct mrc_cq_ops {
 struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, struct mrc_counters *counters,
 			     const struct mrc_cq_ops *ops, void *owner);
 void mrc_cq_destroy(struct mrc_cq *cq);
-/* Asks for one notification. */
+/* Asks for one notification. May be called in any context. */
 void mrc_cq_arm(struct mrc_cq *cq, bool solicited_only);
+/* Goes on in another ring, with the entries that wait. -EINVAL if they do not fit. */
+int mrc_cq_move(struct mrc_cq *cq, const struct mrc_ring *ring);
 
 /*
  * Adds an entry, and returns false if the CQ has overflowed. It makes no callback:

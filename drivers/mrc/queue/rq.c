@@ -18,7 +18,7 @@ void mrc_rq_reset(struct mrc_rq *rq)
 	spin_unlock(&rq->lock);
 }
 
-/* The ring's index is read only when no entry is known, so that the count never falls. */
+/* The ring's index is often in another CPU's cache, so it is read only when no entry is known. */
 static u32 count_receives(struct mrc_rq *rq)
 {
 	if (!rq->seen)
@@ -26,21 +26,11 @@ static u32 count_receives(struct mrc_rq *rq)
 	return rq->seen;
 }
 
-bool mrc_rq_is_empty(struct mrc_rq *rq)
-{
-	u32 count;
-
-	spin_lock(&rq->lock);
-	count = count_receives(rq);
-	spin_unlock(&rq->lock);
-	return !count;
-}
-
 static int copy_receive(struct mrc_rq *rq, struct mrc_recv *recv)
 {
 	const struct mrc_ring *ring = &rq->wq.ring;
 	const struct mrc_recv_wqe *wqe = mrc_ring_slot(ring, rq->wq.retired);
-	u32 count = READ_ONCE(wqe->count);
+	u32 count = READ_ONCE(wqe->count), i;
 
 	if (rq->seen > ring->depth || count > ARRAY_SIZE(recv->sges) ||
 	    sizeof(*wqe) + count * sizeof(struct mrc_sge) > ring->slot_size)
@@ -51,6 +41,10 @@ static int copy_receive(struct mrc_rq *rq, struct mrc_recv *recv)
 	memcpy(recv->sges, wqe + 1, count * sizeof(struct mrc_sge));
 	mrc_wq_retire(&rq->wq);
 	rq->seen--;
+
+	recv->length = 0;
+	for (i = 0; i < count; i++)
+		recv->length += recv->sges[i].length;
 	return 0;
 }
 
@@ -64,6 +58,28 @@ int mrc_rq_take(struct mrc_rq *rq, struct mrc_recv *recv)
 	return err;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_rq_take);
+
+bool mrc_rq_fell_below_limit(struct mrc_rq *rq)
+{
+	bool below;
+
+	if (likely(!mrc_rq_limit(rq)))
+		return false;
+
+	spin_lock(&rq->lock);
+	below = mrc_wq_posted(&rq->wq) < rq->limit;
+	if (below)
+		WRITE_ONCE(rq->limit, 0);
+	spin_unlock(&rq->lock);
+	return below;
+}
+
+void mrc_rq_set_limit(struct mrc_rq *rq, u32 limit)
+{
+	spin_lock_bh(&rq->lock);
+	WRITE_ONCE(rq->limit, limit);
+	spin_unlock_bh(&rq->lock);
+}
 
 void mrc_rq_flush(struct mrc_rq *rq, struct mrc_cq *cq, u32 qpn)
 {

@@ -10,8 +10,10 @@
 struct mrc_send {
 	u64 wr_id;
 	u32 length;
+	u8 op; /* enum mrc_operation */
 	bool signaled;
 	bool is_inline;
+	__be64 operands[MRC_OPERANDS_LEN / sizeof(__be64)];
 	union {
 		DECLARE_FLEX_ARRAY(struct mrc_sge, sges);
 		DECLARE_FLEX_ARRAY(u8, bytes);
@@ -19,6 +21,35 @@ struct mrc_send {
 };
 
 static_assert(sizeof(struct mrc_send) <= sizeof(struct mrc_send_wqe));
+
+#define CONNECTED (BIT(MRC_QPT_MRC) | BIT(MRC_QPT_RC))
+#define SENDING (BIT(MRC_QPT_RC) | BIT(MRC_QPT_UD))
+
+/* By enum ib_uverbs_wr_opcode. @types is a mask of the QPs that offer it. */
+static const struct {
+	u8 op;
+	u8 types;
+	bool has_imm;
+} wr_opcodes[] = {
+	[IB_UVERBS_WR_RDMA_WRITE] = { MRC_WRITE, CONNECTED },
+	[IB_UVERBS_WR_RDMA_WRITE_WITH_IMM] = { MRC_WRITE, CONNECTED, true },
+	[IB_UVERBS_WR_SEND] = { MRC_SEND, SENDING },
+	[IB_UVERBS_WR_SEND_WITH_IMM] = { MRC_SEND, SENDING, true },
+	[IB_UVERBS_WR_RDMA_READ] = { MRC_READ, BIT(MRC_QPT_RC) },
+	[IB_UVERBS_WR_ATOMIC_CMP_AND_SWP] = { MRC_CMP_SWAP, BIT(MRC_QPT_RC) },
+	[IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD] = { MRC_FETCH_ADD, BIT(MRC_QPT_RC) },
+};
+
+static const u8 wc_opcodes[] = {
+	[MRC_WRITE] = IB_WC_RDMA_WRITE,	   [MRC_SEND] = IB_WC_SEND,
+	[MRC_READ] = IB_WC_RDMA_READ,	   [MRC_CMP_SWAP] = IB_WC_COMP_SWAP,
+	[MRC_FETCH_ADD] = IB_WC_FETCH_ADD,
+};
+
+bool mrc_sq_offers(enum mrc_qp_type type, unsigned int opcode)
+{
+	return opcode < ARRAY_SIZE(wr_opcodes) && (wr_opcodes[opcode].types & BIT(type));
+}
 
 int mrc_sq_init(struct mrc_sq *sq, const struct mrc_sq_attr *attr, u32 qpn)
 {
@@ -30,6 +61,7 @@ int mrc_sq_init(struct mrc_sq *sq, const struct mrc_sq_attr *attr, u32 qpn)
 		.qpn = qpn,
 		.cq = attr->cq,
 		.pd = attr->pd,
+		.type = attr->type,
 		.signal_all = attr->signal_all,
 	};
 	sq->copies.slots = kvmalloc_array(ring->mask + 1, ring->slot_size, GFP_KERNEL_ACCOUNT);
@@ -58,31 +90,81 @@ int mrc_sq_waiting(const struct mrc_sq *sq)
 static enum ib_wc_status check_sges(const struct mrc_sq *sq, struct mrc_send *send,
 				    unsigned int count)
 {
+	enum mrc_right right = mrc_needs_response(send->op) ? MRC_LOCAL_WRITE : MRC_LOCAL_READ;
 	const struct mrc_sge *sge;
 	u64 length = 0;
 
 	for (sge = send->sges; sge < send->sges + count; sge++)
 		length += sge->length;
-	if (length > MRC_MAX_MESSAGE)
+	if (length > MRC_MAX_MESSAGE || (mrc_is_atomic(send->op) && length < MRC_ATOMIC_LEN))
 		return IB_WC_LOC_LEN_ERR;
-	send->length = length;
+	send->length = mrc_is_atomic(send->op) ? MRC_ATOMIC_LEN : length;
 
 	for (sge = send->sges; sge < send->sges + count; sge++) {
 		struct mrc_span span = { sge->addr, sge->length, sge->lkey };
 
 		/* An empty element names no memory, so its key does not matter. */
-		if (span.length && !mrc_mem_allows(sq->pd, &span, MRC_LOCAL_READ))
+		if (span.length && !mrc_mem_allows(sq->pd, &span, right))
 			return IB_WC_LOC_PROT_ERR;
 	}
 	return IB_WC_SUCCESS;
 }
 
-bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message)
+/* Copies what lies between an entry's start and its data, and returns the size of that. */
+static size_t copy_extra(const struct mrc_sq *sq, struct mrc_send *send, const void *extra,
+			 struct mrc_destination *destination)
+{
+	const struct mrc_wqe_atomic *atomic = extra;
+
+	/* Every slot has room for either. */
+	BUILD_BUG_ON(sizeof(struct mrc_send_wqe) + sizeof(destination->address) >
+		     MRC_SEND_SLOT_ALIGN);
+
+	if (sq->type == MRC_QPT_UD) {
+		memcpy(&destination->address, extra, sizeof(destination->address));
+		return sizeof(destination->address);
+	}
+	if (!mrc_is_atomic(send->op))
+		return 0;
+
+	if (send->op == MRC_CMP_SWAP) {
+		send->operands[0] = cpu_to_be64(READ_ONCE(atomic->swap));
+		send->operands[1] = cpu_to_be64(READ_ONCE(atomic->compare_add));
+	} else {
+		send->operands[0] = cpu_to_be64(READ_ONCE(atomic->compare_add));
+	}
+	return sizeof(*atomic);
+}
+
+static enum ib_wc_status copy_entry(const struct mrc_sq *sq, struct mrc_send *send,
+				    const struct mrc_send_wqe *wqe, const void *rest,
+				    struct mrc_destination *destination)
+{
+	size_t size = send->is_inline ? wqe->count : wqe->count * sizeof(struct mrc_sge), extra;
+
+	if (!mrc_sq_offers(sq->type, wqe->opcode) || (wqe->flags & ~KNOWN_FLAGS) || wqe->reserved)
+		return IB_WC_LOC_QP_OP_ERR;
+	send->op = wr_opcodes[wqe->opcode].op;
+
+	extra = copy_extra(sq, send, rest, destination);
+	if (sizeof(*wqe) + extra + size > sq->copies.slot_size ||
+	    (send->is_inline && mrc_needs_response(send->op)))
+		return IB_WC_LOC_QP_OP_ERR;
+	memcpy(send->bytes, rest + extra, size);
+	barrier();
+
+	if (!send->is_inline)
+		return check_sges(sq, send, wqe->count);
+	send->length = size;
+	return IB_WC_SUCCESS;
+}
+
+bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
+		  struct mrc_destination *destination)
 {
 	const struct mrc_send_wqe *shared = mrc_ring_slot(&sq->wq.ring, sq->fetched);
 	struct mrc_send *send = mrc_ring_slot(&sq->copies, sq->fetched);
 	struct mrc_send_wqe wqe = *shared;
-	size_t size;
 
 	/* The compiler must not go back to the ring for any of it. */
 	barrier();
@@ -92,20 +174,7 @@ bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message)
 		.signaled = sq->signal_all || (wqe.flags & MRC_WQE_SIGNALED),
 		.is_inline = wqe.flags & MRC_WQE_INLINE,
 	};
-	size = send->is_inline ? wqe.count : wqe.count * sizeof(struct mrc_sge);
-	if (wqe.opcode > IB_UVERBS_WR_RDMA_WRITE_WITH_IMM || (wqe.flags & ~KNOWN_FLAGS) ||
-	    wqe.reserved || size > sq->copies.slot_size - sizeof(wqe)) {
-		sq->fault = IB_WC_LOC_QP_OP_ERR;
-		return false;
-	}
-
-	memcpy(send->bytes, shared + 1, size);
-	barrier();
-
-	if (send->is_inline)
-		send->length = size;
-	else
-		sq->fault = check_sges(sq, send, wqe.count);
+	sq->fault = copy_entry(sq, send, &wqe, shared + 1, destination);
 	if (mrc_sq_stalled(sq))
 		return false;
 
@@ -114,11 +183,16 @@ bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message)
 		.rkey = wqe.rkey,
 		.length = send->length,
 		.imm = be32_to_cpu(wqe.imm_data),
-		.has_imm = wqe.opcode == IB_UVERBS_WR_RDMA_WRITE_WITH_IMM,
+		.op = send->op,
+		.has_imm = wr_opcodes[wqe.opcode].has_imm,
 		.solicited = wqe.flags & MRC_WQE_SOLICITED,
 		.signaled = send->signaled,
 		.fenced = wqe.flags & MRC_WQE_FENCE,
 	};
+	if (sq->type == MRC_QPT_UD) {
+		destination->qpn = wqe.ud.qpn;
+		destination->traffic_class = wqe.ud.traffic_class;
+	}
 	sq->fetched++;
 	return true;
 }
@@ -127,31 +201,50 @@ bool mrc_sq_gather(const struct mrc_sq *sq, u32 message, u32 offset, u32 length,
 		   struct sk_buff *skb)
 {
 	const struct mrc_send *send = mrc_ring_slot(&sq->copies, message);
-	const struct mrc_sge *sge;
 
-	if (WARN_ON_ONCE((u64)offset + length > send->length))
-		return false;
-
-	if (send->is_inline) {
-		mrc_icrc_put(skb, send->bytes + offset, length);
+	if (mrc_is_atomic(send->op)) {
+		mrc_icrc_put(skb, send->operands, sizeof(send->operands));
 		return true;
 	}
-
-	for (sge = send->sges; length; sge++) {
-		struct mrc_span span;
-
-		if (offset >= sge->length) {
-			offset -= sge->length;
-			continue;
-		}
-		span = (struct mrc_span){ sge->addr + offset, min(length, sge->length - offset),
-					  sge->lkey };
-		if (!mrc_mem_gather(sq->pd, &span, MRC_LOCAL_READ, skb))
-			return false;
-		length -= span.length;
-		offset = 0;
-	}
+	if (WARN_ON_ONCE((u64)offset + length > send->length))
+		return false;
+	if (!send->is_inline)
+		return mrc_extent_gather((struct mrc_extent){ sq->pd, send->sges, offset, length },
+					 skb);
+	mrc_icrc_put(skb, send->bytes + offset, length);
 	return true;
+}
+
+bool mrc_sq_load(const struct mrc_sq *sq, u32 message, void *to)
+{
+	const struct mrc_send *send = mrc_ring_slot(&sq->copies, message);
+
+	if (!send->is_inline)
+		return mrc_extent_load((struct mrc_extent){ sq->pd, send->sges, 0, send->length },
+				       to);
+	memcpy(to, send->bytes, send->length);
+	return true;
+}
+
+bool mrc_sq_place(const struct mrc_sq *sq, u32 message, const struct mrc_data *data,
+		  const struct sk_buff *skb, unsigned int skb_offset)
+{
+	const struct mrc_send *send = mrc_ring_slot(&sq->copies, message);
+	struct mrc_extent extent = { sq->pd, send->sges, data->offset, data->payload_length };
+
+	if (WARN_ON_ONCE(send->op != MRC_READ || (u64)extent.offset + extent.length > send->length))
+		return false;
+	return mrc_extent_place(extent, skb, skb_offset);
+}
+
+bool mrc_sq_store_original(const struct mrc_sq *sq, u32 message, u64 original)
+{
+	const struct mrc_send *send = mrc_ring_slot(&sq->copies, message);
+
+	if (WARN_ON_ONCE(!mrc_is_atomic(send->op)))
+		return false;
+	return mrc_extent_store((struct mrc_extent){ sq->pd, send->sges, 0, sizeof(original) },
+				&original);
 }
 
 static bool retire_send(struct mrc_sq *sq, const struct mrc_send *send, enum ib_wc_status status)
@@ -161,7 +254,7 @@ static bool retire_send(struct mrc_sq *sq, const struct mrc_send *send, enum ib_
 		.qp_num = sq->qpn,
 		.byte_len = send->length,
 		.status = status,
-		.opcode = IB_WC_RDMA_WRITE,
+		.opcode = wc_opcodes[send->op],
 	};
 
 	/* The slot is freed first, since a program may post again as soon as it has polled. */

@@ -10,17 +10,25 @@
 #include "../proto/op/requester.h"
 #include "cq.h"
 
+enum mrc_qp_type {
+	MRC_QPT_MRC,
+	MRC_QPT_RC,
+	MRC_QPT_UD,
+};
+
 /**
  * struct mrc_sq_attr - what is fixed when a send queue is made
  * @ring: its slots hold a struct mrc_send_wqe and what follows it
  * @cq: must outlive the queue
  * @pd: likewise
+ * @type: of the QP, which decides what may be posted
  * @signal_all: every entry gets a completion
  */
 struct mrc_sq_attr {
 	struct mrc_ring ring;
 	struct mrc_cq *cq;
 	const struct mrc_pd *pd;
+	enum mrc_qp_type type;
 	bool signal_all;
 };
 
@@ -33,6 +41,7 @@ struct mrc_sq_attr {
  * @qpn: for completions
  * @cq: see struct mrc_sq_attr
  * @pd: likewise
+ * @type: likewise
  * @signal_all: likewise
  */
 struct mrc_sq {
@@ -43,8 +52,19 @@ struct mrc_sq {
 	u32 qpn;
 	struct mrc_cq *cq;
 	const struct mrc_pd *pd;
+	enum mrc_qp_type type;
 	bool signal_all;
 };
+
+/* Where a datagram goes, as its entry says. The Q_Key is in the message's place for a key. */
+struct mrc_destination {
+	struct mrc_wqe_address address;
+	u32 qpn;
+	u8 traffic_class;
+};
+
+/* Whether a QP of @type takes an enum ib_uverbs_wr_opcode. */
+bool mrc_sq_offers(enum mrc_qp_type type, unsigned int opcode);
 
 /* These two may sleep. */
 int mrc_sq_init(struct mrc_sq *sq, const struct mrc_sq_attr *attr, u32 qpn);
@@ -56,9 +76,11 @@ int mrc_sq_waiting(const struct mrc_sq *sq);
 
 /*
  * Fetches an entry that waits. Returns false if it is bad, and then nothing more may
- * be fetched. Messages are numbered as the ring numbers its entries.
+ * be fetched. Messages are numbered as the ring numbers its entries. Only a UD QP
+ * needs a @destination.
  */
-bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message);
+bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
+		  struct mrc_destination *destination);
 
 static inline bool mrc_sq_stalled(const struct mrc_sq *sq)
 {
@@ -71,9 +93,16 @@ static inline bool mrc_sq_fault_due(const struct mrc_sq *sq)
 	return mrc_sq_stalled(sq) && sq->fetched == sq->wq.retired;
 }
 
-/* Appends part of a message to a packet. Fails if its memory has been deregistered. */
+/*
+ * These append part of a message to a packet; copy all of one; place part of a READ's
+ * response; and store an atomic's. They fail if the memory has been deregistered.
+ */
 bool mrc_sq_gather(const struct mrc_sq *sq, u32 message, u32 offset, u32 length,
 		   struct sk_buff *skb);
+bool mrc_sq_load(const struct mrc_sq *sq, u32 message, void *to);
+bool mrc_sq_place(const struct mrc_sq *sq, u32 message, const struct mrc_data *data,
+		  const struct sk_buff *skb, unsigned int skb_offset);
+bool mrc_sq_store_original(const struct mrc_sq *sq, u32 message, u64 original);
 
 /*
  * These end the oldest entry that was fetched; the bad entry; and every entry, fetched

@@ -47,6 +47,13 @@ const struct mrc_cc_profile *mrc_route_newer_cc(const struct mrc_route *route, u
 void mrc_flow_report_ev(const struct mrc_flow *flow, const struct mrc_ev_table *table,
 			const struct mrc_event *event);
 
+/*
+ * Sends a datagram or its ACK, with no state kept for @ends. It takes a random path of
+ * the first plane after @pkt's that leads there, and leaves that plane in @pkt.
+ */
+void mrc_steer_datagram(struct mrc_nic *nic, const struct mrc_ends *ends, u8 dscp,
+			struct mrc_packet *pkt, const void *payload);
+
 /* Takes a packet that belongs to no QP. */
 void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 			  const struct mrc_packet *pkt, u64 arrival);

@@ -51,14 +51,15 @@ int mrc_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 
 	if (err)
 		return err;
-	if (!atomic_add_unless(&to_mdev(ibpd->device)->pd_count, 1, MRC_MAX_PDS))
+	if (!mrc_count_object(&to_mdev(ibpd->device)->pd_count, MRC_MAX_PDS, udata))
 		return mrc_refuse(ibpd->device, -ENOMEM, "too many PDs");
+	to_mpd(ibpd)->user = udata;
 	to_mpd(ibpd)->pd.keys = to_mdev(ibpd->device)->keys;
 	return 0;
 }
 
 int mrc_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	atomic_dec(&to_mdev(ibpd->device)->pd_count);
+	mrc_uncount_object(&to_mdev(ibpd->device)->pd_count, to_mpd(ibpd)->user);
 	return 0;
 }

@@ -4,7 +4,6 @@
 
 #include "verbs.h"
 
-/* Programs ask for READ and ATOMIC by habit. No packet can make use of either. */
 #define ACCEPTED_ACCESS                                                           \
 	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
 	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
@@ -71,24 +70,57 @@ static void unpin_memory(const struct mrc_memory *memory)
 	ib_umem_release(memory->umem);
 }
 
+/* For the access flags of an MR or a QP. */
+u32 mrc_access_rights(int access)
+{
+	return MRC_LOCAL_READ | (access & IB_ACCESS_LOCAL_WRITE ? MRC_LOCAL_WRITE : 0) |
+	       (access & IB_ACCESS_REMOTE_READ ? MRC_REMOTE_READ : 0) |
+	       (access & IB_ACCESS_REMOTE_WRITE ? MRC_REMOTE_WRITE : 0) |
+	       (access & IB_ACCESS_REMOTE_ATOMIC ? MRC_REMOTE_ATOMIC : 0);
+}
+
 /* When this returns, the NIC has left the pages that the MR had before. */
 static void bind_memory(struct mrc_ib_mr *mr, const struct mrc_memory *memory, struct ib_pd *ibpd)
 {
-	int access = memory->access;
 	struct mrc_region_attr attr = {
 		.pages = memory->pages,
 		.pd = &to_mpd(ibpd)->pd,
 		.iova = memory->iova,
 		.length = memory->length,
 		.offset = offset_in_page(memory->start),
-		.rights = MRC_LOCAL_READ | (access & IB_ACCESS_LOCAL_WRITE ? MRC_LOCAL_WRITE : 0) |
-			  (access & IB_ACCESS_REMOTE_READ ? MRC_REMOTE_READ : 0) |
-			  (access & IB_ACCESS_REMOTE_WRITE ? MRC_REMOTE_WRITE : 0) |
-			  (access & IB_ACCESS_REMOTE_ATOMIC ? MRC_REMOTE_ATOMIC : 0),
+		.rights = mrc_access_rights(memory->access),
 	};
 
 	mrc_region_bind(mr->region, (u8)mr->ibmr.lkey, &attr);
 	mr->memory = *memory;
+}
+
+static struct mrc_ib_mr *create_mr(struct ib_pd *ibpd, const struct mrc_memory *memory)
+{
+	struct mrc_ib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+
+	if (!mr)
+		return NULL;
+	mr->region = mrc_region_create(to_mdev(ibpd->device)->keys);
+	if (!mr->region) {
+		kfree(mr);
+		return NULL;
+	}
+	mr->ibmr.lkey = mrc_region_key(mr->region);
+	mr->ibmr.rkey = mr->ibmr.lkey;
+	bind_memory(mr, memory, ibpd);
+	return mr;
+}
+
+/* It covers all of the kernel's memory, so only the QPs of its kernel PD may ever use it. */
+struct ib_mr *mrc_get_dma_mr(struct ib_pd *ibpd, int access)
+{
+	struct mrc_ib_mr *mr;
+
+	if ((access & ~IB_ACCESS_LOCAL_WRITE) || to_mpd(ibpd)->user)
+		return ERR_PTR(mrc_refuse(ibpd->device, -EOPNOTSUPP, "a DMA MR is local only"));
+	mr = create_mr(ibpd, &(struct mrc_memory){ .length = U64_MAX, .access = access });
+	return mr ? &mr->ibmr : ERR_PTR(-ENOMEM);
 }
 
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
@@ -101,6 +133,7 @@ struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iov
 		.access = access,
 	};
 	struct ib_device *ibdev = ibpd->device;
+	atomic_t *count = &to_mdev(ibdev)->mr_count;
 	struct mrc_ib_mr *mr;
 	int err;
 
@@ -110,21 +143,12 @@ struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iov
 	if (err)
 		return ERR_PTR(err);
 
-	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
-	if (!mr)
-		goto err_unpin;
-	mr->region = mrc_region_create(to_mdev(ibdev)->keys);
-	if (!mr->region)
-		goto err_free;
-
-	mr->ibmr.lkey = mrc_region_key(mr->region);
-	mr->ibmr.rkey = mr->ibmr.lkey;
-	bind_memory(mr, &memory, ibpd);
-	return &mr->ibmr;
-
-err_free:
-	kfree(mr);
-err_unpin:
+	if (mrc_count_object(count, MRC_MAX_MRS, true)) {
+		mr = create_mr(ibpd, &memory);
+		if (mr)
+			return &mr->ibmr;
+		mrc_uncount_object(count, true);
+	}
 	unpin_memory(&memory);
 	return ERR_PTR(-ENOMEM);
 }
@@ -166,6 +190,7 @@ int mrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	struct mrc_ib_mr *mr = container_of(ibmr, struct mrc_ib_mr, ibmr);
 
 	mrc_region_destroy(to_mdev(ibmr->device)->keys, mr->region);
+	mrc_uncount_object(&to_mdev(ibmr->device)->mr_count, mr->memory.umem);
 	unpin_memory(&mr->memory);
 	kfree(mr);
 	return 0;

@@ -2,6 +2,8 @@
 /* Creating and destroying QPs, and the driver's own methods on them. */
 
 #define UVERBS_MODULE_NAME mrc
+#include <linux/inet.h>
+#include <net/netlink.h>
 #include <rdma/uverbs_named_ioctl.h>
 
 #include "../steer/steer.h"
@@ -11,21 +13,37 @@ static void report_event(void *owner, enum ib_event_type type)
 {
 	struct ib_qp *ibqp = owner;
 	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp, .event = type };
+	struct ib_srq *ibsrq = ibqp->srq;
 
-	ibqp->event_handler(&event, ibqp->qp_context);
+	if (type != IB_EVENT_SRQ_LIMIT_REACHED) {
+		if (ibqp->event_handler)
+			ibqp->event_handler(&event, ibqp->qp_context);
+	} else if (ibsrq->event_handler) {
+		event.element.srq = ibsrq;
+		ibsrq->event_handler(&event, ibsrq->srq_context);
+	}
+}
+
+/* Returns an enum mrc_qp_type or an error. @cmd is NULL for the kernel, which has no MRC QPs. */
+static int choose_type(struct ib_device *ibdev, const struct ib_qp_init_attr *init,
+		       const struct mrc_create_qp_cmd *cmd)
+{
+	if (cmd && (cmd->comp_mask || (cmd->flags & ~MRC_CREATE_QP_ORDERED)))
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "unknown MRC QP flags");
+	if (init->qp_type == IB_QPT_UD || (init->qp_type == IB_QPT_GSI && !cmd))
+		return MRC_QPT_UD;
+	if (init->qp_type != IB_QPT_RC)
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "QP type %d", init->qp_type);
+	if (!cmd || (cmd->flags & MRC_CREATE_QP_ORDERED))
+		return MRC_QPT_RC;
+	return init->srq ? mrc_refuse(ibdev, -EOPNOTSUPP, "an MRC QP has no SRQ") : MRC_QPT_MRC;
 }
 
 static int check_create(struct ib_device *ibdev, const struct ib_qp_init_attr *init,
-			const struct mrc_create_qp_cmd *cmd)
+			const struct ib_qp_cap *cap)
 {
-	const struct ib_qp_cap *cap = &init->cap;
-
-	if (init->qp_type != IB_QPT_DRIVER)
-		return mrc_refuse(ibdev, -EOPNOTSUPP, "QP type %d", init->qp_type);
-	if (init->create_flags || init->srq || init->rwq_ind_tbl)
-		return mrc_refuse(ibdev, -EOPNOTSUPP, "QP creation flags or shared queues");
-	if (cmd->comp_mask || (cmd->flags & ~MRC_CREATE_QP_ORDERED))
-		return mrc_refuse(ibdev, -EOPNOTSUPP, "unknown MRC QP flags");
+	if (init->create_flags || init->rwq_ind_tbl)
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "QP creation flags or receive work queues");
 	if (!init->send_cq || !init->recv_cq)
 		return mrc_refuse(ibdev, -EINVAL, "a QP needs both CQs");
 	if (cap->max_send_wr > MRC_MAX_WR || cap->max_recv_wr > MRC_MAX_WR ||
@@ -35,45 +53,52 @@ static int check_create(struct ib_device *ibdev, const struct ib_qp_init_attr *i
 	return 0;
 }
 
-static int pin_rings(struct mrc_ib_qp *qp, const struct mrc_create_qp_cmd *cmd)
+static int get_rings(struct mrc_ib_qp *qp, const struct mrc_create_qp_cmd *cmd)
 {
 	struct ib_device *ibdev = qp->ibqp.device;
 	struct ib_qp_cap *cap = &qp->cap;
 	u32 room = max_t(u32, cap->max_send_sge * sizeof(struct mrc_sge), cap->max_inline_data);
+	u32 header = sizeof(struct mrc_send_wqe) +
+		     (qp->type == MRC_QPT_UD ? sizeof(struct mrc_wqe_address) : 0);
 	int err;
 
-	err = mrc_ring_pin(&qp->sq, ibdev, &cmd->sq, cap->max_send_wr,
-			   ALIGN(sizeof(struct mrc_send_wqe) + room, MRC_SEND_SLOT_ALIGN));
+	err = mrc_ring_get(&qp->sq, ibdev, cmd ? &cmd->sq : NULL, cap->max_send_wr,
+			   ALIGN(header + room, MRC_SEND_SLOT_ALIGN));
 	if (err)
 		return err;
-	err = mrc_ring_pin(&qp->rq, ibdev, &cmd->rq, cap->max_recv_wr,
-			   sizeof(struct mrc_recv_wqe) +
-				   cap->max_recv_sge * sizeof(struct mrc_sge));
+	if (!qp->ibqp.srq)
+		err = mrc_ring_get(&qp->rq, ibdev, cmd ? &cmd->rq : NULL, cap->max_recv_wr,
+				   mrc_recv_slot_size(cap->max_recv_sge));
 	if (err) {
-		mrc_ring_unpin(&qp->sq);
+		mrc_ring_put(&qp->sq);
 		return err;
 	}
 
-	room = cmd->sq.slot_size - sizeof(struct mrc_send_wqe);
+	room = qp->sq.view.slot_size - header;
 	cap->max_send_sge = min_t(u32, room / sizeof(struct mrc_sge), MRC_MAX_SGE);
 	cap->max_inline_data = min_t(u32, room, MRC_MAX_INLINE);
 	return 0;
 }
 
 static struct mrc_qp *create_nic_qp(struct mrc_ib_qp *qp, const struct ib_qp_init_attr *init,
-				    bool ordered)
+				    bool kernel)
 {
 	struct mrc_qp_attr attr = {
 		.sq.ring = qp->sq.view,
 		.sq.cq = to_mcq(init->send_cq)->cq,
 		.sq.pd = &to_mpd(qp->ibqp.pd)->pd,
+		.sq.type = qp->type,
 		.sq.signal_all = qp->signal_all,
 		.rq = qp->rq.view,
+		.srq = init->srq ? &to_msrq(init->srq)->rq : NULL,
+		.recv_pd = &to_mpd(init->srq ? init->srq->pd : qp->ibqp.pd)->pd,
 		.recv_cq = to_mcq(init->recv_cq)->cq,
 		.event = report_event,
 		.owner = &qp->ibqp,
-		.user = current_uid(),
-		.ordered = ordered,
+		/* The kernel's QPs share a budget that is no user's. */
+		.user = kernel ? INVALID_UID : current_uid(),
+		.kernel = kernel,
+		.gsi = init->qp_type == IB_QPT_GSI,
 	};
 
 	return mrc_qp_create(to_mdev(qp->ibqp.device)->nic, &attr);
@@ -81,27 +106,32 @@ static struct mrc_qp *create_nic_qp(struct mrc_ib_qp *qp, const struct ib_qp_ini
 
 int mrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
+	struct mrc_create_qp_cmd buffer, *cmd = udata ? &buffer : NULL;
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
-	struct mrc_create_qp_cmd cmd;
-	int err;
+	int type, err;
 
-	if (!udata)
-		return mrc_refuse(ibqp->device, -EOPNOTSUPP, "only user QPs exist");
-	err = mrc_udata_read(udata, &cmd, sizeof(cmd)) ?: check_create(ibqp->device, init, &cmd);
+	err = mrc_udata_read(udata, &buffer, sizeof(buffer));
 	if (err)
 		return err;
+	type = choose_type(ibqp->device, init, cmd);
+	if (type < 0)
+		return type;
 
-	qp->cap = init->cap;
+	qp->type = type;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-
-	err = pin_rings(qp, &cmd);
+	qp->cap = init->cap;
+	if (init->srq) {
+		qp->cap.max_recv_wr = 0;
+		qp->cap.max_recv_sge = 0;
+	}
+	err = check_create(ibqp->device, init, &qp->cap) ?: get_rings(qp, cmd);
 	if (err)
 		return err;
 
-	qp->qp = create_nic_qp(qp, init, cmd.flags & MRC_CREATE_QP_ORDERED);
+	qp->qp = create_nic_qp(qp, init, !udata);
 	if (IS_ERR(qp->qp)) {
-		mrc_ring_unpin(&qp->rq);
-		mrc_ring_unpin(&qp->sq);
+		mrc_ring_put(&qp->rq);
+		mrc_ring_put(&qp->sq);
 		return PTR_ERR(qp->qp);
 	}
 
@@ -109,7 +139,6 @@ int mrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_ud
 	mrc_qp_set_defaults(qp);
 	ibqp->qp_num = mrc_qp_number(qp->qp);
 	init->cap = qp->cap;
-	mrc_qp_show_to_restrack(ibqp);
 	return 0;
 }
 
@@ -123,9 +152,32 @@ int mrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 	mrc_qp_destroy(qp->qp);
 	mrc_choice_put(to_mdev(ibqp->device)->nic, qp->choice);
-	mrc_ring_unpin(&qp->rq);
-	mrc_ring_unpin(&qp->sq);
+	mrc_ring_put(&qp->rq);
+	mrc_ring_put(&qp->sq);
 	mutex_destroy(&qp->lock);
+	return 0;
+}
+
+/* What "rdma -dd resource show qp" adds. To ib_core an MRC QP is an RC one. */
+int mrc_fill_res_qp(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	struct mrc_ib_qp *qp = to_mqp(ibqp);
+	char peer[INET6_ADDRSTRLEN] = "";
+	struct nlattr *table;
+
+	if (qp->type == MRC_QPT_UD)
+		return 0;
+	mutex_lock(&qp->lock);
+	if (rdma_ah_get_ah_flags(&qp->attr.ah_attr) & IB_AH_GRH)
+		snprintf(peer, sizeof(peer), "%pI6c", &qp->attr.ah_attr.grh.dgid);
+	mutex_unlock(&qp->lock);
+
+	table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
+	if (!table ||
+	    rdma_nl_put_driver_string(msg, "transport", qp->type == MRC_QPT_RC ? "rc" : "mrc") ||
+	    (*peer && rdma_nl_put_driver_string(msg, "peer", peer)))
+		return -EMSGSIZE;
+	nla_nest_end(msg, table);
 	return 0;
 }
 

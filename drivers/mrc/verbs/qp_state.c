@@ -46,20 +46,14 @@ static enum ib_qp_state current_state(const struct mrc_ib_qp *qp)
 	return mrc_qp_failed(qp->qp) ? IB_QPS_ERR : qp->attr.qp_state;
 }
 
-static bool transition_ok(enum ib_qp_state from, enum ib_qp_state to, int mask)
+static bool transition_ok(const struct mrc_ib_qp *qp, enum ib_qp_state from, enum ib_qp_state to,
+			  int mask)
 {
-	if (from == IB_QPS_INIT && to == IB_QPS_RTR)
+	if (qp->type != MRC_QPT_UD && from == IB_QPS_INIT && to == IB_QPS_RTR)
 		mask |= IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER;
-	if (from == IB_QPS_RTR && to == IB_QPS_RTS)
+	if (qp->type != MRC_QPT_UD && from == IB_QPS_RTR && to == IB_QPS_RTS)
 		mask |= OPTIONAL_ATTRS & ~IB_QP_MAX_DEST_RD_ATOMIC;
-
-	/* The type indexes a table that has no entry for IB_QPT_DRIVER. */
-	return ib_modify_qp_is_ok(from, to, IB_QPT_RC, mask);
-}
-
-static const struct in6_addr *gid_addr(const union ib_gid *gid)
-{
-	return (const struct in6_addr *)gid->raw;
+	return ib_modify_qp_is_ok(from, to, qp->ibqp.qp_type, mask);
 }
 
 static int gid_ifindex(const struct ib_gid_attr *gid)
@@ -71,19 +65,6 @@ static int gid_ifindex(const struct ib_gid_attr *gid)
 	return IS_ERR(netdev) ? 0 : netdev->ifindex;
 }
 
-static int check_address(struct ib_device *ibdev, const struct rdma_ah_attr *ah)
-{
-	const struct in6_addr *local = gid_addr(&ah->grh.sgid_attr->gid);
-	const struct in6_addr *remote = gid_addr(&ah->grh.dgid);
-
-	if (ipv6_addr_v4mapped(local) != ipv6_addr_v4mapped(remote))
-		return mrc_refuse(ibdev, -EINVAL, "%pI6c and %pI6c are of different families",
-				  local, remote);
-	if (!mrc_address_is_host(remote))
-		return mrc_refuse(ibdev, -EINVAL, "%pI6c is not a host's address", remote);
-	return 0;
-}
-
 static int check_verbs_attr(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
 			    enum ib_qp_state from, enum ib_qp_state to)
 {
@@ -93,7 +74,7 @@ static int check_verbs_attr(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 		return mrc_refuse(ibdev, -EOPNOTSUPP, "QP attributes %#x or state %d", mask, to);
 	if ((mask & IB_QP_CUR_STATE) && attr->cur_qp_state != from)
 		return mrc_refuse(ibdev, -EINVAL, "the QP is in state %d", from);
-	if (!transition_ok(from, to, mask))
+	if (!transition_ok(qp, from, to, mask))
 		return mrc_refuse(ibdev, -EINVAL, "QP state %d to %d with attributes %#x", from, to,
 				  mask);
 	if ((mask & IB_QP_PKEY_INDEX) && attr->pkey_index)
@@ -102,13 +83,15 @@ static int check_verbs_attr(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 		return mrc_refuse(ibdev, -EINVAL, "path MTU code %d", attr->path_mtu);
 	if ((mask & IB_QP_DEST_QPN) && attr->dest_qp_num > MRC_QPN_MASK)
 		return mrc_refuse(ibdev, -EINVAL, "QPN %#x", attr->dest_qp_num);
-	return mask & IB_QP_AV ? check_address(ibdev, &attr->ah_attr) : 0;
+	return mask & IB_QP_AV ? mrc_check_address(ibdev, &attr->ah_attr) : 0;
 }
 
 static void merge_verbs_attr(struct ib_qp_attr *into, const struct ib_qp_attr *attr, int mask)
 {
 	if (mask & IB_QP_ACCESS_FLAGS)
 		into->qp_access_flags = attr->qp_access_flags;
+	if (mask & IB_QP_QKEY)
+		into->qkey = attr->qkey;
 	if (mask & IB_QP_PORT)
 		into->port_num = attr->port_num;
 	if (mask & IB_QP_AV)
@@ -130,9 +113,9 @@ static void merge_verbs_attr(struct ib_qp_attr *into, const struct ib_qp_attr *a
 	if (mask & IB_QP_MIN_RNR_TIMER)
 		into->min_rnr_timer = min_t(u8, attr->min_rnr_timer, MAX_VERBS_TIMER);
 	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
-		into->max_rd_atomic = attr->max_rd_atomic;
+		into->max_rd_atomic = min_t(u8, attr->max_rd_atomic, MRC_MAX_RD_ATOMIC);
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
-		into->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+		into->max_dest_rd_atomic = min_t(u8, attr->max_dest_rd_atomic, MRC_MAX_RD_ATOMIC);
 }
 
 /* Programs pass on the peer's MPR, which may be up to 255. A smaller window always works. */
@@ -213,14 +196,16 @@ static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 		      const struct mrc_modify_qp_cmd *mrc, const struct mrc_route *choice)
 {
 	struct mrc_qp_settings settings = {
-		.ends = { qp->local, *gid_addr(&attr->ah_attr.grh.dgid), qp->local_ifindex },
+		.ends = { qp->local, *mrc_gid_addr(&attr->ah_attr.grh.dgid), qp->local_ifindex },
 		.choice = choice,
 		.dscp = attr->ah_attr.grh.traffic_class >> 2,
+		.max_dest_rd_atomic = attr->max_dest_rd_atomic,
 		.conn.remote_qpn = attr->dest_qp_num,
 		.conn.pmtu = ib_mtu_enum_to_int(attr->path_mtu),
 		.conn.dynamic_mpr = mrc->caps & MRC_UAPI_QP_DYNAMIC_MPR,
 		.req.channel = tx_config(attr, mrc),
 		.req.max_wimm = mrc->max_wimm,
+		.req.max_rd_atomic = attr->max_rd_atomic,
 		.req.rnr_retry = attr->rnr_retry,
 		.req.rnr_timer = attr->min_rnr_timer,
 		.rsp.channel.first_psn = attr->rq_psn,
@@ -241,29 +226,30 @@ static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 	return err;
 }
 
-int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+static void set_access(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr)
+{
+	mrc_qp_set_access(qp->qp, mrc_access_rights(attr->qp_access_flags), attr->qkey);
+}
+
+static int change_qp(struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask,
+		     const struct mrc_modify_qp_cmd *cmd)
 {
 	struct mrc_nic *nic = to_mdev(ibqp->device)->nic;
-	struct mrc_modify_qp_cmd cmd, next_mrc;
+	struct mrc_modify_qp_cmd next_mrc;
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
 	struct mrc_route *choice;
 	enum ib_qp_state from, to;
 	struct ib_qp_attr next;
 	int err;
 
-	err = mrc_udata_read(udata, &cmd, sizeof(cmd));
-	if (err)
-		return err;
-
 	guard(mutex)(&qp->lock);
-	mrc_qp_restore_type(ibqp);
 	from = current_state(qp);
 	to = mask & IB_QP_STATE ? attr->qp_state : from;
 
 	next_mrc = qp->mrc_attr;
-	merge_mrc_attr(&next_mrc, &cmd);
+	merge_mrc_attr(&next_mrc, cmd);
 	err = check_verbs_attr(qp, attr, mask, from, to) ?:
-		      check_mrc_attr(ibqp->device, &cmd, &next_mrc, from);
+		      check_mrc_attr(ibqp->device, cmd, &next_mrc, from);
 	if (err)
 		return err;
 
@@ -283,20 +269,20 @@ int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	merge_verbs_attr(&next, attr, mask);
 	next.qp_state = to;
 	if (mask & IB_QP_AV) {
-		qp->local = *gid_addr(&attr->ah_attr.grh.sgid_attr->gid);
+		qp->local = *mrc_gid_addr(&attr->ah_attr.grh.sgid_attr->gid);
 		qp->local_ifindex = gid_ifindex(attr->ah_attr.grh.sgid_attr);
 		next.ah_attr.grh.sgid_attr = NULL;
 	}
 
 	/* A packet may arrive the moment that the responder starts. */
-	mrc_qp_allow_writes(qp->qp, next.qp_access_flags & IB_ACCESS_REMOTE_WRITE);
+	set_access(qp, &next);
 	if (to == IB_QPS_ERR)
 		mrc_qp_flush(qp->qp);
 	else if (to != from && to != IB_QPS_INIT)
 		err = start_half(qp, &next, &next_mrc, choice);
 	mrc_choice_put(nic, err ? choice : qp->choice);
 	if (err) {
-		mrc_qp_allow_writes(qp->qp, qp->attr.qp_access_flags & IB_ACCESS_REMOTE_WRITE);
+		set_access(qp, &qp->attr);
 		return err;
 	}
 
@@ -308,13 +294,60 @@ int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	return 0;
 }
 
+/* Does for a process's address what ib_core would have, but for finding a next hop. */
+static int unpack_av(struct ib_device *ibdev, const struct mrc_qp_av *av, struct rdma_ah_attr *ah)
+{
+	const struct ib_gid_attr *gid;
+
+	if (memchr_inv(av->reserved, 0, sizeof(av->reserved)))
+		return mrc_refuse(ibdev, -EOPNOTSUPP, "unknown address attributes");
+	if (av->port_num != MRC_PORT || !av->is_global)
+		return mrc_refuse(ibdev, -EINVAL, "an address needs port 1 and a GRH");
+	gid = rdma_get_gid_attr(ibdev, MRC_PORT, av->sgid_index);
+	if (IS_ERR(gid))
+		return mrc_refuse(ibdev, PTR_ERR(gid), "no GID at index %u", av->sgid_index);
+
+	*ah = (struct rdma_ah_attr){
+		.type = RDMA_AH_ATTR_TYPE_ROCE,
+		.sl = av->sl,
+		.static_rate = av->static_rate,
+		.port_num = MRC_PORT,
+	};
+	rdma_ah_set_grh(ah, NULL, av->flow_label, av->sgid_index, av->hop_limit, av->traffic_class);
+	memcpy(&ah->grh.dgid, av->dgid, sizeof(av->dgid));
+	ah->grh.sgid_attr = gid;
+	return 0;
+}
+
+int mrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	struct mrc_modify_qp_cmd cmd;
+	int err = mrc_udata_read(udata, &cmd, sizeof(cmd));
+
+	if (err)
+		return err;
+	if (cmd.comp_mask && to_mqp(ibqp)->type == MRC_QPT_UD)
+		return mrc_refuse(ibqp->device, -EINVAL, "a UD QP has no connection");
+	if (!(cmd.comp_mask & MRC_MODIFY_QP_AV))
+		return change_qp(ibqp, attr, mask, &cmd);
+	if (mask & IB_QP_AV)
+		return mrc_refuse(ibqp->device, -EINVAL, "two addresses");
+
+	err = unpack_av(ibqp->device, &cmd.av, &attr->ah_attr);
+	if (err)
+		return err;
+	cmd.comp_mask &= ~MRC_MODIFY_QP_AV;
+	err = change_qp(ibqp, attr, mask | IB_QP_AV, &cmd);
+	rdma_destroy_ah_attr(&attr->ah_attr);
+	return err;
+}
+
 int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		 struct ib_qp_init_attr *init)
 {
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
 
 	guard(mutex)(&qp->lock);
-	mrc_qp_restore_type(ibqp);
 	*attr = qp->attr;
 	attr->qp_state = current_state(qp);
 	attr->cur_qp_state = attr->qp_state;
@@ -330,6 +363,7 @@ int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.qp_type = ibqp->qp_type,
 		.send_cq = ibqp->send_cq,
 		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
 		.cap = qp->cap,
 		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 	};

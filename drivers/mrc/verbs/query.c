@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What a device says of itself: limits, its port, and counters. */
 
+#include <rdma/ib_mad.h>
+
 #include "verbs.h"
 
 #define GID_TABLE_LENGTH 64
@@ -21,7 +23,7 @@ int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struc
 		.vendor_id = VENDOR_ID,
 		.vendor_part_id = PART_ID,
 		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
-				    IB_DEVICE_SYS_IMAGE_GUID,
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN,
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
@@ -29,12 +31,21 @@ int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struc
 		.max_qp_wr = MRC_MAX_WR,
 		.max_send_sge = MRC_MAX_SGE,
 		.max_recv_sge = MRC_MAX_SGE,
+		.max_sge_rd = MRC_MAX_SGE,
 		.max_cq = MRC_MAX_CQS,
 		.max_cqe = MRC_MAX_CQE,
-		.max_mr = MRC_MAX_REGIONS,
+		.max_mr = MRC_MAX_MRS,
 		.max_pd = MRC_MAX_PDS,
+		.max_qp_rd_atom = MRC_MAX_RD_ATOMIC,
+		.max_qp_init_rd_atom = MRC_MAX_RD_ATOMIC,
+		.max_res_rd_atom = MRC_MAX_RD_ATOMIC * MRC_MAX_QPS,
+		.atomic_cap = IB_ATOMIC_GLOB,
+		/* They are in the memory of whoever makes them. */
+		.max_ah = INT_MAX,
+		.max_srq = MRC_MAX_SRQS,
+		.max_srq_wr = MRC_MAX_SRQ_WR,
+		.max_srq_sge = MRC_MAX_SGE,
 		.max_pkeys = 1,
-		.atomic_cap = IB_ATOMIC_NONE,
 	};
 	return 0;
 }
@@ -74,6 +85,7 @@ int mrc_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 		.max_mtu = IB_MTU_4096,
 		.active_mtu = ib_mtu_int_to_enum(info.pmtu),
 		.gid_tbl_len = GID_TABLE_LENGTH,
+		.port_cap_flags = IB_PORT_CM_SUP,
 		.ip_gids = true,
 		.max_msg_sz = MRC_MAX_MESSAGE,
 		.pkey_tbl_len = 1,
@@ -83,13 +95,13 @@ int mrc_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 	return 0;
 }
 
-/* RoCEv2 addresses without MADs or the CM: MRC connects out of band. */
 int mrc_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable)
 {
 	*immutable = (struct ib_port_immutable){
 		.pkey_tbl_len = 1,
 		.gid_tbl_len = GID_TABLE_LENGTH,
-		.core_cap_flags = RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP | RDMA_CORE_CAP_ETH_AH,
+		.core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
+		.max_mad_size = IB_MGMT_MAD_SIZE,
 	};
 	return 0;
 }

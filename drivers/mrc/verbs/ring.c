@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * The rings lie in the process's own memory, as they do with a card. So ib_core
- * pins and charges them, and they stay readable after the device has gone.
+ * pins and charges them, and they stay readable after the device has gone. The
+ * kernel's own users get the same rings, in its memory.
  */
 
 #include <linux/vmalloc.h>
@@ -9,7 +10,19 @@
 
 #include "verbs.h"
 
-#define MAX_SLOT_SIZE ALIGN(sizeof(struct mrc_send_wqe) + MRC_MAX_INLINE, MRC_SEND_SLOT_ALIGN)
+#define MAX_SLOT_SIZE                                                                        \
+	ALIGN(sizeof(struct mrc_send_wqe) + sizeof(struct mrc_wqe_address) + MRC_MAX_INLINE, \
+	      MRC_SEND_SLOT_ALIGN)
+
+static u32 slots_for(u32 depth)
+{
+	return roundup_pow_of_two(max(depth, 1U));
+}
+
+static size_t ring_bytes(u32 depth, u32 slot_size)
+{
+	return sizeof(struct mrc_ring_control) + (size_t)slots_for(depth) * slot_size;
+}
 
 static void *map_pages(struct ib_umem *umem)
 {
@@ -25,18 +38,29 @@ static void *map_pages(struct ib_umem *umem)
 	return vmap(pages, count, VM_MAP, PAGE_KERNEL);
 }
 
-int mrc_ring_pin(struct mrc_ib_ring *ring, struct ib_device *ibdev,
-		 const struct mrc_ring_info *info, u32 depth, u32 least_slot_size)
+static void set_view(struct mrc_ib_ring *ring, struct mrc_ring_control *control, u32 depth,
+		     u32 slot_size)
+{
+	ring->view = (struct mrc_ring){
+		.control = control,
+		.slots = control + 1,
+		.slot_size = slot_size,
+		.mask = slots_for(depth) - 1,
+		.depth = depth,
+	};
+}
+
+static int pin_ring(struct mrc_ib_ring *ring, struct ib_device *ibdev,
+		    const struct mrc_ring_info *info, u32 depth, u32 least_slot_size)
 {
 	struct mrc_ring_control *control;
 
-	if (!PAGE_ALIGNED(info->addr) || info->slots != roundup_pow_of_two(max(depth, 1U)) ||
+	if (!PAGE_ALIGNED(info->addr) || info->slots != slots_for(depth) ||
 	    info->slot_size < least_slot_size || info->slot_size > MAX_SLOT_SIZE ||
 	    !IS_ALIGNED(info->slot_size, sizeof(struct mrc_sge)))
 		return mrc_refuse(ibdev, -EINVAL, "the ring does not suit its queue");
 
-	ring->umem = ib_umem_get(ibdev, info->addr,
-				 sizeof(*control) + (size_t)info->slots * info->slot_size,
+	ring->umem = ib_umem_get(ibdev, info->addr, ring_bytes(depth, info->slot_size),
 				 IB_ACCESS_LOCAL_WRITE);
 	/* A limit of 0 gives EPERM here, but creating a queue reports ENOMEM for any limit. */
 	if (IS_ERR(ring->umem))
@@ -45,21 +69,38 @@ int mrc_ring_pin(struct mrc_ib_ring *ring, struct ib_device *ibdev,
 				  "cannot pin a ring; see RLIMIT_MEMLOCK");
 
 	control = map_pages(ring->umem);
-	ring->view = (struct mrc_ring){
-		.control = control,
-		.slots = control + 1,
-		.slot_size = info->slot_size,
-		.mask = info->slots - 1,
-		.depth = depth,
-	};
+	set_view(ring, control, depth, info->slot_size);
 	if (control && !memchr_inv(control, 0, sizeof(*control)))
 		return 0;
-	mrc_ring_unpin(ring);
+	mrc_ring_put(ring);
 	return control ? mrc_refuse(ibdev, -EINVAL, "the ring has been used") : -ENOMEM;
 }
 
-void mrc_ring_unpin(struct mrc_ib_ring *ring)
+/* Pins the ring that @info describes or, if that is NULL, allocates one. */
+int mrc_ring_get(struct mrc_ib_ring *ring, struct ib_device *ibdev,
+		 const struct mrc_ring_info *info, u32 depth, u32 least_slot_size)
 {
-	vunmap(ring->view.control);
-	ib_umem_release(ring->umem);
+	struct mrc_ring_control *control;
+
+	spin_lock_init(&ring->lock);
+	if (info)
+		return pin_ring(ring, ibdev, info, depth, least_slot_size);
+
+	control = kvzalloc(ring_bytes(depth, least_slot_size), GFP_KERNEL);
+	if (!control)
+		return -ENOMEM;
+	ring->umem = NULL;
+	set_view(ring, control, depth, least_slot_size);
+	return 0;
+}
+
+/* Also takes a zeroed ring that was never got. */
+void mrc_ring_put(struct mrc_ib_ring *ring)
+{
+	if (ring->umem) {
+		vunmap(ring->view.control);
+		ib_umem_release(ring->umem);
+	} else {
+		kvfree(ring->view.control);
+	}
 }

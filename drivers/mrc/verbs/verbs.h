@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The objects that mrc registers with ib_core. They serve user space only. */
+/* The objects that mrc registers with ib_core. A null udata means that the kernel asks. */
 #ifndef MRC_VERBS_H
 #define MRC_VERBS_H
 
@@ -11,15 +11,20 @@
 #define MRC_PORT 1
 #define MRC_MAX_PDS 65536
 #define MRC_MAX_CQS 32768
+#define MRC_MAX_MRS 65536
+#define MRC_MAX_SRQS 16384
 #define MRC_QP_CAPS \
 	(MRC_UAPI_QP_PEER_NO_TRIM_NACK | MRC_UAPI_QP_DYNAMIC_MPR | MRC_UAPI_QP_PEER_NO_SERVICE_TIME)
 
+/* The counts are of users' objects, so that they cannot use up what the kernel needs. */
 struct mrc_ib_dev {
 	struct ib_device ibdev;
 	struct mrc_nic *nic;
 	struct mrc_keys *keys;
 	atomic_t pd_count;
 	atomic_t cq_count;
+	atomic_t mr_count;
+	atomic_t srq_count;
 	bool leaving; /* its users are being, or have been, cut off */
 };
 
@@ -30,17 +35,40 @@ struct mrc_ib_ucontext {
 struct mrc_ib_pd {
 	struct ib_pd ibpd;
 	struct mrc_pd pd;
+	bool user;
 };
 
+/**
+ * struct mrc_ib_ring - a ring in a process's memory, or in the kernel's
+ * @umem: NULL for the kernel's
+ * @view: for the NIC
+ * @lock: the kernel's users take it to post or to poll, in any context
+ */
 struct mrc_ib_ring {
 	struct ib_umem *umem;
 	struct mrc_ring view;
+	spinlock_t lock; /* the index that a process would own */
 };
 
 struct mrc_ib_cq {
 	struct ib_cq ibcq;
 	struct mrc_cq *cq;
+	struct mutex resize_lock; /* the ring */
 	struct mrc_ib_ring ring;
+};
+
+struct mrc_ib_srq {
+	struct ib_srq ibsrq;
+	struct mrc_ib_ring ring;
+	struct mrc_rq rq;
+	u32 max_sge;
+};
+
+/* Only the kernel's. A process keeps its own, and puts the addresses in each work request. */
+struct mrc_ib_ah {
+	struct ib_ah ibah;
+	struct mrc_wqe_address address;
+	struct rdma_ah_attr attr;
 };
 
 /**
@@ -48,7 +76,8 @@ struct mrc_ib_cq {
  * @ibqp: ib_core's part
  * @qp: the NIC's part
  * @sq: the send ring
- * @rq: the receive ring
+ * @rq: the receive ring, unless it has an SRQ
+ * @type: as the NIC knows it
  * @cap: as granted
  * @signal_all: as created
  * @lock: serializes modify and query; ranks outside all of the NIC's locks
@@ -63,6 +92,7 @@ struct mrc_ib_qp {
 	struct mrc_qp *qp;
 	struct mrc_ib_ring sq;
 	struct mrc_ib_ring rq;
+	enum mrc_qp_type type;
 	struct ib_qp_cap cap;
 	bool signal_all;
 	struct mutex lock; /* the members below */
@@ -88,25 +118,41 @@ static inline struct mrc_ib_cq *to_mcq(struct ib_cq *ibcq)
 	return container_of(ibcq, struct mrc_ib_cq, ibcq);
 }
 
+static inline struct mrc_ib_srq *to_msrq(struct ib_srq *ibsrq)
+{
+	return container_of(ibsrq, struct mrc_ib_srq, ibsrq);
+}
+
+static inline struct mrc_ib_ah *to_mah(struct ib_ah *ibah)
+{
+	return container_of(ibah, struct mrc_ib_ah, ibah);
+}
+
 static inline struct mrc_ib_qp *to_mqp(struct ib_qp *ibqp)
 {
 	return container_of(ibqp, struct mrc_ib_qp, ibqp);
 }
 
-/*
- * ib_core hides a QP from "rdma resource" if its type is IB_QPT_DRIVER just after
- * creation. But for a QP of type RC it resolves one next hop at RTR, and fails
- * where there is none but the planes'. So a QP is RC until it is first queried or
- * modified, both of which come before anything else that reads the type.
- */
-static inline void mrc_qp_show_to_restrack(struct ib_qp *ibqp)
+static inline const struct in6_addr *mrc_gid_addr(const union ib_gid *gid)
 {
-	ibqp->qp_type = IB_QPT_RC;
+	return (const struct in6_addr *)gid->raw;
 }
 
-static inline void mrc_qp_restore_type(struct ib_qp *ibqp)
+static inline u32 mrc_recv_slot_size(u32 sges)
 {
-	WRITE_ONCE(ibqp->qp_type, IB_QPT_DRIVER);
+	return sizeof(struct mrc_recv_wqe) + sges * sizeof(struct mrc_sge);
+}
+
+/* These two keep one of the device's counts. */
+static inline bool mrc_count_object(atomic_t *count, int limit, bool user)
+{
+	return !user || atomic_add_unless(count, 1, limit);
+}
+
+static inline void mrc_uncount_object(atomic_t *count, bool user)
+{
+	if (user)
+		atomic_dec(count);
 }
 
 /* Uverbs carries only an errno, so the reason goes to dynamic debug. */
@@ -138,11 +184,19 @@ int mrc_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
 int mrc_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
 
 /* ring.c */
-int mrc_ring_pin(struct mrc_ib_ring *ring, struct ib_device *ibdev,
+int mrc_ring_get(struct mrc_ib_ring *ring, struct ib_device *ibdev,
 		 const struct mrc_ring_info *info, u32 depth, u32 least_slot_size);
-void mrc_ring_unpin(struct mrc_ib_ring *ring);
+void mrc_ring_put(struct mrc_ib_ring *ring);
+
+/* ah.c */
+int mrc_check_address(struct ib_device *ibdev, const struct rdma_ah_attr *ah);
+int mrc_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata);
+int mrc_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr);
+int mrc_destroy_ah(struct ib_ah *ibah, u32 flags);
 
 /* mr.c */
+u32 mrc_access_rights(int access);
+struct ib_mr *mrc_get_dma_mr(struct ib_pd *ibpd, int access);
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
 			      struct ib_udata *udata);
 struct ib_mr *mrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
@@ -153,12 +207,30 @@ int mrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata);
 int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		  struct uverbs_attr_bundle *attrs);
 int mrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
+int mrc_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata);
 int mrc_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+int mrc_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc);
+
+/* srq.c */
+int mrc_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct ib_udata *udata);
+int mrc_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
+		   struct ib_udata *udata);
+int mrc_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr);
+int mrc_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata);
+
+/* post.c */
+int mrc_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		  const struct ib_send_wr **bad_wr);
+int mrc_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		  const struct ib_recv_wr **bad_wr);
+int mrc_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+		      const struct ib_recv_wr **bad_wr);
 
 /* qp.c */
 extern const struct uapi_definition mrc_uapi_defs[];
 int mrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
 int mrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
+int mrc_fill_res_qp(struct sk_buff *msg, struct ib_qp *ibqp);
 
 /* qp_state.c */
 void mrc_qp_set_defaults(struct mrc_ib_qp *qp);

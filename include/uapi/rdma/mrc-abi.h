@@ -184,7 +184,8 @@ struct mrc_cqe {
 	__u8 opcode;
 	__u16 wc_flags;
 	__u8 network; /* enum mrc_cqe_network */
-	__u8 reserved[3];
+	__u8 reserved;
+	__u16 vlan_id; /* for the GSI QP: of the GID that a datagram came to, or 0xffff */
 };
 
 /* @abi_version comes first in every version, so that the provider can explain a mismatch. */

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Runs one of the protocol's responders: keeps the packets that have to wait, and sends
+ * the replies. What a packet does is the half's business. Call with the half's lock
+ * held, except where noted.
+ */
+#ifndef MRC_ENGINE_INLET_H
+#define MRC_ENGINE_INLET_H
+
+#include "half.h"
+#include "hold.h"
+
+/**
+ * struct mrc_inlet - where the peer's requests come in, or its responses
+ * @end: the half's lock is held while placing
+ * @rsp: NULL unless running
+ * @hold: memory of the early packets that @rsp keeps
+ * @pressure: what @rsp was last told
+ */
+struct mrc_inlet {
+	struct mrc_channel_end end;
+	struct mrc_rsp *rsp;
+	struct mrc_hold hold;
+	u8 pressure;
+};
+
+/**
+ * struct mrc_inlet_cb - what is needed to act on a packet, kept in its skb
+ * @data: its headers
+ * @charge: against the budgets
+ * @payload: where that starts in the skb
+ * @opcode: its own
+ * @solicited: likewise
+ * @detached: the skb refers to nothing else, and can be kept for long
+ */
+struct mrc_inlet_cb {
+	struct mrc_data data;
+	u32 charge;
+	u16 payload;
+	u8 opcode;
+	bool solicited;
+	bool detached;
+};
+
+static inline struct mrc_inlet_cb *mrc_inlet_cb(struct sk_buff *skb)
+{
+	BUILD_BUG_ON(sizeof(struct mrc_inlet_cb) > sizeof(skb->cb));
+	return (struct mrc_inlet_cb *)skb->cb;
+}
+
+/* These three are called without the lock, and sleep. The last one's result needs kvfree(). */
+int mrc_inlet_init(struct mrc_inlet *inlet, struct mrc_half *half, struct mrc_hold_pool *holds);
+void mrc_inlet_cleanup(struct mrc_inlet *inlet);
+struct mrc_rsp *mrc_inlet_prepare(struct mrc_inlet *inlet, struct mrc_rsp_config *config);
+
+void mrc_inlet_start(struct mrc_inlet *inlet, struct mrc_rsp *rsp);
+/* Takes no more packets, and frees those that wait. */
+void mrc_inlet_abort(struct mrc_inlet *inlet);
+/* Aborts too. Returns what it was started with, or NULL. */
+struct mrc_rsp *mrc_inlet_stop(struct mrc_inlet *inlet);
+
+/*
+ * Consumes a packet. If it returns true, the caller does each mrc_inlet_task() and
+ * reports the result, and then has the replies sent. If not, the QP may be gone but for
+ * its lock.
+ */
+bool mrc_inlet_receive(struct mrc_inlet *inlet, const struct mrc_arrival *arrival,
+		       const struct mrc_packet *pkt, u64 now);
+bool mrc_inlet_task(struct mrc_inlet *inlet, struct mrc_task *task);
+void mrc_inlet_done(struct mrc_inlet *inlet, const struct mrc_task *task,
+		    enum mrc_task_result result);
+void mrc_inlet_reply(struct mrc_inlet *inlet);
+
+#endif /* MRC_ENGINE_INLET_H */

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Runs one of the protocol's requesters: tells it of paths and the time, and sends what
+ * it asks for. Call with the half's lock held, except where noted.
+ */
+#ifndef MRC_ENGINE_OUTLET_H
+#define MRC_ENGINE_OUTLET_H
+
+#include <linux/hrtimer.h>
+
+#include "half.h"
+
+/**
+ * struct mrc_outlet - where a QP's requests leave, or its responses
+ * @end: the half's lock is held while sending, so that packets leave in order
+ * @req: NULL unless running
+ * @sq: has the payloads; NULL for responses, whose requests name the memory
+ * @cc_serial: the version of the CC profile that @req has, or 0
+ * @resent: data packets that were repeats
+ * @peer_planes: what @req was last told of the other end
+ * @slack: how late @timer may be for a deadline of @req
+ * @wakeup: by when @timer is known to fire, or MRC_NEVER
+ * @timer: queues the QP's work
+ */
+struct mrc_outlet {
+	struct mrc_channel_end end;
+	struct mrc_req *req;
+	const struct mrc_sq *sq;
+	u64 cc_serial;
+	u64 resent;
+	u32 peer_planes;
+	u32 slack;
+	u64 wakeup;
+	struct hrtimer timer;
+};
+
+/* These two are called without the lock. The second sleeps, and its result needs kvfree(). */
+void mrc_outlet_init(struct mrc_outlet *outlet, struct mrc_half *half, const struct mrc_sq *sq);
+struct mrc_req *mrc_outlet_prepare(struct mrc_outlet *outlet, struct mrc_req_config *config);
+
+void mrc_outlet_start(struct mrc_outlet *outlet, struct mrc_req *req);
+/* Returns what it was started with, or NULL. */
+struct mrc_req *mrc_outlet_stop(struct mrc_outlet *outlet);
+
+/* A pass calls the rest, in this order. */
+void mrc_outlet_refresh(struct mrc_outlet *outlet, u64 now);
+
+static inline bool mrc_outlet_timer_fired(struct mrc_outlet *outlet)
+{
+	return outlet->wakeup != MRC_NEVER && !hrtimer_is_queued(&outlet->timer);
+}
+
+/* For a timer that has fired. While it is @polling, it has reasons other than a deadline. */
+void mrc_outlet_expire(struct mrc_outlet *outlet, u64 now, bool polling);
+
+/* Returns true if the budget ran out. */
+bool mrc_outlet_send(struct mrc_outlet *outlet, u64 now);
+
+void mrc_outlet_wake_by(struct mrc_outlet *outlet, u64 deadline, u32 slack);
+
+static inline void mrc_outlet_await_deadline(struct mrc_outlet *outlet)
+{
+	mrc_outlet_wake_by(outlet, mrc_req_deadline(outlet->req), outlet->slack);
+}
+
+#endif /* MRC_ENGINE_OUTLET_H */
