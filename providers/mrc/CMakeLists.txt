@@ -16,7 +16,8 @@ target_include_directories(mrc_base PUBLIC . include)
 target_compile_definitions(mrc_base PRIVATE MRCV_HOST_PATH="${IBVERBS_LIBDIR}/libibverbs.so.1")
 target_link_libraries(mrc_base PUBLIC mrc_uapi PkgConfig::IBVERBS ${CMAKE_DL_LIBS})
 
-add_library(mrc SHARED cq.c device.c memory.c poll.c post.c provider.c qp.c qp_attr.c ring.c)
+add_library(mrc SHARED ah.c batch.c cq.c device.c memory.c poll.c post.c provider.c qp.c qp_attr.c
+	ring.c srq.c)
 target_sources(mrc PRIVATE
 	api/async.c api/channel.c api/context.c api/cq.c api/hint.c api/qp.c api/qp_attr.c)
 target_sources(mrc PRIVATE ctl/call.c ctl/cc.c ctl/device.c ctl/endpoint.c ctl/ev.c ctl/event.c

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Creates, arms and destroys CQs. */
+/* Creates, arms, resizes and destroys CQs. */
 #include <stdlib.h>
 
 #include "provider.h"
@@ -12,15 +12,12 @@ static int destroy_in_kernel(struct ibv_cq *cq)
 
 	err = mrcv_execute_destroy(cq->context,
 				   MRCV_COMMAND(DESTROY_CQ, cmd, .out = MRCV_BUFFER(resp)));
-	if (err || (!resp.comp_events_reported && !resp.async_events_reported))
+	if (err)
 		return err;
-
-	/* An event that the program has read points to the CQ until it is acknowledged. */
-	pthread_mutex_lock(&cq->mutex);
-	while (cq->comp_events_completed != resp.comp_events_reported ||
-	       cq->async_events_completed != resp.async_events_reported)
-		pthread_cond_wait(&cq->cond, &cq->mutex);
-	pthread_mutex_unlock(&cq->mutex);
+	mrcv_await_acks(&cq->comp_events_completed, resp.comp_events_reported, &cq->mutex,
+			&cq->cond);
+	mrcv_await_acks(&cq->async_events_completed, resp.async_events_reported, &cq->mutex,
+			&cq->cond);
 	return 0;
 }
 
@@ -66,6 +63,7 @@ struct ibv_cq *mrcv_create_cq(struct ibv_context *context, int cqe,
 		free(cq);
 		return mrcv_fail(err);
 	}
+	cq->peek = cq->ring.control;
 	return &cq->ibv;
 }
 
@@ -86,6 +84,56 @@ struct ibv_cq_ex *mrcv_create_cq_ex(struct ibv_context *context, struct ibv_cq_i
 	return &cq->ex;
 }
 
+static int resize_in_kernel(struct mrcv_cq *cq, const struct mrcv_ring *fresh)
+{
+	struct ib_uverbs_resize_cq cmd = { .cq_handle = cq->ibv.handle, .cqe = fresh->depth };
+	struct mrc_create_cq_cmd ring = { .ring = fresh->info };
+	struct ib_uverbs_resize_cq_resp resp;
+	int err;
+
+	err = mrcv_execute(cq->ibv.context, MRCV_COMMAND(RESIZE_CQ, cmd, .out = MRCV_BUFFER(resp),
+							 .driver_in = MRCV_BUFFER(ring)));
+	if (!err)
+		cq->ibv.cqe = resp.cqe;
+	return err;
+}
+
+/*
+ * Nothing tells when a poller that takes no lock has finished with a ring's indexes. So
+ * those of the first ring stay mapped, and from the first resize on every poll locks.
+ */
+int mrcv_resize_cq(struct ibv_cq *ibcq, int cqe)
+{
+	struct mrcv_cq *cq = to_mrcv_cq(ibcq);
+	const struct mrc_ring_control *peek;
+	struct mrcv_ring spare;
+	int err;
+
+	if (cqe < 1 || cqe > MRC_MAX_CQE)
+		return EINVAL;
+	err = mrcv_ring_alloc(&spare, cqe, sizeof(struct mrc_cqe));
+	if (err)
+		return err;
+
+	pthread_spin_lock(&cq->ring.lock);
+	/* Beforehand, or a poller woken for an entry in the new ring could find the old one empty. */
+	peek = __atomic_exchange_n(&cq->peek, NULL, __ATOMIC_SEQ_CST);
+	err = resize_in_kernel(cq, &spare);
+	if (err)
+		__atomic_store_n(&cq->peek, peek, __ATOMIC_RELAXED);
+	else
+		mrcv_ring_swap_memory(&cq->ring, &spare);
+	pthread_spin_unlock(&cq->ring.lock);
+
+	if (!err && peek) {
+		mrcv_ring_discard_slots(&spare);
+		cq->first_ring = spare;
+	} else {
+		mrcv_ring_free(&spare);
+	}
+	return err;
+}
+
 int mrcv_destroy_cq(struct ibv_cq *ibcq)
 {
 	struct mrcv_cq *cq = to_mrcv_cq(ibcq);
@@ -93,6 +141,7 @@ int mrcv_destroy_cq(struct ibv_cq *ibcq)
 
 	if (err)
 		return err;
+	mrcv_ring_free(&cq->first_ring);
 	mrcv_ring_free(&cq->ring);
 	free(cq);
 	return 0;

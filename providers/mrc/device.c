@@ -6,7 +6,7 @@
 
 #include "provider.h"
 
-/* The limits of what MRC lacks (SRQs, AHs, windows, multicast) stay 0. */
+/* The limits of what the device lacks (windows, multicast) stay 0. */
 static struct ibv_device_attr device_attr(const struct ib_uverbs_query_device_resp *resp)
 {
 	struct ibv_device_attr attr = {
@@ -30,6 +30,10 @@ static struct ibv_device_attr device_attr(const struct ib_uverbs_query_device_re
 		.max_res_rd_atom = resp->max_res_rd_atom,
 		.max_qp_init_rd_atom = resp->max_qp_init_rd_atom,
 		.atomic_cap = resp->atomic_cap,
+		.max_ah = resp->max_ah,
+		.max_srq = resp->max_srq,
+		.max_srq_wr = resp->max_srq_wr,
+		.max_srq_sge = resp->max_srq_sge,
 		.max_pkeys = resp->max_pkeys,
 		.local_ca_ack_delay = resp->local_ca_ack_delay,
 		.phys_port_cnt = resp->phys_port_cnt,
@@ -80,6 +84,7 @@ int mrcv_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 	attr->port_cap_flags = resp.port_cap_flags;
 	attr->max_msg_sz = resp.max_msg_sz;
 	attr->bad_pkey_cntr = resp.bad_pkey_cntr;
+	attr->qkey_viol_cntr = resp.qkey_viol_cntr;
 	attr->pkey_tbl_len = resp.pkey_tbl_len;
 	attr->max_vl_num = resp.max_vl_num;
 	attr->active_width = resp.active_width;

@@ -31,32 +31,41 @@ static const struct {
 };
 
 #define FROM_END(member) (sizeof(struct verbs_context) - offsetof(struct verbs_context, member))
+#define COMPAT(op) FROM_END(context.ops._compat_##op)
 
 /* @copy: how far before the context's end the host keeps a public copy, if it does. */
 static const struct {
 	uint8_t slot[LAYOUT_COUNT];
 	size_t copy;
 } ops[MRCV_OP_COUNT] = {
-	[MRCV_OP_ALLOC_PD] = { { 5, 6, 6, 7, 7 }, FROM_END(context.ops._compat_alloc_pd) },
-	[MRCV_OP_CREATE_CQ] = { { 15, 16, 16, 17, 18 }, FROM_END(context.ops._compat_create_cq) },
+	[MRCV_OP_ALLOC_PD] = { { 5, 6, 6, 7, 7 }, COMPAT(alloc_pd) },
+	[MRCV_OP_CREATE_AH] = { { 13, 14, 14, 15, 15 }, COMPAT(create_ah) },
+	[MRCV_OP_CREATE_CQ] = { { 15, 16, 16, 17, 18 }, COMPAT(create_cq) },
 	[MRCV_OP_CREATE_CQ_EX] = { { 16, 17, 17, 18, 19 }, 0 },
-	[MRCV_OP_CREATE_QP] = { { 19, 20, 20, 21, 22 }, FROM_END(context.ops._compat_create_qp) },
+	[MRCV_OP_CREATE_QP] = { { 19, 20, 20, 21, 22 }, COMPAT(create_qp) },
 	[MRCV_OP_CREATE_QP_EX] = { { 20, 21, 21, 22, 23 }, FROM_END(create_qp_ex) },
-	[MRCV_OP_DEALLOC_PD] = { { 26, 28, 28, 29, 30 }, FROM_END(context.ops._compat_dealloc_pd) },
-	[MRCV_OP_DEREG_MR] = { { 28, 30, 30, 31, 32 }, FROM_END(context.ops._compat_dereg_mr) },
-	[MRCV_OP_DESTROY_CQ] = { { 31, 33, 33, 34, 36 }, FROM_END(context.ops._compat_destroy_cq) },
-	[MRCV_OP_DESTROY_QP] = { { 34, 36, 36, 37, 39 }, FROM_END(context.ops._compat_destroy_qp) },
+	[MRCV_OP_CREATE_SRQ] = { { 22, 23, 23, 24, 25 }, COMPAT(create_srq) },
+	[MRCV_OP_DEALLOC_PD] = { { 26, 28, 28, 29, 30 }, COMPAT(dealloc_pd) },
+	[MRCV_OP_DEREG_MR] = { { 28, 30, 30, 31, 32 }, COMPAT(dereg_mr) },
+	[MRCV_OP_DESTROY_AH] = { { 29, 31, 31, 32, 33 }, COMPAT(destroy_ah) },
+	[MRCV_OP_DESTROY_CQ] = { { 31, 33, 33, 34, 36 }, COMPAT(destroy_cq) },
+	[MRCV_OP_DESTROY_QP] = { { 34, 36, 36, 37, 39 }, COMPAT(destroy_qp) },
+	[MRCV_OP_DESTROY_SRQ] = { { 36, 38, 38, 39, 41 }, COMPAT(destroy_srq) },
 	[MRCV_OP_FREE_CONTEXT] = { { 39, 41, 42, 44, 46 }, 0 },
-	[MRCV_OP_MODIFY_QP] = { { 47, 49, 50, 52, 56 }, FROM_END(context.ops._compat_modify_qp) },
+	[MRCV_OP_MODIFY_QP] = { { 47, 49, 50, 52, 56 }, COMPAT(modify_qp) },
+	[MRCV_OP_MODIFY_SRQ] = { { 49, 51, 52, 54, 58 }, COMPAT(modify_srq) },
 	[MRCV_OP_POLL_CQ] = { { 53, 55, 56, 58, 62 }, FROM_END(context.ops.poll_cq) },
 	[MRCV_OP_POST_RECV] = { { 54, 56, 57, 59, 63 }, FROM_END(context.ops.post_recv) },
 	[MRCV_OP_POST_SEND] = { { 55, 57, 58, 60, 64 }, FROM_END(context.ops.post_send) },
+	[MRCV_OP_POST_SRQ_RECV] = { { 57, 59, 60, 62, 66 }, FROM_END(context.ops.post_srq_recv) },
 	[MRCV_OP_QUERY_DEVICE_EX] = { { 58, 60, 61, 63, 69 }, FROM_END(query_device_ex) },
 	[MRCV_OP_QUERY_PORT] = { { 60, 62, 63, 65, 71 }, 0 },
-	[MRCV_OP_QUERY_QP] = { { 61, 63, 65, 67, 73 }, FROM_END(context.ops._compat_query_qp) },
-	[MRCV_OP_REG_MR] = { { 68, 70, 72, 74, 82 }, FROM_END(context.ops._compat_reg_mr) },
+	[MRCV_OP_QUERY_QP] = { { 61, 63, 65, 67, 73 }, COMPAT(query_qp) },
+	[MRCV_OP_QUERY_SRQ] = { { 64, 66, 68, 70, 76 }, COMPAT(query_srq) },
+	[MRCV_OP_REG_MR] = { { 68, 70, 72, 74, 82 }, COMPAT(reg_mr) },
 	[MRCV_OP_REQ_NOTIFY_CQ] = { { 69, 72, 74, 76, 84 }, FROM_END(context.ops.req_notify_cq) },
-	[MRCV_OP_REREG_MR] = { { 70, 73, 75, 77, 85 }, FROM_END(context.ops._compat_rereg_mr) },
+	[MRCV_OP_REREG_MR] = { { 70, 73, 75, 77, 85 }, COMPAT(rereg_mr) },
+	[MRCV_OP_RESIZE_CQ] = { { 71, 74, 76, 78, 86 }, COMPAT(resize_cq) },
 };
 
 static bool find_functions(struct mrcv_host *host, void *library, unsigned int abi)

@@ -6,7 +6,7 @@
 
 struct ibv_pd *mrcv_alloc_pd(struct ibv_context *context)
 {
-	struct ibv_pd *pd = calloc(1, sizeof(*pd));
+	struct mrcv_pd *pd = calloc(1, sizeof(*pd));
 	struct ib_uverbs_alloc_pd cmd = {};
 	struct ib_uverbs_alloc_pd_resp resp;
 	int err;
@@ -18,16 +18,19 @@ struct ibv_pd *mrcv_alloc_pd(struct ibv_context *context)
 		free(pd);
 		return mrcv_fail(err);
 	}
-	pd->context = context;
-	pd->handle = resp.pd_handle;
-	return pd;
+	pd->ibv.context = context;
+	pd->ibv.handle = resp.pd_handle;
+	return &pd->ibv;
 }
 
 int mrcv_dealloc_pd(struct ibv_pd *pd)
 {
 	struct ib_uverbs_dealloc_pd cmd = { .pd_handle = pd->handle };
-	int err = mrcv_execute_destroy(pd->context, MRCV_COMMAND(DEALLOC_PD, cmd));
+	int err;
 
+	if (__atomic_load_n(&to_mrcv_pd(pd)->ah_count, __ATOMIC_ACQUIRE))
+		return EBUSY;
+	err = mrcv_execute_destroy(pd->context, MRCV_COMMAND(DEALLOC_PD, cmd));
 	if (!err)
 		free(pd);
 	return err;

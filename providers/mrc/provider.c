@@ -16,6 +16,16 @@ void *mrcv_fail(int err)
 	return NULL;
 }
 
+/* An event that the program has read points to its object until it is acknowledged. */
+void mrcv_await_acks(const uint32_t *acknowledged, uint32_t reported, pthread_mutex_t *mutex,
+		     pthread_cond_t *cond)
+{
+	pthread_mutex_lock(mutex);
+	while (*acknowledged < reported)
+		pthread_cond_wait(cond, mutex);
+	pthread_mutex_unlock(mutex);
+}
+
 /* Where the host, whose struct verbs_context ends where ours does, sees it begin. */
 static size_t host_offset(void)
 {
@@ -35,25 +45,33 @@ static void set_ops(void *host_context)
 {
 	static void *const ops[MRCV_OP_COUNT] = {
 		[MRCV_OP_ALLOC_PD] = mrcv_alloc_pd,
+		[MRCV_OP_CREATE_AH] = mrcv_create_ah,
 		[MRCV_OP_CREATE_CQ] = mrcv_create_cq,
 		[MRCV_OP_CREATE_CQ_EX] = mrcv_create_cq_ex,
 		[MRCV_OP_CREATE_QP] = mrcv_create_qp,
 		[MRCV_OP_CREATE_QP_EX] = mrcv_create_qp_ex,
+		[MRCV_OP_CREATE_SRQ] = mrcv_create_srq,
 		[MRCV_OP_DEALLOC_PD] = mrcv_dealloc_pd,
 		[MRCV_OP_DEREG_MR] = mrcv_dereg_mr,
+		[MRCV_OP_DESTROY_AH] = mrcv_destroy_ah,
 		[MRCV_OP_DESTROY_CQ] = mrcv_destroy_cq,
 		[MRCV_OP_DESTROY_QP] = mrcv_destroy_qp,
+		[MRCV_OP_DESTROY_SRQ] = mrcv_destroy_srq,
 		[MRCV_OP_FREE_CONTEXT] = free_context,
 		[MRCV_OP_MODIFY_QP] = mrcv_modify_qp,
+		[MRCV_OP_MODIFY_SRQ] = mrcv_modify_srq,
 		[MRCV_OP_POLL_CQ] = mrcv_poll_cq,
 		[MRCV_OP_POST_RECV] = mrcv_post_recv,
 		[MRCV_OP_POST_SEND] = mrcv_post_send,
+		[MRCV_OP_POST_SRQ_RECV] = mrcv_post_srq_recv,
 		[MRCV_OP_QUERY_DEVICE_EX] = mrcv_query_device_ex,
 		[MRCV_OP_QUERY_PORT] = mrcv_query_port,
 		[MRCV_OP_QUERY_QP] = mrcv_query_qp,
+		[MRCV_OP_QUERY_SRQ] = mrcv_query_srq,
 		[MRCV_OP_REG_MR] = mrcv_reg_mr,
 		[MRCV_OP_REQ_NOTIFY_CQ] = mrcv_req_notify_cq,
 		[MRCV_OP_REREG_MR] = mrcv_rereg_mr,
+		[MRCV_OP_RESIZE_CQ] = mrcv_resize_cq,
 	};
 	void *table[MRCV_HOST_SLOTS] = {};
 

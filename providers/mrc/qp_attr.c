@@ -11,16 +11,14 @@
 /* Programs leave uninitialized what their mask does not name. */
 #define NAMED(bit, value) (mask & (bit) ? (value) : 0)
 
-static struct ib_uverbs_qp_dest encode_address(const struct ibv_ah_attr *ah)
+static struct mrc_qp_av encode_address(const struct ibv_ah_attr *ah)
 {
-	struct ib_uverbs_qp_dest dest = {
+	struct mrc_qp_av dest = {
 		.flow_label = ah->grh.flow_label,
-		.dlid = ah->dlid,
 		.sgid_index = ah->grh.sgid_index,
 		.hop_limit = ah->grh.hop_limit,
 		.traffic_class = ah->grh.traffic_class,
 		.sl = ah->sl,
-		.src_path_bits = ah->src_path_bits,
 		.static_rate = ah->static_rate,
 		.is_global = ah->is_global,
 		.port_num = ah->port_num,
@@ -49,8 +47,9 @@ static struct ibv_ah_attr decode_address(const struct ib_uverbs_qp_dest *dest)
 
 static struct ib_uverbs_modify_qp encode_attr(const struct ibv_qp_attr *attr, int mask)
 {
-	struct ib_uverbs_modify_qp cmd = {
-		.attr_mask = mask,
+	return (struct ib_uverbs_modify_qp){
+		.attr_mask = mask & ~IBV_QP_AV,
+		.qkey = NAMED(IBV_QP_QKEY, attr->qkey),
 		.rq_psn = NAMED(IBV_QP_RQ_PSN, attr->rq_psn),
 		.sq_psn = NAMED(IBV_QP_SQ_PSN, attr->sq_psn),
 		.dest_qp_num = NAMED(IBV_QP_DEST_QPN, attr->dest_qp_num),
@@ -67,10 +66,6 @@ static struct ib_uverbs_modify_qp encode_attr(const struct ibv_qp_attr *attr, in
 		.retry_cnt = NAMED(IBV_QP_RETRY_CNT, attr->retry_cnt),
 		.rnr_retry = NAMED(IBV_QP_RNR_RETRY, attr->rnr_retry),
 	};
-
-	if (mask & IBV_QP_AV)
-		cmd.dest = encode_address(&attr->ah_attr);
-	return cmd;
 }
 
 /* The public mask and capability bits have the values of the kernel's. */
@@ -99,6 +94,10 @@ int mrcv_modify_qp_with(struct ibv_qp *ibqp, const struct ibv_qp_attr *attr, int
 	/* MRC moves between paths by itself. */
 	if (mask & (IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE))
 		return EOPNOTSUPP;
+	if (mask & IBV_QP_AV) {
+		mrc_cmd.comp_mask |= MRC_MODIFY_QP_AV;
+		mrc_cmd.av = encode_address(&attr->ah_attr);
+	}
 	cmd.qp_handle = qp->ibv.handle;
 	err = mrcv_execute(qp->ibv.context,
 			   MRCV_COMMAND(MODIFY_QP, cmd, .driver_in = MRCV_BUFFER(mrc_cmd)));
@@ -112,6 +111,7 @@ int mrcv_modify_qp_with(struct ibv_qp *ibqp, const struct ibv_qp_attr *attr, int
 	if (attr->qp_state == IBV_QPS_RESET) {
 		mrcv_ring_reset(&qp->sq);
 		mrcv_ring_reset(&qp->rq);
+		mrcv_remove_completions(ibqp);
 	}
 	return 0;
 }
@@ -147,6 +147,7 @@ int mrcv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
 		.qp_state = resp.qp_state,
 		.cur_qp_state = resp.cur_qp_state,
 		.path_mtu = resp.path_mtu,
+		.qkey = resp.qkey,
 		.rq_psn = resp.rq_psn,
 		.sq_psn = resp.sq_psn,
 		.dest_qp_num = resp.dest_qp_num,
@@ -166,6 +167,7 @@ int mrcv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
 		.qp_context = qp->qp_context,
 		.send_cq = qp->send_cq,
 		.recv_cq = qp->recv_cq,
+		.srq = qp->srq,
 		.cap = attr->cap,
 		.qp_type = qp->qp_type,
 		.sq_sig_all = resp.sq_sig_all,

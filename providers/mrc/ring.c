@@ -2,6 +2,7 @@
 /* The memory of the rings. */
 #include <errno.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "ring.h"
 
@@ -36,6 +37,39 @@ int mrcv_ring_alloc(struct mrcv_ring *ring, uint32_t depth, uint32_t slot_size)
 	return 0;
 }
 
+int mrcv_ring_alloc_recv(struct mrcv_ring *ring, uint32_t depth, uint32_t max_sge)
+{
+	return mrcv_ring_alloc(ring, depth,
+			       sizeof(struct mrc_recv_wqe) + max_sge * sizeof(struct mrc_sge));
+}
+
+static void take_memory(struct mrcv_ring *ring, const struct mrcv_ring *from)
+{
+	ring->control = from->control;
+	ring->first_slot = from->first_slot;
+	ring->info = from->info;
+	ring->depth = from->depth;
+}
+
+/* Each keeps its lock and its indexes. */
+void mrcv_ring_swap_memory(struct mrcv_ring *ring, struct mrcv_ring *other)
+{
+	struct mrcv_ring held;
+
+	take_memory(&held, ring);
+	take_memory(ring, other);
+	take_memory(other, &held);
+}
+
+/* Frees all pages but the one with the shared indexes. */
+void mrcv_ring_discard_slots(struct mrcv_ring *ring)
+{
+	size_t page = getpagesize(), bytes = ring_bytes(&ring->info);
+
+	if (bytes > page)
+		madvise((char *)ring->control + page, bytes - page, MADV_REMOVE);
+}
+
 /* Also takes a zeroed ring that was never allocated. */
 void mrcv_ring_free(struct mrcv_ring *ring)
 {
@@ -48,6 +82,8 @@ void mrcv_ring_free(struct mrcv_ring *ring)
 /* Follows the kernel, which has set the shared indexes to 0. */
 void mrcv_ring_reset(struct mrcv_ring *ring)
 {
+	if (!ring->control)
+		return;
 	pthread_spin_lock(&ring->lock);
 	ring->next = 0;
 	ring->limit = 0;

@@ -30,13 +30,20 @@ struct mrcv_ring {
 };
 
 int mrcv_ring_alloc(struct mrcv_ring *ring, uint32_t depth, uint32_t slot_size);
+int mrcv_ring_alloc_recv(struct mrcv_ring *ring, uint32_t depth, uint32_t max_sge);
+void mrcv_ring_swap_memory(struct mrcv_ring *ring, struct mrcv_ring *other);
+void mrcv_ring_discard_slots(struct mrcv_ring *ring);
 void mrcv_ring_free(struct mrcv_ring *ring);
 void mrcv_ring_reset(struct mrcv_ring *ring);
 
+static inline void *mrcv_ring_slot_at(const struct mrcv_ring *ring, uint32_t index)
+{
+	return ring->first_slot + (size_t)(index & (ring->info.slots - 1)) * ring->info.slot_size;
+}
+
 static inline void *mrcv_ring_slot(const struct mrcv_ring *ring)
 {
-	return ring->first_slot +
-	       (size_t)(ring->next & (ring->info.slots - 1)) * ring->info.slot_size;
+	return mrcv_ring_slot_at(ring, ring->next);
 }
 
 static inline bool mrcv_ring_has_room(struct mrcv_ring *ring)
@@ -53,13 +60,6 @@ static inline bool mrcv_ring_produce(struct mrcv_ring *ring)
 	__atomic_store_n(&ring->control->calls, ring->control->calls + 1, __ATOMIC_RELAXED);
 	__atomic_store_n(&ring->control->producer, ring->next, __ATOMIC_SEQ_CST);
 	return __atomic_load_n(&ring->control->need_doorbell, __ATOMIC_SEQ_CST);
-}
-
-/* Needs no lock, so that polling an empty CQ writes nothing. */
-static inline bool mrcv_ring_is_empty(const struct mrcv_ring *ring)
-{
-	return __atomic_load_n(&ring->control->producer, __ATOMIC_RELAXED) ==
-	       __atomic_load_n(&ring->control->consumer, __ATOMIC_RELAXED);
 }
 
 static inline bool mrcv_ring_has_entry(struct mrcv_ring *ring)

@@ -11,6 +11,7 @@ enum subject {
 	OF_DEVICE,
 	OF_CQ,
 	OF_QP,
+	OF_SRQ,
 };
 
 static enum subject subject_of(enum ibv_event_type type)
@@ -27,6 +28,9 @@ static enum subject subject_of(enum ibv_event_type type)
 	case IBV_EVENT_PATH_MIG_ERR:
 	case IBV_EVENT_QP_LAST_WQE_REACHED:
 		return OF_QP;
+	case IBV_EVENT_SRQ_ERR:
+	case IBV_EVENT_SRQ_LIMIT_REACHED:
+		return OF_SRQ;
 	default:
 		return OF_DEVICE;
 	}
@@ -51,6 +55,11 @@ static void acknowledge_qp(struct ibv_qp *qp)
 	mrca_acknowledge(&qp->events_completed, 1, &qp->mutex, &qp->cond);
 }
 
+static void acknowledge_srq(struct ibv_srq *srq)
+{
+	mrca_acknowledge(&srq->events_completed, 1, &srq->mutex, &srq->cond);
+}
+
 /* Returns false, having acknowledged the event, if it is of an object that this API cannot name. */
 static bool translate(const struct ib_uverbs_async_event_desc *raw, struct mrc_async_event *event)
 {
@@ -68,6 +77,9 @@ static bool translate(const struct ib_uverbs_async_event_desc *raw, struct mrc_a
 		if (!event->element.qp)
 			acknowledge_qp(object);
 		return event->element.qp;
+	case OF_SRQ:
+		acknowledge_srq(object);
+		return false;
 	default:
 		event->element.port_num = raw->element;
 		return true;

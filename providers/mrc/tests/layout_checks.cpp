@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // The binary interfaces, pinned at compile time: a change here breaks existing programs.
 #include <infiniband/mrcdv.h>
+#include <rdma/ib_user_verbs.h>
 #include <rdma/mrc-abi.h>
 
 #include <type_traits>
@@ -17,7 +18,7 @@ extern "C" {
 	static_assert((public_name) == (value) && (kernel_name) == (value))
 
 // With the kernel.
-static_assert(MRC_UVERBS_ABI_VERSION == 2 && MRC_DRIVER_ID == 0x4d5243);
+static_assert(MRC_UVERBS_ABI_VERSION == 3 && MRC_DRIVER_ID == 0x4d5243);
 static_assert(MRC_METHOD_QP_DOORBELL == 0x1000 && MRC_ATTR_QP_DOORBELL_HANDLE == 0x1000);
 static_assert(MRC_METHOD_QP_QUERY == 0x1001 && MRC_ATTR_QP_QUERY_HANDLE == 0x1000 &&
 	      MRC_ATTR_QP_QUERY_RESP == 0x1001);
@@ -47,6 +48,9 @@ AT(mrc_send_wqe, imm_data, 20);
 AT(mrc_send_wqe, opcode, 24);
 AT(mrc_send_wqe, flags, 25);
 AT(mrc_send_wqe, count, 26);
+AT(mrc_send_wqe, ud.traffic_class, 8);
+AT(mrc_send_wqe, ud.qpn, 12);
+SHARED(mrc_wqe_address, 32);
 SHARED(mrc_wqe_atomic, 16);
 SHARED(mrc_wqe_bind, 24);
 static_assert(sizeof(mrc_send_wqe) + sizeof(mrc_wqe_atomic) + sizeof(mrc_sge) <=
@@ -66,6 +70,7 @@ AT(mrc_cqe, imm_data, 20);
 AT(mrc_cqe, status, 24);
 AT(mrc_cqe, opcode, 25);
 AT(mrc_cqe, wc_flags, 26);
+AT(mrc_cqe, network, 28);
 
 SHARED(mrc_alloc_ucontext_resp, 16);
 AT(mrc_alloc_ucontext_resp, abi_version, 0);
@@ -78,13 +83,21 @@ SHARED(mrc_create_cq_cmd, 24);
 AT(mrc_create_cq_cmd, comp_mask, 0);
 AT(mrc_create_cq_cmd, ring, 8);
 
+SHARED(mrc_create_srq_cmd, 24);
+AT(mrc_create_srq_cmd, ring, 8);
+
 SHARED(mrc_create_qp_cmd, 40);
 AT(mrc_create_qp_cmd, comp_mask, 0);
 AT(mrc_create_qp_cmd, flags, 4);
 AT(mrc_create_qp_cmd, sq, 8);
 AT(mrc_create_qp_cmd, rq, 24);
 
-SHARED(mrc_modify_qp_cmd, 40);
+SHARED(mrc_qp_av, 32);
+AT(mrc_qp_av, flow_label, 16);
+AT(mrc_qp_av, sgid_index, 20);
+AT(mrc_qp_av, port_num, 26);
+
+SHARED(mrc_modify_qp_cmd, 72);
 AT(mrc_modify_qp_cmd, comp_mask, 0);
 AT(mrc_modify_qp_cmd, caps, 4);
 AT(mrc_modify_qp_cmd, max_wimm, 8);
@@ -96,6 +109,8 @@ AT(mrc_modify_qp_cmd, retry_linear, 15);
 AT(mrc_modify_qp_cmd, retry_exp, 16);
 AT(mrc_modify_qp_cmd, ev_profile, 24);
 AT(mrc_modify_qp_cmd, cc_profile, 32);
+AT(mrc_modify_qp_cmd, av, 40);
+static_assert(MRC_MODIFY_QP_AV == 512);
 static_assert(MRC_MODIFY_QP_EV_PROFILE == 128 && MRC_MODIFY_QP_CC_PROFILE == 256);
 
 // With programs. The provider hands these bits to the kernel as they are.
@@ -109,6 +124,18 @@ BOTH(MRCDV_QP_RETRY, MRC_MODIFY_QP_RETRY, 64);
 BOTH(MRCDV_QP_CAP_PEER_NO_TRIM_NACK, MRC_UAPI_QP_PEER_NO_TRIM_NACK, 1);
 BOTH(MRCDV_QP_CAP_DYNAMIC_MPR, MRC_UAPI_QP_DYNAMIC_MPR, 2);
 BOTH(MRCDV_QP_CAP_PEER_NO_SERVICE_TIME, MRC_UAPI_QP_PEER_NO_SERVICE_TIME, 4);
+
+// An opcode goes to the kernel as it is, and is the number of its bit among a QP's operations.
+#define OPCODE(name)                                                 \
+	static_assert(int{ IBV_WR_##name } == IB_UVERBS_WR_##name && \
+		      IBV_QP_EX_WITH_##name == 1 << IBV_WR_##name)
+OPCODE(RDMA_WRITE);
+OPCODE(RDMA_WRITE_WITH_IMM);
+OPCODE(SEND);
+OPCODE(SEND_WITH_IMM);
+OPCODE(RDMA_READ);
+OPCODE(ATOMIC_CMP_AND_SWP);
+OPCODE(ATOMIC_FETCH_AND_ADD);
 
 AT(mrcdv_qp_attr, comp_mask, 0);
 AT(mrcdv_qp_attr, caps, 8);
