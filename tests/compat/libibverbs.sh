@@ -16,6 +16,10 @@ verbs_cases=(
 	'*Channels.EachArmingGivesOneEvent/*' '*Cqs.TheExtendedInterfaceReadsEveryField/*'
 	'*Batches.EverySetterWorksBehindOneDoorbell/*' '*States.QueryReturnsWhatWasSet/*'
 	'*Memory.AReregisteredRegionKeepsItsKeyAndTakesEachChange/*'
+	'Srqs.TheLimitIsAnnouncedOnceForEachArming' 'CqEntries.SurviveGrowingAndShrinking'
+	'Datagrams.LoopBackThroughTheExtendedInterfacesIntoAnSrq'
+	'Clean/Operations.AllAreMixedBothWaysThroughBothInterfaces/*'
+	'Reads.AnAtomicWriteStoresAnAlignedWord'
 	'Contexts.ClosingLeavesNoDescriptorOrMapping'
 )
 
@@ -90,7 +94,7 @@ for folder; do
 	check "$version: ibv_devinfo lists the device, also once renamed" under lists_the_device
 	check "$version: exact data on RC, MRC and libmrc's QPs" under transfers
 	check "$version: ib_write_bw" under runs_perftest
-	check "$version: events, extended CQs and QPs, queries and reregistration" \
+	check "$version: every operation, events, extended queues, SRQs and address handles" \
 		under passes_verbs_cases
 done
 finish

@@ -4,7 +4,7 @@
 #
 # usage: like_rxe.sh [FIRST_SEED COUNT]
 #
-# Random verbs programs see the same on RC QPs of mrc as on rxe, whatever the links do.
+# Random verbs programs see the same on RC and UD QPs of mrc as on rxe, whatever the links do.
 
 here=$(dirname "$0")
 # shellcheck source=tests/selftests/lib.sh
@@ -18,7 +18,7 @@ agrees() {
 		fail "$seen"
 	for outcome in success 'Work Request Flushed' 'local protection' 'remote access' \
 		'remote invalid request' 'transport retry' 'RNR retry' notification 'modify refused' \
-		'post refused'; do
+		'post refused' 'remote operation' datagram 'last WQE' 'opcode '{0,1,2,3,4,128,129}'\.'; do
 		assert_match "$seen" "seen [1-9][0-9]*: $outcome"
 	done
 }

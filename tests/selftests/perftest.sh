@@ -67,6 +67,6 @@ for family in IPv6 IPv4; do
 	check "$family: ib_write_bw -a" write_bw 20480 0 '8388608 +5' -n 5 -a
 done
 check "ib_write_bw on an MRC QP" on_mrc_qp write_bw 320 0 '65536 +20' -n 20
-check "ib_send_bw fails at once" is_refused ib_send_bw
-check "ib_read_bw fails at once" is_refused ib_read_bw
+check "ib_send_bw fails at once on an MRC QP" on_mrc_qp is_refused ib_send_bw
+check "ib_read_bw fails at once on an MRC QP" on_mrc_qp is_refused ib_read_bw
 finish

@@ -208,6 +208,19 @@ TEST_F(Events, ThoseOfVerbsQpsAreSkipped)
 	EXPECT_EQ(ibv_destroy_qp(receiver.qp.release()), 0);
 	EXPECT_EQ(minus_one(mrc_get_async_event(nullptr, &event)), EINVAL);
 	EXPECT_EQ(minus_one(mrc_get_async_event(side.context.get(), nullptr)), EINVAL);
+
+	ibv_srq_init_attr init = { .srq_context = nullptr, .attr = { 1, 0, 1 } };
+	auto srq = own(ibv_create_srq(host.pd.get(), &init), ibv_destroy_srq);
+	Endpoint feeder(h0, IBV_QPT_RC), sharer(host, IBV_QPT_RC, { .srq = srq.get() });
+
+	connect(feeder, sharer);
+	sharer.receive(0, {});
+	must(ibv_modify_srq(srq.get(), &init.attr, IBV_SRQ_LIMIT));
+	EXPECT_EQ(feeder.run(Send{}), IBV_WC_SUCCESS);
+	wait_until([&] { return host.has_event(); });
+	EXPECT_EQ(minus_one(mrc_get_async_event(side.context.get(), &event)), EAGAIN);
+	sharer.qp.reset();
+	EXPECT_EQ(ibv_destroy_srq(srq.release()), 0);
 }
 
 } // namespace

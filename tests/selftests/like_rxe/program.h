@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-// A random series of verbs calls between two RC QPs, with mistakes among them.
+// A random series of verbs calls between two hosts, with mistakes among them.
 #pragma once
 
 #include <map>

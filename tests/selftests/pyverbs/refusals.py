@@ -8,9 +8,7 @@ import os
 import unittest
 from collections.abc import Callable
 
-import pyverbs.cm_enums as cm_enums
 import pyverbs.enums as enums
-from pyverbs.cmid import AddrInfo, CMID
 from pyverbs.cq import CQ
 from pyverbs.device import Context
 from pyverbs.flow import Flow, FlowAttr
@@ -31,10 +29,10 @@ class Refusals(unittest.TestCase):
         self.cq = CQ(self.context, 1)
         self.qp = QP(self.pd, QPInitAttr(enums.IBV_QPT_RC, scq=self.cq, rcq=self.cq))
 
-    def expect(self, call: Callable[[], object], error: int = errno.EOPNOTSUPP) -> None:
+    def expect(self, call: Callable[[], object]) -> None:
         with self.assertRaises(PyverbsRDMAError) as caught:
             call()
-        self.assertEqual(caught.exception.error_code, error, caught.exception)
+        self.assertEqual(caught.exception.error_code, errno.EOPNOTSUPP, caught.exception)
 
     def test_xrc_domains(self) -> None:
         mask = enums.IBV_XRCD_INIT_ATTR_FD | enums.IBV_XRCD_INIT_ATTR_OFLAGS
@@ -43,11 +41,6 @@ class Refusals(unittest.TestCase):
     def test_work_queues_and_flows(self) -> None:
         self.expect(lambda: WQ(self.context, WQInitAttr(wq_pd=self.pd, wq_cq=self.cq)))
         self.expect(lambda: Flow(self.qp, FlowAttr()))
-
-    def test_rdma_cm(self) -> None:
-        address = AddrInfo(src=os.environ["MRC_ADDR_0"], src_service="7471",
-                           port_space=cm_enums.RDMA_PS_TCP, flags=cm_enums.RAI_PASSIVE)
-        self.expect(lambda: CMID(creator=address), errno.ENODEV)
 
     def test_advice_about_memory(self) -> None:
         whole = SGE(self.mr.buf, 64, self.mr.lkey)

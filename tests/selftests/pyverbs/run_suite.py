@@ -17,19 +17,17 @@ import pyverbs
 import refusals
 
 # The suite's other modules are for other vendors' devices, or test only what the device lacks.
-MODULES = ("cq", "cqex", "device", "fork", "mr", "pd", "qp", "qpex", "shared_pd")
+MODULES = ("addr", "atomic", "cq", "cq_events", "cqex", "device", "fork", "mr", "pd", "qp", "qpex",
+           "rdmacm", "relaxed_ordering")
 
 # What the device lacks, and the tests in those modules that need it.
 LEFT_OUT = {
-    "SEND": ("*.CqExTestCase.test_rc_*", "*.test_qp_ex_rc_send*", "*.QpExTestCase.*_bad_flow",
-             "*.test_mr_rereg_pd", "*.test_mr_rereg_addr"),
-    "READ or atomics": ("*_rdma_read*", "*_atomic_*"),
-    "UD, UC, XRC or raw QPs": ("*_ud_*", "*_uc_*", "*_xrc_*", "*_raw_*", "*.test_resize_cq",
-                               "*.test_query_data_in_order"),
+    "UC QPs": ("*_uc_*",),
+    "multicast": ("*_multicast_*",),
     "memory windows": ("*.MWTest.*", "*_bind_mw"),
+    "XRC or raw QPs": ("*_xrc_*", "*_raw_qp", "*_raw_qp_*_attr"),
     "device memory": ("*DMTest.*", "*.DeviceMemory*"),
     "dma-buf": ("*.DmaBuf*",),
-    "ibv_import_device()": ("*.SharedPDTestCase.*",),
 }
 
 
@@ -45,6 +43,9 @@ def load_suite() -> list[unittest.TestCase]:
     sys.modules["tests"] = types.ModuleType("tests")
     sys.modules["tests"].__path__ = [folder]
     importlib.import_module("args_parser").parser.parse_args()
+    # The suite looks for the device's address under a PCI parent in sysfs, and there is none.
+    importlib.import_module("tests.base").RDMATestCase._get_ip_mac = (
+        lambda case, *port: case.args.append([*port, os.environ["MRC_ADDR_0"], None]))
     modules = [*(importlib.import_module(f"tests.test_{name}") for name in MODULES), refusals]
     return [case for module in modules
             for case in cases(unittest.defaultTestLoader.loadTestsFromModule(module))]

@@ -70,6 +70,11 @@ Remote Buffer::at(size_t offset) const
 	return { iova_ + offset, rkey_ };
 }
 
+uint64_t &Buffer::word(size_t offset) const
+{
+	return *reinterpret_cast<uint64_t *>(&bytes_[offset]);
+}
+
 Buffer &Buffer::fill()
 {
 	static uint64_t state;

@@ -22,14 +22,17 @@ protected:
 		      "rdma link add " +
 		      name + " type mrc netdev near");
 		host.emplace(name, 0);
-		wait_until([&] { return find_ipv4_gid() && port().state == IBV_PORT_ACTIVE; });
+		wait_until([&] { return find_ipv4_gid(*host) && port().state == IBV_PORT_ACTIVE; });
 	}
 
 	~OwnDevice() override
 	{
 		host.reset();
 		EXPECT_NO_THROW(shell("ip link delete dev near"));
-		EXPECT_NO_THROW(wait_until([] { return !std::filesystem::exists(folder); }));
+		EXPECT_NO_THROW(wait_until([] {
+			return !std::filesystem::exists(folder) &&
+			       !std::filesystem::exists(folder + "_far");
+		}));
 	}
 
 	ibv_port_attr port() const
@@ -40,11 +43,11 @@ protected:
 		return attr;
 	}
 
-	bool find_ipv4_gid()
+	static bool find_ipv4_gid(Host &of)
 	{
-		for (host->gid_index = 0; host->gid_index < 4; host->gid_index++)
-			if (!ibv_query_gid(host->context.get(), 1, host->gid_index, &host->gid) &&
-			    host->gid.raw[12] == 10 && !host->gid.global.subnet_prefix)
+		for (of.gid_index = 0; of.gid_index < 4; of.gid_index++)
+			if (!ibv_query_gid(of.context.get(), 1, of.gid_index, &of.gid) &&
+			    of.gid.raw[12] == 10 && !of.gid.global.subnet_prefix)
 				return true;
 		return false;
 	}
@@ -75,6 +78,40 @@ TEST_F(OwnDevice, ThePortFollowsItsPlanesMtuAndCarrier)
 	shell("ip link set dev far up");
 	wait_for(IBV_EVENT_PORT_ACTIVE);
 	EXPECT_EQ(port().state, IBV_PORT_ACTIVE);
+}
+
+TEST_F(OwnDevice, AnIpv4DatagramComesWithItsHeader)
+{
+	shell("ip address add 10.77.0.2/24 dev far && "
+	      "echo 1 | tee /proc/sys/net/ipv4/conf/near/accept_local "
+	      ">/proc/sys/net/ipv4/conf/far/accept_local && "
+	      "rdma link add scratch_far type mrc netdev far");
+	Host peer("scratch_far", 0);
+	Buffer source(*host, 100), target(peer, sizeof(ibv_grh) + 100);
+	Endpoint a(*host, IBV_QPT_UD), b(peer, IBV_QPT_UD);
+
+	wait_until([&] { return find_ipv4_gid(peer); });
+	connect(a, b);
+
+	ibv_ah_attr address = host->address_of(peer);
+	const auto ah = own(ibv_create_ah(host->pd.get(), &address), ibv_destroy_ah);
+
+	b.receive(0, { target.whole() });
+	a.post(Send{ .from = { source.fill().whole() },
+		     .to = { ah.get(), b.qp->qp_num, Path().qkey } });
+	ibv_wc wc = b.wait_receive();
+	EXPECT_EQ(wc.byte_len, 140U);
+	EXPECT_EQ(wc.sl, 2);
+	EXPECT_TRUE(same(target.bytes(40), source.bytes()));
+	EXPECT_TRUE(same(target.bytes(0, 20), std::vector<uint8_t>(20)));
+	// libibverbs takes it for IPv4 only if the header's checksum is right.
+	must(ibv_init_ah_from_wc(peer.context.get(), 1, &wc,
+				 reinterpret_cast<ibv_grh *>(target.bytes().data()), &address) ?
+		     EINVAL :
+		     0);
+	EXPECT_TRUE(same(address.grh.dgid.raw, host->gid.raw));
+	EXPECT_EQ(address.grh.sgid_index, peer.gid_index);
+	EXPECT_GT(peer.counter("rx_datagrams"), 0U);
 }
 
 TEST_F(OwnDevice, RemovalFlushesTheQpsAndLeavesOnlyCleaningUp)
@@ -121,6 +158,8 @@ TEST(Contexts, ClosingLeavesNoDescriptorOrMapping)
 
 		a.advance(IBV_QPS_RTS, a);
 		expect_transfer(a, a);
+		for (const int entries : { 1000, 10 })
+			must(ibv_resize_cq(a.qp->send_cq, entries));
 	};
 
 	// The first use loads libraries.

@@ -1,19 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "objects.h"
 
-ibv_send_wr Write::request() const
-{
-	ibv_send_wr wr = {};
+namespace {
 
-	wr.wr_id = id;
-	wr.sg_list = const_cast<ibv_sge *>(from.data());
-	wr.num_sge = static_cast<int>(from.size());
-	wr.opcode = imm ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
-	wr.send_flags = flags;
-	wr.imm_data = imm.value_or(0);
-	wr.wr.rdma = { to.addr, to.rkey };
-	return wr;
+uint64_t operations_of(ibv_qp_type type)
+{
+	const uint64_t writes = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
+	const uint64_t sends = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
+
+	if (type != IBV_QPT_RC)
+		return type == IBV_QPT_UD ? sends : writes;
+	return writes | sends | IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
+	       IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
 }
+
+int datagram_mask(ibv_qp_state state)
+{
+	if (state == IBV_QPS_INIT)
+		return IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY;
+	return IBV_QP_STATE | (state == IBV_QPS_RTS ? IBV_QP_SQ_PSN : 0);
+}
+
+} // namespace
 
 std::optional<ibv_wc> poll_one(ibv_cq *cq)
 {
@@ -42,6 +50,7 @@ Endpoint::Endpoint(const Host &home, ibv_qp_type type, const Shape &shape) : hos
 	init.qp_context = this;
 	init.send_cq = shape.send_cq ? shape.send_cq : make_cq(own_send_cq, shape.cap.max_send_wr);
 	init.recv_cq = shape.recv_cq ? shape.recv_cq : make_cq(own_recv_cq, shape.cap.max_recv_wr);
+	init.srq = shape.srq;
 	init.cap = shape.cap;
 	init.qp_type = type;
 	init.sq_sig_all = shape.signal_all;
@@ -49,7 +58,7 @@ Endpoint::Endpoint(const Host &home, ibv_qp_type type, const Shape &shape) : hos
 	// With the PD alone, libibverbs takes the way of ibv_create_qp().
 	init.comp_mask =
 		IBV_QP_INIT_ATTR_PD | (shape.extended ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0);
-	init.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
+	init.send_ops_flags = operations_of(type);
 	qp = own(ibv_create_qp_ex(host.context.get(), &init), ibv_destroy_qp);
 	granted = init.cap;
 }
@@ -59,19 +68,22 @@ Step Endpoint::step_to(ibv_qp_state state, const Endpoint &peer, const Path &pat
 	ibv_qp_attr attr = {};
 
 	attr.qp_state = state;
-	attr.port_num = attr.ah_attr.port_num = 1;
+	attr.port_num = 1;
 	attr.qp_access_flags = path.access;
 	attr.path_mtu = path.mtu;
 	attr.dest_qp_num = peer.qp->qp_num;
 	attr.rq_psn = attr.sq_psn = path.psn;
-	attr.ah_attr.is_global = 1;
-	attr.ah_attr.grh.dgid = peer.host.gid;
-	attr.ah_attr.grh.sgid_index = host.gid_index;
+	attr.ah_attr = host.address_of(peer.host);
 	attr.timeout = path.timeout;
 	attr.retry_cnt = path.retry;
 	attr.rnr_retry = path.rnr_retry;
 	attr.min_rnr_timer = 12;
+	attr.max_rd_atomic = path.max_rd_atomic;
+	attr.max_dest_rd_atomic = path.max_dest_rd_atomic;
+	attr.qkey = path.qkey;
 
+	if (qp->qp_type == IBV_QPT_UD)
+		return { attr, datagram_mask(state) };
 	switch (state) {
 	case IBV_QPS_INIT:
 		return { attr,
@@ -129,17 +141,7 @@ ibv_qp_state Endpoint::state() const
 
 int Endpoint::try_post(const std::vector<Write> &writes, size_t *refused)
 {
-	std::vector<ibv_send_wr> chain(writes.size());
-	ibv_send_wr *bad = nullptr;
-
-	for (size_t i = 0; i < chain.size(); i++) {
-		chain[i] = writes[i].request();
-		chain[i].next = i + 1 < chain.size() ? &chain[i + 1] : nullptr;
-	}
-	const int error = ibv_post_send(qp.get(), chain.data(), &bad);
-	if (error && refused)
-		*refused = bad - chain.data();
-	return error;
+	return post_chain(qp.get(), { writes.begin(), writes.end() }, refused);
 }
 
 void Endpoint::post(const Write &write, Caller caller)
@@ -147,12 +149,26 @@ void Endpoint::post(const Write &write, Caller caller)
 	must(try_post({ write }), caller);
 }
 
+void Endpoint::post(const Work &request, Caller caller)
+{
+	post_all({ request }, caller);
+}
+
+void Endpoint::post_all(const std::vector<Work> &requests, Caller caller)
+{
+	ibv_qp_ex *extended = ibv_qp_to_qp_ex(qp.get());
+
+	must(extended ? post_batch(extended, requests) : post_chain(qp.get(), requests), caller);
+}
+
 int Endpoint::try_receive(uint64_t id)
 {
-	ibv_recv_wr wr = {}, *bad;
+	return post_receive(qp.get(), id, {});
+}
 
-	wr.wr_id = id;
-	return ibv_post_recv(qp.get(), &wr, &bad);
+void Endpoint::receive(uint64_t id, const std::vector<ibv_sge> &into, Caller caller)
+{
+	must(qp->srq ? post_receive(qp->srq, id, into) : post_receive(qp.get(), id, into), caller);
 }
 
 void Endpoint::post_receives(size_t count)
@@ -174,6 +190,12 @@ ibv_wc Endpoint::wait_receive(Caller caller)
 ibv_wc_status Endpoint::run(const Write &write, Caller caller)
 {
 	post(write, caller);
+	return wait_send(caller).status;
+}
+
+ibv_wc_status Endpoint::run(const Work &request, Caller caller)
+{
+	post(request, caller);
 	return wait_send(caller).status;
 }
 

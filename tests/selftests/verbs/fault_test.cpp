@@ -12,12 +12,12 @@ class Faults : public TwoHosts {
 public:
 	static void SetUpTestSuite()
 	{
-		shell("mrc-fabric degrade all --loss 5 --duplicate 5 --delay 2ms --jitter 2ms");
+		degrade_links();
 	}
 
 	static void TearDownTestSuite()
 	{
-		shell("mrc-fabric restore all");
+		restore_links();
 	}
 
 protected:

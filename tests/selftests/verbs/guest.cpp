@@ -66,6 +66,18 @@ void shell(const std::string &command)
 		throw std::runtime_error("failed: " + command);
 }
 
+std::string output_of(const std::string &command)
+{
+	FILE *pipe = popen(command.c_str(), "r");
+	std::string text;
+
+	for (int c; pipe && (c = getc(pipe)) != EOF;)
+		text += static_cast<char>(c);
+	if (!pipe || pclose(pipe))
+		throw std::runtime_error("failed: " + command);
+	return text;
+}
+
 void must(int error, Caller caller)
 {
 	if (error)

@@ -25,6 +25,7 @@ std::string variable(const std::string &name);
 uint64_t read_number(const std::string &path);
 void write_number(const std::string &path, uint64_t number);
 void shell(const std::string &command);
+std::string output_of(const std::string &command);
 
 // For a call that returns 0 or an errno value.
 void must(int error, Caller caller = Caller::current());

@@ -65,6 +65,17 @@ uint64_t Host::counter(const std::string &name) const
 	throw std::runtime_error("cannot read the counter " + name);
 }
 
+ibv_ah_attr Host::address_of(const Host &peer) const
+{
+	ibv_ah_attr address = {};
+
+	address.port_num = 1;
+	address.is_global = 1;
+	address.grh.dgid = peer.gid;
+	address.grh.sgid_index = gid_index;
+	return address;
+}
+
 bool is_readable(int fd)
 {
 	pollfd entry = { .fd = fd, .events = POLLIN, .revents = 0 };

@@ -43,8 +43,13 @@ TEST_F(Limits, TheDeviceAndItsPortDescribeThemselves)
 	EXPECT_EQ(limits.max_qp, 16384);
 	EXPECT_EQ(limits.max_qp_wr, 16384);
 	EXPECT_EQ(limits.max_sge, 32);
-	EXPECT_EQ(limits.atomic_cap, IBV_ATOMIC_NONE);
-	EXPECT_EQ(limits.max_srq | limits.max_ah | limits.max_mw | limits.max_qp_rd_atom, 0);
+	EXPECT_EQ(limits.atomic_cap, IBV_ATOMIC_GLOB);
+	EXPECT_EQ(limits.max_sge_rd, 32);
+	EXPECT_EQ(limits.max_qp_rd_atom, 128);
+	EXPECT_EQ(limits.max_qp_init_rd_atom, 128);
+	EXPECT_GT(limits.max_srq, 0);
+	EXPECT_GT(limits.max_ah, 0);
+	EXPECT_EQ(limits.max_mw | limits.max_mcast_grp, 0);
 	EXPECT_NE(limits.node_guid, 0U);
 	EXPECT_EQ(limits.node_guid, ibv_get_device_guid(context->device));
 
@@ -75,7 +80,12 @@ TEST_F(Limits, EachQpCapacityIsGrantedAndOneMoreRefused)
 	};
 
 	for (const auto &most : capacities) {
-		EXPECT_EQ(refuse_qp([&](auto &init) { init.cap.*most.first = most.second; }), 0);
+		for (const ibv_qp_type type : { IBV_QPT_RC, IBV_QPT_UD })
+			EXPECT_EQ(refuse_qp([&](auto &init) {
+					  init.qp_type = type;
+					  init.cap.*most.first = most.second;
+				  }),
+				  0);
 		EXPECT_EQ(refuse_qp([&](auto &init) { init.cap.*most.first = most.second + 1; }),
 			  EINVAL);
 		EXPECT_EQ(refuse_qp([&](auto &init) { init.cap.*most.first = ~0U; }), EINVAL);
@@ -98,6 +108,21 @@ TEST_F(Limits, TheDeepestQueuesHoldWhatTheyClaim)
 		ASSERT_EQ(a.wait_send().status, IBV_WC_WR_FLUSH_ERR);
 		ASSERT_EQ(a.wait_receive().wr_id, id);
 	}
+}
+
+TEST_F(Limits, TheLargestSrqIsGrantedAndOneMoreRefused)
+{
+	const auto refuse_srq = [&](uint32_t depth, uint32_t sges) {
+		ibv_srq_init_attr init = { .srq_context = nullptr, .attr = { depth, sges, 0 } };
+
+		return refusal(ibv_create_srq(h0.pd.get(), &init), ibv_destroy_srq);
+	};
+
+	EXPECT_EQ(refuse_srq(limits.max_srq_wr, 1), 0);
+	EXPECT_EQ(refuse_srq(limits.max_srq_wr + 1, 1), EINVAL);
+	EXPECT_EQ(refuse_srq(1, limits.max_srq_sge), 0);
+	EXPECT_EQ(refuse_srq(1, limits.max_srq_sge + 1), EINVAL);
+	EXPECT_EQ(refuse_srq(0, 1), EINVAL);
 }
 
 TEST_F(Limits, TheLargestCqIsGrantedAndOneMoreRefused)
@@ -126,12 +151,18 @@ TEST_F(Limits, OtherKindsOfQpAreRefused)
 	const auto foreign =
 		own(ibv_create_cq(h1.context.get(), 1, nullptr, nullptr, 0), ibv_destroy_cq);
 
-	for (const ibv_qp_type type :
-	     { IBV_QPT_UC, IBV_QPT_UD, IBV_QPT_RAW_PACKET, IBV_QPT_XRC_SEND })
+	for (const ibv_qp_type type : { IBV_QPT_UC, IBV_QPT_RAW_PACKET, IBV_QPT_XRC_SEND })
 		EXPECT_EQ(refuse_qp([&](auto &init) { init.qp_type = type; }), EOPNOTSUPP);
-	for (const uint64_t op :
-	     { IBV_QP_EX_WITH_SEND, IBV_QP_EX_WITH_RDMA_READ, IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD })
-		EXPECT_EQ(refuse_qp([&](auto &init) { init.send_ops_flags = op; }), EOPNOTSUPP);
+	for (const auto &lack : { std::pair{ IBV_QPT_RC, IBV_QP_EX_WITH_SEND_WITH_INV },
+				  { IBV_QPT_RC, IBV_QP_EX_WITH_BIND_MW },
+				  { IBV_QPT_MRC, IBV_QP_EX_WITH_SEND },
+				  { IBV_QPT_MRC, IBV_QP_EX_WITH_RDMA_READ },
+				  { IBV_QPT_MRC, IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD },
+				  { IBV_QPT_UD, IBV_QP_EX_WITH_RDMA_WRITE } })
+		EXPECT_EQ(refuse_qp([&](auto &init) {
+				  std::tie(init.qp_type, init.send_ops_flags) = lack;
+			  }),
+			  EOPNOTSUPP);
 	EXPECT_EQ(refuse_qp([](auto &init) { init.comp_mask |= IBV_QP_INIT_ATTR_RX_HASH; }),
 		  EOPNOTSUPP);
 	EXPECT_EQ(refuse_qp([](auto &init) { init.recv_cq = nullptr; }), EINVAL);
@@ -148,19 +179,14 @@ TEST_F(Limits, AnUnknownTypeInTheEnvironmentIsExplained)
 	unsetenv("MRC_QP_TYPE");
 }
 
-TEST_F(Limits, VerbsThatMrcLacksAreRefused)
+TEST_F(Limits, VerbsThatTheDeviceLacksAreRefused)
 {
-	const Endpoint endpoint(h0, IBV_QPT_RC);
+	const Endpoint endpoint(h0, IBV_QPT_UD);
 	ibv_alloc_dm_attr dm = { .length = 64, .log_align_req = 0, .comp_mask = 0 };
-	ibv_srq_init_attr srq = { .srq_context = nullptr, .attr = { 1, 1, 0 } };
-	ibv_ah_attr ah = {};
 
-	EXPECT_EQ(refusal(ibv_create_srq(h0.pd.get(), &srq), ibv_destroy_srq), EOPNOTSUPP);
-	EXPECT_EQ(refusal(ibv_create_ah(h0.pd.get(), &ah), ibv_destroy_ah), EOPNOTSUPP);
 	EXPECT_EQ(refusal(ibv_alloc_mw(h0.pd.get(), IBV_MW_TYPE_1), ibv_dealloc_mw), EOPNOTSUPP);
 	EXPECT_EQ(refusal(ibv_reg_dmabuf_mr(h0.pd.get(), 0, page, 0, -1, 0), ibv_dereg_mr),
 		  EOPNOTSUPP);
-	EXPECT_EQ(ibv_resize_cq(cq.get(), 2), EOPNOTSUPP);
 	EXPECT_EQ(refusal(ibv_alloc_dm(h0.context.get(), &dm), ibv_free_dm), EOPNOTSUPP);
 	EXPECT_EQ(ibv_attach_mcast(endpoint.qp.get(), &h0.gid, 0), EOPNOTSUPP);
 }

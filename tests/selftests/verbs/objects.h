@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "guest.h"
+#include "requests.h"
 
 template <typename Object>
 using Owned = std::unique_ptr<Object, int (*)(Object *)>;
@@ -39,6 +40,7 @@ struct Host {
 	// The next asynchronous event, already acknowledged.
 	ibv_async_event wait_event(Caller caller = Caller::current()) const;
 	bool has_event() const;
+	ibv_ah_attr address_of(const Host &peer) const;
 
 	Owned<ibv_context> context;
 	Owned<ibv_pd> pd;
@@ -61,12 +63,9 @@ private:
 	uint64_t start_;
 };
 
-struct Remote {
-	uint64_t addr = 0;
-	uint32_t rkey = 0;
-};
-
 constexpr size_t page = 4096;
+constexpr int all_rights = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE |
+			   IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
 
 struct Region {
 	int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
@@ -87,6 +86,7 @@ public:
 	ibv_sge sge(size_t offset, size_t length) const;
 	ibv_sge whole() const;
 	Remote at(size_t offset = 0) const;
+	uint64_t &word(size_t offset = 0) const;
 
 	// With bytes that are never 0, and that differ from call to call.
 	Buffer &fill();
@@ -115,6 +115,7 @@ struct Shape {
 	// In place of CQs of its own.
 	ibv_cq *send_cq = nullptr;
 	ibv_cq *recv_cq = nullptr;
+	ibv_srq *srq = nullptr;
 };
 
 struct Path {
@@ -126,18 +127,13 @@ struct Path {
 	unsigned int access = IBV_ACCESS_REMOTE_WRITE;
 	mrcdv_qp_attr mrc = {};
 	bool complete = false; // with the attributes that mrc leaves optional and rxe requires
+	uint8_t max_rd_atomic = 16;
+	uint8_t max_dest_rd_atomic = 16;
+	uint32_t qkey = 0x1234abcd;
 };
 
-struct Write {
-	uint64_t id = 0;
-	std::vector<ibv_sge> from = {};
-	Remote to = {};
-	std::optional<uint32_t> imm = {};
-	unsigned int flags = IBV_SEND_SIGNALED;
-
-	// Valid while this is.
-	ibv_send_wr request() const;
-};
+// With all that READs and atomics need.
+constexpr Path full_rc = { .access = all_rights, .complete = true };
 
 struct Step {
 	ibv_qp_attr attr;
@@ -164,13 +160,19 @@ public:
 	// As one chain. @refused gets the index of the request that was refused.
 	int try_post(const std::vector<Write> &writes, size_t *refused = nullptr);
 	void post(const Write &write, Caller caller = Caller::current());
+	// Through the ibv_wr_ calls if the QP is an extended one.
+	void post(const Work &request, Caller caller = Caller::current());
+	void post_all(const std::vector<Work> &requests, Caller caller = Caller::current());
 	int try_receive(uint64_t id = 0);
+	void receive(uint64_t id, const std::vector<ibv_sge> &into,
+		     Caller caller = Caller::current());
 	// Their ids count from 0.
 	void post_receives(size_t count);
 
 	ibv_wc wait_send(Caller caller = Caller::current());
 	ibv_wc wait_receive(Caller caller = Caller::current());
 	ibv_wc_status run(const Write &write, Caller caller = Caller::current());
+	ibv_wc_status run(const Work &request, Caller caller = Caller::current());
 
 	const Host &host;
 	ibv_qp_cap granted = {};

@@ -7,13 +7,17 @@ namespace {
 using Posts = QpPair;
 ON_BOTH_QP_TYPES(Posts);
 
-TEST_P(Posts, WhatMrcLacksIsRefusedAndTheQpLivesOn)
+TEST_P(Posts, WhatTheTypeLacksIsRefusedAndTheQpLivesOn)
 {
+	std::vector lacking = { IBV_WR_SEND_WITH_INV, IBV_WR_LOCAL_INV, IBV_WR_BIND_MW,
+				IBV_WR_TSO };
+
+	if (type == IBV_QPT_MRC)
+		lacking.insert(lacking.end(),
+			       { IBV_WR_SEND, IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_READ,
+				 IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD });
 	connect(a, b);
-	for (const ibv_wr_opcode opcode :
-	     { IBV_WR_SEND, IBV_WR_SEND_WITH_IMM, IBV_WR_SEND_WITH_INV, IBV_WR_RDMA_READ,
-	       IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD, IBV_WR_LOCAL_INV,
-	       IBV_WR_BIND_MW }) {
+	for (const ibv_wr_opcode opcode : lacking) {
 		ibv_send_wr wr = Write{}.request(), *bad = nullptr;
 
 		wr.opcode = opcode;
@@ -128,6 +132,7 @@ TEST_P(Posts, ABusyQpNeedsNoDoorbell)
 	b.advance(IBV_QPS_RTR, a, path);
 	for (uint64_t id = 0; id < 32; id++)
 		expect_completion(a.wait_send(), id);
+	expect_established(b);
 }
 
 // Each post races with the NIC going idle after the completion before it.
@@ -222,9 +227,23 @@ TEST_P(Batches, OneBadRequestUndoesAll)
 {
 	const ibv_sge sges[3] = {};
 
-	expect_refusal(EOPNOTSUPP, [&] { ibv_wr_send(qp); });
-	expect_refusal(EOPNOTSUPP, [&] { ibv_wr_rdma_read(qp, 0, 0); });
-	expect_refusal(EOPNOTSUPP, [&] { ibv_wr_atomic_fetch_add(qp, 0, 0, 1); });
+	if (type == IBV_QPT_MRC) {
+		expect_refusal(EOPNOTSUPP, [&] { ibv_wr_send(qp); });
+		expect_refusal(EOPNOTSUPP, [&] { ibv_wr_rdma_read(qp, 0, 0); });
+		expect_refusal(EOPNOTSUPP, [&] { ibv_wr_atomic_fetch_add(qp, 0, 0, 1); });
+	} else {
+		expect_refusal(EINVAL, [&] {
+			ibv_wr_rdma_read(qp, 0, 0);
+			ibv_wr_set_inline_data(qp, source.bytes().data(), 8);
+		});
+		// Its operands leave room for one SGE.
+		expect_refusal(EINVAL, [&] {
+			ibv_wr_atomic_fetch_add(qp, 0, 0, 1);
+			ibv_wr_set_sge_list(qp, 2, sges);
+		});
+	}
+	expect_refusal(EOPNOTSUPP, [&] { ibv_wr_send_inv(qp, 0); });
+	expect_refusal(EOPNOTSUPP, [&] { ibv_wr_local_inv(qp, 0); });
 	expect_refusal(EINVAL, [&] { ibv_wr_set_sge_list(qp, 1, sges); });
 	expect_refusal(EINVAL, [&] {
 		begin_write(1);

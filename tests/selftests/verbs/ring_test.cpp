@@ -34,8 +34,6 @@ protected:
 	{
 		for (Endpoint *end : { &a, &b }) {
 			end->move_to(IBV_QPS_RESET);
-			while (poll_one(end->qp->send_cq))
-				;
 			while (end->host.has_event())
 				end->host.wait_event();
 		}
@@ -63,7 +61,7 @@ TEST_P(Rings, AMalformedEntryFailsWithItsOwnCompletion)
 	mrc_send_wqe entries[5] = {};
 	uint32_t psn = 0;
 
-	entries[0].opcode = IB_UVERBS_WR_RDMA_WRITE_WITH_IMM + 1;
+	entries[0].opcode = type == IBV_QPT_RC ? IB_UVERBS_WR_LOCAL_INV : IB_UVERBS_WR_SEND;
 	entries[1].flags = 0x80;
 	entries[2].reserved = 1;
 	entries[3].count = a.granted.max_send_sge + 1;
@@ -178,7 +176,7 @@ TEST_P(Rings, AnEntryChangedAfterItWasReadHasNoEffect)
 	a.post(small_write(7));
 	dropped.wait();
 	memset(wqe, 0xff, sq.info.slot_size);
-	b.advance(IBV_QPS_RTR, a);
+	b.advance(IBV_QPS_RTS, a);
 	expect_completion(a.wait_send(), 7);
 	EXPECT_TRUE(target.holds_only(source.bytes(0, 8)));
 }

@@ -45,8 +45,42 @@ TEST_P(States, EachRequiredAttributeIsRequired)
 			}
 		ASSERT_EQ(a.apply({ attr, mask }), 0);
 	}
-	b.advance(IBV_QPS_RTR, a);
+	b.advance(IBV_QPS_RTS, a);
 	expect_transfer(a, b);
+}
+
+TEST_P(States, OnlyAnRcQpInRtrAnnouncesItsFirstRequest)
+{
+	for (const uint32_t psn : { 0, 100000 }) {
+		a.advance(IBV_QPS_RTS, b, { .psn = psn });
+		b.advance(IBV_QPS_RTR, a, { .psn = psn });
+		expect_transfer(a, b);
+		expect_established(b);
+		expect_transfer(a, b);
+		EXPECT_FALSE(h1.has_event());
+		a.move_to(IBV_QPS_RESET);
+		b.move_to(IBV_QPS_RESET);
+	}
+}
+
+TEST_P(States, RdmaResourceShowsTheQp)
+{
+	const auto expect_shown = [](const Endpoint &end, const std::vector<std::string> &fields) {
+		const std::string line = output_of("rdma resource show qp link mrc0/1 lqpn " +
+						   std::to_string(end.qp->qp_num));
+
+		for (const std::string &field : fields)
+			EXPECT_NE(line.find(' ' + field + ' '), line.npos) << field << ": " << line;
+	};
+	const std::string pid = "pid " + std::to_string(getpid());
+	Endpoint datagrams(h0, IBV_QPT_UD);
+
+	connect(a, b);
+	expect_shown(a, { "type RC", "state RTS", "rqpn " + std::to_string(b.qp->qp_num), pid });
+	a.move_to(IBV_QPS_ERR);
+	expect_shown(a, { "state ERR" });
+	datagrams.advance(IBV_QPS_RTR, b);
+	expect_shown(datagrams, { "type UD", "state RTR", pid });
 }
 
 TEST_P(States, RcsHabitualAttributesAreAcceptedAndClamped)
@@ -67,6 +101,8 @@ TEST_P(States, RcsHabitualAttributesAreAcceptedAndClamped)
 	EXPECT_EQ(attr.retry_cnt, 7);
 	EXPECT_EQ(attr.rnr_retry, 7);
 	EXPECT_EQ(attr.min_rnr_timer, 12);
+	EXPECT_EQ(attr.max_rd_atomic, 16);
+	EXPECT_EQ(attr.max_dest_rd_atomic, 16);
 }
 
 TEST_P(States, QueryReturnsWhatWasSet)
