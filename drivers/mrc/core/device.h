@@ -11,9 +11,12 @@
  *   ib_core's for a GID table, the listener's for sending
  *   steer->lock, keys->lock, the hold pool's lock, port->address_lock
  *   the lock of either half of a QP, peer->lock
- *   rq->lock
+ *   rq->lock, either lock of the datagrams
  *   cq->lock, region->lock, probes->lock, port->loopback's, netfilter's,
  *	IPsec's, and those of neighbours, qdiscs and netdevs
+ *
+ * The lock of a kernel user's ring stands alone: it is taken with interrupts off, and
+ * nothing is taken under it.
  *
  * The callbacks of CQs and QPs, and those of the listener that come from the data
  * path, are made with no spinlock of the driver held.

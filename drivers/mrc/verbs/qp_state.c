@@ -354,7 +354,7 @@ int mrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	attr->cap = qp->cap;
 	mrc_qp_query_psns(qp->qp, &attr->sq_psn, &attr->rq_psn);
 	/* "rdma resource" asks with no mask, for anyone; PSNs would help to forge packets. */
-	if (!mask) {
+	if (!mask && !ns_capable_noaudit(&init_user_ns, CAP_NET_ADMIN)) {
 		attr->sq_psn = 0;
 		attr->rq_psn = 0;
 	}
