@@ -229,8 +229,8 @@ static int record_datagram(struct mrc_datagrams *datagrams, const struct in6_add
 }
 
 /* The ACK is shorter than the datagram, so strangers gain nothing by drawing it. */
-static void acknowledge(struct mrc_nic *nic, const struct mrc_frame *frame,
-			const struct mrc_packet *pkt)
+static void send_datagram_ack(struct mrc_nic *nic, const struct mrc_frame *frame,
+			      const struct mrc_packet *pkt)
 {
 	struct mrc_ends ends = { frame->daddr, frame->saddr, frame->ifindex };
 	struct mrc_packet ack = {
@@ -264,7 +264,7 @@ bool mrc_datagrams_receive(struct mrc_datagrams *datagrams, const struct mrc_fra
 
 	is_new = record_datagram(datagrams, &frame->saddr, pkt->datagram.id, now);
 	if (is_new >= 0)
-		acknowledge(nic, frame, pkt);
+		send_datagram_ack(nic, frame, pkt);
 	if (is_new <= 0)
 		mrc_count_drop(&nic->counters,
 			       is_new ? MRC_CNT_DROP_NO_MEMORY : MRC_CNT_DROP_DUPLICATE, pkt);

@@ -21,7 +21,7 @@ static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt,
 {
 	struct mrc_qp *qp = xa_load(&nic->engine->qps, qpn);
 
-	if (likely(qp && (qp->common.attr.sq.type == MRC_QPT_UD) == datagram))
+	if (likely(qp && mrc_qp_is_ud(qp) == datagram))
 		return qp;
 	mrc_count_drop(&nic->counters, MRC_CNT_DROP_UNKNOWN_QP, pkt);
 	return NULL;

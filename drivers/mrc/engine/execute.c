@@ -92,8 +92,8 @@ static enum mrc_task_result place_send(struct mrc_receiver *receiver, struct sk_
 	return complete_receive(receiver, &cqe, cb->solicited);
 }
 
-static enum mrc_task_result respond(struct mrc_receiver *receiver,
-				    const struct mrc_message *response)
+static enum mrc_task_result post_response(struct mrc_receiver *receiver,
+					  const struct mrc_message *response)
 {
 	mrc_req_post(receiver->responses.req, response);
 	receiver->responses_due = true;
@@ -109,10 +109,10 @@ static enum mrc_task_result start_read(struct mrc_receiver *receiver, const stru
 		return MRC_TASK_UNSUPPORTED;
 	if (span.length && !mrc_mem_allows(pd_of(receiver), &span, MRC_REMOTE_READ))
 		return MRC_TASK_ACCESS_DENIED;
-	return respond(receiver, &(struct mrc_message){ .remote_addr = span.iova,
-							.rkey = span.key,
-							.length = span.length,
-							.op = MRC_READ_RESPONSE });
+	return post_response(receiver, &(struct mrc_message){ .remote_addr = span.iova,
+							      .rkey = span.key,
+							      .length = span.length,
+							      .op = MRC_READ_RESPONSE });
 }
 
 /* The response holds the result, so no resend of either packet executes it again. */
@@ -138,7 +138,7 @@ static enum mrc_task_result execute_atomic(struct mrc_receiver *receiver, struct
 	else
 		allowed = mrc_mem_fetch_add(pd_of(receiver), &span, be64_to_cpu(operands.swap_add),
 					    &response.original);
-	return allowed ? respond(receiver, &response) : MRC_TASK_ACCESS_DENIED;
+	return allowed ? post_response(receiver, &response) : MRC_TASK_ACCESS_DENIED;
 }
 
 enum mrc_task_result mrc_receiver_execute(struct mrc_receiver *receiver,

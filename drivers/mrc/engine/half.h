@@ -21,6 +21,7 @@
 /**
  * struct mrc_qp_common - the part of a QP that both halves use
  * @nic: its device
+ * @datagrams: the device's
  * @attr: as created
  * @number: the QPN
  * @remote_qpn: constant while either half runs
@@ -35,6 +36,7 @@
  */
 struct mrc_qp_common {
 	struct mrc_nic *nic;
+	struct mrc_datagrams *datagrams;
 	struct mrc_qp_attr attr;
 	u32 number;
 	u32 remote_qpn;

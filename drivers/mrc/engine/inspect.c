@@ -11,7 +11,7 @@ static struct mrc_qp *qp_from(struct mrc_nic *nic, u32 qpn)
 
 	/* A UD QP has no peer and no paths to show. */
 	xa_for_each_start(&nic->engine->qps, index, qp, qpn)
-		if (qp->common.attr.sq.type != MRC_QPT_UD)
+		if (!mrc_qp_is_ud(qp))
 			return qp;
 	return NULL;
 }

@@ -103,6 +103,7 @@ struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr
 	if (!qp)
 		goto err_uncount;
 	qp->common.nic = nic;
+	qp->common.datagrams = engine->datagrams;
 	qp->common.attr = *attr;
 	INIT_WORK(&qp->common.work, qp_work);
 	INIT_WORK(&qp->common.open_work, open_responses);
@@ -169,7 +170,7 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 	struct mrc_peer *peer;
 	int err;
 
-	if (common->attr.sq.type == MRC_QPT_UD)
+	if (mrc_qp_is_ud(qp))
 		return mrc_receiver_start(&qp->receiver, settings);
 
 	peer = mrc_peer_get(common->nic, &settings->ends, settings->choice);

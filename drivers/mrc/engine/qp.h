@@ -34,6 +34,11 @@ struct mrc_qp {
 	struct rcu_head rcu;
 };
 
+static inline bool mrc_qp_is_ud(const struct mrc_qp *qp)
+{
+	return qp->common.attr.sq.type == MRC_QPT_UD;
+}
+
 /* dispatch.c */
 extern const struct mrc_port_ops mrc_dispatch_ops;
 

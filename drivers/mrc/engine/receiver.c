@@ -63,7 +63,7 @@ static void response_pass(struct mrc_receiver *receiver, bool timers)
 }
 
 /* Sends the responses that may leave, unless the QP's work is about to, and unlocks. */
-static void follow_up(struct mrc_receiver *receiver) __releases(&receiver->half.lock)
+static void respond_and_unlock(struct mrc_receiver *receiver) __releases(&receiver->half.lock)
 {
 	if (receiver->responses_due && responses_running(receiver) &&
 	    !work_pending(&receiver->half.qp->work))
@@ -114,7 +114,7 @@ void mrc_receiver_take_request(struct mrc_receiver *receiver, const struct mrc_a
 	run_tasks(receiver);
 	if (!mrc_half_failed(&receiver->half))
 		note_established(receiver, pkt);
-	follow_up(receiver);
+	respond_and_unlock(receiver);
 }
 
 /* Returns true if any was retired, which may be what a request is waiting for. */
@@ -149,7 +149,7 @@ void mrc_receiver_take_reply(struct mrc_receiver *receiver, const struct mrc_fra
 	else if (retire_responses(receiver))
 		run_tasks(receiver);
 	receiver->responses_due = true;
-	follow_up(receiver);
+	respond_and_unlock(receiver);
 }
 
 int mrc_receiver_init(struct mrc_receiver *receiver, struct mrc_qp_common *qp,
@@ -172,7 +172,7 @@ static u32 response_room(const struct mrc_receiver *receiver)
 	return roundup_pow_of_two(2 * max_t(u32, receiver->max_rd_atomic, 1));
 }
 
-static struct mrc_req *prepare_responses(struct mrc_receiver *receiver)
+static struct mrc_req *prepare_response_outlet(struct mrc_receiver *receiver)
 {
 	return mrc_outlet_prepare(
 		&receiver->responses,
@@ -207,7 +207,7 @@ int mrc_receiver_start(struct mrc_receiver *receiver, const struct mrc_qp_settin
 	if (attr->sq.type != MRC_QPT_UD) {
 		rsp = mrc_inlet_prepare(&receiver->requests, &config);
 		if (rsp && attr->kernel)
-			req = prepare_responses(receiver);
+			req = prepare_response_outlet(receiver);
 		if (!rsp || (attr->kernel && !req)) {
 			kvfree(rsp);
 			return -ENOMEM;
@@ -226,7 +226,7 @@ int mrc_receiver_start(struct mrc_receiver *receiver, const struct mrc_qp_settin
 	return 0;
 }
 
-static bool lacks_responses(const struct mrc_receiver *receiver)
+static bool lacks_response_outlet(const struct mrc_receiver *receiver)
 {
 	return receiver->requests.rsp && !receiver->responses.req &&
 	       !mrc_half_failed(&receiver->half) &&
@@ -239,14 +239,14 @@ void mrc_receiver_open_responses(struct mrc_receiver *receiver)
 	bool needed;
 
 	spin_lock_bh(&receiver->half.lock);
-	needed = lacks_responses(receiver);
+	needed = lacks_response_outlet(receiver);
 	spin_unlock_bh(&receiver->half.lock);
 	if (!needed)
 		return;
-	req = prepare_responses(receiver);
+	req = prepare_response_outlet(receiver);
 
 	mrc_half_enter(&receiver->half);
-	needed = lacks_responses(receiver);
+	needed = lacks_response_outlet(receiver);
 	if (needed && req) {
 		start_responses(receiver, req);
 		run_tasks(receiver);

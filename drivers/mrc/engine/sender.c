@@ -175,7 +175,7 @@ void mrc_sender_run(struct mrc_sender *sender, bool doorbell)
 }
 
 /* After the requester has had news: completes, sends what may now leave, and unlocks. */
-static void follow_up(struct mrc_sender *sender) __releases(&sender->half.lock)
+static void complete_and_unlock(struct mrc_sender *sender) __releases(&sender->half.lock)
 {
 	struct mrc_half *half = &sender->half;
 
@@ -209,7 +209,7 @@ void mrc_sender_take_reply(struct mrc_sender *sender, const struct mrc_frame *fr
 	}
 	/* The time is read under the lock, so that the requester's never goes back. */
 	mrc_req_receive(sender->requests.req, ktime_get_ns(), pkt);
-	follow_up(sender);
+	complete_and_unlock(sender);
 }
 
 static enum mrc_task_result place_response(struct mrc_sender *sender, struct sk_buff *skb, u64 now)
@@ -260,7 +260,7 @@ void mrc_sender_take_response(struct mrc_sender *sender, const struct mrc_arriva
 		news = true;
 	}
 	if (news)
-		follow_up(sender);
+		complete_and_unlock(sender);
 	else
 		spin_unlock(&sender->half.lock);
 }
@@ -287,7 +287,7 @@ void mrc_sender_cleanup(struct mrc_sender *sender)
 	mrc_inlet_cleanup(&sender->responses);
 }
 
-static struct mrc_rsp *prepare_responses(struct mrc_sender *sender)
+static struct mrc_rsp *prepare_response_inlet(struct mrc_sender *sender)
 {
 	return mrc_inlet_prepare(&sender->responses,
 				 &(struct mrc_rsp_config){ .channel = sender->response_config });
@@ -311,7 +311,7 @@ int mrc_sender_start(struct mrc_sender *sender, const struct mrc_qp_settings *se
 	if (attr->sq.type != MRC_QPT_UD) {
 		req = mrc_outlet_prepare(&sender->requests, &config);
 		if (req && attr->kernel)
-			rsp = prepare_responses(sender);
+			rsp = prepare_response_inlet(sender);
 		if (!req || (attr->kernel && !rsp)) {
 			kvfree(req);
 			return -ENOMEM;
@@ -329,7 +329,7 @@ int mrc_sender_start(struct mrc_sender *sender, const struct mrc_qp_settings *se
 	return 0;
 }
 
-static bool lacks_responses(const struct mrc_sender *sender)
+static bool lacks_response_inlet(const struct mrc_sender *sender)
 {
 	return sender_running(sender) && sender->needs_responses && !sender->responses.rsp;
 }
@@ -340,14 +340,14 @@ void mrc_sender_open_responses(struct mrc_sender *sender)
 	bool needed;
 
 	spin_lock_bh(&sender->half.lock);
-	needed = lacks_responses(sender);
+	needed = lacks_response_inlet(sender);
 	spin_unlock_bh(&sender->half.lock);
 	if (!needed)
 		return;
-	rsp = prepare_responses(sender);
+	rsp = prepare_response_inlet(sender);
 
 	mrc_half_enter(&sender->half);
-	needed = lacks_responses(sender);
+	needed = lacks_response_inlet(sender);
 	if (needed && rsp) {
 		mrc_inlet_start(&sender->responses, rsp);
 		sender_pass(sender, true);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <rdma/ib_addr.h>
 
-#include "qp.h"
+#include "datagram.h"
 #include "ud.h"
 
 /* A work request that gives a Q_Key with this bit means that of its own QP. */
@@ -63,7 +63,7 @@ static enum ib_wc_status send_datagram(struct mrc_qp_common *qp, const struct mr
 		return IB_WC_LOC_PROT_ERR;
 	}
 	if (may_use(nic, &outgoing->ends)) {
-		mrc_datagrams_send(nic->engine->datagrams, outgoing);
+		mrc_datagrams_send(qp->datagrams, outgoing);
 	} else {
 		mrc_count_drop(&nic->counters, MRC_CNT_DROP_NO_ROUTE, &outgoing->pkt);
 		kfree(outgoing);

@@ -149,10 +149,11 @@ int mrc_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 {
 	struct mrc_ib_ring *ring = &to_mcq(ibcq)->ring;
 	struct mrc_ring_control *control = ring->view.control;
+	unsigned long flags;
 	u32 next, end;
 	int polled = 0;
 
-	guard(spinlock_irqsave)(&ring->lock);
+	spin_lock_irqsave(&ring->lock, flags);
 	/* Pairs with the NIC's release, which follows its writes to the entries. */
 	end = smp_load_acquire(&control->producer);
 	for (next = control->consumer; next != end && polled < count; next++) {
@@ -164,5 +165,6 @@ int mrc_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 	}
 	/* The entries must have been read before the NIC may overwrite them. */
 	smp_store_release(&control->consumer, next);
+	spin_unlock_irqrestore(&ring->lock, flags);
 	return polled;
 }

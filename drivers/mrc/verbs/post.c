@@ -18,7 +18,7 @@ static void *free_slot(const struct mrc_ring *ring, u32 index)
 }
 
 /* Hands the entries before @end to the NIC. @qp is NULL for an SRQ. */
-static void publish(const struct mrc_ring *ring, u32 end, struct mrc_qp *qp)
+static void publish_entries(const struct mrc_ring *ring, u32 end, struct mrc_qp *qp)
 {
 	/* Pairs with mrc_wq_posted(). */
 	smp_store_release(&ring->control->producer, end);
@@ -125,10 +125,11 @@ static int write_send(struct mrc_ib_qp *qp, u32 index, const struct ib_send_wr *
 int mrc_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad_wr)
 {
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
+	unsigned long flags;
 	int err = 0;
 	u32 index;
 
-	guard(spinlock_irqsave)(&qp->sq.lock);
+	spin_lock_irqsave(&qp->sq.lock, flags);
 	for (index = qp->sq.view.control->producer; wr; wr = wr->next, index++) {
 		err = write_send(qp, index, wr);
 		if (err) {
@@ -136,17 +137,19 @@ int mrc_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct 
 			break;
 		}
 	}
-	publish(&qp->sq.view, index, qp->qp);
+	publish_entries(&qp->sq.view, index, qp->qp);
+	spin_unlock_irqrestore(&qp->sq.lock, flags);
 	return err;
 }
 
 static int post_receives(struct mrc_ib_ring *ring, struct mrc_qp *qp, const struct ib_recv_wr *wr,
 			 const struct ib_recv_wr **bad_wr)
 {
+	unsigned long flags;
 	int err = 0;
 	u32 index;
 
-	guard(spinlock_irqsave)(&ring->lock);
+	spin_lock_irqsave(&ring->lock, flags);
 	for (index = ring->view.control->producer; wr; wr = wr->next, index++) {
 		struct mrc_recv_wqe *wqe = free_slot(&ring->view, index);
 
@@ -159,7 +162,8 @@ static int post_receives(struct mrc_ib_ring *ring, struct mrc_qp *qp, const stru
 		*wqe = (struct mrc_recv_wqe){ .wr_id = wr->wr_id, .count = wr->num_sge };
 		copy_sges((struct mrc_sge *)(wqe + 1), wr->sg_list, wr->num_sge);
 	}
-	publish(&ring->view, index, qp);
+	publish_entries(&ring->view, index, qp);
+	spin_unlock_irqrestore(&ring->lock, flags);
 	return err;
 }
 
