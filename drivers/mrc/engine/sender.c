@@ -247,6 +247,7 @@ void mrc_sender_take_response(struct mrc_sender *sender, const struct mrc_arriva
 		spin_unlock(&sender->half.lock);
 		return;
 	}
+	mrc_req_keep_alive(sender->requests.req, now, pkt);
 	while (mrc_inlet_task(responses, &task)) {
 		/* The first packet may stand in for an ACK, and the last completes a request. */
 		news |= mrc_opcode_has(mrc_inlet_cb(task.buffer)->opcode,

@@ -29,7 +29,7 @@ void mrc_tx_init(struct mrc_tx *tx, void *storage, const struct mrc_tx_config *c
 
 static __always_inline bool may_send(const struct mrc_tx *tx, u32 seq)
 {
-	if (unlikely(tx->has_withdrawn) && !mrc_seq_before(seq, tx->withdrawn_first))
+	if (mrc_tx_withholds(tx, seq))
 		return false;
 	/* The oldest packet goes even if it was refused, as nothing else can make room. */
 	if (seq == tx->flight.first)

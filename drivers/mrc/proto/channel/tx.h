@@ -121,7 +121,7 @@ struct mrc_timers {
  * @mpr: the peer's window now
  * @has_awaited: it lapses when that packet is ACKed
  * @has_refused: it lapses when the cumulative ack moves
- * @has_withdrawn: it lapses when all before those packets are ACKed
+ * @has_withdrawn: until mrc_tx_check_withdrawn() decides
  */
 struct mrc_tx {
 	struct mrc_tx_config config;
@@ -240,11 +240,20 @@ void mrc_tx_keep_alive(struct mrc_tx *tx, u64 now);
 /* After MRC_TX_STALL: sends nothing for @duration, and then the stalled segment again. */
 void mrc_tx_pause(struct mrc_tx *tx, u64 now, u64 duration);
 
-/*
- * Sends nothing from @first on any more. Once all before it has been ACKed, the
- * channel fails with MRC_STATUS_LOCAL_ERROR, unless @last has been ACKed too.
- */
+/* Sends nothing from @first on any more. */
 void mrc_tx_withdraw(struct mrc_tx *tx, u32 first, u32 last);
+
+/* Whether packets have been withdrawn, and @seq is none of those before them. */
+static inline bool mrc_tx_withholds(const struct mrc_tx *tx, u32 seq)
+{
+	return unlikely(tx->has_withdrawn) && !mrc_seq_before(seq, tx->withdrawn_first);
+}
+
+/*
+ * If all before the withdrawn packets has been ACKed, the channel fails with
+ * MRC_STATUS_LOCAL_ERROR, or goes on if the last of them has been ACKed too.
+ */
+void mrc_tx_check_withdrawn(struct mrc_tx *tx);
 
 static inline void mrc_tx_abort(struct mrc_tx *tx, enum mrc_status status)
 {

@@ -18,9 +18,9 @@ static enum mrc_tx_news drop_reply(const struct mrc_tx *tx, const struct mrc_pac
 	return MRC_TX_NOTHING;
 }
 
-static void check_withdrawn(struct mrc_tx *tx)
+void mrc_tx_check_withdrawn(struct mrc_tx *tx)
 {
-	if (likely(!tx->has_withdrawn) || mrc_seq_before(tx->acked, tx->withdrawn_first))
+	if (mrc_seq_before(tx->acked, tx->withdrawn_first))
 		return;
 	tx->has_withdrawn = false;
 	/* If it was a needless resend that could not be read, all may have arrived. */
@@ -34,7 +34,6 @@ void mrc_tx_withdraw(struct mrc_tx *tx, u32 first, u32 last)
 	tx->withdrawn_first = first;
 	tx->withdrawn_last = last;
 	tx->has_withdrawn = true;
-	check_withdrawn(tx);
 }
 
 void mrc_tx_take_ack(struct mrc_tx *tx, u64 now, u32 seq)
@@ -51,7 +50,6 @@ void mrc_tx_take_ack(struct mrc_tx *tx, u64 now, u32 seq)
 	}
 	tx->unnamed_bytes -= min(tx->unnamed_bytes, tx->flight.delivered_bytes - counted);
 	mrc_tx_note_reply(tx, now, true);
-	check_withdrawn(tx);
 }
 
 static enum mrc_tx_news take_aeth(struct mrc_tx *tx, u64 now, const struct mrc_packet *pkt)
@@ -275,11 +273,12 @@ static void take_refusal(struct mrc_tx *tx, u32 seq)
 
 /*
  * NO_RESOURCE usually means that the packet was dropped in a passing shortage. A
- * peer that has stalled says it too, but keeps the packet.
+ * peer that has stalled says it too, but keeps the packet. Only a SACK shows that it has
+ * stopped there: an ACK that a response stood in for says nothing of later packets.
  */
 static bool is_stall(const struct mrc_tx *tx, u32 seq, u8 reason)
 {
-	return reason == MRC_NACK_NO_RESOURCE && seq == tx->flight.first &&
+	return reason == MRC_NACK_NO_RESOURCE && seq == tx->flight.first && seq == tx->sacked &&
 	       mrc_flight_is_stalled(&tx->flight) && mrc_flight_slot(&tx->flight, seq)->may_stall;
 }
 

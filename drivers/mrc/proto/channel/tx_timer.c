@@ -51,8 +51,11 @@ static u64 retry_wait(const struct mrc_tx *tx)
 	const struct mrc_timers *timers = &tx->timers;
 	u64 wait = qp_timeout(tx, timers->retries - min(timers->retries, tx->config.retry_linear));
 
-	/* A peer that answers gets the time for a probe and a resend in each step. */
-	if (mrc_health_has_plane(tx->health) && timers->heard)
+	/*
+	 * A peer that answers gets the time for a probe and a resend in each step. So does one
+	 * that has acknowledged everything, and only owes responses: it may be resending those.
+	 */
+	if (mrc_health_has_plane(tx->health) && (timers->heard || !tx->has_awaited))
 		return max(wait, 2 * mrc_rtt_pto(&tx->rtt));
 	return wait;
 }

@@ -39,6 +39,12 @@ void mrc_req_expire(struct mrc_req *req, u64 now)
 	mrc_tx_expire(&req->tx, now);
 }
 
+void mrc_req_keep_alive(struct mrc_req *req, u64 now, const struct mrc_packet *pkt)
+{
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) && !mrc_packet_is_trimmed(pkt))
+		mrc_tx_keep_alive(&req->tx, now);
+}
+
 void mrc_req_await_neighbour(struct mrc_req *req)
 {
 	mrc_tx_await_neighbour(&req->tx);

@@ -86,6 +86,12 @@ bool mrc_req_blocked(const struct mrc_req *req);
 void mrc_req_receive(struct mrc_req *req, u64 now, const struct mrc_packet *pkt);
 
 /*
+ * For each packet that arrives on the channel of responses. Data restarts the retries even
+ * if it has to wait behind a hole, just as the SACK of a request does. Probes do not.
+ */
+void mrc_req_keep_alive(struct mrc_req *req, u64 now, const struct mrc_packet *pkt);
+
+/*
  * Takes the headers of a response's packet, in its turn on the channel of responses. If
  * it fits the request whose turn it is, gives that one's number. The caller then places
  * it, and calls mrc_req_answered() if it was the last. If not, the requester stops.

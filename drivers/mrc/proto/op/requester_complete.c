@@ -13,8 +13,19 @@ static void idle_if_done(struct mrc_req *req)
 		mrc_tx_idle(&req->tx);
 }
 
+/* Earlier READs and atomics are let finish, or the error would fall on them. */
+static void fail_if_source_lost(struct mrc_req *req)
+{
+	u32 unfinished = req->rd_atomic_inflight ? mrc_req_message(req, req->unanswered)->first :
+						   req->tx.flight.next;
+
+	if (mrc_tx_withholds(&req->tx, unfinished))
+		mrc_tx_check_withdrawn(&req->tx);
+}
+
 static void ack_messages(struct mrc_req *req, u64 now)
 {
+	fail_if_source_lost(req);
 	for (; req->acked != req->started; req->acked++) {
 		const struct mrc_posted *message = mrc_req_message(req, req->acked);
 
@@ -115,7 +126,6 @@ bool mrc_req_take_response(struct mrc_req *req, u64 now, u8 opcode, u32 message_
 		mrc_tx_take_ack(&req->tx, now, request->last);
 		ack_messages(req, now);
 	}
-	mrc_tx_keep_alive(&req->tx, now);
 
 	status = check_response(request, opcode, message_length);
 	if (status != MRC_STATUS_OK)
@@ -126,13 +136,13 @@ bool mrc_req_take_response(struct mrc_req *req, u64 now, u8 opcode, u32 message_
 
 void mrc_req_answered(struct mrc_req *req)
 {
-	if (!--req->rd_atomic_inflight) {
-		idle_if_done(req);
-		return;
+	if (--req->rd_atomic_inflight) {
+		do
+			req->unanswered++;
+		while (!mrc_needs_response(mrc_req_message(req, req->unanswered)->op));
 	}
-	do
-		req->unanswered++;
-	while (!mrc_needs_response(mrc_req_message(req, req->unanswered)->op));
+	idle_if_done(req);
+	fail_if_source_lost(req);
 }
 
 static bool oldest_has_succeeded(const struct mrc_req *req)
@@ -159,4 +169,5 @@ void mrc_req_source_lost(struct mrc_req *req, u32 message)
 {
 	mrc_tx_withdraw(&req->tx, mrc_req_message(req, message)->first,
 			mrc_req_message(req, message)->last);
+	fail_if_source_lost(req);
 }

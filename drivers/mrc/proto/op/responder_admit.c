@@ -143,8 +143,8 @@ bool mrc_rsp_receive(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *
 	early = seq != rsp->rx.expected;
 
 	if (!is_well_formed(pkt, &rsp->rx.config.conn)) {
-		/* An RC QP must first execute all that precedes it, so it has to come again. */
-		if (early && rsp->rx.config.conn.ordered)
+		/* An RC QP must first execute and answer all before it, so it has to come again. */
+		if ((early || rsp->responses_out) && rsp->rx.config.conn.ordered)
 			mrc_rx_defer(&rsp->rx, MRC_EVENT_DROP_REFUSED);
 		else
 			mrc_rx_fail(&rsp->rx, seq, MRC_STATUS_INVALID_REQUEST, false);
