@@ -18,7 +18,7 @@ if(NOT MRC_PLAIN_BUILD)
 	return()
 endif()
 
-target_sources(fuzz-requester PRIVATE ../sim/model/ledger.cpp)
+target_sources(fuzz-requester PRIVATE ../sim/model/engine.cpp ../sim/model/ledger.cpp)
 foreach(name expand requester responder wire)
 	# Only the code under test guides the search.
 	target_compile_options(fuzz-${name} PRIVATE -O1 -fno-sanitize=fuzzer-no-link,undefined)

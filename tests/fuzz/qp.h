@@ -26,6 +26,8 @@ inline QpConfig choose_config(Input &input)
 		 .retry_exp = static_cast<u8>(input.between(0, MRC_RETRY_FOREVER)),
 		 .rnr_retry = static_cast<u8>(input.between(0, MRC_RNR_FOREVER)),
 		 .rnr_timer = static_cast<u8>(input.between(0, MRC_RNR_TIMER_MASK)),
+		 .max_rd_atomic = input.one_of<u8>({ 16, 0, 1, 2, MRC_MAX_RD_ATOMIC }),
+		 .max_dest_rd_atomic = input.one_of<u8>({ 16, 1, MRC_MAX_RD_ATOMIC }),
 		 .ordered = !!(flags & 1),
 		 .flow_label = !!(flags & 2),
 		 .dynamic_mpr = !!(flags & 4),
@@ -78,7 +80,8 @@ inline bool decode(const Frame &frame, mrc_packet &packet)
 {
 	packet.path = frame.path;
 	return mrc_wire_decode(&packet, frame.headers.data(), frame.length) == MRC_WIRE_OK &&
-	       mrc_opcode_is_mrc(packet.opcode) && packet.opcode != MRC_OP_ENDPOINT_REQUEST &&
+	       mrc_opcode_is_mrc(packet.opcode) && !mrc_packet_is_datagram(&packet) &&
+	       packet.opcode != MRC_OP_ENDPOINT_REQUEST &&
 	       packet.opcode != MRC_OP_ENDPOINT_RESPONSE;
 }
 

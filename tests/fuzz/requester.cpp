@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// A requester faces a real responder, over a network that the input controls.
+// A QP sends every operation to a real peer, over a network that the input controls. The peer may
+// post too.
 //
 // With an honest peer, all the simulator's rules hold, and once the network is left alone every
-// message completes. A forger also rewrites replies and makes them up; success then means only
-// that the whole message was sent.
-#include <utility>
-
-#include "model/ledger.h"
+// message completes. A forger also rewrites replies and responses, and makes them up; success then
+// means only that the whole message was sent, and answered if it needs a response.
+#include "model/manual_qp.h"
 #include "qp.h"
 
 namespace fuzz {
@@ -44,8 +43,12 @@ public:
 		: input_(input), config_(choose_config(input)), forger_(input.flag()),
 		  algorithm_(input.one_of({ MRC_CC_ADAPTIVE, MRC_CC_NSCC, MRC_CC_NONE })),
 		  sender_(config_, 1, 2, now_), receiver_(config_, 2, 1, now_),
-		  ledger_(config_, config_.ordered), planes_(config_.planes)
+		  planes_(config_.planes)
 	{
+		sender_.peer = &receiver_;
+		receiver_.peer = &sender_;
+		sender_.ledger.forged = receiver_.ledger.forged = forger_;
+		sender_.on_send = [this](const Frame &frame) { check_path(frame); };
 		change_cc();
 	}
 
@@ -80,54 +83,85 @@ private:
 			change_conditions();
 			break;
 		case 7:
-			disturb(requests_);
+			disturb(sender_.outbox);
 			break;
 		case 8:
-			disturb(replies_);
+			disturb(receiver_.outbox);
 			break;
 		case 9:
-			trouble_request();
+			trouble_data(input_.flag() ? receiver_ : sender_);
 			break;
 		case 10:
 			forge();
 			break;
 		case 11:
 		case 12:
-			carry_requests(1 + input_.magnitude(8));
+			carry(sender_, 1 + input_.magnitude(8));
 			break;
 		case 13:
-			carry_replies(1 + input_.magnitude(8));
+			carry(receiver_, 1 + input_.magnitude(8));
 			break;
 		default:
 			round_trip(input_.magnitude(24));
 		}
 	}
 
+	ManualQp &peer_of(const ManualQp &qp)
+	{
+		return &qp == &sender_ ? receiver_ : sender_;
+	}
+
+	Fault choose_fault()
+	{
+		const auto fault =
+			static_cast<Fault>(input_.between(0, static_cast<u32>(Fault::sink_lost)));
+
+		return fault == Fault::no_receive && config_.rnr_retry == MRC_RNR_FOREVER ?
+			       Fault::none :
+			       fault;
+	}
+
 	void post()
 	{
 		const u32 length = input_.magnitude(8) * config_.pmtu + input_.byte();
 		const u8 flags = input_.byte();
+		const Request request = Request{ input_.one_of({ MRC_WRITE, MRC_SEND, MRC_READ,
+								 MRC_CMP_SWAP, MRC_FETCH_ADD }),
+						 length,
+						 !!(flags & 1),
+						 !!(flags & 2),
+						 (flags & 0xc) == 0xc,
+						 flags >= 0xe0 ? choose_fault() : Fault::none }
+						.normalized(config_.ordered);
+		ManualQp &qp = (flags & 0x30) == 0x10 ? receiver_ : sender_;
 
 		for (u64 left = 1 + input_.magnitude(8);
-		     left && packets_ < most_packets &&
-		     ledger_.outstanding() < config_.max_messages;
-		     left--) {
-			mrc_message message = ledger_.post(length, flags & 1, flags & 2);
-
-			message.fenced = (flags & 0xc) == 0xc;
-			mrc_req_post(sender_.req, &message);
-			packets_ += 1 + length / config_.pmtu;
+		     left && packets_ < most_packets && qp.has_room(); left--) {
+			qp.submit(request);
+			packets_ += 1 + request.length / config_.pmtu;
 		}
 	}
 
 	void expire()
 	{
-		if (mrc_req_deadline(sender_.req) == MRC_NEVER)
+		const Time deadline = std::min(sender_.deadline(), receiver_.deadline());
+
+		if (deadline == MRC_NEVER)
 			return;
-		now_ = std::max(now_, std::min(mrc_req_deadline(sender_.req), now_ + 100 * second));
-		mrc_req_expire(sender_.req, now_);
-		drive();
-		require(mrc_req_deadline(sender_.req) > now_, "an expiry moves the deadline on");
+		now_ = std::max(now_, std::min(deadline, now_ + 100 * second));
+		for (ManualQp *qp : { &sender_, &receiver_ }) {
+			qp->expire();
+			drive();
+			require(qp->deadline() > now_, "an expiry moves the deadline on");
+		}
+	}
+
+	// Unlike the engine, this also tries planes that the QP did not start with.
+	void use_planes()
+	{
+		mrc_req_set_planes(sender_.req, now_, planes_);
+		if (sender_.responses)
+			mrc_req_set_planes(sender_.responses->req, now_, planes_);
 	}
 
 	void change_paths()
@@ -136,9 +170,9 @@ private:
 
 		if (what == 0) {
 			planes_ = input_.any<u16>() << 1;
-			mrc_req_set_planes(sender_.req, now_, planes_);
+			use_planes();
 		} else if (what == 1) {
-			mrc_req_set_peer_planes(sender_.req, now_, input_.any<u16>() << 1);
+			sender_.use_peer_planes(input_.any<u16>() << 1);
 		} else {
 			auto evs = std::make_unique<EvSet>(input_, config_.ev_count ?: 256);
 
@@ -158,15 +192,20 @@ private:
 	{
 		const u8 choice = input_.byte();
 
-		may_hold_ = !(choice & 1);
-		has_receives_ = !(choice & 2);
+		for (ManualQp *qp : { &sender_, &receiver_ }) {
+			qp->hold_budget = choice & 1 ? 0 : Engine::unlimited;
+			qp->receives = choice & 2 ? 0 : Engine::unlimited;
+			qp->slow_to_open = choice & 32;
+			if (!qp->slow_to_open && qp->awaits_responses())
+				qp->open_responses();
+		}
 		mrc_rsp_set_pressure(receiver_.rsp, choice & 4 ? input_.byte() : 0);
 		batched_ = choice & 16;
 		if (choice & 8)
 			change_cc();
-		lose_source_ = choice == 0xfe;
+		sender_.lose_next_source = choice == 0xfe;
 		if (choice == 0xff)
-			mrc_req_abort(sender_.req, MRC_STATUS_FLUSHED);
+			sender_.stop();
 	}
 
 	// Loses, repeats, delays or marks some packets.
@@ -185,37 +224,40 @@ private:
 		}
 	}
 
-	void trouble_request()
+	void trouble_data(ManualQp &from)
 	{
-		if (requests_.empty())
+		if (from.outbox.empty() ||
+		    !mrc_opcode_has(from.outbox.front().opcode(), MRC_PKT_SACKED))
 			return;
 		if (input_.flag()) {
-			requests_.front().length = MRC_BTH_LEN + 8;
-			requests_.front().path.traffic_class =
+			from.outbox.front().length = MRC_BTH_LEN + 8;
+			from.outbox.front().path.traffic_class =
 				input_.one_of<u8>({ MRC_CLASS_TRIMMED, MRC_CLASS_TRIMMED_LASTHOP });
 			return;
 		}
 
-		const mrc_packet request = requests_.front().decode();
+		const mrc_packet packet = from.outbox.front().decode();
 
-		requests_.pop_front();
-		mrc_rsp_refuse(receiver_.rsp, now_, &request,
-			       input_.one_of({ MRC_NACK_NO_BITMAP, MRC_NACK_NO_PKT_BUFFER,
-					       MRC_NACK_NO_RESOURCE, MRC_NACK_PSN_OOR_WINDOW,
-					       MRC_NACK_UNEXP_EVENT }));
-		serve();
+		from.outbox.pop_front();
+		peer_of(from).refuse(packet,
+				     input_.one_of({ MRC_NACK_NO_BITMAP, MRC_NACK_NO_PKT_BUFFER,
+						     MRC_NACK_NO_RESOURCE, MRC_NACK_PSN_OOR_WINDOW,
+						     MRC_NACK_UNEXP_EVENT }));
 	}
 
 	// A reply that names a recent PSN, with any other content.
 	Frame invent_reply()
 	{
-		const u32 psn = mrc_req_next_psn(sender_.req) - input_.magnitude(13);
+		const bool response = sender_.responses && input_.flag();
+		const u32 psn = mrc_req_next_psn(response ? sender_.responses->req : sender_.req) -
+				input_.magnitude(13);
 		mrc_packet reply{};
 
 		mrc_packet_start(&reply,
 				 input_.one_of<u8>({ MRC_OP_SACK, MRC_OP_ACK, MRC_OP_NACK }), 1,
 				 psn);
 		reply.path.plane = 1;
+		reply.response = response;
 		if (reply.opcode == MRC_OP_ACK) {
 			reply.ack = { input_.byte(), input_.byte() };
 		} else if (reply.opcode == MRC_OP_NACK) {
@@ -230,145 +272,120 @@ private:
 		return Frame(reply);
 	}
 
+	// Any response, at or near the PSN whose turn it is.
+	Frame invent_response()
+	{
+		const u32 length = input_.one_of<u32>({ 0, 1, MRC_ATOMIC_LEN, config_.pmtu });
+		mrc_packet packet{};
+
+		mrc_packet_start(
+			&packet,
+			input_.one_of<u8>({ MRC_OP_READ_RESPONSE_ONLY, MRC_OP_ATOMIC_RESPONSE,
+					    MRC_OP_ERROR_RESPONSE }),
+			1, mrc_rsp_expected_psn(sender_.responses->rsp) + input_.magnitude(3));
+		packet.path.plane = 1;
+		packet.response = true;
+		packet.data.message_length = packet.data.payload_length = length;
+		mrc_wire_set_length(&packet);
+		return Frame(packet);
+	}
+
 	void forge()
 	{
 		if (!forger_)
 			return;
-		if (replies_.empty() || input_.flag())
-			replies_.push_front(invent_reply());
-		damage(input_, replies_.front());
-		carry_replies(1);
+
+		const u8 choice = input_.byte();
+		Frame frame = choice & 1 && !receiver_.outbox.empty() ? receiver_.outbox.front() :
+			      choice & 2 && sender_.responses	      ? invent_response() :
+									invent_reply();
+		mrc_packet packet;
+
+		if (!(choice & 4))
+			damage(input_, frame);
+		// Forged requests are for the responder's fuzzer.
+		if (decode(frame, packet) && (mrc_opcode_has(packet.opcode, MRC_PKT_REPLY) ||
+					      (packet.response && sender_.responses)))
+			sender_.receive(frame, packet);
 	}
 
-	void carry_requests(size_t count)
+	void carry(ManualQp &from, size_t count)
 	{
-		for (; count && !requests_.empty(); count--, requests_.pop_front()) {
-			const mrc_packet request = requests_.front().decode();
-			auto buffer = std::make_unique<Frame>(requests_.front());
+		ManualQp &to = peer_of(from);
 
-			if (mrc_rsp_receive(receiver_.rsp, now_, &request, buffer.get(), may_hold_))
-				static_cast<void>(buffer.release());
-			run_tasks();
-			if (!batched_ || mrc_rsp_must_reply(receiver_.rsp))
-				serve();
+		for (; count && !from.outbox.empty(); count--) {
+			const Frame frame = from.outbox.front();
+
+			from.outbox.pop_front();
+			to.receive(frame, frame.decode());
+			if (!batched_ || to.must_reply())
+				drive();
 		}
-		serve();
-	}
-
-	void carry_replies(size_t count)
-	{
-		for (; count && !replies_.empty(); count--, replies_.pop_front()) {
-			mrc_packet reply;
-
-			if (!decode(replies_.front(), reply) ||
-			    !mrc_opcode_has(reply.opcode, MRC_PKT_REPLY))
-				continue;
-			ledger_.replied(reply);
-			sender_.take_reply(now_, reply);
-			drive();
-		}
+		drive();
 	}
 
 	void round_trip(Time duration)
 	{
-		carry_requests(requests_.size());
+		carry(sender_, sender_.outbox.size());
 		now_ += duration;
-		carry_replies(replies_.size());
+		carry(receiver_, receiver_.outbox.size());
 	}
 
-	void perform(const mrc_task &task)
+	// The planes and the EVs that the input chooses are those of the sender's requests.
+	void check_path(const Frame &frame)
 	{
-		const std::unique_ptr<Frame> frame(static_cast<Frame *>(task.buffer));
+		const mrc_packet packet = frame.decode();
 
-		if (task.kind == MRC_TASK_DISCARD)
+		require(++unprompted_ < 4 * most_packets, "a requester that hears nothing stops");
+		if (mrc_opcode_has(packet.opcode, MRC_PKT_REPLY))
 			return;
-		if (!frame && !has_receives_) {
-			mrc_rsp_done(receiver_.rsp, MRC_TASK_NO_RECEIVE);
+		last_entropy_ = packet.path.entropy;
+		if (packet.response)
 			return;
-		}
-		if (!forger_ && frame)
-			ledger_.placed(frame->decode(), frame->source);
-		else if (!forger_ && task.kind == MRC_TASK_DELIVER)
-			ledger_.delivered(task);
-		mrc_rsp_done(receiver_.rsp, MRC_TASK_DONE);
+		require(planes_ & plane_bit(packet.path.plane),
+			"packets leave by planes that are up");
+		require(!evs_ || evs_->allows(packet.path), "packets take allowed EVs");
 	}
 
-	void run_tasks()
-	{
-		mrc_task task;
-
-		while (mrc_rsp_task(receiver_.rsp, &task))
-			perform(task);
-	}
-
-	void serve()
-	{
-		mrc_packet reply;
-
-		run_tasks();
-		while (mrc_rsp_reply(receiver_.rsp, now_, &reply))
-			replies_.emplace_back(reply);
-	}
-
-	void record_write(const mrc_packet &write, const Source &source, bool blocked)
-	{
-		ledger_.sent(write, source);
-		if (std::exchange(lose_source_, false))
-			mrc_req_source_lost(sender_.req, source.message);
-		if (write.retransmit)
-			return;
-
-		const mrc_req_info info = sender_.info();
-
-		require(info.inflight <= info.cwnd, "the congestion window is respected");
-		require(!blocked, "a blocked requester sends nothing new");
-		if (!forger_)
-			return;
-		ledger_.placed(write, source);
-		if (mrc_opcode_has(write.opcode, MRC_PKT_IMMDT))
-			ledger_.delivered({ MRC_TASK_DELIVER, MRC_WRITE, nullptr, write.data.imm,
-					    write.data.message_length, write.solicited });
-	}
-
-	void transmit()
-	{
-		mrc_segment segment{};
-		const mrc_packet &packet = segment.pkt;
-
-		for (unsigned count = 0;; count++) {
-			const bool blocked = ledger_.outstanding() < config_.max_messages &&
-					     mrc_req_blocked(sender_.req);
-
-			if (!sender_.burst(now_, { &segment, 1 }))
-				return;
-			require(count < 2 * most_packets, "a requester that hears nothing stops");
-			require(planes_ & plane_bit(packet.path.plane),
-				"packets leave by planes that are up");
-			require(!evs_ || evs_->allows(packet.path), "packets take allowed EVs");
-			if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
-				record_write(packet, { segment.cookie, segment.pkt.data.offset },
-					     blocked);
-			last_entropy_ = packet.path.entropy;
-			requests_.emplace_back(segment);
-		}
-	}
-
-	// What the driver does after each call.
 	void drive()
 	{
-		mrc_status status;
-
-		while (mrc_req_complete(sender_.req, &status))
-			ledger_.completed(status);
-		transmit();
+		unprompted_ = 0;
+		receiver_.drive();
+		sender_.drive();
 
 		const mrc_req_info info = sender_.info();
 
 		require(info.cwnd > config_.pmtu && info.mpr && info.mpr <= config_.mpr,
 			"the windows stay in their ranges");
-		require(ledger_.outstanding() ? mrc_req_deadline(sender_.req) != MRC_NEVER :
-						ledger_.failures || !info.inflight,
+		require(sender_.ledger.outstanding() ? sender_.deadline() != MRC_NEVER :
+						       sender_.ledger.failures || !info.inflight,
 			"a requester has a deadline, or nothing in flight");
+	}
+
+	bool finished() const
+	{
+		return !sender_.ledger.outstanding() && !receiver_.ledger.outstanding();
+	}
+
+	// Only a NAK is sure to reach the peer. Of any other end, its program would have to tell it.
+	void hang_up_after(ManualQp &qp)
+	{
+		const mrc_status status = mrc_rsp_status(qp.rsp);
+
+		if (qp.stopped() && status != MRC_STATUS_REMOTE_ACCESS &&
+		    status != MRC_STATUS_INVALID_REQUEST)
+			peer_of(qp).stop();
+	}
+
+	void check_blame(const Ledger &ledger) const
+	{
+		const mrc_status error = ledger.first_error;
+
+		require(error != MRC_STATUS_BAD_RESPONSE, "an honest peer's responses are good");
+		require(ledger.blamed_rightly || (error != MRC_STATUS_LOCAL_ERROR &&
+						  error != MRC_STATUS_REMOTE_ACCESS &&
+						  error != MRC_STATUS_INVALID_REQUEST),
+			"an error falls on the request that caused it");
 	}
 
 	void finish()
@@ -380,19 +397,28 @@ private:
 			mrc_req_set_evs(sender_.req, &one_ev);
 		evs_.reset();
 		planes_ |= plane_bit(1);
-		mrc_req_set_planes(sender_.req, now_, planes_);
-		mrc_req_set_peer_planes(sender_.req, now_, planes_);
-		may_hold_ = has_receives_ = true;
+		use_planes();
+		sender_.use_peer_planes(planes_);
+		for (ManualQp *qp : { &sender_, &receiver_ }) {
+			qp->hold_budget = qp->receives = Engine::unlimited;
+			if (qp->config.ordered)
+				qp->open_responses();
+		}
 		drive();
-		for (unsigned left = forger_ ? forged_rounds : honest_rounds;
-		     left && ledger_.outstanding(); left--) {
-			if (requests_.empty() && replies_.empty())
+		for (unsigned left = forger_ ? forged_rounds : honest_rounds; left && !finished();
+		     left--) {
+			if (sender_.outbox.empty() && receiver_.outbox.empty())
 				expire();
+			hang_up_after(sender_);
+			hang_up_after(receiver_);
 			round_trip(10 * us);
 		}
-		require(forger_ || !ledger_.outstanding(), "there is progress while a path exists");
-		mrc_rsp_abort(receiver_.rsp);
-		serve();
+		require(forger_ || finished(), "there is progress while a path exists");
+		for (ManualQp *qp : { &sender_, &receiver_ }) {
+			if (!forger_)
+				check_blame(qp->ledger);
+			qp->stop();
+		}
 	}
 
 	Input &input_;
@@ -400,12 +426,10 @@ private:
 	const QpConfig config_;
 	const bool forger_;
 	const mrc_cc_algorithm algorithm_;
-	Halves sender_, receiver_;
-	Ledger ledger_;
+	ManualQp sender_, receiver_;
 	std::unique_ptr<EvSet> evs_;
-	u32 planes_, packets_ = 0, last_entropy_ = 0;
-	bool may_hold_ = true, has_receives_ = true, lose_source_ = false, batched_ = false;
-	std::deque<Frame> requests_, replies_;
+	u32 planes_, packets_ = 0, last_entropy_ = 0, unprompted_ = 0;
+	bool batched_ = false;
 };
 
 } // namespace

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// A responder takes any series of requests, and is held to a record of what it has accepted.
+// A responder takes any series of packets on either channel, and is held to a record of what it
+// has accepted.
 #include <deque>
+#include <optional>
 
 #include "qp.h"
 
@@ -9,10 +11,42 @@ namespace {
 
 constexpr unsigned most_packets = 5000;
 
+constexpr std::initializer_list<u8> data_opcodes = {
+	MRC_OP_WRITE_FIRST,
+	MRC_OP_WRITE_MIDDLE,
+	MRC_OP_WRITE_LAST,
+	MRC_OP_WRITE_LAST_IMM,
+	MRC_OP_WRITE_ONLY,
+	MRC_OP_WRITE_ONLY_IMM,
+	MRC_OP_SEND_FIRST,
+	MRC_OP_SEND_MIDDLE,
+	MRC_OP_SEND_LAST,
+	MRC_OP_SEND_LAST_IMM,
+	MRC_OP_SEND_ONLY,
+	MRC_OP_SEND_ONLY_IMM,
+	MRC_OP_READ_REQUEST,
+	MRC_OP_CMP_SWAP,
+	MRC_OP_FETCH_ADD,
+	MRC_OP_READ_RESPONSE_FIRST,
+	MRC_OP_READ_RESPONSE_MIDDLE,
+	MRC_OP_READ_RESPONSE_LAST,
+	MRC_OP_READ_RESPONSE_ONLY,
+	MRC_OP_ATOMIC_RESPONSE,
+	MRC_OP_ERROR_RESPONSE,
+};
+
+QpConfig choose_channel(Input &input)
+{
+	QpConfig config = choose_config(input);
+
+	config.responses = config.ordered && input.between(0, 2) == 2;
+	return config;
+}
+
 class Session {
 public:
 	explicit Session(Input &input)
-		: input_(input), config_(choose_config(input)), qp_(config_, 1, 2, now_),
+		: input_(input), config_(choose_channel(input)), qp_(config_, 1, 2, now_),
 		  records_(size_t{ config_.mpr } * MRC_MPR_UNIT)
 	{
 	}
@@ -23,6 +57,9 @@ public:
 			step();
 			serve();
 		}
+		for (unsigned i = 0; i < MRC_PARTING_ACKS; i++)
+			if (mrc_packet ack; mrc_rsp_parting_ack(qp_.rsp, now_, &ack))
+				check_reply(Frame(ack).decode());
 		mrc_rsp_abort(qp_.rsp);
 		serve();
 		for (const Record &record : records_)
@@ -32,7 +69,8 @@ public:
 private:
 	// Its address is the packet's buffer.
 	struct Record {
-		bool accepted, held, placed, awaits_receive, reserved, ends_message, solicited;
+		bool accepted, held, placed, awaits_receive, awaits_delivery, solicited;
+		u8 opcode;
 		u32 imm, length;
 	};
 
@@ -61,6 +99,14 @@ private:
 		case 6:
 			send_odd_one();
 			break;
+		case 7:
+			change_room();
+			break;
+		case 8:
+		case 9:
+		case 10:
+			send_message();
+			break;
 		default:
 			send_run();
 		}
@@ -74,13 +120,25 @@ private:
 		evs_ = std::move(evs);
 	}
 
+	void change_room()
+	{
+		if (!room_) {
+			room_ = input_.between(1, 4);
+			mrc_rsp_set_response_room(qp_.rsp, room_);
+		}
+		for (u32 left = input_.between(0, responses_); left; left--, responses_--)
+			mrc_rsp_response_done(qp_.rsp);
+	}
+
 	void change_results()
 	{
 		const u8 choice = input_.byte();
 
 		may_hold_ = !(choice & 1);
 		deliver_result_ = choice & 2 ? MRC_TASK_NO_RECEIVE : MRC_TASK_DONE;
-		if (choice == 0xfc)
+		if (choice == 0xfb)
+			place_result_ = MRC_TASK_UNSUPPORTED;
+		else if (choice == 0xfc)
 			place_result_ = MRC_TASK_ACCESS_DENIED;
 		else if (choice == 0xfd)
 			place_result_ = MRC_TASK_UNEXPECTED;
@@ -98,14 +156,52 @@ private:
 		return (psn - expected_psn()) & MRC_PSN_MASK;
 	}
 
-	// A well-formed WRITE or probe, in or near the window.
+	bool belongs_here(u8 opcode) const
+	{
+		const mrc_operation op = mrc_opcode_op(opcode);
+
+		return config_.ordered ? mrc_is_response(op) == config_.responses : op == MRC_WRITE;
+	}
+
+	// Others would end most sessions at once, so they are rare.
+	u8 choose_opcode()
+	{
+		size_t index = input_.byte();
+
+		if (index >= 0xe0 && index < 0xf8)
+			return MRC_OP_PROBE;
+		for (const bool any = index >= 0xf8;; index++)
+			if (const u8 opcode = data_opcodes.begin()[index % data_opcodes.size()];
+			    any || belongs_here(opcode))
+				return opcode;
+	}
+
+	// Makes `packet` number `part` of a message with `parts`, whose last has `tail` bytes.
+	void set_lengths(mrc_packet &packet, u32 part, u32 parts, u32 tail) const
+	{
+		const mrc_operation op = mrc_opcode_op(packet.opcode);
+		mrc_data &data = packet.data;
+
+		data.offset = part * config_.pmtu;
+		data.message_length =
+			mrc_is_atomic(op) ? MRC_ATOMIC_LEN : (parts - 1) * config_.pmtu + tail;
+		data.payload_length = part + 1 < parts ? config_.pmtu : tail;
+		if (op != MRC_WRITE && !mrc_opcode_has(packet.opcode, MRC_PKT_OETH))
+			data.payload_length = mrc_is_atomic(op) ? MRC_OPERANDS_LEN : 0;
+		mrc_wire_set_length(&packet);
+	}
+
+	// Well-formed data or a probe, in or near the window.
 	mrc_packet choose_request()
 	{
-		const u8 flags = input_.byte(), kind = input_.between(0, 6);
+		const u8 flags = input_.byte(), opcode = choose_opcode();
+		const bool first = mrc_opcode_has(opcode, MRC_PKT_FIRST),
+			   last = mrc_opcode_has(opcode, MRC_PKT_LAST);
+		const u32 part = first ? 0 : flags & 64 ? 1 : 2;
 		const u32 distance = input_.magnitude(13);
 		mrc_packet packet{};
 
-		mrc_packet_start(&packet, kind == 6 ? MRC_OP_PROBE : MRC_OP_WRITE_FIRST + kind, 1,
+		mrc_packet_start(&packet, opcode, 1,
 				 expected_psn() + (flags & 1 ? -distance : distance));
 		packet.path = { flags, 0, static_cast<u8>(input_.between(1, MRC_MAX_PLANES)),
 				MRC_CLASS_NO_TRIM, !!(flags & 2) };
@@ -113,13 +209,34 @@ private:
 		packet.retransmit = flags & 8;
 		packet.solicited = flags & 16;
 		packet.timestamp.present = flags & 32;
-		packet.data.payload_length =
-			packet.opcode < MRC_OP_WRITE_LAST ? config_.pmtu : 1 + flags;
-		packet.data.message_length =
-			packet.data.payload_length +
-			(packet.opcode < MRC_OP_WRITE_ONLY) * (flags & 64 ? 1 : 2) * config_.pmtu;
-		mrc_wire_set_length(&packet);
+		packet.response = config_.responses;
+		set_lengths(packet, part, part + (last ? 1 : 2), 1 + flags);
 		return packet;
+	}
+
+	// A whole message, forwards or backwards, after all that has been accepted or after a hole.
+	void send_message()
+	{
+		mrc_packet packet = choose_request();
+		const u8 opcode = packet.opcode, how = input_.byte();
+		const bool ends_several = mrc_opcode_has(opcode, MRC_PKT_LAST) &&
+					  !mrc_opcode_has(opcode, MRC_PKT_FIRST);
+		const u32 parts = ends_several ? 2 + how / 32 : 1;
+		// First, Middle, Last and Last with an immediate follow each other.
+		const u8 middle = opcode - mrc_opcode_has(opcode, MRC_PKT_IMMDT) - 1;
+		const u32 first = config_.first_psn + std::max(end_, passed_) + (how % 8 == 7);
+
+		for (u32 i = 0; i < parts; i++) {
+			const u32 part = how & 8 ? parts - 1 - i : i;
+
+			if (parts > 1) {
+				packet.opcode = part + 1 == parts ? opcode : middle - !part;
+				set_lengths(packet, part, parts, 1 + how);
+			}
+			packet.psn = first + part;
+			receive(Frame(packet));
+			serve();
+		}
 	}
 
 	void send_run()
@@ -172,6 +289,29 @@ private:
 		       packet.data.message_length <= MRC_ASCENDING_BYTES;
 	}
 
+	static bool takes_receive(u8 opcode)
+	{
+		return mrc_opcode_has(opcode, mrc_opcode_op(opcode) == MRC_SEND ? MRC_PKT_FIRST :
+										  MRC_PKT_IMMDT);
+	}
+
+	// The driver copies by these lengths, and checks only the message's against the buffer.
+	void check_accepted(const mrc_packet &packet) const
+	{
+		const mrc_data &data = packet.data;
+
+		require(belongs_here(packet.opcode), "a channel takes only its own operations");
+		if (mrc_is_atomic(mrc_opcode_op(packet.opcode)))
+			require(data.payload_length == MRC_OPERANDS_LEN,
+				"an atomic has its operands");
+		else
+			require(data.payload_length <= config_.pmtu &&
+					u64{ data.offset } + data.payload_length <=
+						data.message_length &&
+					data.message_length <= MRC_MAX_MESSAGE,
+				"a payload fits the PMTU and its message");
+	}
+
 	void receive(const Frame &frame)
 	{
 		mrc_packet packet;
@@ -190,23 +330,25 @@ private:
 
 		if (!mrc_rsp_receive(qp_.rsp, now_, &packet, wanted ? &records_[offset] : &stray,
 				     may_hold_)) {
-			require(!wanted || !in_turn || !healthy(), "a packet in its turn is taken");
+			require(!wanted || !in_turn || !healthy() || responses_,
+				"a packet in its turn is taken");
 			return;
 		}
-		require(wanted, "only a new, whole WRITE in the window is taken");
+		require(wanted, "only new, whole data in the window is taken");
 		require(in_turn || may_hold_, "the hold budget is respected");
-		require(packet.data.payload_length <= config_.pmtu &&
-				packet.data.payload_length <= packet.data.message_length,
-			"a payload fits the PMTU and its message");
+		check_accepted(packet);
 		records_[offset] = { .accepted = true,
 				     .held = true,
 				     .placed = false,
-				     .awaits_receive = mrc_opcode_has(packet.opcode, MRC_PKT_IMMDT),
-				     .reserved = false,
-				     .ends_message = packet.opcode >= MRC_OP_WRITE_LAST,
+				     .awaits_receive =
+					     config_.ordered && takes_receive(packet.opcode),
+				     .awaits_delivery = packet.opcode == MRC_OP_WRITE_LAST_IMM ||
+							packet.opcode == MRC_OP_WRITE_ONLY_IMM,
 				     .solicited = packet.solicited,
+				     .opcode = packet.opcode,
 				     .imm = packet.data.imm,
 				     .length = packet.data.message_length };
+		end_ = std::max(end_, passed_ + offset + 1);
 		waiting_++;
 		bytes_ += MRC_NOMINAL_HEADER + packet.path.udp_length;
 	}
@@ -226,43 +368,76 @@ private:
 		if (task.kind == MRC_TASK_DISCARD)
 			return;
 		require(!config_.ordered || &record == &records_[0], "an RC QP places in order");
-		require(!config_.ordered || record.reserved == record.awaits_receive,
+		require(!record.awaits_receive,
 			"an RC QP places nothing of a packet that lacks its receive");
-		denied_ |= place_result_ == MRC_TASK_ACCESS_DENIED;
+		check_sequence(record.opcode, task.op);
+		require(!mrc_needs_response(task.op) || responses_ < room_,
+			"a request is executed only when there is room for its response");
 		record.placed = place_result_ == MRC_TASK_DONE;
-		mrc_rsp_done(qp_.rsp, place_result_);
+		responses_ += record.placed && mrc_needs_response(task.op);
+		report(place_result_);
+	}
+
+	void check_sequence(u8 opcode, mrc_operation op)
+	{
+		require(op == mrc_opcode_op(opcode), "a task names its operation");
+		require(op == MRC_ERROR_RESPONSE ||
+				(op == MRC_WRITE || mrc_opcode_has(opcode, MRC_PKT_FIRST) ?
+					 !open_ :
+					 open_ == op),
+			"a SEND or a response is begun once, and not interrupted");
+		open_ = op == MRC_WRITE || mrc_opcode_has(opcode, MRC_PKT_LAST) ? std::nullopt :
+										  std::optional(op);
+	}
+
+	void report(mrc_task_result result)
+	{
+		denied_ |= result == MRC_TASK_ACCESS_DENIED || result == MRC_TASK_UNSUPPORTED;
+		mrc_rsp_done(qp_.rsp, result);
 	}
 
 	void reserve_receive()
 	{
 		Record &record = records_[0];
+		void **waiting = mrc_rsp_waiting_buffer(qp_.rsp);
 
-		require(healthy() && config_.ordered && record.awaits_receive && !record.reserved,
+		require(healthy() && record.awaits_receive && waiting && *waiting == &record,
 			"a receive is reserved once, for the packet whose turn it is");
-		record.reserved = deliver_result_ == MRC_TASK_DONE;
-		mrc_rsp_done(qp_.rsp, deliver_result_);
+		record.awaits_receive = deliver_result_ != MRC_TASK_DONE;
+		report(deliver_result_);
 	}
 
 	void take_immediate(const mrc_task &task)
 	{
 		Record &record = records_[0];
 
-		require(healthy() && record.placed && record.awaits_receive,
+		require(healthy() && record.placed && record.awaits_delivery,
 			"immediates complete once, in order, after all earlier data");
 		require(task.imm == record.imm && task.length == record.length &&
 				task.solicited == record.solicited,
 			"a receive completion describes its message");
-		record.awaits_receive = deliver_result_ != MRC_TASK_DONE;
-		mrc_rsp_done(qp_.rsp, deliver_result_);
+		record.awaits_delivery = deliver_result_ != MRC_TASK_DONE;
+		report(deliver_result_);
 	}
 
 	void pass_finished()
 	{
-		for (; records_[0].placed && !records_[0].awaits_receive; passed_++, waiting_--) {
-			messages_ += records_[0].ends_message;
+		for (; records_[0].placed && !records_[0].awaits_delivery; passed_++, waiting_--) {
+			messages_ += mrc_opcode_has(records_[0].opcode, MRC_PKT_LAST);
 			records_.pop_front();
 			records_.emplace_back();
 		}
+	}
+
+	// Why the packet whose turn it is may still be there when the tasks have run out.
+	void check_waiting() const
+	{
+		const Record &head = records_[0];
+
+		require(!healthy() || !head.accepted || head.awaits_receive ||
+				head.awaits_delivery || responses_ ||
+				mrc_rsp_lacks_response_room(qp_.rsp),
+			"a packet waits only for a receive or for responses");
 	}
 
 	bool has_arrived(u32 psn) const
@@ -299,6 +474,7 @@ private:
 		require(!planes || planes & plane_bit(reply.path.plane),
 			"replies leave by planes that are up");
 		require(!evs_ || evs_->allows(reply.path), "replies take allowed EVs");
+		require(reply.response == config_.responses, "a reply names its channel");
 		if (reply.opcode == MRC_OP_SACK)
 			check_sack(reply.sack);
 		if (reply.opcode != MRC_OP_ACK)
@@ -307,6 +483,8 @@ private:
 		require(reply.ack.syndrome == MRC_SYNDROME_ACK ? !offset_of(reply.psn + 1) :
 								 !healthy(),
 			"an ACK covers what is finished, and a NAK is final");
+		require(reply.ack.syndrome == MRC_SYNDROME_ACK || !responses_,
+			"a NAK waits until earlier responses have arrived");
 	}
 
 	void serve()
@@ -323,6 +501,7 @@ private:
 				take_buffer(task);
 			pass_finished();
 		}
+		check_waiting();
 		require(mrc_rsp_expected_psn(qp_.rsp) == expected_psn(),
 			"the cumulative ack passes all that is finished, and no more");
 		for (unsigned count = 1; mrc_rsp_reply(qp_.rsp, now_, &reply); count++) {
@@ -342,6 +521,9 @@ private:
 
 	std::deque<Record> records_; // the window
 	u32 packets_ = 0, passed_ = 0, waiting_ = 0, messages_ = 0, bytes_ = 0;
+	u32 end_ = 0; // like `passed_`, the packet after the highest that was accepted
+	u32 room_ = 0, responses_ = 0;
+	std::optional<mrc_operation> open_; // of the message that has begun and not ended
 };
 
 } // namespace

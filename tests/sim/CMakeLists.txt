@@ -18,7 +18,7 @@ mrc_add_proto(mrc_proto)
 mrc_add_proto(mrc_proto_sanitized -fsanitize=address,undefined -fno-sanitize-recover=all)
 
 add_library(mrc_sim OBJECT
-	model/fabric.cpp model/host.cpp model/ledger.cpp model/qp.cpp
+	model/engine.cpp model/fabric.cpp model/host.cpp model/ledger.cpp model/qp.cpp
 	experiments.cpp random_run.cpp scenario.cpp)
 target_link_libraries(mrc_sim PUBLIC mrc_proto_headers)
 

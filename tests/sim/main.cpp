@@ -220,6 +220,8 @@ public:
 		command.add_option("--first", next_, "seed");
 		command.add_option("--count", count_, "of seeds")->check(CLI::PositiveNumber);
 		command.add_option("--jobs", jobs_, "threads")->check(CLI::Range(1, 1024));
+		command.add_flag("--only-writes", only_writes_,
+				 "no other operation, and no failure");
 		command.add_option("--output", output_, "write JSON to this file");
 		command.callback([this] { run(); });
 	}
@@ -232,7 +234,7 @@ private:
 
 			lock.unlock();
 			try {
-				const RandomRun run = run_random(seed);
+				const RandomRun run = run_random(seed, only_writes_);
 
 				lock.lock();
 				packets_ += run.packets;
@@ -266,6 +268,7 @@ private:
 
 	u64 next_ = 1, count_ = 1, packets_ = 0;
 	unsigned jobs_ = 1;
+	bool only_writes_ = false;
 	std::string output_;
 	std::mutex mutex_;
 	std::vector<u64> failed_;

@@ -47,9 +47,10 @@ Topology random_topology(Random &random)
 
 class Run {
 public:
-	explicit Run(u64 seed)
+	Run(u64 seed, bool only_writes)
 		: random_(seed), world_(random_topology(random_), seed),
-		  shape_(world_.fabric.topology), rtt_(shape_.rtt())
+		  shape_(world_.fabric.topology), rtt_(shape_.rtt()),
+		  extended_(!only_writes && random_.chance(0.7))
 	{
 	}
 
@@ -57,10 +58,14 @@ public:
 
 private:
 	QpConfig random_config();
-	void connect();
+	Qp &connect(const QpConfig &config, bool peer_ordered);
+	Qp &connect_rc(u8 rnr_retry);
+	void start_traffic();
+	void start_doomed_traffic();
 	u32 random_length(u32 pmtu);
+	Request random_request(const Qp &qp, double imm_share, u32 ops);
 	void post_bursts(Qp &qp, u64 packets);
-	void ration_receives(Qp &qp);
+	void ration_receives(Qp &qp, bool after_responses);
 
 	void for_a_while(const std::function<void(bool)> &fault);
 	void break_ports(const std::vector<Port *> &ports);
@@ -72,12 +77,16 @@ private:
 	bool finished() const;
 	bool any_lacks_rtt() const;
 	u64 steps() const;
+	void check_outcome(const Qp &qp, RandomRun &result) const;
 
 	Random random_;
 	World world_;
 	const Topology &shape_;
 	Time rtt_;
+	const bool extended_; // or else it only writes, and nothing is to fail
 	std::vector<Qp *> qps_;
+	std::set<const Engine *> mixing_; // those that post every operation
+	std::map<const Engine *, Fault> doomed_;
 	unsigned posting_ = 0;
 };
 
@@ -122,15 +131,33 @@ u32 Run::random_length(u32 pmtu)
 	return random_.between(0, u64{ pmtu } * random_.one_of({ 2, 20, 300 }));
 }
 
+// `ops` has a bit for each operation that may be chosen.
+Request Run::random_request(const Qp &qp, double imm_share, u32 ops)
+{
+	Request request{ MRC_WRITE, random_length(qp.config.pmtu) };
+
+	request.signaled = random_.chance(0.5);
+	request.has_imm = random_.chance(imm_share);
+	if (!mixing_.contains(&qp))
+		return request;
+	do
+		request.op = random_.one_of(
+			{ MRC_WRITE, MRC_SEND, MRC_READ, MRC_CMP_SWAP, MRC_FETCH_ADD });
+	while (!(ops >> request.op & 1));
+	request.fenced = random_.chance(0.05);
+	return request.normalized(true);
+}
+
 void Run::post_bursts(Qp &qp, u64 packets)
 {
 	const double imm_share = random_.one_of({ 0., 0.3, 1. });
+	const u32 ops = mixing_.contains(&qp) && random_.chance(0.5) ? random_.between(1, 31) : 31;
 
 	for (u64 burst = random_.between(1, 100); burst && packets; burst--) {
-		const u32 length = random_length(qp.config.pmtu);
+		const Request request = random_request(qp, imm_share, ops);
 
-		qp.post(length, random_.chance(imm_share), random_.chance(0.5));
-		packets -= std::min<u64>(packets, std::max(length / qp.config.pmtu, 1U));
+		qp.post(request);
+		packets -= std::min<u64>(packets, std::max(request.length / qp.config.pmtu, 1U));
 	}
 	qp.ring();
 	if (packets)
@@ -140,38 +167,108 @@ void Run::post_bursts(Qp &qp, u64 packets)
 		posting_--;
 }
 
-void Run::ration_receives(Qp &qp)
+// A program that posts receives only `after_responses` hangs if a stalled SEND can hold one up.
+void Run::ration_receives(Qp &qp, bool after_responses)
 {
-	qp.post_receives(random_.between(0, 30));
+	const auto awaits_response = [](const Ledger &ledger) {
+		return ledger.executed != ledger.answered;
+	};
+
+	if (!after_responses || (!awaits_response(qp.ledger) && !awaits_response(qp.peer->ledger)))
+		qp.post_receives(random_.between(0, 30));
 	if (!finished())
 		world_.clock.after(random_.between(0, 40 * rtt_),
-				   [this, &qp] { ration_receives(qp); });
+				   [=, this, &qp] { ration_receives(qp, after_responses); });
 }
 
-void Run::connect()
+Qp &Run::connect(const QpConfig &config, bool peer_ordered)
+{
+	Qp &qp = world_.connect(random_.between(1, shape_.hosts - 1), 0, config, peer_ordered);
+
+	qps_.insert(qps_.end(), { &qp, &qp.far_end() });
+	return qp;
+}
+
+// The two limits need not agree: a target with the lower one makes requests wait.
+Qp &Run::connect_rc(u8 rnr_retry)
+{
+	QpConfig config = random_config();
+
+	config.ordered = true;
+	config.rnr_retry = rnr_retry;
+	config.max_rd_atomic = random_.one_of({ 0, 1, 2, 3, 16, MRC_MAX_RD_ATOMIC });
+	config.max_dest_rd_atomic = random_.chance(0.2) ? 1 : std::max<u8>(config.max_rd_atomic, 1);
+
+	Qp &qp = connect(config, true);
+
+	qp.far_end().opening_time = qp.opening_time = random_.between(0, 5 * rtt_);
+	mixing_.insert({ &qp, qp.peer });
+	return qp;
+}
+
+void Run::start_traffic()
 {
 	const u64 connections = random_.between(1, 3);
 
 	for (u64 i = 0; i < connections; i++) {
-		Qp &qp = world_.connect(random_.between(1, shape_.hosts - 1), 0, random_config(),
-					random_.chance(0.5));
-		const bool both_ways = random_.chance(0.3);
+		const bool mixing = extended_ && random_.chance(0.8);
+		const bool peer_ordered = random_.chance(0.5);
+		// With no retries, a single RNR fails a program that has posted its receives.
+		Qp &qp = mixing ? connect_rc(random_.one_of({ 0, MRC_RNR_FOREVER })) :
+				  connect(random_config(), peer_ordered);
+		const bool both_ways = random_.chance(mixing ? 0.8 : 0.3);
 
-		qps_.insert(qps_.end(), { &qp, qp.peer });
 		posting_ += 1 + both_ways;
 		if (random_.chance(0.1))
-			for_a_while([&qp](bool begins) { qp.peer->ready = !begins; });
+			for_a_while([&qp](bool begins) { qp.far_end().ready = !begins; });
 		post_bursts(qp, least_random_packets / connections + 1);
 		if (both_ways)
-			post_bursts(*qp.peer, random_.between(1, 500));
+			post_bursts(qp.far_end(), random_.between(1, 500));
 	}
 	for (Qp *qp : qps_) {
+		const bool mixing = mixing_.contains(qp);
+
 		qp->hold_budget = random_.one_of<u64>({ Qp::unlimited, Qp::unlimited, 32, 0 });
-		if (qp->config.ordered && random_.chance(0.3)) {
+		if (qp->config.ordered && qp->config.rnr_retry &&
+		    random_.chance(mixing ? 0.6 : 0.3)) {
 			qp->receives = 0;
-			ration_receives(*qp);
+			ration_receives(*qp, mixing && random_.chance(0.5));
 		}
 	}
+}
+
+// One request among a few is to fail. Its program then tells the peer's, which gives up too.
+void Run::start_doomed_traffic()
+{
+	Qp &qp = connect_rc(random_.between(0, 3));
+	const u64 count = random_.between(1, 16), victim = random_.between(0, count - 1);
+	const auto fault =
+		static_cast<Fault>(random_.between(1, static_cast<u64>(Fault::sink_lost)));
+
+	doomed_[&qp] = fault;
+	for (u64 i = 0; i < count; i++) {
+		Request request;
+
+		do {
+			request = random_request(qp, 0.3, 31);
+			request.length = std::min(request.length, 20U * qp.config.pmtu);
+			request.fault = i == victim ? fault : Fault::none;
+		} while (request.normalized(true).fault != request.fault);
+		qp.post(request);
+	}
+	qp.on_completion = [this, &qp](mrc_status) {
+		if (qp.finished())
+			world_.clock.after(random_.between(0, 20 * rtt_), [&peer = qp.far_end()] {
+				peer.stop();
+				peer.ring();
+			});
+	};
+	qp.far_end().hold_budget = random_.one_of<u64>({ Qp::unlimited, 0 });
+	posting_++;
+	world_.clock.after(random_.between(0, fault_rtts * rtt_), [this, &qp] {
+		qp.ring();
+		post_bursts(qp.far_end(), random_.between(0, 20));
+	});
 }
 
 void Run::for_a_while(const std::function<void(bool)> &fault)
@@ -218,6 +315,8 @@ void Run::trouble_responder(Qp &qp)
 
 	for_a_while([this, &qp, reason, pressure](bool begins) {
 		mrc_rsp_set_pressure(qp.rsp, begins ? pressure : 0);
+		if (qp.responses)
+			mrc_rsp_set_pressure(qp.responses->rsp, begins ? pressure : 0);
 		qp.refusal = [this, reason, begins](const mrc_packet &) -> u8 {
 			return begins && random_.chance(0.1) ? reason : 0;
 		};
@@ -258,8 +357,12 @@ bool Run::finished() const
 
 bool Run::any_lacks_rtt() const
 {
+	const auto lacks_rtt = [](const Channels &channels) {
+		return channels.ledger.outstanding() && !channels.info().smoothed_rtt;
+	};
+
 	for (const Qp *qp : qps_)
-		if (!qp->finished() && !qp->info().smoothed_rtt)
+		if (lacks_rtt(*qp) || (qp->responses && lacks_rtt(*qp->responses)))
 			return true;
 	return false;
 }
@@ -269,8 +372,30 @@ u64 Run::steps() const
 	u64 sum = 0;
 
 	for (const Qp *qp : qps_)
-		sum += qp->ledger.steps;
+		sum += qp->ledger.steps + (qp->responses ? qp->responses->ledger.steps : 0);
 	return sum;
+}
+
+void Run::check_outcome(const Qp &qp, RandomRun &result) const
+{
+	const Ledger &ledger = qp.ledger;
+
+	if (doomed_.contains(&qp)) {
+		require(ledger.blamed_rightly, "an error falls on the request that caused it");
+		result.failures.insert(doomed_.at(&qp));
+	} else if (doomed_.contains(qp.peer)) {
+		require(!ledger.failures || ledger.first_error == MRC_STATUS_FLUSHED,
+			"the peer's errors only flush a QP's own requests");
+	} else {
+		require(!ledger.failures, "no message fails");
+		require(!qp.responses || !qp.responses->ledger.outstanding(),
+			"every response is retired");
+	}
+	result.packets += ledger.packets_sent - ledger.packets_resent;
+	if (qp.responses)
+		result.packets +=
+			qp.responses->ledger.packets_sent - qp.responses->ledger.packets_resent;
+	result.voided += qp.voided;
 }
 
 RandomRun Run::run()
@@ -285,7 +410,9 @@ RandomRun Run::run()
 	if (!shape_.pair && shape_.spines > 1 && random_.chance(0.2))
 		for (Port *port : world_.fabric.spine_links(1, 1))
 			port->link.silent = true;
-	connect();
+	start_traffic();
+	for (u64 left = extended_ ? random_.between(0, 3) : 0; left; left--)
+		start_doomed_traffic();
 	for (u64 faults = random_.between(0, 8); faults; faults--)
 		clock.after(random_.between(0, fault_rtts * rtt_), [this] { start_fault(); });
 
@@ -300,10 +427,8 @@ RandomRun Run::run()
 	require(clock.idle(), "idle QPs stop their timers");
 	require(!world_.fabric.frames_in_use(), "every buffer comes back");
 
-	for (const Qp *qp : qps_) {
-		require(!qp->ledger.failures, "no message fails");
-		result.packets += qp->ledger.packets_sent - qp->ledger.packets_resent;
-	}
+	for (const Qp *qp : qps_)
+		check_outcome(*qp, result);
 	require(result.packets >= least_random_packets, "the run is long enough");
 	result.events = world_.events();
 	result.faults = world_.fabric.totals();
@@ -312,9 +437,9 @@ RandomRun Run::run()
 
 } // namespace
 
-RandomRun run_random(u64 seed)
+RandomRun run_random(u64 seed, bool only_writes)
 {
-	return Run(seed).run();
+	return Run(seed, only_writes).run();
 }
 
 } // namespace sim

@@ -2,12 +2,16 @@
 // A run in which the seed chooses the fabric, the QPs, the messages and the faults.
 #pragma once
 
+#include <set>
+
 #include "model/fabric.h"
 
 namespace sim {
 
 struct RandomRun {
-	u64 packets = 0; // WRITEs, resends aside
+	u64 packets = 0; // of data, resends aside
+	u64 voided = 0; // packets of READ responses whose memory was gone
+	std::set<Fault> failures; // those that ended a connection
 	Events events;
 	PortCounters faults;
 };
@@ -15,6 +19,6 @@ struct RandomRun {
 constexpr u64 least_random_packets = 2000;
 
 // Throws a Violation.
-RandomRun run_random(u64 seed);
+RandomRun run_random(u64 seed, bool only_writes = false);
 
 } // namespace sim

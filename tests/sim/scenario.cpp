@@ -17,9 +17,11 @@ struct Tally {
 
 		frames = totals.requests + totals.replies;
 		for (const Qp *qp : trial.qps) {
-			sent += qp->ledger.packets_sent;
-			resent += qp->ledger.packets_resent;
-			bytes.push_back(qp->ledger.bytes_placed);
+			const Ledger &data = qp->responses ? qp->responses->ledger : qp->ledger;
+
+			sent += data.packets_sent;
+			resent += data.packets_resent;
+			bytes.push_back(data.bytes_placed);
 		}
 	}
 };
@@ -54,11 +56,11 @@ Trial::Trial(const Scenario &scenario)
 		world.add_stalls(host, 10 * scenario.stall, scenario.stall);
 	for (const Flow &flow : scenario.flows) {
 		Qp &qp = world.connect(flow.from, flow.to, scenario.qp);
+		Qp &initiator = scenario.op == MRC_READ ? qp.far_end() : qp;
 
 		world.clock.after(qps.size() * scenario.stagger,
-				  [&qp, size = scenario.message_size, depth = scenario.depth] {
-					  qp.stream(size, depth);
-				  });
+				  [&initiator, op = scenario.op, size = scenario.message_size,
+				   depth = scenario.depth] { initiator.stream(op, size, depth); });
 		qps.push_back(&qp);
 	}
 	world.clock.run_for(scenario.warmup);
@@ -79,7 +81,7 @@ Outcome Trial::measure(Time duration)
 	for (size_t i = 0; i < qps.size(); i++) {
 		outcome.shares.push_back(static_cast<double>(after.bytes[i] - before.bytes[i]) *
 					 8e9 / static_cast<double>(duration) / ceiling_);
-		outcome.errors += qps[i]->ledger.failures;
+		outcome.errors += qps[i]->ledger.failures + qps[i]->peer->ledger.failures;
 	}
 	outcome.resent = static_cast<double>(after.resent - before.resent) / sent;
 	outcome.control = static_cast<double>(after.frames - before.frames) / sent - 1;

@@ -14,6 +14,8 @@ struct Scenario {
 	Topology topology;
 	QpConfig qp;
 	std::vector<Flow> flows{ { 0, 1 } };
+	// A READ is posted by the host that the data flows to.
+	mrc_operation op = MRC_WRITE;
 	u32 message_size = 1 << 20;
 	unsigned depth = 8;
 	Time warmup = 300 * us, duration = 1 * ms;
@@ -26,8 +28,8 @@ struct Scenario {
 // Shares are of one healthy host's payload ceiling.
 struct Outcome {
 	std::vector<double> shares; // by flow
-	double resent = 0; // of the WRITEs sent
-	double control = 0; // replies and probes per WRITE
+	double resent = 0; // of the data packets sent
+	double control = 0; // replies and probes per data packet
 	u64 errors = 0;
 
 	double total() const;

@@ -160,8 +160,11 @@ Events World::events() const
 	Events sum;
 
 	for (const Host &host : hosts)
-		for (const Qp &qp : host.qps)
+		for (const Qp &qp : host.qps) {
 			sum.add(qp.events);
+			if (qp.responses)
+				sum.add(qp.responses->events);
+		}
 	return sum;
 }
 

@@ -85,9 +85,29 @@ inline mrc_message make_message(mrc_operation op, u32 length)
 	return message;
 }
 
-// Where a payload comes from.
+// What is to go wrong with a message.
+enum class Fault : u8 {
+	none,
+	denied, // by the target's memory region
+	unsupported, // by the target's QP
+	bad_receive,
+	no_receive, // ever
+	source_lost, // the initiator cannot read the payload
+	region_lost, // the target cannot read all of the response
+	sink_lost, // the initiator cannot place the response
+};
+
+// Stands for a payload: where it comes from, and what its receiver will find.
 struct Source {
-	u32 message, offset;
+	u32 message = 0, offset = 0;
+	Fault fault = Fault::none;
+	// An atomic's operands. In a READ response, the WRITE packets that the memory had taken.
+	u64 value = 0, compare = 0;
+
+	u64 applied(mrc_operation atomic, u64 word) const
+	{
+		return atomic == MRC_FETCH_ADD ? word + value : word == compare ? value : word;
+	}
 };
 
 // A packet as it travels. Its payload is not stored: `source` says which bytes it is.
@@ -144,8 +164,9 @@ struct QpConfig {
 	u8 retry_exp = 0;
 	u8 rnr_retry = MRC_RNR_FOREVER;
 	u8 rnr_timer = MRC_DEFAULT_RNR_TIMER;
-	u8 max_rd_atomic = 16;
+	u8 max_rd_atomic = 16, max_dest_rd_atomic = 16;
 	bool ordered = false;
+	bool responses = false;
 	bool flow_label = true;
 	bool dynamic_mpr = false;
 	bool trim_nack = true;
@@ -160,7 +181,7 @@ struct QpConfig {
 			 .remote_qpn = remote_qpn,
 			 .pmtu = pmtu,
 			 .ordered = ordered,
-			 .responses = false,
+			 .responses = responses,
 			 .flow_label = flow_label,
 			 .dynamic_mpr = dynamic_mpr };
 	}

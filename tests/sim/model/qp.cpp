@@ -7,24 +7,44 @@ namespace sim {
 
 Qp::Qp(Host &host, const QpConfig &settings, u32 qpn, unsigned remote_host, u32 peer_qpn,
        bool peer_ordered)
-	: Halves(settings, qpn, peer_qpn, host.clock.now()), config(settings),
-	  peer_host(remote_host), ledger(settings, peer_ordered), host_(host)
+	: Engine(settings, qpn, peer_qpn, peer_ordered, host.clock.now()), peer_host(remote_host),
+	  host_(host)
 {
+}
+
+Time Qp::now() const
+{
+	return host_.clock.now();
+}
+
+void Qp::send(const Frame &frame)
+{
+	host_.send(frame, peer_host);
+}
+
+void Qp::release(Frame *frame)
+{
+	host_.fabric.release(frame);
+}
+
+void Qp::post(const Request &request)
+{
+	backlog_.push_back(request.normalized(config.ordered));
 }
 
 void Qp::post(u32 length, bool has_imm, bool signaled)
 {
-	backlog_.push_back({ length, has_imm, signaled });
+	post({ MRC_WRITE, length, has_imm, signaled });
 }
 
-void Qp::stream(u32 length, unsigned depth)
+void Qp::stream(mrc_operation op, u32 length, unsigned depth)
 {
-	on_completion = [this, length](mrc_status status) {
+	on_completion = [=, this](mrc_status status) {
 		if (status == MRC_STATUS_OK)
-			post(length);
+			post({ op, length });
 	};
 	while (depth--)
-		post(length);
+		post({ op, length });
 	ring();
 }
 
@@ -35,14 +55,13 @@ void Qp::post_receives(u64 count)
 
 void Qp::set_planes(u32 planes)
 {
-	mrc_req_set_planes(req, host_.clock.now(), planes & config.planes);
-	mrc_rsp_set_planes(rsp, planes);
+	use_planes(planes);
 	ring();
 }
 
 void Qp::set_peer_planes(u32 planes)
 {
-	mrc_req_set_peer_planes(req, host_.clock.now(), planes);
+	use_peer_planes(planes);
 	ring();
 }
 
@@ -51,145 +70,76 @@ void Qp::complete()
 	for (;;) {
 		mrc_status status;
 
-		while (!backlog_.empty() && ledger.outstanding() < config.max_messages) {
-			const Request &request = backlog_.front();
-			const mrc_message message =
-				ledger.post(request.length, request.has_imm, request.signaled);
-
-			mrc_req_post(req, &message);
-			backlog_.pop_front();
-		}
-		if (!mrc_req_complete(req, &status))
+		for (; !backlog_.empty() && has_room(); backlog_.pop_front())
+			submit(backlog_.front());
+		if (!take_completion(status))
 			return;
-		ledger.completed(status);
 		if (on_completion)
 			on_completion(status);
-	}
-}
-
-// Bursts of one let the rules be checked around each packet.
-void Qp::transmit()
-{
-	mrc_segment segment{};
-	const mrc_packet &packet = segment.pkt;
-
-	for (;;) {
-		const bool blocked =
-			ledger.outstanding() < config.max_messages && mrc_req_blocked(req);
-
-		if (!burst(host_.clock.now(), { &segment, 1 }))
-			return;
-		if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA))
-			ledger.sent(packet, { segment.cookie, segment.pkt.data.offset });
-		if (mrc_opcode_has(packet.opcode, MRC_PKT_DATA) && !packet.retransmit) {
-			const mrc_req_info now = info();
-
-			require(now.inflight <= now.cwnd, "the congestion window is respected");
-			require(!blocked, "a blocked requester sends nothing new");
-		}
-		host_.send(Frame(segment), peer_host);
 	}
 }
 
 // Like the driver, this leaves a timer alone that will fire too early.
 void Qp::ring()
 {
+	reply();
 	complete();
 	transmit();
+	if (stopped())
+		complete();
 
-	const Time deadline = mrc_req_deadline(req);
+	const Time due = deadline();
 
-	require(deadline != MRC_NEVER || finished(), "a requester with work to do has a deadline");
-	if (deadline < armed_) {
-		armed_ = std::max(deadline, host_.clock.now());
+	if (due < armed_) {
+		armed_ = std::max(due, now());
 		host_.clock.schedule(armed_, *this);
 	}
 }
 
 void Qp::fire(Frame *)
 {
-	const Time now = host_.clock.now();
-
-	if (now != armed_)
+	if (now() != armed_)
 		return;
-	if (now < host_.stalled_until()) {
+	if (now() < host_.stalled_until()) {
 		armed_ = host_.stalled_until();
 		host_.clock.schedule(armed_, *this);
 		return;
 	}
 	armed_ = MRC_NEVER;
-	mrc_req_expire(req, now);
+	expire();
 	ring();
-	require(armed_ > now, "an expiry moves the deadline on");
+	require(armed_ > now(), "an expiry moves the deadline on");
 }
 
-void Qp::perform(const mrc_task &task)
+void Qp::open_responses_later()
 {
-	if (task.buffer) {
-		auto *frame = static_cast<Frame *>(task.buffer);
-
-		if (task.kind == MRC_TASK_PLACE) {
-			const mrc_packet packet = frame->decode();
-
-			require(receives || !config.ordered ||
-					!mrc_opcode_has(packet.opcode, MRC_PKT_IMMDT),
-				"an RC QP places nothing of a packet that lacks its receive");
-			peer->ledger.placed(packet, frame->source);
-			mrc_rsp_done(rsp, MRC_TASK_DONE);
-		}
-		held_--;
-		host_.fabric.release(frame);
-	} else if (!receives) {
-		mrc_rsp_done(rsp, MRC_TASK_NO_RECEIVE);
-	} else if (task.kind == MRC_TASK_RESERVE) {
-		mrc_rsp_done(rsp, MRC_TASK_DONE);
-	} else {
-		const u32 message = peer->ledger.delivered(task);
-
-		receives--;
-		mrc_rsp_done(rsp, MRC_TASK_DONE);
-		if (on_immediate)
-			on_immediate(message);
-	}
-}
-
-void Qp::serve()
-{
-	mrc_packet reply;
-	mrc_task task;
-
-	while (mrc_rsp_task(rsp, &task))
-		perform(task);
-	while (mrc_rsp_reply(rsp, host_.clock.now(), &reply))
-		host_.send(Frame(reply), peer_host);
-}
-
-void Qp::take_request(Frame *frame, const mrc_packet &packet)
-{
-	const Time now = host_.clock.now();
-	const u8 reason = refusal ? refusal(packet) : 0;
-
-	if (reason)
-		mrc_rsp_refuse(rsp, now, &packet, static_cast<mrc_nack_reason>(reason));
-	if (!reason && mrc_rsp_receive(rsp, now, &packet, frame, held_ < hold_budget))
-		held_++;
-	else
-		host_.fabric.release(frame);
-	serve();
+	opening_ = true;
+	host_.clock.after(opening_time, [this] {
+		open_responses();
+		ring();
+	});
 }
 
 void Qp::receive(Frame *frame, const mrc_packet &packet)
 {
-	if (ready && !mrc_opcode_has(packet.opcode, MRC_PKT_REPLY)) {
-		take_request(frame, packet);
+	const bool is_reply = mrc_opcode_has(packet.opcode, MRC_PKT_REPLY);
+
+	if (!ready) {
+		release(frame);
 		return;
 	}
-	host_.fabric.release(frame);
-	if (!ready)
-		return;
-	ledger.replied(packet);
-	take_reply(host_.clock.now(), packet);
-	ring();
+	if (const u8 reason = refusal && !is_reply ? refusal(packet) : 0) {
+		refuse(packet, static_cast<mrc_nack_reason>(reason));
+		release(frame);
+	} else {
+		take(frame, packet);
+	}
+	if (!opening_ && awaits_responses())
+		open_responses_later();
+	if (is_reply || responses || stopped())
+		ring();
+	else
+		reply();
 }
 
 } // namespace sim

@@ -41,15 +41,23 @@ TEST(Clock, KeepsTheOrderOfEventsNearAndFar)
 
 TEST(Fabric, RandomRunsKeepTheRulesAndMeetEveryFault)
 {
+	std::set<Fault> failures;
+	u64 voided = 0;
 	Events events;
 
-	for (u64 seed = 1; seed <= 300; seed++)
-		ASSERT_NO_THROW(events.add(run_random(seed).events))
-			<< "mrc-sim random --first " << seed;
+	for (u64 seed = 1; seed <= 300; seed++) {
+		RandomRun run;
+
+		ASSERT_NO_THROW(run = run_random(seed)) << "mrc-sim random --first " << seed;
+		events.add(run.events);
+		failures.merge(run.failures);
+		voided += run.voided;
+	}
+	EXPECT_EQ(failures.size(), static_cast<size_t>(Fault::sink_lost));
+	EXPECT_GT(voided, 0);
 	for (size_t id = 0; id < event_names.size(); id++) {
-		// Only a peer that misbehaves, fails or is another implementation causes these.
+		// Only a peer that misbehaves or is another implementation causes these.
 		const bool foreign = id == MRC_EVENT_DROP_OUTSIDE_WINDOW ||
-				     id == MRC_EVENT_DROP_AFTER_FAILURE ||
 				     id == MRC_EVENT_DROP_INVALID_REPLY ||
 				     id == MRC_EVENT_EV_BAD_PEER || id == MRC_EVENT_RX_ZERO_MPR;
 
@@ -68,7 +76,8 @@ TEST(Fabric, ASeedReplaysItsRun)
 TEST(Fabric, ProbesBackOffUntilTheRttIsKnown)
 {
 	for (u64 seed : { 10719, 11973, 1142, 2674 })
-		EXPECT_NO_THROW(run_random(seed)) << "mrc-sim random --first " << seed;
+		EXPECT_NO_THROW(run_random(seed, true))
+			<< "mrc-sim random --only-writes --first " << seed;
 }
 
 TEST(Fabric, TheQuickExperimentsMeetTheirTargets)
@@ -103,6 +112,41 @@ TEST(Fabric, UniformLossLeavesThePlanesEvenAndCostsFewProbes)
 	}
 }
 
+TEST(Fabric, SendsAndReadsKeepUpWithWrites)
+{
+	for (const double loss : { 0., 0.01 }) {
+		Scenario scenario = small_fabric(1e9, 1 * ms);
+
+		scenario.setup = [=](World &world) { set_path_loss(world, loss); };
+		scenario.qp.ordered = true;
+		scenario.warmup = 50 * ms;
+		scenario.duration = 300 * ms;
+		const double writes = run_scenario(scenario).total();
+
+		for (const mrc_operation op : { MRC_SEND, MRC_READ }) {
+			scenario.op = op;
+			EXPECT_GT(run_scenario(scenario).total(), 0.97 * writes)
+				<< op << " at " << loss;
+		}
+	}
+}
+
+// A response takes another path than its request's SACK, and often comes first.
+TEST(Fabric, ResponsesThatOvertakeSacksCostNoProbes)
+{
+	Scenario scenario = small_fabric(100e9, 1 * ms);
+
+	scenario.topology.link.jitter = 20 * us;
+	scenario.qp.ordered = true;
+	scenario.op = MRC_READ;
+	scenario.message_size = 8;
+	scenario.depth = 1;
+	Trial trial(scenario);
+
+	trial.measure(second);
+	EXPECT_EQ(trial.world.events()[MRC_EVENT_EV_RETURN_CHANGED], 0);
+}
+
 TEST(Fabric, ReturnPathsLeaveASilentSpine)
 {
 	for (u64 seed = 1; seed <= 8; seed++) {
@@ -131,9 +175,30 @@ TEST(Fabric, TheUsualTimeoutHoldsOnASlowLossyCrowdedPath)
 	scenario.flows = incast(3);
 	scenario.stall = 50 * ms;
 	scenario.duration = 100 * second;
-	for (const u32 size : { 1, 1 << 20 }) {
-		scenario.message_size = size;
-		EXPECT_EQ(run_scenario(scenario).errors, 0);
+	for (const mrc_operation op : { MRC_WRITE, MRC_READ })
+		for (const u32 size : { 1, 1 << 20 }) {
+			scenario.op = op;
+			scenario.qp.ordered = op == MRC_READ;
+			scenario.message_size = size;
+			EXPECT_EQ(run_scenario(scenario).errors, 0)
+				<< op << ", " << size << " bytes";
+		}
+}
+
+TEST(Fabric, ATimeoutShorterThanTheRttHoldsForReadsAsForWrites)
+{
+	Scenario scenario = small_fabric(200e6, 1 * ms);
+
+	scenario.topology.link.loss = 0.01;
+	scenario.qp.ordered = true;
+	scenario.qp.timeout = 8; // 262 us
+	scenario.message_size = 8;
+	scenario.depth = 1;
+	scenario.duration = second;
+	scenario.fault = [](World &world) { silence(world.fabric.spine_links(1, 0)); };
+	for (const mrc_operation op : { MRC_WRITE, MRC_READ }) {
+		scenario.op = op;
+		EXPECT_EQ(run_scenario(scenario).errors, 0) << op;
 	}
 }
 
@@ -180,11 +245,11 @@ TEST(Fabric, AFirstPacketWaitsForAPeerThatIsNotReady)
 	World world(small_fabric(1e9, 1 * ms).topology);
 	Qp &qp = world.connect(0, 1);
 
-	qp.peer->ready = false;
+	qp.far_end().ready = false;
 	qp.post(100000, true);
 	qp.ring();
 	world.clock.run_for(400 * ms);
-	qp.peer->ready = true;
+	qp.far_end().ready = true;
 	world.clock.run_for(100 * ms);
 	EXPECT_EQ(qp.ledger.successes, 1);
 }
