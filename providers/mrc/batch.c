@@ -170,6 +170,24 @@ static void wr_set_inline_data(struct ibv_qp_ex *qp, void *addr, size_t length)
 	wr_set_inline_data_list(qp, 1, &(struct ibv_data_buf){ .addr = addr, .length = length });
 }
 
+/* The peer stores an aligned word in one piece, so an inline write is all that it takes. */
+static void wr_atomic_write(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t remote_addr,
+			    const void *word)
+{
+	struct mrcv_qp *qp = to_mrcv_qp(ibqp);
+	struct mrc_send_wqe *wqe;
+
+	if (!(qp->operations & MRCV_HOST_WITH_ATOMIC_WRITE))
+		fail_batch(&qp->batch, EOPNOTSUPP);
+	if (remote_addr % sizeof(uint64_t))
+		fail_batch(&qp->batch, EINVAL);
+	wqe = add_request(ibqp, IBV_WR_RDMA_WRITE, rkey, remote_addr, 0);
+	if (!wqe)
+		return;
+	wqe->flags |= MRC_WQE_ATOMIC_WRITE;
+	wr_set_inline_data(ibqp, (void *)word, sizeof(uint64_t));
+}
+
 static void wr_refuse(struct ibv_qp_ex *qp)
 {
 	fail_batch(&to_mrcv_qp(qp)->batch, EOPNOTSUPP);
@@ -195,6 +213,7 @@ void mrcv_set_batch_ops(struct ibv_qp_ex *qp)
 	qp->wr_set_sge_list = wr_set_sge_list;
 	qp->wr_set_inline_data = wr_set_inline_data;
 	qp->wr_set_inline_data_list = wr_set_inline_data_list;
+	mrcv_host_set_atomic_write(&mrcv_host, qp, wr_atomic_write);
 
 	/* Only members that every supported release has: the host's mask follows them. */
 	REFUSE(qp->wr_bind_mw);

@@ -132,6 +132,14 @@ void mrcv_host_mark_extended(const struct mrcv_host *host, struct ibv_qp *qp)
 	memcpy((char *)qp + host->qp_mask_offset, &mask, sizeof(mask));
 }
 
+/* Its member lies where earlier releases have the mask. */
+void mrcv_host_set_atomic_write(const struct mrcv_host *host, struct ibv_qp_ex *qp,
+				void (*op)(struct ibv_qp_ex *, uint32_t, uint64_t, const void *))
+{
+	if (host->qp_mask_offset > QP_MASK_LOWEST_OFFSET)
+		memcpy((char *)qp + QP_MASK_LOWEST_OFFSET, &op, sizeof(op));
+}
+
 static bool measure_qp_mask(struct mrcv_host *host)
 {
 	for (size_t offset = QP_MASK_LOWEST_OFFSET; offset < MRCV_HOST_QUEUE_SIZE; offset += 8) {

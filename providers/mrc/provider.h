@@ -78,8 +78,8 @@ struct mrcv_batch {
 };
 
 /*
- * @operations has bit N set if the QP offers enum ibv_wr_opcode N. @data_offset is
- * where in a send slot the SGEs or inline bytes begin. With an SRQ, @rq is all 0.
+ * @operations are the enum ibv_qp_create_send_ops_flags that it offers. @data_offset
+ * is where in a send slot the SGEs or inline bytes begin. With an SRQ, @rq is all 0.
  */
 struct mrcv_qp {
 	union {

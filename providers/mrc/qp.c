@@ -35,7 +35,7 @@ static const struct qp_kind mrc_kind = {
 static const struct qp_kind rc_kind = {
 	.kernel_type = IBV_QPT_RC,
 	.kernel_flags = MRC_CREATE_QP_ORDERED,
-	.operations = RC_OPERATIONS,
+	.operations = RC_OPERATIONS | MRCV_HOST_WITH_ATOMIC_WRITE,
 	.data_offset = sizeof(struct mrc_send_wqe),
 	.takes_srq = true,
 };

@@ -4,7 +4,9 @@
 #include "../net/icrc.h"
 #include "sq.h"
 
-#define KNOWN_FLAGS (MRC_WQE_SIGNALED | MRC_WQE_SOLICITED | MRC_WQE_INLINE | MRC_WQE_FENCE)
+#define KNOWN_FLAGS                                                              \
+	(MRC_WQE_SIGNALED | MRC_WQE_SOLICITED | MRC_WQE_INLINE | MRC_WQE_FENCE | \
+	 MRC_WQE_ATOMIC_WRITE)
 
 /* A checked entry. Its scatter list or inline bytes follow as in the ring. */
 struct mrc_send {
@@ -13,6 +15,7 @@ struct mrc_send {
 	u8 op; /* enum mrc_operation */
 	bool signaled;
 	bool is_inline;
+	bool atomic_write;
 	__be64 operands[MRC_OPERANDS_LEN / sizeof(__be64)];
 	union {
 		DECLARE_FLEX_ARRAY(struct mrc_sge, sges);
@@ -173,6 +176,7 @@ bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
 		.wr_id = wqe.wr_id,
 		.signaled = sq->signal_all || (wqe.flags & MRC_WQE_SIGNALED),
 		.is_inline = wqe.flags & MRC_WQE_INLINE,
+		.atomic_write = wqe.flags & MRC_WQE_ATOMIC_WRITE,
 	};
 	sq->fault = copy_entry(sq, send, &wqe, shared + 1, destination);
 	if (mrc_sq_stalled(sq))
@@ -254,7 +258,7 @@ static bool retire_send(struct mrc_sq *sq, const struct mrc_send *send, enum ib_
 		.qp_num = sq->qpn,
 		.byte_len = send->length,
 		.status = status,
-		.opcode = wc_opcodes[send->op],
+		.opcode = send->atomic_write ? MRC_CQE_ATOMIC_WRITE : wc_opcodes[send->op],
 	};
 
 	/* The slot is freed first, since a program may post again as soon as it has polled. */

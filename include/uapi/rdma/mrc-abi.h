@@ -95,6 +95,8 @@ enum mrc_wqe_flags {
 	MRC_WQE_SOLICITED = 1 << 1,
 	MRC_WQE_INLINE = 1 << 2,
 	MRC_WQE_FENCE = 1 << 3,
+	/* A WRITE of an aligned word is never torn. This only names it in its completion. */
+	MRC_WQE_ATOMIC_WRITE = 1 << 4,
 };
 
 /**
@@ -169,6 +171,9 @@ enum mrc_cqe_network {
 	MRC_CQE_IPV6,
 	MRC_CQE_IPV4,
 };
+
+/* Linux 6.1 has no name for it. */
+#define MRC_CQE_ATOMIC_WRITE 9
 
 /* @status, @opcode and @wc_flags hold the values of the verbs enums. */
 struct mrc_cqe {

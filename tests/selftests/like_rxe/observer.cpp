@@ -163,8 +163,7 @@ void Observer::note_events(Side &side)
 		if (type == IBV_EVENT_QP_LAST_WQE_REACHED && side.srq)
 			side.last_wqe_reached = true;
 		else if (!side.failed ||
-			 (type != IBV_EVENT_QP_ACCESS_ERR && type != IBV_EVENT_QP_REQ_ERR &&
-			  type != IBV_EVENT_QP_FATAL))
+			 (type != IBV_EVENT_QP_ACCESS_ERR && type != IBV_EVENT_QP_REQ_ERR))
 			note("{}: event {}", side.name, ibv_event_type_str(type));
 	}
 	while (is_readable(side.channel->fd)) {

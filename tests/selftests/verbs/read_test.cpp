@@ -213,6 +213,36 @@ TEST_F(Reads, AnAtomicNeedsAnAlignedWordAndRoomForItsResult)
 		       IBV_WC_LOC_LEN_ERR);
 }
 
+TEST_F(Reads, AnAtomicWriteStoresAnAlignedWord)
+{
+	constexpr uint64_t value = 0x0123456789abcdef;
+	Endpoint rc(h0, IBV_QPT_RC, { .extended = true }),
+		mrc(h0, IBV_QPT_MRC, { .extended = true });
+	const auto store = [&](const Endpoint &from, size_t offset) {
+		ibv_qp_ex *qp = ibv_qp_to_qp_ex(from.qp.get());
+
+		ibv_wr_start(qp);
+		qp->wr_id = offset;
+		qp->wr_flags = IBV_SEND_SIGNALED;
+		ibv_wr_atomic_write(qp, far.at().rkey, far.at(offset).addr, &value);
+		return ibv_wr_complete(qp);
+	};
+
+	far.clear();
+	b.move_to(IBV_QPS_RESET);
+	connect(rc, b);
+	mrc.advance(IBV_QPS_RTS, b);
+	EXPECT_EQ(store(mrc, 0), EOPNOTSUPP);
+	EXPECT_EQ(store(rc, 4), EINVAL);
+	ASSERT_EQ(store(rc, 8), 0);
+
+	const ibv_wc wc = rc.wait_send();
+	expect_completion(wc, 8);
+	EXPECT_EQ(wc.opcode, IBV_WC_ATOMIC_WRITE);
+	EXPECT_TRUE(
+		far.holds_only({ reinterpret_cast<const uint8_t *>(&value), sizeof(value) }, 8));
+}
+
 TEST_F(Reads, TheResultNeedsLocalWrite)
 {
 	const Buffer read_only(h0, 8, { .access = 0 });
@@ -226,6 +256,7 @@ TEST_F(Reads, TheResultNeedsLocalWrite)
 TEST_F(Reads, FailIfTheirSourceIsDeregisteredOnTheWay)
 {
 	EXPECT_EQ(read_around(near, [&] { far.deregister(); }), IBV_WC_REM_ACCESS_ERR);
+	expect_qp_event(b, IBV_EVENT_QP_ACCESS_ERR);
 	EXPECT_TRUE(near.is_blank());
 }
 

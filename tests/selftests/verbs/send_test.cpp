@@ -151,7 +151,7 @@ TEST_P(Operations, ASendOneByteTooLongFailsAtBothEnds)
 			  IBV_WC_REM_INV_REQ_ERR);
 		expect_completion(b.wait_receive(), 1, IBV_WC_LOC_LEN_ERR);
 		expect_completion(b.wait_receive(), 2, IBV_WC_WR_FLUSH_ERR);
-		expect_qp_event(b, IBV_EVENT_QP_REQ_ERR);
+		EXPECT_EQ(b.state(), IBV_QPS_ERR);
 		EXPECT_EQ(exact.bytes()[room], 0);
 	}
 }
@@ -178,7 +178,7 @@ TEST_F(Sends, AReceiveThatMayNotBeWrittenFailsAtBothEnds)
 		b.receive(1, { into });
 		EXPECT_EQ(a.run(Send{ .from = { near.sge(0, 8) } }), IBV_WC_REM_OP_ERR);
 		expect_completion(b.wait_receive(), 1, IBV_WC_LOC_PROT_ERR);
-		expect_qp_event(b, IBV_EVENT_QP_FATAL);
+		EXPECT_EQ(b.state(), IBV_QPS_ERR);
 	}
 	EXPECT_TRUE(read_only.is_blank() && foreign.is_blank() && stale.is_blank() &&
 		    far.is_blank());

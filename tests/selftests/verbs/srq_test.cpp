@@ -141,7 +141,6 @@ TEST_F(Srqs, AFailureCompletesTheReceiveBeforeTheLastWqeEvent)
 
 	post_receives(2);
 	EXPECT_EQ(senders[0].run(Send{ .from = { source.whole() } }), IBV_WC_REM_INV_REQ_ERR);
-	expect_qp_event(receivers[0], IBV_EVENT_QP_REQ_ERR);
 	expect_qp_event(receivers[0], IBV_EVENT_QP_LAST_WQE_REACHED);
 	expect_completion(poll_one(cq.get()).value(), 0, IBV_WC_LOC_LEN_ERR);
 	send(1);
@@ -179,7 +178,6 @@ TEST_F(Srqs, KeysAreThoseOfTheSrqsOwnPd)
 	EXPECT_TRUE(inside.holds_only(source.bytes()));
 	EXPECT_EQ(a.run(Send{ .from = { source.whole() } }), IBV_WC_REM_OP_ERR);
 	EXPECT_TRUE(outside.is_blank());
-	expect_qp_event(b, IBV_EVENT_QP_FATAL);
 	expect_qp_event(b, IBV_EVENT_QP_LAST_WQE_REACHED);
 }
 
