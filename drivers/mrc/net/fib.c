@@ -263,3 +263,20 @@ struct dst_entry *mrc_fib_route_around(const struct net_device *avoided, const s
 	}
 	return best;
 }
+
+bool mrc_fib_leads_back_by(const struct net_device *netdev, __be32 saddr, __be32 daddr)
+{
+	struct flowi4 flow = {
+		.flowi4_oif = l3mdev_master_ifindex_rcu(netdev),
+		.flowi4_iif = LOOPBACK_IFINDEX,
+		.saddr = daddr,
+		.daddr = saddr,
+	};
+	struct fib_match match;
+
+	/* IP refuses these sources in the same step, which the caller is about to spare them. */
+	if (ipv4_is_multicast(saddr) || ipv4_is_lbcast(saddr) || ipv4_is_zeronet(saddr) ||
+	    ipv4_is_loopback(saddr))
+		return false;
+	return match_ipv4(dev_net(netdev), flow, &match) && match.netdev == netdev;
+}

@@ -34,4 +34,7 @@ struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc
 struct dst_entry *mrc_fib_route_by(const struct net_device *netdev, const struct sk_buff *skb);
 struct dst_entry *mrc_fib_route_around(const struct net_device *avoided, const struct sk_buff *skb);
 
+/* Whether the host's best route for an answer to a packet is by @netdev. Call under RCU. */
+bool mrc_fib_leads_back_by(const struct net_device *netdev, __be32 saddr, __be32 daddr);
+
 #endif /* MRC_NET_FIB_H */

@@ -13,6 +13,7 @@
  */
 
 #include <linux/etherdevice.h>
+#include <linux/inetdevice.h>
 #include <linux/netfilter/nf_conntrack_common.h>
 #include <linux/netfilter_ipv4.h>
 #include <linux/rtnetlink.h>
@@ -206,6 +207,32 @@ static void route_to_self(struct sk_buff *skb)
 	}
 	skb_dst_drop(skb);
 	skb_dst_set(skb, &rt->dst);
+}
+
+/* Loose rp_filter is strict on a netdev that has no address. */
+static bool wants_best_route_back(const struct net_device *netdev)
+{
+	const struct in_device *ipv4 = __in_dev_get_rcu(netdev);
+	int mode = ipv4 ? IN_DEV_RPFILTER(ipv4) : 0;
+
+	return mode == 1 || (mode && !rcu_access_pointer(ipv4->ifa_list));
+}
+
+void mrc_filter_admit_ordinary(const struct mrc_plane *plane, struct sk_buff *skb)
+{
+	const struct net_device *netdev = READ_ONCE(plane->port->netdev);
+	const struct iphdr *header;
+	struct in6_addr daddr;
+
+	if (!is_ipv4(skb) || !netdev || !mrc_netdev_is_ours(netdev) ||
+	    !wants_best_route_back(plane->netdev) || skb_shared(skb) ||
+	    !pskb_may_pull(skb, sizeof(*header)))
+		return;
+	header = ip_hdr(skb);
+	ipv6_addr_set_v4mapped(header->daddr, &daddr);
+	if (mrc_port_has_address(plane->port, &daddr) &&
+	    mrc_fib_leads_back_by(netdev, header->saddr, header->daddr))
+		route_to_self(skb);
 }
 
 unsigned int mrc_filter_pass_up(struct mrc_plane *plane, struct mrc_arrival *arrival, bool tagged)

@@ -27,6 +27,12 @@ bool mrc_filter_protects(const struct mrc_port *port, struct dst_entry *dst,
 bool mrc_filter_sees_input(struct net *net, struct sk_buff *skb);
 bool mrc_filter_sees_output(struct net *net, const struct sk_buff *skb);
 
+/*
+ * For an untagged packet that is not MRC's. If the way back to its sender is by the port's
+ * mrc netdev, then any plane is on that way, and rp_filter is kept from dropping it.
+ */
+void mrc_filter_admit_ordinary(const struct mrc_plane *plane, struct sk_buff *skb);
+
 /* Readies a claimed packet for the IP layer, and returns the ingress hook's verdict. */
 unsigned int mrc_filter_pass_up(struct mrc_plane *plane, struct mrc_arrival *arrival, bool tagged);
 

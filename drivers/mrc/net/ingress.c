@@ -38,11 +38,16 @@ static unsigned int ingress_hook(void *priv, struct sk_buff *skb, const struct n
 
 	if (skb->protocol != htons(ETH_P_IPV6) && skb->protocol != htons(ETH_P_IP))
 		return NF_ACCEPT;
-	if (skb->pkt_type != PACKET_HOST || !mrc_port_claims(plane->port, skb, &arrival))
+	if (skb->pkt_type != PACKET_HOST)
 		return NF_ACCEPT;
 
 	/* A tagged frame belongs to a VLAN device, which has its own chains and may be a plane. */
 	tagged = skb_vlan_tag_present(skb) && skb_vlan_tag_get_id(skb);
+	if (!mrc_port_claims(plane->port, skb, &arrival)) {
+		if (!tagged)
+			mrc_filter_admit_ordinary(plane, skb);
+		return NF_ACCEPT;
+	}
 	if (arrival.frame.ip_offset && (tagged || !may_unwrap(plane, &arrival)))
 		return NF_ACCEPT;
 	if (tagged || mrc_filter_sees_input(state->net, skb))

@@ -129,6 +129,10 @@ static netdev_tx_t netdev_pass_on(struct sk_buff *skb, struct net_device *netdev
 		return NETDEV_TX_OK;
 	}
 
+	/* A route that encapsulates sends no error for a packet that it makes too long. */
+	if (dst_mtu(dst) < dst_mtu(skb_dst(skb)))
+		skb_dst_update_pmtu_no_confirm(skb, dst_mtu(dst));
+
 	DEV_STATS_INC(netdev, tx_packets);
 	DEV_STATS_ADD(netdev, tx_bytes, skb->len);
 	skb_dst_drop(skb);
