@@ -41,5 +41,5 @@ module_init(mrc_init);
 module_exit(mrc_exit);
 
 MODULE_DESCRIPTION("OCP Multipath Reliable Connection over a software NIC");
-MODULE_SOFTDEP("pre: crc32");
+MODULE_SOFTDEP("pre: crc32 post: rdma_ucm");
 MODULE_LICENSE("Dual BSD/GPL");

@@ -40,7 +40,7 @@ finds_nothing_wrong() {
 	local json
 	json=$("${doctor[@]}" -j)
 	assert_match "$(jq -r 'map("\(.check)=\(.status)") | join(" ")' <<<"$json")" \
-		'^module=ok memlock=ok provider=ok gid=ok planes=ok mtu=ok routes=ok rp-filter=ok firewall=ok$'
+		'^module=ok memlock=ok provider=ok gid=ok planes=ok mtu=ok routes=ok rp-filter=ok firewall=ok rdma-cm=ok$'
 	assert_match "$json" "GID index $MRC_GID_0 \($MRC_ADDR_0\)"
 	diagnoses skipped routes "another network namespace" on_host 1 mrcctl doctor mrc0
 }

@@ -7,6 +7,7 @@ add_executable(mrcctl
 	doctor/host.cpp
 	doctor/network.cpp
 	doctor/nftables.cpp
+	doctor/rdma_cm.cpp
 	doctor/verbs.cpp
 	doctor/verdict.cpp
 	main.cpp

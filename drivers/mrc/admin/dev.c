@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Devices and their wire settings. */
 
+#include "../net/netdev.h"
 #include "admin.h"
 #include "family.h"
 
@@ -69,6 +70,7 @@ static int fill_dev(struct sk_buff *skb, const struct genl_info *info, struct mr
 	mrc_nic_query_port(nic, &port);
 	if (nla_put_string(skb, MRC_A_DEV_NETDEV, netdev->name) ||
 	    mrc_nl_put_ifindex(skb, MRC_A_DEV_IFINDEX, info, netdev) ||
+	    nla_put_u32(skb, MRC_A_DEV_OWN_NETDEV, mrc_netdev_is_ours(netdev)) ||
 	    nla_put_u32(skb, MRC_A_DEV_STATE,
 			port.active ? MRC_LINK_STATE_UP : MRC_LINK_STATE_DOWN) ||
 	    nla_put_u32(skb, MRC_A_DEV_MTU, port.pmtu) ||

@@ -223,6 +223,10 @@ attribute-sets:
         # MRC asks no device to take more than 32 at once.
         #+ setting: { default: 32, heading: "",
         #+            help: "WriteIMMs in flight, {min} to {max}, for QPs that set none" }
+      -
+        name: own-netdev
+        doc: 1 if the netdev is of type mrc, and so passes ordinary IP on to the planes.
+        type: u32
   -
     name: plane
     attributes:
@@ -929,6 +933,7 @@ operations:
             - max-plane-evs
             - max-probes
             - max-wimm
+            - own-netdev
       dump:
         request:
           attributes: [ name ]

@@ -28,6 +28,7 @@ static const struct member dev_members[] = {
 	{ MRC_A_DEV_MAX_PLANE_EVS, FIXED, PLACE(struct mrcnl_dev, max_plane_evs) },
 	{ MRC_A_DEV_MAX_PROBES, FIXED, PLACE(struct mrcnl_dev, max_probes) },
 	{ MRC_A_DEV_MAX_WIMM, FIXED, PLACE(struct mrcnl_dev, max_wimm) },
+	{ MRC_A_DEV_OWN_NETDEV, FIXED, PLACE(struct mrcnl_dev, own_netdev) },
 	{ 0 },
 };
 

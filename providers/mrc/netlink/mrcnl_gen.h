@@ -42,6 +42,7 @@ struct mrcnl_dev {
 	uint32_t max_plane_evs;
 	uint32_t max_probes;
 	uint32_t max_wimm;
+	uint32_t own_netdev;
 };
 
 struct mrcnl_plane {

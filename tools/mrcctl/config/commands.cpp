@@ -48,12 +48,18 @@ Device read_device(Kernel &kernel, const char *dev)
 	return device;
 }
 
+// What this run has made so far.
+struct Made {
+	std::string netdev;
+	bool dev = false;
+};
+
 // What is to happen to one device.
 struct Change {
 	Device before;
 	std::vector<Step> steps;
-	// Only for a device that does not exist yet: whether this run has made it so far.
-	std::shared_ptr<bool> made;
+	// Only for a device that does not exist yet.
+	std::shared_ptr<Made> made;
 };
 
 void require_netdev(const char *dev, const std::string &netdev, int line)
@@ -64,17 +70,19 @@ void require_netdev(const char *dev, const std::string &netdev, int line)
 
 Change prepare_new(const Device &wanted)
 {
-	Change change = { Device(defaults_of<mrcnl_dev>()), {}, std::make_shared<bool>(false) };
+	Change change = { Device(defaults_of<mrcnl_dev>()), {}, std::make_shared<Made>() };
+	bool make_netdev = wanted.own_netdev && !if_nametoindex(wanted.netdev);
 
 	// At boot they may still be on their way, and no device should come and go meanwhile.
-	require_netdev(wanted.dev, wanted.netdev, wanted.line);
+	if (!make_netdev)
+		require_netdev(wanted.dev, wanted.netdev, wanted.line);
 	for (const auto &[number, plane] : wanted.planes)
 		require_netdev(wanted.dev, plane.netdev, plane.line);
 	std::ranges::copy(wanted.dev, change.before.dev);
 
 	auto make = [&wanted, blank = change.before, made = change.made](Kernel &kernel) {
 		add_link(wanted.dev, wanted.netdev);
-		*made = true;
+		made->dev = true;
 		// The driver makes a plane of an Ethernet netdev, whatever the file wants.
 		for (const Step &step : plan(read_device(kernel, wanted.dev), blank, {}))
 			step.run(kernel);
@@ -82,6 +90,15 @@ Change prepare_new(const Device &wanted)
 
 	change.steps = plan(change.before, wanted, {});
 	change.steps.insert(change.steps.begin(), { "add", "dev", wanted.dev, wanted.line, make });
+	if (make_netdev) {
+		auto add = [&wanted, made = change.made](Kernel &) {
+			add_netdev(wanted.netdev);
+			made->netdev = wanted.netdev;
+		};
+
+		change.steps.insert(change.steps.begin(),
+				    { "add", "netdev", wanted.netdev, wanted.line, add });
+	}
 	return change;
 }
 
@@ -137,8 +154,10 @@ std::string roll_back(Kernel &kernel, const std::vector<Change> &changes)
 		const Device &before = change->before;
 
 		attempt(before, [&] {
-			if (change->made && *change->made)
+			if (change->made && change->made->dev)
 				delete_link(before.dev);
+			if (change->made && !change->made->netdev.empty())
+				delete_netdev(change->made->netdev.c_str());
 			if (change->made)
 				return;
 			for (const Step &step : plan(read_device(kernel, before.dev), before, {}))

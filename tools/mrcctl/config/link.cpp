@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "link.h"
 
+#include <net/if.h>
+
+#include <linux/rtnetlink.h>
 #include <netlink/attr.h>
 #include <rdma/rdma_netlink.h>
 
@@ -13,25 +16,43 @@
 namespace mrcctl::config {
 namespace {
 
+constexpr const char *no_module = "the mrc module cannot be loaded; \"modprobe mrc\" says why";
+
 void check(int nl_result)
 {
 	if (nl_result < 0)
-		throw std::runtime_error(std::string("cannot reach the RDMA subsystem: ") +
+		throw std::runtime_error(std::string("cannot reach the kernel: ") +
 					 nl_geterror(nl_result));
 }
 
 // Returns 0, or the errno with which the kernel refused.
+int refusal_of(int protocol, const Message &message, Reader reader = {})
+{
+	Outcome outcome = exchange(protocol, message, std::move(reader));
+
+	if (!outcome.refusal)
+		check(outcome.result);
+	return outcome.refusal;
+}
+
 int request(int command, int flags, const std::function<void(nl_msg *)> &fill, Reader reader = {})
 {
 	Message message = new_message(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags);
 
 	fill(message.get());
+	return refusal_of(NETLINK_RDMA, message, std::move(reader));
+}
 
-	Outcome outcome = exchange(NETLINK_RDMA, message, std::move(reader));
+Message netdev_request(int command, int flags, const char *netdev)
+{
+	ifinfomsg header = {};
 
-	if (!outcome.refusal)
-		check(outcome.result);
-	return outcome.refusal;
+	header.ifi_flags = header.ifi_change = IFF_UP;
+
+	Message message = new_message(command, flags, &header, sizeof(header));
+
+	check(nla_put_string(message.get(), IFLA_IFNAME, netdev));
+	return message;
 }
 
 const char *explain(int error)
@@ -40,7 +61,7 @@ const char *explain(int error)
 	case EPERM:
 		return "making a device needs CAP_NET_ADMIN in the initial user namespace";
 	case EINVAL:
-		return "the mrc module cannot be loaded; \"modprobe mrc\" says why";
+		return no_module;
 	case EEXIST:
 		return "the netdev has an mrc device already";
 	case EMEDIUMTYPE:
@@ -100,6 +121,26 @@ void delete_link(const char *dev)
 			check(nla_put_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, *index));
 		});
 	if (error)
+		throw std::runtime_error(std::strerror(error));
+}
+
+void add_netdev(const char *netdev)
+{
+	if (std::strchr(netdev, '%'))
+		throw std::runtime_error("a netdev's name cannot have a %");
+
+	Message message = netdev_request(RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, netdev);
+	nlattr *info = nla_nest_start(message.get(), IFLA_LINKINFO);
+
+	check(info ? nla_put_string(message.get(), IFLA_INFO_KIND, "mrc") : -NLE_NOMEM);
+	nla_nest_end(message.get(), info);
+	if (int error = refusal_of(NETLINK_ROUTE, message))
+		throw std::runtime_error(error == EOPNOTSUPP ? no_module : std::strerror(error));
+}
+
+void delete_netdev(const char *netdev)
+{
+	if (int error = refusal_of(NETLINK_ROUTE, netdev_request(RTM_DELLINK, 0, netdev)))
 		throw std::runtime_error(std::strerror(error));
 }
 

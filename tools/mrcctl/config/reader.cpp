@@ -192,12 +192,17 @@ void read_route(const Entry &entry, Device &device)
 Device read_device(const Entry &entry)
 {
 	Mapping mapping(entry, "a device");
-	Device device(mapping.read<mrcnl_dev>(
-		{ "dev", "netdev", "planes", "formats", "profiles", "cc", "routes" }));
+	Device device(mapping.read<mrcnl_dev>({ "dev", "netdev", "make-netdev", "planes", "formats",
+						"profiles", "cc", "routes" }));
 
 	read_name(mapping.get("dev"), sizeof(device.dev)).copy(device.dev, sizeof(device.dev));
 	if (const Entry *netdev = mapping.find("netdev"))
 		read_name(*netdev, IFNAMSIZ).copy(device.netdev, sizeof(device.netdev));
+	if (const Entry *make = mapping.find("make-netdev")) {
+		device.own_netdev = make->parse(parse_switch);
+		if (device.own_netdev && !*device.netdev)
+			throw Error(make->line, "make-netdev needs \"netdev\", which names it");
+	}
 	device.line = entry.line;
 	check_wire(device);
 

@@ -124,6 +124,8 @@ Lines device_lines(const Device &device)
 	auto profile = [&](const Profile &object) { return with_evs(object, device); };
 	Lines lines = wire_lines(device);
 
+	if (device.own_netdev)
+		lines.insert(lines.begin(), "make-netdev: on");
 	if (*device.netdev)
 		lines.insert(lines.begin(), "netdev: " + quote_if_needed(device.netdev));
 	lines.insert(lines.begin(), "dev: " + quote_if_needed(device.dev));

@@ -2,6 +2,8 @@
 // The doctor's checks. Each adds at least one finding, so that a clean result shows too.
 #pragma once
 
+#include <net/if.h>
+
 #include <optional>
 
 #include "gids.h"
@@ -9,6 +11,8 @@
 #include "output.h"
 
 namespace mrcctl::doctor {
+
+constexpr uint32_t largest_path_mtu = 4096;
 
 enum class Status {
 	ok,
@@ -31,6 +35,14 @@ struct Device {
 	mrcnl_dev dev;
 	std::vector<mrcnl_plane> planes;
 	std::vector<Gid> gids;
+
+	// The device's own netdev may have VLANs above it, whose addresses are GIDs too.
+	bool has_gid_on(unsigned int ifindex) const
+	{
+		return std::ranges::any_of(gids, [&](const Gid &gid) {
+			return if_nametoindex(gid.netdev.c_str()) == ifindex;
+		});
+	}
 };
 
 // How the driver would send. With the unspecified address as `source`, it chooses one.
@@ -59,6 +71,9 @@ void check_arp(const Device &device, Findings &findings);
 // firewall.cpp, likewise
 void check_firewall(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
 		    Findings &findings);
+
+// rdma_cm.cpp, likewise
+void check_rdma_cm(const Device &device, const std::optional<in6_addr> &peer, Findings &findings);
 
 // Collects one check's findings for a device, and ends with `all_is_well` if there are none.
 class Check {

@@ -35,7 +35,7 @@ void check_device(Kernel &kernel, const mrcnl_dev &dev, const std::optional<in6_
 	check_planes(device, findings);
 	check_mtu(device, findings);
 	if (!dev.ifindex) {
-		for (const char *name : { "routes", "rp-filter", "firewall" })
+		for (const char *name : { "routes", "rp-filter", "firewall", "rdma-cm" })
 			Check(findings, name, dev.dev)
 				.add(Status::skipped, "the device is in another network namespace",
 				     "run this there, with \"ip netns exec\"");
@@ -44,6 +44,7 @@ void check_device(Kernel &kernel, const mrcnl_dev &dev, const std::optional<in6_
 	check_routes(kernel, device, peer, findings);
 	check_arp(device, findings);
 	check_firewall(kernel, device, peer, findings);
+	check_rdma_cm(device, peer, findings);
 }
 
 Record describe(const Finding &finding)

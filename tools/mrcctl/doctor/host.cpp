@@ -2,6 +2,9 @@
 #include "host.h"
 
 #include <arpa/inet.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <linux/rtnetlink.h>
 #include <netlink/attr.h>
@@ -30,6 +33,18 @@ std::vector<unsigned int> interfaces_of(nlattr *const *attrs)
 	return interfaces;
 }
 
+// It is all zero if `attr` is null.
+in6_addr address_in(const nlattr *attr, bool ipv4)
+{
+	in6_addr address = {};
+
+	if (ipv4)
+		address.s6_addr32[2] = htonl(0xffff);
+	if (attr)
+		nla_memcpy(&address.s6_addr32[ipv4 ? 3 : 0], attr, ipv4 ? 4 : 16);
+	return address;
+}
+
 void read_route(nlmsghdr *message, std::vector<KernelRoute> &routes)
 {
 	const auto *header = static_cast<rtmsg *>(nlmsg_data(message));
@@ -41,10 +56,7 @@ void read_route(nlmsghdr *message, std::vector<KernelRoute> &routes)
 	    nlmsg_parse(message, sizeof(*header), attrs, RTA_MAX, nullptr))
 		return;
 
-	if (ipv4)
-		route.prefix.s6_addr32[2] = htonl(0xffff);
-	if (attrs[RTA_DST])
-		nla_memcpy(&route.prefix.s6_addr32[ipv4 ? 3 : 0], attrs[RTA_DST], ipv4 ? 4 : 16);
+	route.prefix = address_in(attrs[RTA_DST], ipv4);
 	if (IN6_IS_ADDR_LINKLOCAL(&route.prefix))
 		return;
 
@@ -77,6 +89,51 @@ std::vector<KernelRoute> kernel_routes()
 		throw std::runtime_error(std::string("cannot read the routes: ") +
 					 nl_geterror(result));
 	return routes;
+}
+
+std::optional<BestRoute> best_route(const in6_addr &destination)
+{
+	bool ipv4 = IN6_IS_ADDR_V4MAPPED(&destination);
+	std::optional<BestRoute> route;
+	auto reader = [&](nlmsghdr *answer) {
+		nlattr *netdev = nlmsg_find_attr(answer, sizeof(rtmsg), RTA_OIF);
+		nlattr *source = nlmsg_find_attr(answer, sizeof(rtmsg), RTA_PREFSRC);
+		char name[IF_NAMESIZE];
+
+		if (netdev && if_indextoname(nla_get_u32(netdev), name))
+			route = { name, address_in(source, ipv4) };
+	};
+	rtmsg header = {};
+
+	header.rtm_family = ipv4 ? AF_INET : AF_INET6;
+
+	Message request = new_message(RTM_GETROUTE, 0, &header, sizeof(header));
+
+	if (nla_put(request.get(), RTA_DST, ipv4 ? 4 : 16, &destination.s6_addr32[ipv4 ? 3 : 0]))
+		throw std::bad_alloc();
+
+	// A refusal means that there is no route.
+	Outcome outcome = exchange(NETLINK_ROUTE, request, reader);
+
+	if (outcome.result < 0 && !outcome.refusal)
+		throw std::runtime_error(std::string("cannot look a route up: ") +
+					 nl_geterror(outcome.result));
+	return route;
+}
+
+// Unlike sysfs, a socket is certain to be of the caller's namespace.
+Link link_of(const std::string &netdev)
+{
+	int handle = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	ifreq request = {};
+	Link link = {};
+
+	netdev.copy(request.ifr_name, IFNAMSIZ - 1);
+	link.mtu = ioctl(handle, SIOCGIFMTU, &request) ? 0 : request.ifr_mtu;
+	link.up = !ioctl(handle, SIOCGIFFLAGS, &request) && (request.ifr_flags & IFF_UP);
+	link.has_ipv4 = !ioctl(handle, SIOCGIFADDR, &request);
+	close(handle);
+	return link;
 }
 
 std::string read_line(const std::string &path)

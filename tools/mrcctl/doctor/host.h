@@ -4,6 +4,7 @@
 
 #include <netinet/in.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,23 @@ struct KernelRoute {
 
 // The unicast routes of all tables, less those to link-local addresses.
 std::vector<KernelRoute> kernel_routes();
+
+// How the host would send to an address, if nothing but that is given.
+struct BestRoute {
+	std::string netdev;
+	in6_addr source;
+};
+
+std::optional<BestRoute> best_route(const in6_addr &destination);
+
+struct Link {
+	uint32_t mtu;
+	bool up;
+	bool has_ipv4;
+};
+
+// All zero if there is no such netdev.
+Link link_of(const std::string &netdev);
 
 // The first line of a file in /proc or /sys, or "" if it cannot be read.
 std::string read_line(const std::string &path);

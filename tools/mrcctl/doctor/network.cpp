@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Whether packets could leave and arrive on each plane.
-#include <net/if.h>
-
 #include <fmt/core.h>
 
 #include "checks.h"
@@ -11,8 +9,9 @@
 namespace mrcctl::doctor {
 namespace {
 
-constexpr uint32_t largest_path_mtu = 4096;
-// Enough for that with SRv6 and an SRH, and a usual setting.
+// Above the 256 of the route that comes with an IPv6 address.
+constexpr uint32_t plane_metrics = 1000;
+// Enough for the largest path MTU with SRv6 and an SRH, and a usual setting.
 constexpr uint32_t ample_mtu = 9000;
 
 std::string plane_name(const mrcnl_plane &plane)
@@ -20,25 +19,37 @@ std::string plane_name(const mrcnl_plane &plane)
 	return fmt::format("plane {} ({})", plane.number, plane.netdev);
 }
 
-// The device's own netdev may have VLANs above it, whose addresses are GIDs too.
 bool leads_through(const KernelRoute &route, const Device &device, const mrcnl_plane &plane)
 {
-	auto holds_gid = [&](const Gid &gid) {
-		return if_nametoindex(gid.netdev.c_str()) == route.ifindex;
-	};
-
 	return route.ifindex == plane.ifindex ||
-	       (plane.ifindex == device.dev.ifindex && std::ranges::any_of(device.gids, holds_gid));
+	       (plane.ifindex == device.dev.ifindex && device.has_gid_on(route.ifindex));
 }
 
-void add_no_route(Check &check, const mrcnl_plane &plane, const std::optional<in6_addr> &target)
+// A plane's route must not be more specific than that by an mrc netdev, or it takes its place.
+std::string destination_for(const Device &device, const in6_addr &target)
+{
+	Prefix prefix = { target, 128 };
+	unsigned int longest = 0;
+
+	for (const KernelRoute &route : kernel_routes()) {
+		if (device.dev.own_netdev && route.ifindex == device.dev.ifindex &&
+		    route.covers(target) && route.length >= longest) {
+			prefix = { route.prefix, route.length };
+			longest = route.length;
+		}
+	}
+	return prefix.length == 128 ? address_text(target) : prefix_text(prefix);
+}
+
+void add_no_route(Check &check, const Device &device, const mrcnl_plane &plane,
+		  const std::optional<in6_addr> &target)
 {
 	check.add(Status::fault,
 		  fmt::format("{} has no route{}, so it will not be used", plane_name(plane),
 			      target ? " to " + address_text(*target) : ""),
 		  fmt::format("ip route add {} via SWITCH dev {} metric {}",
-			      target ? address_text(*target) : "PREFIX", plane.netdev,
-			      plane.number));
+			      target ? destination_for(device, *target) : "PREFIX", plane.netdev,
+			      plane_metrics + plane.number));
 }
 
 // The driver says whether there is a way. The plane's own `routes` only explain why not.
@@ -57,7 +68,7 @@ void check_route_to(Check &check, Kernel &kernel, const Device &device, const mr
 		std::memcpy(&target, by_default.path.bytes, sizeof(target));
 	if (std::ranges::none_of(routes,
 				 [&](const KernelRoute &one) { return one.covers(target); }))
-		return add_no_route(check, plane, target);
+		return add_no_route(check, device, plane, target);
 	check.add(Status::fault,
 		  fmt::format("{} will not be used: the host does not send to {} by its route",
 			      plane_name(plane), address_text(target)),
@@ -141,7 +152,7 @@ void check_routes(Kernel &kernel, const Device &device, const std::optional<in6_
 		if (peer)
 			check_route_to(check, kernel, device, plane, routes, *peer);
 		else if (routes.empty())
-			add_no_route(check, plane, std::nullopt);
+			add_no_route(check, device, plane, std::nullopt);
 	}
 	check.finish(
 		peer ? "every plane that is up has a route to the peer" :
@@ -158,9 +169,17 @@ void check_arp(const Device &device, Findings &findings)
 		return check.finish("the device has no IPv4 address, so it does not matter");
 
 	for (const mrcnl_plane &plane : device.planes) {
-		if (device.planes.size() > 1 && ipv4_setting(plane.netdev, "rp_filter") == "1")
+		std::string mode = ipv4_setting(plane.netdev, "rp_filter");
+		bool has_best_route = device.planes.size() == 1 && !device.dev.own_netdev;
+
+		if (!has_best_route && mode == "1")
 			check.add(Status::warning,
 				  "strict rp_filter may drop ARP requests on " + plane_name(plane),
+				  set_both(plane.netdev, "rp_filter", 0));
+		else if (!has_best_route && mode > "1" && !link_of(plane.netdev).has_ipv4)
+			check.add(Status::warning,
+				  "loose rp_filter may drop ARP requests on " + plane_name(plane) +
+					  ", which has no address",
 				  set_both(plane.netdev, "rp_filter", 0));
 		if (std::strcmp(plane.netdev, device.dev.netdev) &&
 		    ipv4_setting(plane.netdev, "arp_ignore") > "0")

@@ -211,6 +211,8 @@ TEST(Reader, ErrorsNameTheirLine)
 		  "line 5: \"udp-port\" was already given in line 4" },
 		{ "4971", "65536", "line 4: udp-port must be a number" },
 		{ " 4971", "", "line 4: udp-port has no value" },
+		{ "port-high", "make-netdev", "line 5: make-netdev needs \"netdev\"" },
+		{ "port-high: on", "make-netdev: mrc", "line 5: make-netdev must be" },
 		{ "port-high: on", "dscp-control: 49", "line 3: DSCP 49" },
 		{ "plane: 2", "plane: 1", "line 8: plane 1 was already given in line 7" },
 		{ "eth2", "eth1", "line 8: eth1 is already plane 1" },
@@ -290,6 +292,15 @@ TEST(Writer, KeepsEverything)
 	for (const std::string &text : { sample, odd })
 		EXPECT_EQ(steps(text, meaning(text)), "");
 	EXPECT_EQ(parse(meaning(odd)).at(0).planes.at(2).netdev, "#\"a\\,");
+}
+
+TEST(Writer, KeepsWhetherToMakeTheNetdev)
+{
+	std::string named = replaced(sample, "port-high: on", "netdev: ep");
+	std::string made = replaced(named, "udp-port: 4971", "Make_Netdev: yes");
+
+	EXPECT_FALSE(parse(meaning(named)).at(0).own_netdev);
+	EXPECT_TRUE(parse(meaning(made)).at(0).own_netdev);
 }
 
 TEST(Planner, TouchesOnlyWhatDiffers)
