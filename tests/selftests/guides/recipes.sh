@@ -22,11 +22,10 @@ on_one_leaf() {
 		echo "route add 10.1.0.1 dev down0"
 	} | ip -n p1l0 -batch -
 	ip netns exec p1l0 sysctl -q net.ipv6.conf.all.forwarding=1 net.ipv4.ip_forward=1
+	run h0 address
 	ip -n h0 -batch - <<-END
-		link add name ep up type dummy
 		link add name eth2 up type dummy
 		link set dev eth1 up
-		address add fd00:1::1 dev ep
 		address add 10.1.0.1 dev ep
 		neigh add fe80::1 lladdr 02:00:00:00:00:01 dev eth1
 		neigh add 169.254.0.1 lladdr 02:00:00:00:00:01 dev eth1
