@@ -13,13 +13,6 @@ flip_bit=$(readlink -f "$(dirname "$0")/../../build/tests/libflip_bit.so")
 # faulty WRITE COMMAND...: what COMMAND starts sends that write with a wrong bit.
 faulty() { FLIP_WRITE=$1 LD_PRELOAD=$flip_bit "${@:2}"; }
 
-# sweep COMMAND OPTION...
-sweep() {
-	start 1 server --json
-	start 0 "$@" "$MRC_MGMT_1"
-	expect_exits 0
-}
-
 bandwidth() {
 	sweep bw --json --size 0..4,3K..16K --count 10 --dynamic-mpr
 	expect_json 0 '.ok and .command == "bw" and .connection.qp == "libmrc" and
@@ -177,12 +170,6 @@ fabric_fails() {
 	start_ranks 2 allreduce --timeout 10 --retry 1
 	expect_exits 1 'rank [01]: error completion: transport retry counter exceeded'
 	mrc-fabric restore all
-}
-
-# mistake ERROR OPTION...
-mistake() {
-	start 0 "${@:2}" h
-	expect_exits 2 "$1"
 }
 
 mistakes() {

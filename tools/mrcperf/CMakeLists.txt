@@ -5,8 +5,9 @@ target_include_directories(mrcperf_protocol INTERFACE ..)
 target_link_libraries(mrcperf_protocol PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(mrcperf
-	collectives.cpp connection.cpp device.cpp group.cpp interrupt.cpp job.cpp latency.cpp
-	main.cpp mesh.cpp options.cpp pair.cpp queues.cpp report.cpp stream.cpp unverified.cpp)
+	collectives.cpp connection.cpp device.cpp fetch.cpp group.cpp interrupt.cpp job.cpp
+	latency.cpp main.cpp mesh.cpp options.cpp pair.cpp queues.cpp receives.cpp report.cpp
+	stream.cpp unverified.cpp)
 target_compile_definitions(mrcperf PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mrcperf PRIVATE mrc mrcperf_protocol CLI11::CLI11 nlohmann_json::nlohmann_json)
 # It runs once, and optimizing the templates of CLI11 takes longer than all the rest.

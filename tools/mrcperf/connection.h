@@ -44,17 +44,24 @@ public:
 
 	Offer offer(size_t qp = 0) const;
 	std::span<uint8_t> buffer() const;
+	const QpSettings &settings() const;
 	void connect(const QpAddress &peer, size_t qp = 0);
 
-	// Queues a WriteIMM from the buffer. It is on its way by the next flush() at the latest.
-	void write(std::span<const uint8_t> data, uint64_t remote, uint32_t rkey, uint32_t number,
-		   size_t qp = 0);
+	// Queues the connection's operation on @data, which is in the buffer. A write or a SEND has
+	// @number as its immediate. It is on its way by the next flush() at the latest.
+	void post(std::span<const uint8_t> data, uint64_t remote, uint32_t rkey, uint32_t number,
+		  size_t qp = 0);
+	// Likewise an atomic that takes @target's first word from the value @from to @to.
+	void post_atomic(std::span<const uint8_t> result, const Offer &target, uint32_t number,
+			 uint64_t from, uint64_t to);
 	void flush();
-	// Posts @count plain writes at once. Only the last completes, with @count as its number.
-	void write_chain(uint32_t size, const Offer &target, uint32_t count, size_t qp);
-	void post_receives(size_t count, size_t qp = 0);
+	// Posts @count at once, without immediates. Only the last completes, with @count as its number.
+	void post_chain(uint32_t size, const Offer &target, uint32_t count, size_t qp);
+	// Only a SEND puts data @into a receive.
+	void post_receives(size_t count, size_t qp = 0, std::span<uint8_t> into = {});
 
 	// Successful completions, valid until the next call. Throws on any other.
+	// A datagram's length leaves out its GRH.
 	std::span<const ibv_wc> poll();
 	// Likewise, but with none at hand waits until one comes, @waiter stirs or @deadline.
 	std::span<const ibv_wc> await(Waiter &waiter, Time deadline, bool wake_for_success = true);
@@ -65,6 +72,13 @@ private:
 	static constexpr size_t batch = 32;
 
 	void initialize(size_t qp);
+	void connect_ud(const QpAddress &peer, size_t qp);
+	ibv_ah_attr address_of(const QpAddress &peer) const;
+	ibv_sge sge_of(std::span<const uint8_t> data) const;
+	ibv_send_wr request(ibv_sge &sge, uint64_t remote, uint32_t rkey, bool immediate) const;
+	ibv_send_wr &enqueue(std::span<const uint8_t> data, uint64_t remote, uint32_t rkey,
+			     uint32_t number, size_t qp);
+	void flush_if_full();
 	void modify(size_t qp, ibv_qp_attr &attr, int mask, std::string_view action);
 	ibv_wc find_cause(int first, int count);
 	std::span<const ibv_wc> spin(Time deadline);
@@ -74,6 +88,9 @@ private:
 	Owned<uint8_t, free> memory_;
 	Owned<ibv_pd, ibv_dealloc_pd> pd_;
 	Owned<ibv_mr, ibv_dereg_mr> mr_;
+	// The peer of a UD QP.
+	Owned<ibv_ah, ibv_destroy_ah> ah_;
+	uint32_t peer_qpn_ = 0;
 	std::unique_ptr<Queues> queues_;
 	bool spinning_ = false;
 

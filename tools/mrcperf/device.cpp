@@ -152,6 +152,14 @@ uint32_t Device::mtu() const
 	return 128U << port_.active_mtu;
 }
 
+ibv_device_attr Device::limits() const
+{
+	ibv_device_attr limits;
+
+	check(ibv_query_device(context(), &limits), "query the device");
+	return limits;
+}
+
 Families Device::families() const
 {
 	return { .ipv4 = std::ranges::any_of(gids_, &Gid::ipv4),

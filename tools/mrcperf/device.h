@@ -60,6 +60,7 @@ public:
 	ibv_context *context() const;
 	const char *name() const;
 	uint32_t mtu() const;
+	ibv_device_attr limits() const;
 	Families families() const;
 	// The best GID that can reach a peer with addresses of these families.
 	const Gid &choose_gid(Families peer) const;

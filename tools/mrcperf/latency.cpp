@@ -4,9 +4,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "fetch.h"
 #include "interrupt.h"
-#include "pattern.h"
 #include "quota.h"
+#include "receives.h"
 
 namespace mrcperf {
 namespace {
@@ -14,18 +15,19 @@ namespace {
 // The client's two slots.
 constexpr uint64_t outgoing = 0, incoming = 1;
 
-// Seconds from posting a message to seeing its echo. Filling and checking lie outside.
-double round_trip(const Session &session, const Offer &target, const Begin &stream,
-		  uint64_t message)
+// Half the seconds from posting a message to seeing its echo. Filling and checking lie outside.
+double time_echo(const Session &session, const Offer &target, const Begin &stream, uint64_t message)
 {
 	const auto &[options, control, connection, report] = session;
 	const auto data = slot(session, stream, outgoing);
+	const auto echo = slot(session, stream, incoming);
+	const LossTimer loss_timer(connection.settings());
 	std::optional<Time> echoed;
 	bool completed = false;
 
 	Pattern(stream.seed, message).fill(data);
 	const Time start = Clock::now();
-	connection.write(data, target.buffer + slot_offset(stream, message), target.rkey, message);
+	connection.post(data, target.buffer + slot_offset(stream, message), target.rkey, message);
 	connection.flush();
 	for (;;) {
 		const auto completions = connection.await(control, Time::max());
@@ -37,14 +39,48 @@ double round_trip(const Session &session, const Offer &target, const Begin &stre
 				continue;
 			}
 			echoed = now;
-			verify(slot(session, stream, incoming), stream, message, wc);
-			connection.post_receives(1);
+			verify(echo, stream, message, wc);
+			connection.post_receives(1, 0, echo);
 		}
+		if (completions.empty())
+			loss_timer.check();
 		if (echoed || completions.empty())
 			control.expect_nothing();
 		if (echoed && completed)
-			return seconds_between(start, *echoed);
+			return seconds_between(start, *echoed) / 2;
 	}
+}
+
+double time_fetch(const Session &session, const Offer &target, const Begin &stream,
+		  uint64_t message)
+{
+	const auto &[options, control, connection, report] = session;
+	const Time start = Clock::now();
+
+	post_fetch(session, target, stream, message);
+	connection.flush();
+	for (;;) {
+		const auto completions = connection.await(control, Time::max());
+		const Time now = Clock::now();
+
+		control.expect_nothing();
+		if (!completions.empty()) {
+			verify_fetch(session, stream, message, completions.front());
+			return seconds_between(start, now);
+		}
+	}
+}
+
+void begin_echoes(const Session &session, const Begin &stream)
+{
+	const auto &[options, control, connection, report] = session;
+	const Offer own = connection.offer();
+
+	if (session.op() == Op::send)
+		connection.post_receives(1, 0, slot(session, stream, incoming));
+	control.send(
+		Echo{ stream, own.buffer + slot_offset(stream, incoming), own.rkey, options.spin });
+	await_receives(session);
 }
 
 Latency summarize(uint32_t size, std::vector<float> &samples)
@@ -69,24 +105,23 @@ Latency summarize(uint32_t size, std::vector<float> &samples)
 void measure_latency(const Session &session, const Offer &target, const Begin &stream)
 {
 	const auto &[options, control, connection, report] = session;
-	const Offer own = connection.offer();
-	std::vector<float> one_way;
+	const auto time = is_fetch(session.op()) ? time_fetch : time_echo;
+	std::vector<float> samples;
 	uint64_t sent = 0;
 
-	control.send(
-		Echo{ stream, own.buffer + slot_offset(stream, incoming), own.rkey, options.spin });
+	(is_fetch(session.op()) ? begin_fetches : begin_echoes)(session, stream);
 	while (sent < options.warmup && !interrupted())
-		round_trip(session, target, stream, sent++);
+		time(session, target, stream, sent++);
 
 	const Quota quota(options);
-	while (quota.wants_more_than(one_way.size()) && !interrupted()) {
-		one_way.push_back(round_trip(session, target, stream, sent++) / 2);
-		report.show_count(stream.size, one_way.size());
+	while (quota.wants_more_than(samples.size()) && !interrupted()) {
+		samples.push_back(time(session, target, stream, sent++));
+		report.show_count(stream.size, samples.size());
 	}
-	control.send(End{ sent });
-	control.expect<End>();
-	if (!one_way.empty())
-		report.add(summarize(stream.size, one_way));
+	end_stream(session, sent);
+	use_up_receives(session, stream.depth, 1);
+	if (!samples.empty())
+		report.add(summarize(stream.size, samples));
 }
 
 void echo_stream(const Session &session, const Echo &echo)
@@ -98,6 +133,7 @@ void echo_stream(const Session &session, const Echo &echo)
 	std::optional<End> end;
 
 	check_fit(session, stream);
+	provide_receives(session, stream);
 	connection.set_spinning(echo.spin);
 	report.begin(stream.size, 1);
 	while (!end || completed < echoed) {
@@ -110,10 +146,10 @@ void echo_stream(const Session &session, const Echo &echo)
 		if (arrival && echoed - completed < echo_sends) {
 			const auto data = slot(session, stream, echoed);
 
-			connection.write(data, echo.buffer, echo.rkey, echoed);
+			connection.post(data, echo.buffer, echo.rkey, echoed);
 			connection.flush();
 			verify(data, stream, echoed++, *arrival);
-			connection.post_receives(1);
+			connection.post_receives(1, 0, data);
 			arrival.reset();
 		}
 		report.update(echoed);
@@ -125,6 +161,7 @@ void echo_stream(const Session &session, const Echo &echo)
 		fail("{} immediates came for {} messages", echoed, end->messages);
 	report.end();
 	control.send(End{ echoed });
+	use_up_receives(session, 1, stream.depth);
 }
 
 } // namespace mrcperf

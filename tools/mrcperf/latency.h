@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-// Round trips of one size: the server writes each message back, and both ends verify it.
+// Round trips of one size. The server returns each write or SEND, and both ends verify it.
+// A READ or an atomic is a round trip by itself.
 #pragma once
 
 #include "stream.h"

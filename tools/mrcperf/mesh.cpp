@@ -35,7 +35,7 @@ void Mesh::write(uint32_t rank, std::span<const uint8_t> data, uint64_t offset)
 	const size_t qp = qp_of_rank_[rank];
 	Peer &peer = peers_[qp];
 
-	connection_.write(data, peer.offer.buffer + offset, peer.offer.rkey, peer.written++, qp);
+	connection_.post(data, peer.offer.buffer + offset, peer.offer.rkey, peer.written++, qp);
 	connection_.flush();
 	in_flight_++;
 }

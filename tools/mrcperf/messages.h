@@ -9,6 +9,10 @@
 // Unverified writes need no word for each size. For several QPs, the client sends Fanout before
 // its Request, and after the server's Offer the two exchange one more for each further QP.
 //
+// For anything but writes, the client sends Operation after the Greeting, and the server answers with
+// another. The server then answers each Begin or Echo with a Credit of 0 once it is ready. After
+// verified SENDs, the two exchange a second End when no receive is left.
+//
 // And rank 0 and each other rank of a collective:
 //
 //   0: Greeting    rank: Join    0: Plan    rank: Offer ...    0: Offer ...    rank: Done
@@ -28,6 +32,7 @@ namespace mrcperf {
 
 // Raised only by a change that an older peer cannot ignore.
 constexpr uint32_t protocol_version = 1;
+constexpr uint32_t ud_qkey = 0x6d726370;
 
 struct Families {
 	bool ipv4 = true;
@@ -44,6 +49,15 @@ struct Greeting {
 	uint32_t version;
 	Families families;
 	uint32_t mtu;
+};
+
+// Apart from Request, so that a server that knows only writes refuses it.
+struct Operation {
+	static constexpr char name[] = "operation";
+	std::string op;
+	bool verified;
+	// The most that the client can issue, and in the answer the most that both ends allow.
+	uint8_t max_rd_atomic;
 };
 
 struct Fanout {
@@ -148,8 +162,8 @@ struct Abort {
 	std::string reason;
 };
 
-using Message = std::variant<Greeting, Fanout, Request, Offer, Begin, Echo, Credit, End, Join, Plan,
-			     Round, Done, Goodbye, Heartbeat, Failure, Abort>;
+using Message = std::variant<Greeting, Operation, Fanout, Request, Offer, Begin, Echo, Credit, End,
+			     Join, Plan, Round, Done, Goodbye, Heartbeat, Failure, Abort>;
 
 std::string encode(const Message &message);
 Message decode(std::string_view line);

@@ -12,7 +12,6 @@
 namespace mrcperf {
 namespace {
 
-constexpr uint64_t max_size = 1ULL << 31;
 constexpr uint32_t max_psn = (1U << 24) - 1;
 // An all-reduce over more would need deeper receive queues than a device has.
 constexpr uint32_t max_ranks = 1024;
@@ -22,7 +21,7 @@ uint64_t size_in(const std::string &text)
 {
 	const auto powers_of_two = std::span(amounts::size_units).first<8>();
 
-	if (const auto size = amounts::read_amount(text, powers_of_two, max_size);
+	if (const auto size = amounts::read_amount(text, powers_of_two, max_message);
 	    size && text.find_first_of(". xX") == text.npos)
 		return *size;
 	throw CLI::ValidationError(
@@ -128,12 +127,16 @@ void add_timing(CLI::App &app, Options &options)
 	add_wait(app, options);
 }
 
-void add_qp(CLI::App &app, QpSettings &qp)
+void add_qp(CLI::App &app, QpSettings &qp, bool with_ud)
 {
+	std::vector<std::string> types = { "rc", "mrc", "libmrc" };
+
+	if (with_ud)
+		types.emplace_back("ud");
 	qp.psn = random_seed() & max_psn;
 	app.add_option("--qp", qp.type,
 		       "QP type: rc places data in order, the others as it arrives")
-		->transform(CLI::IsMember({ "rc", "mrc", "libmrc" }, CLI::ignore_case))
+		->transform(CLI::IsMember(types, CLI::ignore_case))
 		->capture_default_str();
 	app.add_option("--psn", qp.psn, "First PSN [random]")->check(within(0, max_psn));
 	app.add_option("--mtu", qp.mtu, "Path MTU [the most that all ports allow]")
@@ -145,6 +148,59 @@ void add_qp(CLI::App &app, QpSettings &qp)
 		->check(within(0, 7))
 		->capture_default_str();
 	app.add_flag("--dynamic-mpr", qp.dynamic_mpr, "Let the receiver resize the PSN window");
+}
+
+// Gives --op, --qp and --size the defaults that suit those of them that were given.
+void adapt_defaults(const CLI::App &app, Options &options)
+{
+	QpSettings &qp = options.qp;
+
+	if (qp.is_ud() && !app.count("--op"))
+		qp.op = Op::send;
+	if (qp.op != Op::write && !app.count("--qp"))
+		qp.type = "rc";
+	if (app.count("--size"))
+		return;
+	if (is_atomic(qp.op))
+		options.sizes = { sizeof(uint64_t) };
+	else if (qp.is_ud()) // as much as fits a port whose netdev has an MTU of 1500
+		options.sizes =
+			parse_sizes({ options.command == Command::client ? "1K" : "8..1K" });
+}
+
+void check_combination(const Options &options)
+{
+	const QpSettings &qp = options.qp;
+	const auto refuse_if = [](bool wrong, const std::string &option, const char *reason) {
+		if (wrong)
+			throw CLI::ValidationError(option, reason);
+	};
+	const std::string op = fmt::format("--op {}", name_of(qp.op));
+
+	refuse_if(qp.is_ud() && qp.op != Op::send, op, "a UD QP can only send; use --qp rc");
+	refuse_if(!qp.is_ud() && qp.type != "rc" && qp.op != Op::write, op,
+		  "an MRC QP can only write; use --qp rc");
+	refuse_if(qp.is_ud() && qp.dynamic_mpr, "--dynamic-mpr", "a UD QP has no PSN window");
+	refuse_if(qp.is_ud() && options.unverified, "--no-verify",
+		  "a datagram completes whether or not it arrives, so the server must count");
+	for (const uint64_t size : options.sizes)
+		refuse_if(is_atomic(qp.op) && size != sizeof(uint64_t), "--size",
+			  "an atomic always has 8 bytes");
+}
+
+void add_op(CLI::App &app, Options &options)
+{
+	app.add_option_function<std::string>(
+		   "-o,--op", [&](const std::string &name) { options.qp.op = *op_named(name); },
+		   "The operation; all but write make rc the default QP type")
+		->transform(
+			CLI::IsMember(std::vector<std::string>(op_names.begin(), op_names.end()),
+				      CLI::ignore_case))
+		->default_str(name_of(options.qp.op));
+	app.callback([&] {
+		adapt_defaults(app, options);
+		check_combination(options);
+	});
 }
 
 // The variables of the launcher that started us: Open MPI, MPICH, torchrun or Slurm.
@@ -176,20 +232,21 @@ CLI::App &add_command(CLI::App &app, Options &options, Command command, const ch
 		->required();
 	if (command != Command::client)
 		options.qp.type = "libmrc";
-	add_qp(sub, options.qp);
+	add_qp(sub, options.qp, !is_collective(command));
 	return sub;
 }
 
 void add_stream(CLI::App &app, Options &options, const char *sizes, double seconds)
 {
 	options.seconds = seconds;
+	add_op(app, options);
 	add_workload(app, options, sizes, "Messages");
 	app.add_option("--depth", options.depth, "Messages in flight [4 MiB's worth, at most 128]")
 		->check(within(1, 65536));
 	add_wait(app, options);
 	auto *unverified = app.add_flag("--no-verify", options.unverified,
-					"Send plain writes that nobody checks, for peak speed");
-	app.add_option("--qps", options.qps, "QPs that share the writes, each with its own depth")
+					"Move data that nobody checks, for peak speed");
+	app.add_option("--qps", options.qps, "QPs that share the messages, each with its own depth")
 		->check(within(1, 65536))
 		->needs(unverified)
 		->capture_default_str();
@@ -200,6 +257,7 @@ void add_latency(CLI::App &app, Options &options)
 	options.count = 1000;
 	options.warmup = 10;
 	options.spin = true;
+	add_op(app, options);
 	add_workload(app, options, "8..64K", "Round trips");
 	add_timing(app, options);
 }
@@ -232,7 +290,7 @@ void add_collective(CLI::App &app, Options &options)
 
 Options parse_options(int argc, char **argv)
 {
-	CLI::App app("Measure RDMA writes and collectives, and verify every byte.", "mrcperf");
+	CLI::App app("Measure RDMA operations and collectives, and verify every byte.", "mrcperf");
 	// Each command has its own defaults.
 	std::array<Options, 6> all;
 	auto &[server, client, bw, lat, allreduce, alltoall] = all;

@@ -2,12 +2,15 @@
 // The command line.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace mrcperf {
+
+constexpr uint64_t max_message = 1ULL << 31;
 
 enum class Command {
 	server,
@@ -32,6 +35,40 @@ inline bool is_collective(Command command)
 	return command == Command::allreduce || command == Command::alltoall;
 }
 
+enum class Op {
+	write,
+	send,
+	read,
+	cmp_swap,
+	fetch_add
+};
+
+constexpr std::array op_names = { "write", "send", "read", "cmp-swap", "fetch-add" };
+
+inline const char *name_of(Op op)
+{
+	return op_names[static_cast<int>(op)];
+}
+
+inline std::optional<Op> op_named(std::string_view name)
+{
+	for (size_t op = 0; op < op_names.size(); op++)
+		if (name == op_names[op])
+			return static_cast<Op>(op);
+	return std::nullopt;
+}
+
+inline bool is_atomic(Op op)
+{
+	return op == Op::cmp_swap || op == Op::fetch_add;
+}
+
+// Whether the data comes back to the end that posts, with no part for the other's process.
+inline bool is_fetch(Op op)
+{
+	return op == Op::read || is_atomic(op);
+}
+
 // What the client, or rank 0, decides for all QPs.
 struct QpSettings {
 	std::string type = "rc";
@@ -40,6 +77,16 @@ struct QpSettings {
 	uint32_t timeout = 18; // 1 s, so that a slow path is not taken for a dead one
 	uint32_t retry = 7;
 	bool dynamic_mpr = false;
+	// These two travel in a message of their own, Operation.
+	Op op = Op::write;
+	uint8_t max_rd_atomic = 0;
+	// The client's own. Only unverified SENDs can come before their receives.
+	uint8_t rnr_retry = 0;
+
+	bool is_ud() const
+	{
+		return type == "ud";
+	}
 };
 
 struct Options {

@@ -37,6 +37,14 @@ Pattern::Pattern(uint64_t seed, uint64_t message)
 {
 }
 
+Pattern Pattern::after(uint64_t words) const
+{
+	Pattern rest = *this;
+
+	rest.first_word_ = word_at(words);
+	return rest;
+}
+
 Pattern &Pattern::operator+=(const Pattern &other)
 {
 	first_word_ += other.first_word_;

@@ -21,6 +21,8 @@ public:
 	uint8_t byte_at(size_t offset) const;
 	uint64_t word_at(size_t index) const;
 
+	// What is left without the first @words.
+	Pattern after(uint64_t words) const;
 	// Adds word by word.
 	Pattern &operator+=(const Pattern &other);
 

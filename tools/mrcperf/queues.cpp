@@ -24,7 +24,9 @@ public:
 
 		init.send_cq = init.recv_cq = cq_.get();
 		init.cap = cap;
-		init.qp_type = type_ == "mrc" ? IBV_QPT_MRC : IBV_QPT_RC;
+		init.qp_type = type_ == "mrc" ? IBV_QPT_MRC :
+			       type_ == "ud"  ? IBV_QPT_UD :
+						IBV_QPT_RC;
 		qps_.emplace_back(
 			created(ibv_create_qp(pd, &init), "create a QP of type " + type_));
 	}

@@ -37,7 +37,9 @@ std::string rate_text(uint64_t bytes, double seconds)
 
 const char *outcome(const Options &options)
 {
-	return options.unverified ? "written" : "verified";
+	if (!options.unverified)
+		return "verified";
+	return options.qp.op == Op::write ? "written" : "completed";
 }
 
 Json totals(uint64_t messages, uint64_t bytes, double seconds)
@@ -104,11 +106,12 @@ Json describe(const Path &path)
 {
 	const Json peer_gid = path.peer_gid.empty() ? Json() : Json(path.peer_gid);
 
-	return { { "device", path.device },  { "gid_index", path.gid_index },
-		 { "gid", path.gid },	     { "peer_gid", peer_gid },
-		 { "qp", path.qp.type },     { "mtu", path.qp.mtu },
-		 { "psn", path.qp.psn },     { "timeout", path.qp.timeout },
-		 { "retry", path.qp.retry }, { "dynamic_mpr", path.qp.dynamic_mpr } };
+	return { { "device", path.device },    { "gid_index", path.gid_index },
+		 { "gid", path.gid },	       { "peer_gid", peer_gid },
+		 { "qp", path.qp.type },       { "mtu", path.qp.mtu },
+		 { "psn", path.qp.psn },       { "timeout", path.qp.timeout },
+		 { "retry", path.qp.retry },   { "dynamic_mpr", path.qp.dynamic_mpr },
+		 { "op", name_of(path.qp.op) } };
 }
 
 } // namespace
@@ -130,8 +133,9 @@ void Report::connected(const Path &path)
 	last_count_ = Clock::now();
 	if (options_.json)
 		return;
-	fmt::print("{}: {} (GID {}) {}, {} QP, MTU {}\n", path.device, path.gid, path.gid_index,
-		   peer, path.qp.type, path.qp.mtu);
+	fmt::print("{}: {} (GID {}) {}, {} QP, MTU {}{}\n", path.device, path.gid, path.gid_index,
+		   peer, path.qp.type, path.qp.mtu,
+		   path.qp.op == Op::write ? "" : fmt::format(", {}", name_of(path.qp.op)));
 	fflush(stdout);
 }
 

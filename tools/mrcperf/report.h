@@ -17,7 +17,7 @@ struct Path {
 	QpSettings qp;
 };
 
-// Of one size, in seconds: halves of round trips.
+// Of one size, in seconds: round trips of a fetch, or else halves of them.
 struct Latency {
 	uint32_t size;
 	uint64_t messages;

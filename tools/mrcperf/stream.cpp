@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "interrupt.h"
-#include "pattern.h"
 #include "quota.h"
+#include "receives.h"
 
 namespace mrcperf {
 namespace {
@@ -15,7 +15,8 @@ namespace {
 class Sender {
 public:
 	Sender(const Session &session, const Offer &target, const Begin &stream)
-		: session_(session), target_(target), stream_(stream), quota_(session.options)
+		: session_(session), target_(target), stream_(stream), quota_(session.options),
+		  loss_timer_(session.connection.settings())
 	{
 	}
 
@@ -51,7 +52,10 @@ private:
 				fail("the server has verified {} of {} messages", verified,
 				     posted_);
 			verified_ = verified;
+			loss_timer_.restart();
 		}
+		if (verified_ < posted_)
+			loss_timer_.check();
 		session_.report.update(verified_);
 	}
 
@@ -62,13 +66,15 @@ private:
 		const uint64_t limit = std::min(done() + stream_.depth,
 						session_.options.count.value_or(UINT64_MAX));
 
+		if (verified_ == posted_)
+			loss_timer_.restart();
 		for (; posted_ < limit; posted_++) {
 			const auto data = slot(session_, stream_, posted_);
 
 			Pattern(stream_.seed, posted_).fill(data);
-			session_.connection.write(data,
-						  target_.buffer + slot_offset(stream_, posted_),
-						  target_.rkey, posted_);
+			session_.connection.post(data,
+						 target_.buffer + slot_offset(stream_, posted_),
+						 target_.rkey, posted_);
 		}
 		session_.connection.flush();
 	}
@@ -78,20 +84,60 @@ private:
 	{
 		for (const ibv_wc &wc :
 		     session_.connection.await(session_.control, session_.report.next_sample(),
-					       completed_ < verified_)) {
-			if (wc.wr_id != static_cast<uint32_t>(completed_))
-				fail("write {} completed in place of {}", wc.wr_id, completed_);
-			completed_++;
-		}
+					       completed_ < verified_))
+			check_turn(session_, completed_++, wc);
 	}
 
 	const Session &session_;
 	const Offer &target_;
 	const Begin &stream_;
 	const Quota quota_;
+	LossTimer loss_timer_;
 	uint64_t posted_ = 0;
 	uint64_t completed_ = 0;
 	uint64_t verified_ = 0;
+};
+
+// Which messages of a stream have come. Only datagrams may come in any order.
+class Arrivals {
+public:
+	Arrivals(const Session &session, const Begin &stream)
+		: seen_(session.connection.settings().is_ud() ? stream.depth : 0)
+	{
+	}
+
+	// Returns the number that the message of @wc must have.
+	uint64_t add(const ibv_wc &wc)
+	{
+		count_++;
+		if (seen_.empty())
+			return without_gap_++;
+
+		const uint32_t ahead = ntohl(wc.imm_data) - static_cast<uint32_t>(without_gap_);
+		const uint64_t message = without_gap_ + ahead;
+
+		if (ahead >= seen_.size() || seen_[message % seen_.size()])
+			fail("datagram {} came twice, or was never sent", ntohl(wc.imm_data));
+		seen_[message % seen_.size()] = true;
+		for (; seen_[without_gap_ % seen_.size()]; without_gap_++)
+			seen_[without_gap_ % seen_.size()] = false;
+		return message;
+	}
+
+	uint64_t count() const
+	{
+		return count_;
+	}
+
+	uint64_t without_gap() const
+	{
+		return without_gap_;
+	}
+
+private:
+	std::vector<bool> seen_; // a ring, of those beyond the first gap
+	uint64_t count_ = 0;
+	uint64_t without_gap_ = 0;
 };
 
 } // namespace
@@ -113,18 +159,27 @@ void check_fit(const Session &session, const Begin &stream)
 		fail("the client's messages do not fit the buffer that it asked for");
 }
 
+void check_turn(const Session &session, uint64_t message, const ibv_wc &wc)
+{
+	if (wc.wr_id != static_cast<uint32_t>(message))
+		fail("{} {} completed in place of {}", name_of(session.op()), wc.wr_id, message);
+}
+
+void verify_bytes(std::span<const uint8_t> data, const Pattern &pattern, uint64_t message)
+{
+	if (const auto offset = pattern.first_wrong_byte(data))
+		fail("wrong data in message {} of {} bytes: byte {} is {:#04x}, not {:#04x}",
+		     message, data.size(), *offset, data[*offset], pattern.byte_at(*offset));
+}
+
 void verify(std::span<const uint8_t> data, const Begin &stream, uint64_t message, const ibv_wc &wc)
 {
-	const Pattern pattern(stream.seed, message);
-
-	if (wc.opcode != IBV_WC_RECV_RDMA_WITH_IMM ||
+	if (!is_receive(wc) || !(wc.wc_flags & IBV_WC_WITH_IMM) ||
 	    ntohl(wc.imm_data) != static_cast<uint32_t>(message))
 		fail("immediate {} came in place of {}", ntohl(wc.imm_data), message);
 	if (wc.byte_len != stream.size)
 		fail("message {} has {} bytes, not {}", message, wc.byte_len, stream.size);
-	if (const auto offset = pattern.first_wrong_byte(data))
-		fail("wrong data in message {} of {} bytes: byte {} is {:#04x}, not {:#04x}",
-		     message, stream.size, *offset, data[*offset], pattern.byte_at(*offset));
+	verify_bytes(data, Pattern(stream.seed, message), message);
 }
 
 // Enough to fill a path, within the 8 MiB that users may lock, and soon drained on a slow one.
@@ -143,47 +198,56 @@ uint64_t stream_buffer_bytes(uint64_t size, uint32_t depth)
 	return (size + cache_line - 1) / cache_line * cache_line * depth;
 }
 
+void end_stream(const Session &session, uint64_t messages)
+{
+	session.control.send(End{ messages });
+	session.control.expect<End>();
+}
+
 void send_stream(const Session &session, const Offer &target, const Begin &stream)
 {
 	session.control.send(stream);
+	await_receives(session);
 	session.report.begin(stream.size, stream.depth);
 	const uint64_t messages = Sender(session, target, stream).run();
 	session.report.end();
-
-	// The next stream's data must not overtake the end of this one.
-	session.control.send(End{ messages });
-	session.control.expect<End>();
+	end_stream(session, messages);
+	use_up_receives(session, stream.depth, 0);
 }
 
 void receive_stream(const Session &session, const Begin &stream)
 {
 	const auto &[options, control, connection, report] = session;
 	std::optional<Message> last;
-	uint64_t verified = 0;
 
 	check_fit(session, stream);
+	Arrivals arrivals(session, stream);
+	provide_receives(session, stream);
 	report.begin(stream.size, stream.depth);
 	while (!(last = control.poll())) {
 		const auto completions = connection.await(control, report.next_sample());
 		const uint64_t credit_every = std::max(stream.depth / 4, 1U);
-		uint64_t credited = verified;
+		uint64_t credited = arrivals.without_gap();
 
 		for (const ibv_wc &wc : completions) {
-			verify(slot(session, stream, verified), stream, verified, wc);
-			verified++;
-			connection.post_receives(1);
-			if (verified - credited >= credit_every || &wc == &completions.back())
-				control.send(Credit{ credited = verified });
+			const auto data = slot(session, stream, arrivals.count());
+
+			verify(data, stream, arrivals.add(wc), wc);
+			connection.post_receives(1, 0, data);
+			if (arrivals.without_gap() - credited >=
+			    (&wc == &completions.back() ? 1 : credit_every))
+				control.send(Credit{ credited = arrivals.without_gap() });
 		}
-		report.update(verified);
+		report.update(arrivals.count());
 	}
 
 	const uint64_t sent = control.as<End>(*last).messages;
-	const uint64_t received = verified + connection.poll().size();
+	const uint64_t received = arrivals.count() + connection.poll().size();
 	if (received != sent)
 		fail("{} immediates came for {} messages", received, sent);
 	report.end();
-	control.send(End{ verified });
+	control.send(End{ received });
+	use_up_receives(session, 0, stream.depth);
 }
 
 } // namespace mrcperf

@@ -2,12 +2,22 @@
 #include "unverified.h"
 
 #include "interrupt.h"
-#include "pattern.h"
 #include "quota.h"
 
 namespace mrcperf {
+namespace {
 
-// Each QP's window is two chains of writes. One keeps the device busy while the other is being
+void post_discarding(Connection &connection, uint32_t receives, size_t qp)
+{
+	const auto memory = connection.buffer();
+
+	connection.post_receives(receives, qp,
+				 memory.first(std::min<size_t>(memory.size(), max_message)));
+}
+
+} // namespace
+
+// Each QP's window is two chains of requests. One keeps the device busy while the other is being
 // replaced, so this process has to wake only twice for each window.
 void send_unverified(const Session &session, const Offer &target, const Begin &stream)
 {
@@ -22,7 +32,7 @@ void send_unverified(const Session &session, const Offer &target, const Begin &s
 		if (!count || interrupted() || !quota.wants_more_than(posted))
 			return;
 		count = std::min(count, session.options.count.value_or(UINT64_MAX) - posted);
-		session.connection.write_chain(stream.size, target, count, qp);
+		session.connection.post_chain(stream.size, target, count, qp);
 		posted += count;
 	};
 
@@ -40,6 +50,23 @@ void send_unverified(const Session &session, const Offer &target, const Begin &s
 		report.update(completed);
 	}
 	report.end();
+}
+
+void start_discarding(Connection &connection, uint32_t receives, size_t qps)
+{
+	for (size_t qp = 0; qp < qps; qp++)
+		post_discarding(connection, receives, qp);
+}
+
+Message discard_sends(const Session &session)
+{
+	for (;;) {
+		for (const ibv_wc &wc :
+		     session.connection.await(session.control, Time::max(), false))
+			post_discarding(session.connection, 1, qp_of(wc));
+		if (auto message = session.control.poll())
+			return *message;
+	}
 }
 
 } // namespace mrcperf

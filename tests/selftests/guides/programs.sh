@@ -79,6 +79,7 @@ mrcperf_commands() {
 	assert_match "$(together pair h0 h1)" $'\n +65536 +[0-9]+ +100 '
 	assert_match "$(together ranks h0 h1 h2)" 'allreduce of 3 ranks.*Every result was exact'
 	assert_match "$(run - launcher)" 'alltoall of 3 ranks.*Every result was exact'
+	assert_match "$(served operations)" $'rc QP.*, read\n.*\n +65536 +[0-9]+ +100 '
 	served series | jq -e '.ok and (.results[0].intervals | length) >= 8'
 	assert_match "$(served json)" $'^0\t[0-9]'
 	rm -r /etc/netns/h{0,1,2}

@@ -44,3 +44,16 @@ expect_json() {
 	jq -en "def near(\$other): (. / \$other - 1 | fabs) < 1e-9; input | $2" "$scratch/out$1" ||
 		fail "not true: $2"$'\n'"of: $(<"$scratch/out$1")"
 }
+
+# sweep COMMAND OPTION...
+sweep() {
+	start 1 server --json
+	start 0 "$@" "$MRC_MGMT_1"
+	expect_exits 0
+}
+
+# mistake ERROR OPTION...
+mistake() {
+	start 0 "${@:2}" h
+	expect_exits 2 "$1"
+}

@@ -57,28 +57,64 @@ protected:
 		control.emplace(options);
 	}
 
-	QpAddress address() const
+	QpAddress address(const Endpoint &own) const
 	{
 		char text[INET6_ADDRSTRLEN];
 
-		return { inet_ntop(AF_INET6, &h0.gid, text, sizeof(text)), qp.qp->qp_num };
+		return { inet_ntop(AF_INET6, &h0.gid, text, sizeof(text)), own.qp->qp_num };
+	}
+
+	void connect_to(Endpoint &own, const QpAddress &peer)
+	{
+		own.advance(IBV_QPS_INIT, own, full_rc);
+		Step step = own.step_to(IBV_QPS_RTR, own, full_rc);
+		step.attr.dest_qp_num = peer.qpn;
+		step.attr.ah_attr.grh.dgid = h1.gid;
+		must(own.apply(step));
+		own.advance(IBV_QPS_RTS, own, full_rc);
+	}
+
+	void order_from_server(Op op, Endpoint &own, uint32_t depth = 1)
+	{
+		const char *type = own.qp->qp_type == IBV_QPT_UD ? "ud" : "rc";
+
+		start("mrcperf server -q");
+		meet(false);
+		control->expect<Greeting>();
+		if (op != Op::write) {
+			control->send(Operation{ name_of(op), true, 1 });
+			control->expect<Operation>();
+		}
+		control->send(Request{ { .type = type, .psn = Path().psn, .mtu = mtu },
+				       address(own),
+				       depth,
+				       page });
+		offer = control->expect<Offer>();
+		connect_to(own, offer.address);
+	}
+
+	void begin(const Begin &stream)
+	{
+		control->send(stream);
+		EXPECT_EQ(control->expect<Credit>().messages, 0U);
+	}
+
+	// As a server of READs or atomics. Returns what the client expects the source to hold.
+	Pattern expect_fetches(const std::string &client_options)
+	{
+		start("mrcperf client 127.0.0.1 -q -d mrc1 --mtu 1024 --psn " +
+		      std::to_string(Path().psn) + " " + client_options);
+		meet(true);
+		control->send(Greeting{ protocol_version, {}, mtu });
+		control->send(control->expect<Operation>());
+		connect_to(qp, control->expect<Request>().address);
+		control->send(Offer{ address(qp), source.at().addr, source.at().rkey });
+		return { control->expect<Begin>().seed, 0 };
 	}
 
 	void play_client()
 	{
-		start("mrcperf server -q");
-		meet(false);
-		control->expect<Greeting>();
-		control->send(Request{ { .psn = Path().psn, .mtu = mtu }, address(), 1, page });
-		offer = control->expect<Offer>();
-
-		qp.advance(IBV_QPS_INIT, qp);
-		Step step = qp.step_to(IBV_QPS_RTR, qp);
-		step.attr.dest_qp_num = offer.address.qpn;
-		step.attr.ah_attr.grh.dgid = h1.gid;
-		must(qp.apply(step));
-		qp.advance(IBV_QPS_RTS, qp);
-
+		order_from_server(Op::write, qp);
 		control->send(Begin{ size, 1, seed });
 		Pattern(seed, 0).fill(source.bytes());
 		send(0);
@@ -93,7 +129,7 @@ protected:
 		meet(true);
 		control->send(Greeting{ protocol_version, {}, mtu });
 		control->expect<Request>();
-		control->send(Offer{ address(), 0, 0 });
+		control->send(Offer{ address(qp), 0, 0 });
 		control->expect<Begin>();
 	}
 
@@ -104,7 +140,7 @@ protected:
 			  .imm = htonl(number) });
 	}
 
-	Buffer source{ h0, size };
+	Buffer source{ h0, size, { .access = all_rights } };
 	Endpoint qp{ h0, IBV_QPT_RC };
 	std::optional<Control> control;
 	Offer offer = {};
@@ -168,6 +204,68 @@ TEST_F(Mrcperf, AShortMessageFailsTheServer)
 	play_client();
 	send(1, size - 1);
 	expect_exit(1, "message 1 has 3076 bytes, not 3077");
+}
+
+TEST_F(Mrcperf, AWrongByteInASendFailsTheServer)
+{
+	order_from_server(Op::send, qp);
+	begin({ size, 1, seed });
+	Pattern(seed, 0).fill(source.bytes());
+	source.bytes()[size - 1] ^= 1;
+	qp.post(Send{ .from = { source.whole() }, .imm = 0 });
+	expect_exit(1, "wrong data in message 0 of 3077 bytes: byte 3076 is");
+}
+
+// The second READ is the first to reach the last byte.
+TEST_F(Mrcperf, AWrongByteInAReadFailsTheClient)
+{
+	expect_fetches("--op read --size 3069 --depth 1").fill(source.bytes());
+	source.bytes()[size - 1] ^= 1;
+	control->send(Credit{ 0 });
+	expect_exit(1, "wrong data in message 1 of 3069 bytes: byte 3068 is");
+}
+
+TEST_F(Mrcperf, AnAtomicThatRanTwiceFailsTheClient)
+{
+	for (const std::string op : { "cmp-swap", "fetch-add" }) {
+		source.word() = expect_fetches("--depth 1 --op " + op).word_at(1);
+		control->send(Credit{ 0 });
+		expect_exit(1, "atomic 0 found ");
+		qp.move_to(IBV_QPS_RESET);
+	}
+}
+
+TEST_F(Mrcperf, AnAtomicThatNeverRanFailsTheServer)
+{
+	order_from_server(Op::fetch_add, qp);
+	begin({ 8, 1, seed });
+	control->send(End{ 1 });
+	expect_exit(1, "1 atomics left ");
+}
+
+TEST_F(Mrcperf, DatagramsMayComeInAnyOrderButOnlyOnce)
+{
+	constexpr uint32_t length = 100;
+	Endpoint ud(h0, IBV_QPT_UD);
+	ibv_ah_attr there = h0.address_of(h1);
+	const auto ah = own(ibv_create_ah(h0.pd.get(), &there), ibv_destroy_ah);
+	const auto send_datagram = [&](uint32_t number) {
+		Pattern(seed, number).fill(source.bytes());
+		EXPECT_EQ(ud.run(Send{ .from = { source.sge(0, length) },
+				       .to = { ah.get(), offer.address.qpn, ud_qkey },
+				       .imm = htonl(number) }),
+			  IBV_WC_SUCCESS);
+	};
+
+	order_from_server(Op::send, ud, 4);
+	begin({ length, 4, seed });
+	send_datagram(1);
+	send_datagram(0);
+	while (control->expect<Credit>().messages < 2)
+		;
+	send_datagram(3);
+	send_datagram(3);
+	expect_exit(1, "datagram 3 came twice");
 }
 
 TEST_F(Mrcperf, AClientThatHangsUpFailsTheServer)
