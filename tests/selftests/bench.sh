@@ -7,15 +7,29 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+lab=$(dirname "$0")/../../tools/lab
+
 every_contender_sends() {
-	"$(dirname "$0")/../../tools/lab/bench" --in-guest --runs 1 bulk-1500 | tee "$scratch/rows"
+	"$lab/bench" --in-guest --runs 1 bulk-1500 | tee "$scratch/rows"
 	jq -se '.[1].samples | keys == ["mrc", "rc", "rxe", "siw", "tcp", "tso"] and
 		all(.[0].gbps > 0) and all(.mrc, .rc, .rxe; .[0].path_mtu == 1024)' "$scratch/rows"
+}
+
+# A target whose figure is missing cannot be missed, so each must come out of the rows.
+every_operation_has_its_ratios() {
+	"$lab/bench" --in-guest --runs 1 operations | tee "$scratch/rows"
+	PYTHONPATH=$lab python3 -B - "$scratch/rows" <<-'END'
+		import json, sys
+		from mrclab.bench.speed_report import OPERATION_TARGETS, values
+		rows = [*map(json.loads, open(sys.argv[1]))][1:]
+		sys.exit([t.title for t in OPERATION_TARGETS if not values(t.figure, "rc", rows)] or 0)
+	END
 }
 
 has_the_fast_crc() { grep -q crc32-pclmul /proc/crypto; }
 
 wire --fabric none
 check "mrc, rxe, siw and TCP all carry the load at MTU 1500" every_contender_sends
+check "SEND, READ and atomics give every ratio, on mrc and rxe" every_operation_has_its_ratios
 check "they have the CRC of a real x86 kernel" has_the_fast_crc
 finish

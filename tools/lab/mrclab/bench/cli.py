@@ -15,6 +15,7 @@ from .experiments import EXPERIMENTS
 
 KERNELS = {name: trial.kernel for name, trial in speed.TRIALS.items()}
 GROUPS = {"speed": [*speed.TRIALS, "protocol"], "fabric": [*EXPERIMENTS],
+          "operations": [*speed.OPERATIONS],
           "sleeping": [name for name in KERNELS if KERNELS[name] == "native"],
           "polling": [name for name in KERNELS if KERNELS[name] == "stock"]}
 KERNELS |= dict.fromkeys(EXPERIMENTS, "native")

@@ -25,10 +25,11 @@ Commands = tuple[list[str], list[str]]
 
 
 @dataclass(frozen=True)
-class Writes:
-    """mrcperf's unverified writes, or iperf3 for TCP. Both sleep while the kernel works."""
+class Stream:
+    """mrcperf's unverified stream, or iperf3 for TCP. Both sleep while the kernel works."""
     size: int
     depth: int
+    op: str = "write"
     qps: int = 1
     seconds: float = 0.4
     # Whether to run once before the run that counts, on the same QPs.
@@ -56,7 +57,7 @@ class Writes:
         sizes = f"{self.size},{self.size}" if self.warm_up else str(self.size)
         # The QP timeout is perftest's, 67 ms. mrcperf's own would slow rxe down under loss.
         return ([*mrcperf(0, "client"), "127.0.0.1", "--no-verify", "--qp", contender.qp_type,
-                 "--timeout", "14", "--size", sizes, "--depth", str(self.depth),
+                 "--op", self.op, "--timeout", "14", "--size", sizes, "--depth", str(self.depth),
                  "--qps", str(self.qps), "--seconds", str(self.seconds)], mrcperf(1, "server"))
 
     def figures(self, output: str) -> Row:
@@ -90,7 +91,7 @@ class Perftest:
         return {"messages": iterations}
 
 
-Load = Writes | Perftest
+Load = Stream | Perftest
 
 
 def is_listening(server: int, port: int) -> bool:

@@ -49,10 +49,12 @@ def render(rows: list[Row]) -> tuple[str, list[str]]:
     """The report, and the targets that were missed."""
     sections, missed = [], []
     if speed := [row for row in rows if "samples" in row]:
-        figures, ratios = map(table, speed_report.tables(speed))
-        sections += [f"Speed over one veth: median (range)\n\n{figures}",
-                     f"Ratios, taken within each round\n\n{ratios}",
-                     *speed_report.failures(speed, {"rxe", "siw", "tcp", "tso"})]
+        for section in speed_report.SECTIONS:
+            headings = (f"{section.title} over one veth: median (range)",
+                        "Ratios, taken within each round")
+            sections += [f"{heading}\n\n{table(lines)}" for heading, lines
+                         in zip(headings, speed_report.tables(section, speed)) if lines[1:]]
+        sections += speed_report.failures(speed, {"rxe", "siw", "tcp", "tso"})
         missed += speed_report.misses(speed)
     for row in (row for row in rows if row["name"] == "protocol"):
         sections.append(protocol_line(row))

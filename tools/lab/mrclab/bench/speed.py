@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import Row, contenders, loads, shell, wait_until
 from .contenders import CONTENDERS, MTU, Contender
-from .loads import Load, Perftest, Writes
+from .loads import Load, Perftest, Stream
 
 MRC = ("rc", "mrc")
 RDMA = ("rxe", "siw", *MRC)
@@ -46,8 +46,21 @@ class Trial:
         return "stock" if isinstance(self.load, Perftest) else "native"
 
 
-BULK = Writes(size=1 << 20, depth=8)
-MANY_QPS = Writes(size=32 << 10, depth=16, qps=1024, warm_up=True, patience=60)
+BULK = Stream(size=1 << 20, depth=8)
+# System calls cost the native kernel far more than hardware, so a deep window makes few.
+SMALL = Stream(size=64, depth=1024)
+MANY_QPS = Stream(size=32 << 10, depth=16, qps=1024, warm_up=True, patience=60)
+# Samples are taken in this order, which puts each next to those that it is compared with.
+OPERATIONS = {
+    "send": Trial(replace(BULK, op="send"), ("rxe", "rc"), baseline="write"),
+    "write": Trial(BULK, ("rc",)),
+    "read": Trial(replace(BULK, op="read"), ("rc", "rxe"), baseline="write"),
+    "send-lossy": Trial(replace(BULK, op="send"), ("rxe", "rc"), "loss 1%"),
+    "read-lossy": Trial(replace(BULK, op="read"), ("rxe", "rc"), "loss 1%"),
+    "send-small": Trial(replace(SMALL, op="send"), ("rxe", "rc")),
+    "read-small": Trial(replace(SMALL, op="read"), ("rxe", "rc")),
+    "fetch-add": Trial(replace(SMALL, op="fetch-add", size=8), ("rxe", "rc")),
+}
 TRIALS = {
     "bulk": Trial(BULK, (*CONTENDERS,)),
     "netem": Trial(BULK, MRC, "loss 0%", baseline="bulk"),
@@ -56,12 +69,12 @@ TRIALS = {
     "reordered": Trial(replace(BULK, patience=2.5), (*CONTENDERS,), "delay 300us 200us",
                        baseline="bulk"),
     "bulk-1500": Trial(BULK, (*CONTENDERS,), mtu=1500),
-    # System calls cost the native kernel far more than hardware, so a deep window makes few.
-    "small": Trial(Writes(size=64, depth=1024), RDMA),
-    "one-qp": Trial(Writes(size=32 << 10, depth=128), WITHOUT_SIW),
+    "small": Trial(SMALL, RDMA),
+    "one-qp": Trial(Stream(size=32 << 10, depth=128), WITHOUT_SIW),
     "many-qps": Trial(MANY_QPS, WITHOUT_SIW, baseline="one-qp"),
     # Looking on would take CPU time from many-qps, so this has a run of its own.
     "fairness": Trial(replace(MANY_QPS, seconds=60), MRC, watch=shares),
+    **OPERATIONS,
     "latency": Trial(Perftest("ib_write_lat -s 8 -n 2000"), RDMA),
     "system-calls": Trial(Perftest("ib_write_bw -s 64 -D 2"), MRC),
 }

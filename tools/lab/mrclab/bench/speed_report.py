@@ -30,6 +30,10 @@ MEDIAN, TAIL = measured("latency", "median_us"), measured("latency", "p99_us")
 BULK_1500 = measured("bulk-1500", "gbps")
 LOSSY, REORDERED = measured("lossy", "gbps"), measured("reordered", "gbps")
 ONE_QP, MANY_QPS = measured("one-qp", "gbps"), measured("many-qps", "gbps")
+WRITE, SEND, READ = measured("write", "gbps"), measured("send", "gbps"), measured("read", "gbps")
+SEND_LOSSY, READ_LOSSY = measured("send-lossy", "gbps"), measured("read-lossy", "gbps")
+SEND_SMALL, READ_SMALL, FETCH_ADD = (measured(trial, "per_second", 1e-3)
+                                     for trial in ("send-small", "read-small", "fetch-add"))
 
 FIGURES = {
     "1 MiB writes, Gb/s": BULK,
@@ -41,6 +45,16 @@ FIGURES = {
     "32 KiB, 1,024 QPs, Gb/s": MANY_QPS,
     "8 B latency under QEMU, median, us": MEDIAN,
     "8 B latency under QEMU, 99%, us": TAIL,
+}
+OPERATION_FIGURES = {
+    "1 MiB writes, Gb/s": WRITE,
+    "1 MiB SENDs, Gb/s": SEND,
+    "1 MiB READs, Gb/s": READ,
+    "1 MiB SENDs at 1% loss, Gb/s": SEND_LOSSY,
+    "1 MiB READs at 1% loss, Gb/s": READ_LOSSY,
+    "64 B SENDs, 1000/s": SEND_SMALL,
+    "64 B READs, 1000/s": READ_SMALL,
+    "Fetch-and-adds, 1000/s": FETCH_ADD,
 }
 
 
@@ -83,6 +97,29 @@ TARGETS = [
            over(measured("system-calls", "doorbells", 100), measured("system-calls", "messages")),
            most=1),
 ]
+OPERATION_TARGETS = [
+    Target("1 MiB SENDs over writes", over(SEND, WRITE), least=0.9),
+    Target("1 MiB READs over writes", over(READ, WRITE), least=0.9),
+    Target("1 MiB SENDs over rxe", over_peers(SEND, "rxe"), least=1),
+    Target("1 MiB READs over rxe", over_peers(READ, "rxe"), least=1),
+    Target("1 MiB SENDs at 1% loss over rxe", over_peers(SEND_LOSSY, "rxe"), least=5),
+    Target("1 MiB READs at 1% loss over rxe", over_peers(READ_LOSSY, "rxe"), least=5),
+    Target("64 B SENDs over rxe", over_peers(SEND_SMALL, "rxe")),
+    Target("64 B READs over rxe", over_peers(READ_SMALL, "rxe")),
+    Target("Fetch-and-adds over rxe", over_peers(FETCH_ADD, "rxe")),
+]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    contenders: tuple[str, ...]
+    figures: dict[str, Figure]
+    targets: list[Target]
+
+
+SECTIONS = [Section("Speed", (*CONTENDERS,), FIGURES, TARGETS),
+            Section("SEND, READ and atomics", ("rxe", "rc"), OPERATION_FIGURES, OPERATION_TARGETS)]
 
 
 def rounds(rows: list[Row]) -> list[Round]:
@@ -113,15 +150,16 @@ def spread(found: list[float], target: Target | None = None) -> str:
     return f"{bold}{number(median(found))}{bold} ({number(min(found))}-{number(max(found))})"
 
 
-def tables(rows: list[Row]) -> list[list[list[str]]]:
+def tables(section: Section, rows: list[Row]) -> list[list[list[str]]]:
     """The figures and the ratios, each with its header, and without lines that are empty."""
-    figures = [["", *(contender.title for contender in CONTENDERS.values())]]
-    for title, figure in FIGURES.items():
-        if any(cells := [spread(values(figure, who, rows)) for who in CONTENDERS]):
+    figures = [["", *(CONTENDERS[who].title for who in section.contenders)]]
+    for title, figure in section.figures.items():
+        if any(cells := [spread(values(figure, who, rows)) for who in section.contenders]):
             figures.append([title, *cells])
-    ratios = [["", "RC QP", "MRC QP", "Target"]]
-    for target in TARGETS:
-        if any(cells := [spread(values(target.figure, who, rows), target) for who in QP_TYPES]):
+    qp_types = [who for who in QP_TYPES if who in section.contenders]
+    ratios = [["", *(f"{who.upper()} QP" for who in qp_types), "Target"]]
+    for target in section.targets:
+        if any(cells := [spread(values(target.figure, who, rows), target) for who in qp_types]):
             ratios.append([target.title, *cells, str(target)])
     return [figures, ratios]
 
@@ -135,5 +173,5 @@ def failures(rows: list[Row], among: set[str]) -> list[str]:
 def misses(rows: list[Row]) -> list[str]:
     return failures(rows, {*QP_TYPES}) + [
         f"{target.title}, {who.upper()} QP: {number(median(found))}, not {target}"
-        for target in TARGETS for who in QP_TYPES
+        for section in SECTIONS for target in section.targets for who in QP_TYPES
         if (found := values(target.figure, who, rows)) and not target.is_met(median(found))]
