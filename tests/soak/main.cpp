@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // In each episode several hosts get a fault, a process is killed, and all is mended. Then every
-// host must reach every other again.
+// host must reach every other again, and every kind of traffic must flow.
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -62,20 +62,32 @@ void Soak::start_sender(int host)
 void Soak::wait_for_traffic() const
 {
 	const auto deadline = Clock::now() + time_to_recover;
-	uint64_t before[hosts][hosts];
+	struct Mark {
+		const std::atomic<uint64_t> &count;
+		uint64_t before;
+		std::string complaint;
+	};
+	std::vector<Mark> marks;
 
-	for (int pair = 0; pair < hosts * hosts; pair++)
-		before[pair / hosts][pair % hosts] = progress_.batches[pair / hosts][pair % hosts];
 	for (int pair = 0; pair < hosts * hosts; pair++) {
 		const int from = pair / hosts, to = pair % hosts;
+		const auto &batches = progress_.batches[from][to];
 
-		while (progress_.batches[from][to] == before[from][to] && !progress_.failed) {
+		marks.push_back(
+			{ batches, batches, fmt::format("h{} does not reach h{}", from, to) });
+	}
+	for (size_t kind = 0; kind < traffic_names.size(); kind++) {
+		const auto &bytes = progress_.kinds[kind].bytes;
+
+		marks.push_back(
+			{ bytes, bytes, fmt::format("no {} get through", traffic_names[kind]) });
+	}
+	for (const Mark &mark : marks)
+		while (mark.count == mark.before && !progress_.failed) {
 			if (Clock::now() > deadline)
-				throw std::runtime_error(
-					fmt::format("h{} does not reach h{}", from, to));
+				throw std::runtime_error(mark.complaint);
 			usleep(100000);
 		}
-	}
 	if (progress_.failed)
 		throw std::runtime_error("a rule was broken");
 }
@@ -106,16 +118,25 @@ void Soak::run_episode()
 		linger();
 	}
 	wait_for_traffic();
-	fmt::print("episode {}: {} MiB verified\n", episodes_, progress_.bytes >> 20);
+
+	uint64_t bytes = 0;
+	for (const Tally &tally : progress_.kinds)
+		bytes += tally.bytes;
+	fmt::print("episode {}: {} MiB verified\n", episodes_, bytes >> 20);
 }
 
 void Soak::report() const
 {
 	if (progress_.failed)
 		throw std::runtime_error("a rule was broken");
-	fmt::print("{} MiB verified over {} connections, of which the faults broke {}\n",
-		   progress_.bytes >> 20, progress_.connections.load(),
-		   progress_.broken_connections.load());
+	for (size_t kind = 0; kind < traffic_names.size(); kind++) {
+		const Tally &tally = progress_.kinds[kind];
+
+		fmt::print(
+			"{:6} KiB of {} verified over {} connections, of which the faults broke {}\n",
+			tally.bytes >> 10, traffic_names[kind], tally.connections.load(),
+			tally.broken_connections.load());
+	}
 	fmt::print("{:6} MRs deregistered under traffic\n", progress_.deregistrations.load());
 	for (const auto &[what, count] : done_)
 		fmt::print("{:6} {}\n", count, what);
