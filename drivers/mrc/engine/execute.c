@@ -77,6 +77,8 @@ static enum mrc_task_result place_send(struct mrc_receiver *receiver, struct sk_
 
 	if (WARN_ON_ONCE(!receives->taken))
 		return MRC_TASK_UNEXPECTED;
+	if (mrc_inlet_leaves_gap(&receiver->requests, data))
+		return MRC_TASK_UNSUPPORTED;
 	/* The responder has checked that the payload lies within the message. */
 	if (data->message_length > receives->wr.length) {
 		receiver->recv_error = IB_WC_LOC_LEN_ERR;

@@ -15,12 +15,14 @@
  * @end: the half's lock is held while placing
  * @rsp: NULL unless running
  * @hold: memory of the early packets that @rsp keeps
+ * @next_offset: where the last packet of a SEND or a response ended in its message
  * @pressure: what @rsp was last told
  */
 struct mrc_inlet {
 	struct mrc_channel_end end;
 	struct mrc_rsp *rsp;
 	struct mrc_hold hold;
+	u32 next_offset;
 	u8 pressure;
 };
 
@@ -46,6 +48,18 @@ static inline struct mrc_inlet_cb *mrc_inlet_cb(struct sk_buff *skb)
 {
 	BUILD_BUG_ON(sizeof(struct mrc_inlet_cb) > sizeof(skb->cb));
 	return (struct mrc_inlet_cb *)skb->cb;
+}
+
+/*
+ * For each packet of a SEND or a response, in its turn. The responder checks each alone. But
+ * what a gap between them left in the buffer would be completed as if the peer had sent it.
+ */
+static inline bool mrc_inlet_leaves_gap(struct mrc_inlet *inlet, const struct mrc_data *data)
+{
+	bool gap = data->offset && data->offset != inlet->next_offset;
+
+	inlet->next_offset = data->offset + data->payload_length;
+	return gap;
 }
 
 /* These three are called without the lock, and sleep. The last one's result needs kvfree(). */

@@ -218,7 +218,9 @@ static enum mrc_task_result place_response(struct mrc_sender *sender, struct sk_
 	struct mrc_req *req = sender->requests.req;
 	u32 message;
 
-	if (mrc_req_take_response(req, now, cb->opcode, cb->data.message_length, &message)) {
+	if (unlikely(mrc_inlet_leaves_gap(&sender->responses, &cb->data))) {
+		mrc_req_abort(req, MRC_STATUS_BAD_RESPONSE);
+	} else if (mrc_req_take_response(req, now, cb->opcode, cb->data.message_length, &message)) {
 		if (cb->opcode == MRC_OP_ATOMIC_RESPONSE ?
 			    mrc_sq_store_original(&sender->sq, message, cb->data.original) :
 			    mrc_sq_place(&sender->sq, message, &cb->data, skb, cb->payload)) {
