@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <rdma/ib_addr.h>
+#include <rdma/ib_mad.h>
 
 #include "datagram.h"
 #include "ud.h"
@@ -131,6 +132,13 @@ static void deliver_datagram(struct mrc_receives *receives, const struct mrc_arr
 	}
 }
 
+/* ib_core takes any datagram for a whole MAD, and may echo the rest of its buffer. */
+static bool length_suits(const struct mrc_receives *receives, u32 length)
+{
+	return GRH_LEN + length <= receives->wr.length &&
+	       (!receives->half->qp->attr.gsi || length == IB_MGMT_MAD_SIZE);
+}
+
 void mrc_ud_receive(struct mrc_receiver *receiver, const struct mrc_arrival *arrival,
 		    const struct mrc_packet *pkt)
 {
@@ -154,7 +162,7 @@ void mrc_ud_receive(struct mrc_receiver *receiver, const struct mrc_arrival *arr
 		mrc_count_drop(counters, MRC_CNT_DROP_NO_RECEIVE, pkt);
 	else if (err)
 		mrc_half_fail_with_event(half, IB_EVENT_QP_FATAL);
-	else if (GRH_LEN + pkt->datagram.payload_length > receives->wr.length)
+	else if (!length_suits(receives, pkt->datagram.payload_length))
 		mrc_count_drop(counters, MRC_CNT_DROP_LENGTH, pkt);
 	else
 		deliver_datagram(receives, arrival, pkt);
