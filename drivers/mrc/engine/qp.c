@@ -136,8 +136,9 @@ static void stop_qp(struct mrc_qp *qp)
 	mrc_receiver_stop(&qp->receiver);
 	mrc_sender_stop(&qp->sender);
 	cancel_work_sync(&common->open_work);
-	cancel_work_sync(&common->work);
+	/* A callback may post, and so queue the work again. */
 	wait_var_event(&common->callers, !atomic_read_acquire(&common->callers));
+	cancel_work_sync(&common->work);
 	if (common->peer)
 		mrc_peer_put(common->peer);
 	common->peer = NULL;
