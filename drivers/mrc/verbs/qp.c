@@ -147,8 +147,14 @@ int mrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
 
 	/* A process that loses its device may be doing nothing but poll, so tell it that way. */
-	if (READ_ONCE(to_mdev(ibqp->device)->leaving))
+	if (qp->sq.umem && READ_ONCE(to_mdev(ibqp->device)->leaving))
 		mrc_qp_flush(qp->qp);
+	/*
+	 * ib_core has told its handler of MADs to do no more, but does not wait for one that is
+	 * under way and about to post. A card's slow commands hide that.
+	 */
+	if (ibqp->qp_type == IB_QPT_GSI && ibqp->recv_cq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE)
+		flush_work(&ibqp->recv_cq->work);
 
 	mrc_qp_destroy(qp->qp);
 	mrc_choice_put(to_mdev(ibqp->device)->nic, qp->choice);
