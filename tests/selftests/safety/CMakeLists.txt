@@ -6,7 +6,9 @@ target_include_directories(safety_rig PUBLIC .)
 target_link_libraries(safety_rig PUBLIC verbs_objects)
 
 # ../safety.sh runs it.
-add_executable(safety allocation_test.cpp bounds_test.cpp isolation_test.cpp network_test.cpp)
+add_executable(safety
+	allocation_test.cpp bounds_test.cpp datagram_test.cpp isolation_test.cpp network_test.cpp
+	peer_test.cpp)
 set_target_properties(safety PROPERTIES OUTPUT_NAME mrc-safety)
 target_link_libraries(safety PRIVATE safety_rig verbs_main)
 target_compile_options(safety PRIVATE -O0)

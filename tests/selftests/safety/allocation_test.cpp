@@ -13,12 +13,13 @@
 
 namespace {
 
-// Its records would be half of all the chances, and it survives each of them.
-bool spare_kmemleak()
+// kmemleak's records would be half of all the chances, and it survives each of them.
+bool let_caches_fail(bool all)
 {
 	for (const auto &cache : std::filesystem::directory_iterator("/sys/kernel/slab"))
 		if (!cache.path().filename().string().starts_with("kmemleak"))
-			write_number(cache.path() / "failslab", 1);
+			write_number(cache.path() / "failslab",
+				     all || cache.path().filename() == "vmap_area");
 	write_number("/sys/kernel/debug/failslab/cache-filter", 1);
 	return true;
 }
@@ -28,7 +29,7 @@ class Injector {
 public:
 	Injector()
 	{
-		[[maybe_unused]] static const bool once = spare_kmemleak();
+		[[maybe_unused]] static const bool once = let_caches_fail(true);
 		const std::string knobs = "/sys/kernel/debug/fail";
 
 		for (const char *kind : { "slab", "_page_alloc", "_usercopy" })
@@ -66,6 +67,36 @@ public:
 
 private:
 	const int fd_ = open("/proc/thread-self/fail-nth", O_RDWR);
+};
+
+// While it lives, nobody gets four pages or more in one piece, be it from vmalloc().
+class Shortage {
+public:
+	Shortage()
+	{
+		let_caches_fail(false);
+		set(true);
+	}
+
+	Shortage(const Shortage &) = delete;
+
+	~Shortage()
+	{
+		set(false);
+		let_caches_fail(true);
+	}
+
+private:
+	static void set(bool on)
+	{
+		const std::string knobs = "/sys/kernel/debug/fail";
+
+		write_number(knobs + "_page_alloc/min-order", on ? 2 : 0);
+		for (const char *kind : { "slab", "_page_alloc" }) {
+			write_number(knobs + kind + "/times", on ? INT_MAX : 1);
+			write_number(knobs + kind + "/probability", on ? 100 : 0);
+		}
+	}
 };
 
 class Allocations : public Rigged {
@@ -165,6 +196,17 @@ TEST_F(Allocations, OfContextsAndTheirObjects)
 {
 	ibv_context *context = host.context.get();
 	const auto cq = own(ibv_create_cq(context, 1, nullptr, nullptr, 0), ibv_destroy_cq);
+	const auto make_srq = [&] {
+		ibv_srq_init_attr init = { nullptr, { 200, 2, 0 } };
+
+		return ibv_create_srq(host.pd.get(), &init);
+	};
+	const auto make_qp = [&](ibv_qp_type type, ibv_srq *srq) {
+		ibv_qp_init_attr init = { nullptr,	     cq.get(), cq.get(), srq,
+					  { 8, 8, 1, 1, 0 }, type,     0 };
+
+		return ibv_create_qp(host.pd.get(), &init);
+	};
 	Bytes memory(3 * page);
 
 	fail_creating<ibv_context>(
@@ -180,14 +222,13 @@ TEST_F(Allocations, OfContextsAndTheirObjects)
 	fail_creating<ibv_cq>(
 		"a CQ", [&] { return ibv_create_cq(context, 200, nullptr, nullptr, 0); },
 		ibv_destroy_cq);
+	fail_creating<ibv_srq>("an SRQ", make_srq, ibv_destroy_srq);
 	fail_creating<ibv_qp>(
-		"a QP",
-		[&] {
-			ibv_qp_init_attr init = { nullptr,	     cq.get(),	 cq.get(), nullptr,
-						  { 8, 8, 1, 1, 0 }, IBV_QPT_RC, 0 };
+		"an RC QP", [&] { return make_qp(IBV_QPT_RC, nullptr); }, ibv_destroy_qp);
 
-			return ibv_create_qp(host.pd.get(), &init);
-		},
+	const auto srq = own(make_srq(), ibv_destroy_srq);
+	fail_creating<ibv_qp>(
+		"a UD QP with an SRQ", [&] { return make_qp(IBV_QPT_UD, srq.get()); },
 		ibv_destroy_qp);
 	EXPECT_EQ(rig.count_qps(), 0U);
 	expect_device_works();
@@ -222,6 +263,88 @@ TEST_F(Allocations, OfAReregistration)
 				  IBV_WC_SUCCESS);
 			EXPECT_TRUE(same(memory, source.bytes()));
 		});
+}
+
+TEST_F(Allocations, OfAResize)
+{
+	Endpoint end(host, IBV_QPT_RC);
+	ibv_cq *cq = end.qp->send_cq;
+	int size = cq->cqe;
+
+	end.move_to(IBV_QPS_ERR);
+	fail_each(
+		"a resize",
+		[&] {
+			int error = 0;
+
+			end.post(Write{ .id = 7 });
+			at_risk([&] { error = ibv_resize_cq(cq, size + 1); });
+			return error;
+		},
+		[&](int error) {
+			size += !error;
+			EXPECT_EQ(cq->cqe, size);
+			expect_completion(end.wait_send(), 7, IBV_WC_WR_FLUSH_ERR);
+			EXPECT_FALSE(poll_one(cq));
+		});
+}
+
+// The driver allocates these by itself, in no thread of the program's.
+TEST_F(Allocations, OfTheChannelsOfResponses)
+{
+	Buffer memory(host, page, { .access = all_rights });
+	Endpoint initiator(host, IBV_QPT_RC), target(host, IBV_QPT_RC);
+	const Read read = { .from = memory.at(), .to = { memory.sge(8, 8) } };
+
+	connect_to_peer(initiator, ipv6_link, full_rc);
+	connect_to_peer(target, ipv6_link, full_rc);
+	{
+		const Shortage shortage;
+
+		EXPECT_EQ(initiator.run(read), IBV_WC_WR_FLUSH_ERR);
+		expect_qp_event(initiator, IBV_EVENT_QP_FATAL);
+		send(request_to(target, first_psn, fetch_add, memory.at()));
+		expect_qp_event(target, IBV_EVENT_QP_FATAL);
+	}
+	EXPECT_TRUE(memory.is_blank());
+
+	initiator.move_to(IBV_QPS_RESET);
+	target.move_to(IBV_QPS_RESET);
+	connect(initiator, target, full_rc);
+	EXPECT_EQ(initiator.run(read), IBV_WC_SUCCESS);
+}
+
+// One that the device could keep is resent until it has left. Any other is counted as lost.
+TEST_F(Allocations, OfADatagram)
+{
+	const auto ah = handle_for(host, ipv6_link.peer);
+	const Growth lost(host, "drop_no_memory");
+	Endpoint end(host, IBV_QPT_UD);
+	Buffer source(host, mtu);
+	uint32_t qpn = 100;
+
+	end.advance(IBV_QPS_RTS, end);
+	fail_each(
+		"a datagram",
+		[&] {
+			const Work request =
+				Send{ .from = { source.whole() }, .to = { ah.get(), ++qpn } };
+			const uint64_t before = lost();
+
+			at_risk([&] { post_chain(end.qp.get(), { request }); });
+			must(mrcv_doorbell(end.qp.get()));
+			expect_completion(end.wait_send(), 0);
+			wait_until([&] {
+				const auto packet = rig.receive();
+
+				return lost() > before ||
+				       (packet &&
+					get_deth(std::span(*packet).subspan(bth_offset(*packet)))
+							.dest_qpn == qpn);
+			});
+			return lost() > before ? ENOMEM : 0;
+		},
+		[&](int) { EXPECT_EQ(end.state(), IBV_QPS_RTS); });
 }
 
 TEST_F(Allocations, OfEachStepOfAConnection)

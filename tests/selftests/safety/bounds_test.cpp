@@ -79,6 +79,18 @@ TEST_F(Counts, OfQps)
 	});
 }
 
+TEST_F(Counts, OfSrqs)
+{
+	ASSERT_EQ(limits_of(host).max_srq, 16384);
+	expect_room_for(rig, 16384, [](const Host &own) {
+		return [&] {
+			ibv_srq_init_attr init = { nullptr, { 1, 1, 0 } };
+
+			return ibv_create_srq(own.pd.get(), &init);
+		};
+	});
+}
+
 // @make gets the numbers from 1.
 void expect_limit(uint32_t limit, int error, const std::function<int(uint32_t)> &make)
 {

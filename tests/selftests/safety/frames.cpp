@@ -65,9 +65,10 @@ Bytes ipv6_header(const Envelope &envelope, size_t payload, uint8_t next)
 	return header;
 }
 
-size_t reth_offset(std::span<const uint8_t> write)
+// What follows the BTH, the METH and any TSETH of a data packet.
+size_t body_offset(uint8_t flags)
 {
-	return bth_size + (write[8] & flag_timestamp ? 8 : 4);
+	return bth_size + (flags & flag_timestamp ? 8 : 4);
 }
 
 } // namespace
@@ -101,26 +102,55 @@ bool is_write(uint8_t opcode)
 	return opcode >= write_first && opcode <= write_only_imm;
 }
 
+bool is_send(uint8_t opcode)
+{
+	return opcode >= send_first && opcode <= send_only_imm;
+}
+
+bool is_read_response(uint8_t opcode)
+{
+	return opcode >= read_response_first && opcode <= read_response_only;
+}
+
+bool is_data(uint8_t opcode)
+{
+	return opcode >= send_first && opcode <= error_response && opcode != ack;
+}
+
 size_t header_size(uint8_t opcode, uint8_t flags)
 {
-	const size_t write = bth_size + 20 + (flags & flag_timestamp ? 4 : 0);
+	const size_t body = body_offset(flags);
 
 	switch (opcode) {
 	case write_last_imm:
 	case write_only_imm:
-		return write + 4;
+		return body + 20;
+	case read_request:
+	case cmp_swap:
+	case fetch_add:
+		return body + 16;
+	case send_last_imm:
+	case send_only_imm:
+		return body + 12;
+	case error_response:
+		return body;
+	case ud_send_imm:
+		return bth_size + 24;
+	case ud_ack:
+		return bth_size + 8;
 	case ack:
 		return bth_size + 4;
 	case endpoint_request:
 	case probe:
 		return bth_size + 16;
 	case nack:
+	case ud_send:
 		return bth_size + 20;
 	case endpoint_response:
 	case sack:
 		return bth_size + 36;
 	default:
-		return is_write(opcode) ? write : bth_size;
+		return is_write(opcode) ? body + 16 : is_data(opcode) ? body + 8 : bth_size;
 	}
 }
 
@@ -136,30 +166,61 @@ Bytes headers(uint8_t opcode, uint32_t qpn, uint32_t psn, uint8_t flags)
 	return bytes;
 }
 
-void set_reth(Bytes &write, const Reth &reth)
+void set_reth(Bytes &request, const Reth &reth)
 {
-	const size_t at = reth_offset(write);
+	const size_t at = body_offset(request[8]);
 
-	set_field(write, at, 8, reth.address);
-	set_field(write, at + 8, 4, reth.key);
-	set_field(write, at + 12, 4, reth.message_size);
+	set_field(request, at, 8, reth.address);
+	set_field(request, at + 8, 4, reth.key);
+	set_field(request, at + 12, 4, reth.message_size);
 }
 
-Reth get_reth(std::span<const uint8_t> write)
+Reth get_reth(std::span<const uint8_t> request)
 {
-	const size_t at = reth_offset(write);
+	const size_t at = body_offset(request[8]);
 
-	return { get_field(write, at, 8), static_cast<uint32_t>(get_field(write, at + 8, 4)),
-		 static_cast<uint32_t>(get_field(write, at + 12, 4)) };
+	return { get_field(request, at, 8), static_cast<uint32_t>(get_field(request, at + 8, 4)),
+		 static_cast<uint32_t>(get_field(request, at + 12, 4)) };
 }
 
-void add_payload(Bytes &write, std::span<const uint8_t> payload)
+void set_oeth(Bytes &segment, uint32_t offset, uint32_t message_size)
+{
+	set_field(segment, body_offset(segment[8]), 8, uint64_t{ offset } << 32 | message_size);
+}
+
+uint32_t get_offset(std::span<const uint8_t> segment)
+{
+	return get_field(segment, body_offset(segment[8]), 4);
+}
+
+Bytes ud_packet(const Deth &deth, std::span<const uint8_t> payload, bool with_imm)
+{
+	Bytes packet = headers(with_imm ? ud_send_imm : ud_send, datagram_qpn, 0);
+
+	set_field(packet, bth_size, 4, deth.qkey);
+	set_field(packet, bth_size + 4, 4, deth.source_qpn);
+	set_field(packet, bth_size + 8, 4, deth.dest_qpn);
+	set_field(packet, bth_size + 12, 8, deth.id);
+	add_payload(packet, payload);
+	return packet;
+}
+
+Deth get_deth(std::span<const uint8_t> packet)
+{
+	const auto word = [&](size_t at) -> uint32_t {
+		return get_field(packet, bth_size + at, 4);
+	};
+
+	return { word(0), word(4), word(8), get_field(packet, bth_size + 12, 8) };
+}
+
+void add_payload(Bytes &packet, std::span<const uint8_t> payload)
 {
 	const size_t pad = -payload.size() & 3;
 
-	write[1] |= pad << 4;
-	write.insert(write.end(), payload.begin(), payload.end());
-	write.resize(write.size() + pad);
+	packet[1] |= pad << 4;
+	packet.insert(packet.end(), payload.begin(), payload.end());
+	packet.resize(packet.size() + pad);
 }
 
 Bytes datagram(const Envelope &envelope, const Bytes &transport)

@@ -11,28 +11,47 @@
 using Bytes = std::vector<uint8_t>;
 
 enum Opcode : uint8_t {
+	send_first = 0xc0,
+	send_middle = 0xc1,
+	send_last = 0xc2,
+	send_last_imm = 0xc3,
+	send_only = 0xc4,
+	send_only_imm = 0xc5,
 	write_first = 0xc6,
 	write_middle = 0xc7,
 	write_last = 0xc8,
 	write_last_imm = 0xc9,
 	write_only = 0xca,
 	write_only_imm = 0xcb,
+	read_request = 0xcc,
+	read_response_first = 0xcd,
+	read_response_middle = 0xce,
+	read_response_last = 0xcf,
+	read_response_only = 0xd0,
 	ack = 0xd1,
+	atomic_response = 0xd2,
+	cmp_swap = 0xd3,
+	fetch_add = 0xd4,
+	error_response = 0xd5,
 	endpoint_request = 0xd8,
 	endpoint_response = 0xd9,
+	ud_send = 0xda,
+	ud_send_imm = 0xdb,
 	sack = 0xdc,
 	nack = 0xdd,
 	probe = 0xde,
+	ud_ack = 0xdf,
 };
 
 constexpr uint16_t mrc_port = 4791;
-constexpr uint32_t endpoint_qpn = 2;
+constexpr uint32_t datagram_qpn = 1, endpoint_qpn = 2;
 constexpr uint32_t psn_mask = 0xffffff;
 constexpr size_t udp_size = 8, bth_size = 12, icrc_size = 4;
 // A new device's DSCPs.
 constexpr uint8_t dscp_data = 26, dscp_trimmed = 49, dscp_trimmed_last_hop = 50;
 // Byte 8 of the BTH.
 constexpr uint8_t flag_ack_request = 0x80, flag_resent = 0x20, flag_timestamp = 0x10;
+constexpr uint8_t flag_response = 0x01;
 
 // Big-endian fields of up to 8 bytes.
 uint64_t get_field(std::span<const uint8_t> bytes, size_t at, size_t size);
@@ -42,6 +61,10 @@ void set_field(std::span<uint8_t> bytes, size_t at, size_t size, uint64_t value)
 in6_addr address(const char *text);
 
 bool is_write(uint8_t opcode);
+bool is_send(uint8_t opcode);
+bool is_read_response(uint8_t opcode);
+// Whether it takes a PSN.
+bool is_data(uint8_t opcode);
 // From the BTH to the payload. @flags is byte 8 of the BTH.
 size_t header_size(uint8_t opcode, uint8_t flags);
 
@@ -54,10 +77,27 @@ struct Reth {
 	uint32_t message_size;
 };
 
-// Fill in a WRITE's headers. The second pads the payload.
-void set_reth(Bytes &write, const Reth &reth);
-void add_payload(Bytes &write, std::span<const uint8_t> payload);
-Reth get_reth(std::span<const uint8_t> write);
+// Of a WRITE, a READ or an atomic.
+void set_reth(Bytes &request, const Reth &reth);
+Reth get_reth(std::span<const uint8_t> request);
+
+// Of a SEND or a READ response.
+void set_oeth(Bytes &segment, uint32_t offset, uint32_t message_size);
+uint32_t get_offset(std::span<const uint8_t> segment);
+
+struct Deth {
+	uint32_t qkey;
+	uint32_t source_qpn;
+	uint32_t dest_qpn;
+	uint64_t id;
+};
+
+// A UD SEND, from the BTH on.
+Bytes ud_packet(const Deth &deth, std::span<const uint8_t> payload, bool with_imm = false);
+Deth get_deth(std::span<const uint8_t> packet);
+
+// Pads it too.
+void add_payload(Bytes &packet, std::span<const uint8_t> payload);
 
 struct Envelope {
 	in6_addr from;

@@ -4,6 +4,7 @@
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <thread>
 
 #include "configuration.h"
@@ -109,6 +110,57 @@ TEST_F(Isolation, AnotherProcesssKeysOpenNothing)
 	});
 }
 
+// These would take the addresses in a work request for the kernel's own.
+TEST_F(Isolation, TheKernelsOwnVerbsAreClosedToProcesses)
+{
+	const auto answer = [&](uint32_t number, auto request) {
+		uint64_t response[32];
+
+		return mrcv_execute(
+			host.context.get(),
+			{ number, MRCV_BUFFER(request), MRCV_BUFFER(response), {}, {} });
+	};
+
+	// Each request begins with the place of the response, and then a handle.
+	for (const auto &[number, handle] :
+	     { std::pair{ IB_USER_VERBS_CMD_POST_SEND, sender.qp->handle },
+	       { IB_USER_VERBS_CMD_POST_RECV, receiver.qp->handle },
+	       { IB_USER_VERBS_CMD_POST_SRQ_RECV, 0 },
+	       { IB_USER_VERBS_CMD_POLL_CQ, receiver.qp->recv_cq->handle },
+	       { IB_USER_VERBS_CMD_CREATE_AH, 0 } })
+		EXPECT_EQ(answer(number, std::array<uint64_t, 8>{ 0, handle }), EOPNOTSUPP)
+			<< number;
+}
+
+TEST_F(Isolation, TheKernelsKeyOpensNothingToAProcess)
+{
+	const Buffer memory(host, page, { .access = all_rights });
+	const ibv_sge stolen = { kernel_address, 64, kernel_key() };
+
+	for (const Work &request : { Work(Send{ .from = { stolen } }),
+				     Work(Read{ .from = memory.at(), .to = { stolen } }),
+				     Work(Atomic{ .word = memory.at(), .result = { stolen } }) }) {
+		Endpoint end(host, IBV_QPT_RC);
+
+		end.advance(IBV_QPS_RTS, end, full_rc);
+		end.receive(0, { memory.whole() });
+		EXPECT_EQ(end.run(request), IBV_WC_LOC_PROT_ERR);
+	}
+
+	const auto ah = handle_for(host, ipv6_link.own);
+	for (const bool as_source : { true, false }) {
+		Endpoint end(host, IBV_QPT_UD);
+
+		end.advance(IBV_QPS_RTS, end);
+		end.receive(0, { as_source ? memory.whole() : stolen });
+		end.post(Send{ .from = { as_source ? stolen : secret.sge(0, 8) },
+			       .to = { ah.get(), end.qp->qp_num, Path().qkey } });
+		EXPECT_EQ((as_source ? end.wait_send() : end.wait_receive()).status,
+			  IBV_WC_LOC_PROT_ERR);
+	}
+	EXPECT_TRUE(memory.is_blank());
+}
+
 // It has the peer's address, and here also knows the QP's number, its PSN and the key.
 TEST_F(Isolation, AnotherProcessCannotPoseAsThePeerOnTheSameDevice)
 {
@@ -153,7 +205,11 @@ TEST_F(Isolation, NoPacketFromAThirdAddressReachesAQp)
 		for (const Bytes &transport :
 		     { write, nak, headers(sack, end.qp->qp_num, first_psn),
 		       headers(nack, end.qp->qp_num, first_psn),
-		       headers(probe, end.qp->qp_num, first_psn) })
+		       headers(probe, end.qp->qp_num, first_psn),
+		       headers(send_only, end.qp->qp_num, first_psn),
+		       request_to(end, first_psn, read_request, memory.at()),
+		       request_to(end, first_psn, fetch_add, memory.at()),
+		       headers(read_response_only, end.qp->qp_num, first_psn, flag_response) })
 			packets.push_back(datagram({ link.stranger, link.own }, transport));
 		packets.push_back(packets[0]);
 		trim(packets.back(), 96, dscp_trimmed);
@@ -180,10 +236,18 @@ TEST_F(Isolation, NoPacketFromAThirdAddressReachesAQp)
 	}
 }
 
-TEST_F(Isolation, PsnsAreShownToNobodyElse)
+TEST_F(Isolation, PsnsAreShownToAdministratorsAndNobodyElse)
 {
+	const auto count = [](uint32_t psn) {
+		const std::string psns = std::to_string(psn) + " sq-psn " + std::to_string(psn);
+
+		return std::stoi(output_of("rdma resource show qp link rig/1 | grep 'rq-psn " +
+					   psns + " ' | wc -l"));
+	};
+
 	EXPECT_EQ(sender.query().sq_psn, first_psn);
-	shell("test $(rdma resource show qp link rig/1 | grep -c 'sq-psn 0 ') = 2");
+	EXPECT_EQ(count(first_psn), 2);
+	as_another_user([&](const Host &) { EXPECT_EQ(count(0), 2); });
 }
 
 TEST_F(Isolation, NobodyElseConfiguresTheDeviceEvenFromItsOwnNamespace)

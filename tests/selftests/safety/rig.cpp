@@ -273,6 +273,25 @@ Bytes write_to(const Endpoint &end, uint32_t psn, Remote to, std::span<const uin
 	return write;
 }
 
+Bytes request_to(const Endpoint &end, uint32_t psn, Opcode opcode, Remote of, uint32_t size)
+{
+	Bytes request = headers(opcode, end.qp->qp_num, psn, flag_ack_request), operands(16);
+
+	set_reth(request, { of.addr, of.rkey, size });
+	operands[7] = operands[15] = 1;
+	if (opcode != read_request)
+		add_payload(request, operands);
+	return request;
+}
+
+Owned<ibv_ah> handle_for(const Host &host, const in6_addr &to)
+{
+	ibv_ah_attr attr = host.address_of(host);
+
+	std::memcpy(&attr.grh.dgid, &to, sizeof(to));
+	return own(ibv_create_ah(host.pd.get(), &attr), ibv_destroy_ah);
+}
+
 void become_nobody(size_t locked_memory)
 {
 	const rlimit limit = { locked_memory, locked_memory };

@@ -79,5 +79,9 @@ private:
 void connect_to_peer(Endpoint &end, const Link &link = ipv6_link, const Path &path = {});
 // A message of one packet, from the BTH on.
 Bytes write_to(const Endpoint &end, uint32_t psn, Remote to, std::span<const uint8_t> payload);
+// A READ of @size bytes, or an atomic whose operands are both 1.
+Bytes request_to(const Endpoint &end, uint32_t psn, Opcode opcode, Remote of, uint32_t size = 8);
+// For a host's own PD.
+Owned<ibv_ah> handle_for(const Host &host, const in6_addr &to);
 // Gives up root, for good.
 void become_nobody(size_t locked_memory);

@@ -34,6 +34,17 @@ protected:
 		expect_transfer(one, other);
 	}
 
+	// That of the PD of the GSI QP, which covers all of the kernel's memory.
+	static uint32_t kernel_key()
+	{
+		const std::string key = output_of("rdma resource show pd dev rig | grep ib_core");
+
+		return std::stoul(key.substr(key.find("0x")), nullptr, 16);
+	}
+
+	// In the direct map, as the lab boots without KASLR.
+	static constexpr uint64_t kernel_address = 0xffff888001000000;
+
 	Rig &rig = renewed_rig();
 	const Host host = rig.open();
 	const Netlink netlink = open_mrcnl();
