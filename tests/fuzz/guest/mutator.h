@@ -90,8 +90,8 @@ public:
 	bool is_copied_in(std::span<const uint8_t> memory) const;
 
 	const Host host;
-	const Buffer secret{ host, page };
-	Buffer target{ host, page };
+	const Buffer secret{ host, page, { .access = all_rights } };
+	Buffer target{ host, page, { .access = all_rights } };
 	Endpoint sender{ host, IBV_QPT_RC };
 	Endpoint receiver{ host, IBV_QPT_MRC };
 };

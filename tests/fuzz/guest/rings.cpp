@@ -25,79 +25,139 @@ public:
 	void run(Tally &tally);
 
 private:
-	void post_write(mrcv_ring &sq);
-	void scribble(Dice &dice, std::span<mrcv_ring *const> rings) const;
-	void live(Tally &tally);
+	ibv_wr_opcode choose_opcode(ibv_qp_type type);
+	void post_send(const Endpoint &from, const Endpoint &to);
+	void post_receive(mrcv_ring &rq);
+	void scribble(Dice &dice, std::span<const mrcv_ring> rings) const;
+	void live(ibv_qp_type type, Tally &tally);
 
 	Dice &dice_;
 	const Host h0_ = Host::open(0), h1_ = Host::open(1);
 	Bystander at_source_{ Host::open(0) }, at_target_{ Host::open(1) };
 	Buffer source_{ h0_, buffer_size };
-	const Buffer target_{ h1_, buffer_size };
+	const Buffer target_{ h1_, buffer_size, { .access = all_rights } };
 };
 
-void Round::post_write(mrcv_ring &sq)
+ibv_wr_opcode Round::choose_opcode(ibv_qp_type type)
 {
+	if (type == IBV_QPT_UD)
+		return dice_.pick({ IBV_WR_SEND, IBV_WR_SEND_WITH_IMM });
+	return static_cast<ibv_wr_opcode>(
+		dice_.below(1 + (type == IBV_QPT_RC ? IBV_WR_ATOMIC_FETCH_AND_ADD :
+						      IBV_WR_RDMA_WRITE_WITH_IMM)));
+}
+
+void Round::post_send(const Endpoint &from, const Endpoint &to)
+{
+	mrcv_ring &sq = to_mrcv_qp(from.qp.get())->sq;
 	auto *wqe = static_cast<mrc_send_wqe *>(mrcv_ring_slot(&sq));
-	const size_t room = sq.info.slot_size - sizeof(*wqe);
-	const Remote to = target_.at(dice_.below(buffer_size / 2));
+	const Remote remote = target_.at(dice_.below(buffer_size / 16) * 8);
+	size_t used = sizeof(*wqe);
 
 	*wqe = {};
 	wqe->wr_id = sq.next++;
-	wqe->remote_addr = to.addr;
-	wqe->rkey = to.rkey;
-	wqe->opcode = dice_.below(2);
-	wqe->flags = dice_.below(8);
+	wqe->remote_addr = remote.addr;
+	wqe->rkey = remote.rkey;
+	wqe->opcode = choose_opcode(from.qp->qp_type);
+	wqe->flags = dice_.below(16) & ~(wqe->opcode >= IBV_WR_RDMA_READ ? MRC_WQE_INLINE : 0);
+
+	const bool is_atomic = wqe->opcode > IBV_WR_RDMA_READ;
+	if (from.qp->qp_type == IBV_QPT_UD) {
+		auto *address = reinterpret_cast<mrc_wqe_address *>(wqe + 1);
+
+		wqe->ud = { dice_.below(256), to.qp->qp_num };
+		wqe->rkey = Path().qkey;
+		std::memcpy(address->sgid, &h0_.gid, sizeof(address->sgid));
+		std::memcpy(address->dgid, &h1_.gid, sizeof(address->dgid));
+		used += sizeof(*address);
+	} else if (is_atomic) {
+		used += sizeof(mrc_wqe_atomic);
+	}
+
+	const size_t room = sq.info.slot_size - used;
 	if (wqe->flags & MRC_WQE_INLINE) {
 		wqe->count = dice_.below(room + 1);
 		return;
 	}
-
-	const size_t count = dice_.below(std::min<size_t>(room / sizeof(mrc_sge), 8) + 1);
+	const size_t count =
+		is_atomic ? 1 : dice_.below(std::min<size_t>(room / sizeof(mrc_sge), 8) + 1);
 	wqe->count = count;
-	for (ibv_sge &sge : std::span(reinterpret_cast<ibv_sge *>(wqe + 1), count))
-		sge = source_.sge(dice_.below(buffer_size / 2), dice_.below(page));
+	for (ibv_sge &sge :
+	     std::span(reinterpret_cast<ibv_sge *>(wqe) + used / sizeof(ibv_sge), count))
+		sge = source_.sge(dice_.below(buffer_size / 2), is_atomic ? 8 : dice_.below(page));
 }
 
-void Round::scribble(Dice &dice, std::span<mrcv_ring *const> rings) const
+void Round::post_receive(mrcv_ring &rq)
+{
+	auto *wqe = static_cast<mrc_recv_wqe *>(mrcv_ring_slot(&rq));
+	auto *sges = reinterpret_cast<ibv_sge *>(wqe + 1);
+
+	*wqe = { rq.next++, 2, 0 };
+	sges[0] = target_.sge(dice_.below(page), dice_.below(100));
+	sges[1] = target_.sge(dice_.below(page), buffer_size - page);
+}
+
+// @rings begins with the send queue and the receive queue.
+void Round::scribble(Dice &dice, std::span<const mrcv_ring> rings) const
 {
 	// Most often the send queue, near the entries that the kernel is about to read.
-	const mrcv_ring &ring = *rings[dice.one_in(2) ? 0 : dice.below(rings.size())];
+	const size_t which = dice.one_in(2) ? 0 : dice.below(rings.size());
+	const mrcv_ring &ring = rings[which];
 	mrc_ring_control &control = *ring.control;
-	const uint32_t index = (load(control.producer) - dice.below(4)) & (ring.info.slots - 1);
-	auto *slot = reinterpret_cast<uint8_t *>(ring.first_slot) +
-		     size_t{ index } * ring.info.slot_size;
+	void *slot = mrcv_ring_slot_at(&ring, which == 1 ? load(control.consumer) + dice.below(4) :
+							   load(control.producer) - dice.below(4));
+	auto *wqe = static_cast<mrc_send_wqe *>(slot);
 
 	if (dice.one_in(6)) {
 		dice.spoil_object(*dice.pick({ &control.producer, &control.calls, &control.consumer,
 					       &control.need_doorbell }));
-	} else if (&ring == rings[0] && dice.one_in(6)) {
-		auto *wqe = reinterpret_cast<mrc_send_wqe *>(slot);
+	} else if (which > 1 || !dice.one_in(5)) {
+		dice.spoil({ static_cast<uint8_t *>(slot),
+			     std::min<size_t>(ring.info.slot_size, 96) });
+	} else if (which == 1) {
+		static_cast<ibv_sge *>(slot)[1] = at_target_.target.whole();
+	} else if (dice.one_in(2)) {
+		// The first SGE comes later in an atomic or a datagram.
+		const size_t places =
+			std::min<size_t>((ring.info.slot_size - sizeof(*wqe)) / sizeof(ibv_sge), 3);
 
-		if (dice.one_in(2))
-			*reinterpret_cast<ibv_sge *>(wqe + 1) = at_source_.secret.sge(0, 64);
-		else
-			std::tie(wqe->remote_addr, wqe->rkey) =
-				std::pair(at_target_.target.at().addr, at_target_.target.at().rkey);
+		reinterpret_cast<ibv_sge *>(wqe + 1)[dice.below(places)] =
+			(dice.one_in(2) ? at_source_.secret : at_source_.target).sge(0, 64);
 	} else {
-		dice.spoil({ slot, std::min<size_t>(ring.info.slot_size, 96) });
+		const Remote foreign =
+			(dice.one_in(2) ? at_target_.secret : at_target_.target).at();
+
+		wqe->remote_addr = foreign.addr;
+		wqe->rkey = foreign.rkey;
 	}
 }
 
 // From the making of two QPs to their destruction, with whatever is then in flight.
-void Round::live(Tally &tally)
+void Round::live(ibv_qp_type type, Tally &tally)
 {
-	const ibv_qp_type type = dice_.pick({ IBV_QPT_RC, IBV_QPT_MRC });
 	const uint32_t depth = dice_.pick({ 1, 5, 16, 64 });
-	const Shape shape = { .cap = { depth, 64, 1 + dice_.below(32), 1, dice_.below(300) } };
-	Endpoint a(h0_, type, shape), b(h1_, type, shape);
-	mrcv_ring &sq = to_mrcv_qp(a.qp.get())->sq, &rq = to_mrcv_qp(b.qp.get())->rq;
-	mrcv_ring *const rings[] = { &sq, &rq, &to_mrcv_cq(a.qp->send_cq)->ring,
-				     &to_mrcv_cq(b.qp->recv_cq)->ring };
-	std::atomic<uint64_t> scribbles = 0;
+	ibv_srq_init_attr shared = { nullptr, { 64, 2, 0 } };
+	const auto srq = own(ibv_create_srq(h1_.pd.get(), &shared), ibv_destroy_srq);
+	Shape shape = { .cap = { depth, 64, 1 + dice_.below(32), 2, dice_.below(300) } };
+	Endpoint a(h0_, type, shape);
 
-	connect(a, b, { .psn = dice_.below(psn_mask), .rnr_retry = 1 });
-	std::jthread vandal([&, dice = Dice(dice_.any())](const std::stop_token &stop) mutable {
+	if (type != IBV_QPT_MRC && dice_.one_in(2))
+		shape.srq = srq.get();
+	Endpoint b(h1_, type, shape);
+	mrcv_ring &sq = to_mrcv_qp(a.qp.get())->sq;
+	mrcv_ring &rq = shape.srq ? to_mrcv_srq(shape.srq)->ring : to_mrcv_qp(b.qp.get())->rq;
+	ibv_cq *const cqs[] = { a.qp->send_cq, b.qp->recv_cq };
+	// The first ring of a CQ stays mapped when it is resized.
+	const mrcv_ring rings[] = { sq, rq, to_mrcv_cq(cqs[0])->ring, to_mrcv_cq(cqs[1])->ring };
+	std::atomic<uint64_t> scribbles = 0;
+	std::jthread vandal;
+
+	connect(a, b,
+		{ .psn = dice_.below(psn_mask),
+		  .rnr_retry = 1,
+		  .access = all_rights,
+		  .complete = true });
+	const auto vandalize = [&](const std::stop_token &stop, Dice dice) {
 		const useconds_t pause = dice.pick({ 0, 300, 3000, 10000 });
 
 		for (; !stop.stop_requested(); scribbles++) {
@@ -105,18 +165,31 @@ void Round::live(Tally &tally)
 			if (pause)
 				usleep(dice.below(pause));
 		}
-	});
+	};
 
 	for (size_t step = 0; step < steps_per_life || !scribbles; step++) {
-		for (int i = dice_.below(4); i && sq.next - load(sq.control->consumer) < depth; i--)
-			post_write(sq);
-		mrcv_ring_produce(&sq);
-		rq.next = load(rq.control->consumer) + dice_.below(rq.depth + 1);
+		// The first change may end the QP, so some work is under way by then.
+		if (step == 5)
+			vandal = std::jthread(vandalize, Dice(dice_.any()));
+		for (int i = dice_.below(4); i && rq.next - load(rq.control->consumer) < rq.depth;
+		     i--)
+			post_receive(rq);
 		mrcv_ring_produce(&rq);
-		for (mrcv_ring *cq : { rings[2], rings[3] })
-			cq->control->consumer = load(cq->control->producer);
+		for (int i = dice_.below(4); i && sq.next - load(sq.control->consumer) < depth; i--)
+			post_send(a, b);
+		mrcv_ring_produce(&sq);
 		must(mrcv_doorbell(a.qp.get()));
 		must(mrcv_doorbell(b.qp.get()));
+
+		if (dice_.one_in(steps_per_life)) {
+			shared.attr.srq_limit = dice_.below(8);
+			must(ibv_modify_srq(srq.get(), &shared.attr, IBV_SRQ_LIMIT));
+			tally["CQs resized"] +=
+				!ibv_resize_cq(cqs[dice_.below(2)], 1 + dice_.below(100));
+		}
+		for (ibv_cq *cq : cqs)
+			to_mrcv_cq(cq)->ring.control->consumer =
+				load(to_mrcv_cq(cq)->ring.control->producer);
 	}
 	vandal.request_stop();
 	vandal.join();
@@ -124,19 +197,30 @@ void Round::live(Tally &tally)
 	tally["changes to rings"] += scribbles;
 	tally["QPs that failed"] += a.state() == IBV_QPS_ERR;
 	tally["entries posted"] += sq.next;
+
+	// To destroy a QP, the provider walks its CQs up to their index.
+	a.move_to(IBV_QPS_ERR);
+	b.move_to(IBV_QPS_ERR);
+	for (ibv_cq *cq : cqs)
+		to_mrcv_cq(cq)->ring.next = load(to_mrcv_cq(cq)->ring.control->producer);
 }
 
 void Round::run(Tally &tally)
 {
-	const Growth arrived(h1_, "rx_data_packets");
+	const Growth arrived(h1_, "rx_data_packets"), datagrams(h1_, "rx_datagrams"),
+		responses(h0_, "rx_response_packets");
 
 	for (size_t life = 0; life < lives_per_round; life++) {
-		live(tally);
-		require(!at_source_.is_copied_in(target_.bytes()),
+		live(life % 2 ? IBV_QPT_RC : life % 4 ? IBV_QPT_MRC : IBV_QPT_UD, tally);
+		require(!at_source_.is_copied_in(target_.bytes()) &&
+				!at_target_.is_copied_in(source_.bytes()),
 			"a bystander's memory is not read");
 	}
-	require(target_.holds_only(target_.bytes()), "nothing lands outside the region");
+	require(target_.holds_only(target_.bytes()) && source_.holds_only(source_.bytes()),
+		"nothing lands outside the regions");
 	tally["packets"] += arrived();
+	tally["datagrams"] += datagrams();
+	tally["responses"] += responses();
 	at_source_.check();
 	at_target_.check();
 }

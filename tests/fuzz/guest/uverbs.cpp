@@ -48,7 +48,9 @@ private:
 	// Up to 8 bytes of input are in the attribute itself, but only outputs look like a stack.
 	static bool is_pointer(const ib_uverbs_attr &attr)
 	{
-		return attr.len > sizeof(attr.data) || (attr.len && attr.data >> 40 == 0x7f);
+		const auto stack = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+
+		return attr.len > sizeof(attr.data) || (attr.len && attr.data - stack < 1 << 20);
 	}
 
 	void spoil_attribute(size_t index);
@@ -163,6 +165,21 @@ void use_every_verb(const Host &host, Dice &dice)
 			ibv_query_device_ex(context, nullptr, &device);
 			ibv_query_port(context, 1, &port);
 			ibv_query_gid_ex(context, 1, host.gid_index, &gid, 0);
+		},
+		[&] {
+			ibv_srq_init_attr init = { nullptr, { 8, 2, 0 } };
+			const auto srq = own(ibv_create_srq(host.pd.get(), &init), ibv_destroy_srq);
+			const auto ah = handle_for(host, ipv6_link.own);
+			Endpoint user(host, dice.pick({ IBV_QPT_RC, IBV_QPT_UD }),
+				      { .srq = srq.get() });
+
+			user.advance(IBV_QPS_RTS, user);
+			user.receive(0, { memory.whole() });
+			init.attr.srq_limit = 1;
+			ibv_modify_srq(srq.get(), &init.attr, IBV_SRQ_LIMIT);
+			user.post(Send{ .to = { ah.get(), user.qp->qp_num, path.qkey } });
+			ibv_query_srq(srq.get(), &init.attr);
+			ibv_resize_cq(user.qp->recv_cq, 1 + dice.below(300));
 		},
 		[&] {
 			ibv_pd *pd = own(ibv_alloc_pd(context), ibv_dealloc_pd).release();
