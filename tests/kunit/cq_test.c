@@ -154,12 +154,64 @@ static void a_handler_may_use_its_cq_and_is_not_reentered(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, t->reentered);
 }
 
+static struct mrc_ring other_ring(struct kunit *test, u32 slots)
+{
+	struct mrc_ring_control *control = kunit_kzalloc(test, sizeof(*control), GFP_KERNEL);
+	struct mrc_cqe *cqes = kunit_kcalloc(test, slots, sizeof(*cqes), GFP_KERNEL);
+
+	KUNIT_ASSERT_TRUE(test, control && cqes);
+	return (struct mrc_ring){ control, cqes, sizeof(*cqes), slots - 1, slots };
+}
+
+static void a_move_keeps_the_entries_their_indexes_and_the_arming(struct kunit *test)
+{
+	struct mrc_ring ring = other_ring(test, 2 * SLOTS);
+	struct cq_test *t = test->priv;
+	u32 i;
+
+	/* The last of those that wait has wrapped in the old ring, and does not in the new. */
+	for (i = 0; i < 2 + DEPTH; i++) {
+		t->control.consumer = min(i, 2U);
+		push(t, 100 + i, IB_WC_SUCCESS, false);
+	}
+	mrc_cq_arm(t->cq, false);
+	KUNIT_ASSERT_EQ(test, mrc_cq_move(t->cq, &ring), 0);
+	KUNIT_EXPECT_TRUE(test, push(t, 100 + i, IB_WC_SUCCESS, false));
+
+	KUNIT_EXPECT_EQ(test, t->notifications, 1);
+	KUNIT_EXPECT_EQ(test, t->control.producer, 2 + DEPTH);
+	KUNIT_EXPECT_EQ(test, ring.control->consumer, 2);
+	KUNIT_EXPECT_EQ(test, ring.control->producer, 3 + DEPTH);
+	for (i = 2; i < 3 + DEPTH; i++)
+		KUNIT_EXPECT_EQ(test, ((struct mrc_cqe *)mrc_ring_slot(&ring, i))->wr_id, 100 + i);
+}
+
+static void a_move_is_refused_if_the_entries_exceed_either_ring(struct kunit *test)
+{
+	struct mrc_ring small = other_ring(test, 1), large = other_ring(test, 2 * SLOTS);
+	struct cq_test *t = test->priv;
+
+	push(t, 0, IB_WC_SUCCESS, false);
+	push(t, 1, IB_WC_SUCCESS, false);
+	KUNIT_EXPECT_EQ(test, mrc_cq_move(t->cq, &small), -EINVAL);
+	t->control.consumer = 3;
+	KUNIT_EXPECT_EQ(test, mrc_cq_move(t->cq, &large), -EINVAL);
+	t->control.consumer = 1 - DEPTH;
+	KUNIT_EXPECT_EQ(test, mrc_cq_move(t->cq, &large), -EINVAL);
+
+	t->control.consumer = 0;
+	KUNIT_EXPECT_TRUE(test, push(t, 2, IB_WC_SUCCESS, false));
+	KUNIT_EXPECT_EQ(test, t->slots[2].wr_id, 2);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(overflow_is_final_and_spares_earlier_entries),
 	KUNIT_CASE(the_process_cannot_move_the_producer),
 	KUNIT_CASE(arming_yields_one_notification),
 	KUNIT_CASE(solicited_arming_hears_errors_too),
 	KUNIT_CASE(a_handler_may_use_its_cq_and_is_not_reentered),
+	KUNIT_CASE(a_move_keeps_the_entries_their_indexes_and_the_arming),
+	KUNIT_CASE(a_move_is_refused_if_the_entries_exceed_either_ring),
 	{},
 };
 

@@ -5,12 +5,16 @@
 
 #include <kunit/test.h>
 
+#include "mem/mem.h"
 #include "steer/steer.h"
 
 #define TEST_UDP_PORT 4791
 
 /* A NIC with no netdev and no QPs. */
 struct mrc_nic *test_nic(struct kunit *test);
+
+/* A key of @pd for @length bytes of the kernel's memory, which has its own addresses. */
+u32 test_key(struct kunit *test, const struct mrc_pd *pd, void *memory, size_t length, u32 rights);
 
 struct in6_addr test_address(const char *text);
 

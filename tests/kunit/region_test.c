@@ -229,12 +229,54 @@ static void the_owner_changes_a_key_without_sleeping(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, write(t, changed));
 }
 
+/* Adds 1 or, with a value to @compare with, swaps 1 in. */
+static bool change(struct region_test *t, u64 iova, const u64 *compare, u64 *original)
+{
+	struct mrc_span span = { iova, sizeof(u64), mrc_region_key(t->region) };
+	bool done;
+
+	local_bh_disable();
+	rcu_read_lock();
+	done = compare ? mrc_mem_cmp_swap(&t->pd, &span, *compare, 1, original) :
+			 mrc_mem_fetch_add(&t->pd, &span, 1, original);
+	rcu_read_unlock();
+	local_bh_enable();
+	return done;
+}
+
+static void atomics_need_their_right_and_a_whole_word_of_the_host(struct kunit *test)
+{
+	struct region_test *t = test->priv;
+	/* The first word of the second page. The region's address and its offset disagree. */
+	u64 iova = IOVA + PAGE_SIZE - OFFSET, *word = t->pages[1], before = *word, original;
+
+	KUNIT_EXPECT_FALSE(test, change(t, iova, NULL, &original));
+	t->attr.rights = MRC_REMOTE_ATOMIC;
+	mrc_region_bind(t->region, (u8)mrc_region_key(t->region), &t->attr);
+	KUNIT_EXPECT_FALSE(test, change(t, iova - 4, NULL, &original));
+	KUNIT_EXPECT_FALSE(test, change(t, iova + 4, &before, &original));
+	KUNIT_EXPECT_FALSE(test, change(t, iova + ALIGN_DOWN(LENGTH - PAGE_SIZE + OFFSET, 8), NULL,
+					&original));
+	KUNIT_EXPECT_EQ(test, bytes_changed(t), 0);
+
+	KUNIT_EXPECT_TRUE(test, change(t, iova, NULL, &original));
+	KUNIT_EXPECT_EQ(test, original, before);
+	KUNIT_EXPECT_TRUE(test, change(t, iova, &before, &original));
+	KUNIT_EXPECT_EQ(test, *word, before + 1);
+	before++;
+	KUNIT_EXPECT_TRUE(test, change(t, iova, &before, &original));
+	KUNIT_EXPECT_EQ(test, original, before);
+	KUNIT_EXPECT_EQ(test, *word, 1);
+	KUNIT_EXPECT_EQ(test, bytes_changed(t), sizeof(*word));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(copies_are_exact),
 	KUNIT_CASE(copies_from_fragments_are_exact),
 	KUNIT_CASE(refuses_what_is_outside),
 	KUNIT_CASE(a_new_registration_revokes_the_old),
 	KUNIT_CASE(the_owner_changes_a_key_without_sleeping),
+	KUNIT_CASE(atomics_need_their_right_and_a_whole_word_of_the_host),
 	{},
 };
 

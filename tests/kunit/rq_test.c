@@ -66,9 +66,37 @@ static void a_list_that_overruns_its_slot_is_refused(struct kunit *test)
 	}
 }
 
+static bool fell_below_limit(struct rq_test *t)
+{
+	bool below;
+
+	local_bh_disable();
+	below = mrc_rq_fell_below_limit(&t->rq);
+	local_bh_enable();
+	return below;
+}
+
+static void the_limit_counts_later_posts_and_trips_once(struct kunit *test)
+{
+	struct rq_test *t = post_one(test, 0);
+
+	t->control.producer = 2;
+	mrc_rq_set_limit(&t->rq, 2);
+	KUNIT_ASSERT_EQ(test, take(t), 0);
+	t->control.producer = 3;
+	KUNIT_EXPECT_FALSE(test, fell_below_limit(t));
+	KUNIT_EXPECT_EQ(test, mrc_rq_limit(&t->rq), 2);
+
+	KUNIT_ASSERT_EQ(test, take(t), 0);
+	KUNIT_EXPECT_TRUE(test, fell_below_limit(t));
+	KUNIT_EXPECT_EQ(test, mrc_rq_limit(&t->rq), 0);
+	KUNIT_EXPECT_FALSE(test, fell_below_limit(t));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_receive_is_copied_whole_and_its_slot_freed),
 	KUNIT_CASE(a_list_that_overruns_its_slot_is_refused),
+	KUNIT_CASE(the_limit_counts_later_posts_and_trips_once),
 	{},
 };
 

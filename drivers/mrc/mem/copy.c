@@ -191,8 +191,10 @@ bool mrc_mem_cmp_swap(const struct mrc_pd *pd, const struct mrc_span *span, u64 
 {
 	return change_word(pd, span, &compare, swap, original);
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_mem_cmp_swap);
 
 bool mrc_mem_fetch_add(const struct mrc_pd *pd, const struct mrc_span *span, u64 add, u64 *original)
 {
 	return change_word(pd, span, NULL, add, original);
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_mem_fetch_add);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Walks the scatter lists of work requests. */
 
+#include <kunit/visibility.h>
+
 #include "mem.h"
 
 /* Takes the next span off the front of @extent. An empty element names no memory. */
@@ -40,6 +42,7 @@ bool mrc_extent_place(struct mrc_extent extent, const struct sk_buff *skb, unsig
 			return false;
 	return true;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_extent_place);
 
 bool mrc_extent_load(struct mrc_extent extent, void *to)
 {
@@ -50,6 +53,7 @@ bool mrc_extent_load(struct mrc_extent extent, void *to)
 			return false;
 	return true;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_extent_load);
 
 bool mrc_extent_store(struct mrc_extent extent, const void *from)
 {
@@ -60,3 +64,4 @@ bool mrc_extent_store(struct mrc_extent extent, const void *from)
 			return false;
 	return true;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_extent_store);

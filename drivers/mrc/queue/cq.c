@@ -96,6 +96,7 @@ int mrc_cq_move(struct mrc_cq *cq, const struct mrc_ring *ring)
 	spin_unlock_bh(&cq->lock);
 	return err;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_cq_move);
 
 static bool cq_has_room(struct mrc_cq *cq)
 {

@@ -73,6 +73,7 @@ bool mrc_rq_fell_below_limit(struct mrc_rq *rq)
 	spin_unlock(&rq->lock);
 	return below;
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_rq_fell_below_limit);
 
 void mrc_rq_set_limit(struct mrc_rq *rq, u32 limit)
 {
@@ -80,6 +81,7 @@ void mrc_rq_set_limit(struct mrc_rq *rq, u32 limit)
 	WRITE_ONCE(rq->limit, limit);
 	spin_unlock_bh(&rq->lock);
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_rq_set_limit);
 
 void mrc_rq_flush(struct mrc_rq *rq, struct mrc_cq *cq, u32 qpn)
 {

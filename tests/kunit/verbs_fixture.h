@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Verbs objects of the kernel's on the lab's devices. They last until the test ends. */
+#ifndef MRC_KUNIT_VERBS_FIXTURE_H
+#define MRC_KUNIT_VERBS_FIXTURE_H
+
+#include "fixture.h"
+#include "verbs/verbs.h"
+
+#define TEST_DEPTH 4
+#define TEST_MEMORY 8192
+#define TEST_QKEY 0x1234
+
+/**
+ * struct test_host - a user of one device
+ * @pd: has the device
+ * @cq: for both queues, polled in softirqs
+ * @srq: for a QP that is made after test_add_srq()
+ * @qp: after test_connect(); NULL once the test has destroyed it
+ * @gid: the lab's address of the host
+ * @memory: TEST_MEMORY bytes
+ * @rkey: gives peers every right to @memory
+ * @events: a mask of those that the QP and the SRQ have had
+ */
+struct test_host {
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	struct ib_srq *srq;
+	struct ib_qp *qp;
+	const struct ib_gid_attr *gid;
+	u8 *memory;
+	u32 rkey;
+	unsigned long events;
+};
+
+/* What became of a work request. */
+struct test_outcome {
+	struct ib_cqe cqe;
+	struct completion done;
+	struct ib_wc wc;
+};
+
+struct test_host *test_host(struct kunit *test, const char *device);
+void test_add_srq(struct kunit *test, struct test_host *host);
+/* Gives each a QP in RTS. */
+void test_connect(struct kunit *test, struct test_host *one, struct test_host *other,
+		  enum ib_qp_type type);
+struct rdma_ah_attr test_path(const struct test_host *from, const struct test_host *to);
+
+/* With the key of all the kernel's memory. */
+struct ib_sge test_sge(const struct test_host *host, u32 offset, u32 length);
+
+/* A few of these can be had in each test. They outlive its QPs. */
+struct test_outcome *test_outcome(struct kunit *test);
+const struct ib_wc *test_wait(struct kunit *test, struct test_outcome *outcome);
+
+int test_verbs_init(struct kunit *test);
+
+#endif /* MRC_KUNIT_VERBS_FIXTURE_H */
