@@ -28,13 +28,16 @@ static const enum ib_wc_status wc_status[] = {
 static void complete_messages(struct mrc_sender *sender)
 {
 	struct mrc_req *req = sender->requests.req;
-	enum mrc_status status;
+	bool failed_now = mrc_req_status(req) != MRC_STATUS_OK && mrc_half_fail(&sender->half);
+	enum mrc_status status = MRC_STATUS_OK;
 
-	if (mrc_req_status(req) != MRC_STATUS_OK)
-		mrc_half_fail(&sender->half);
 	while (mrc_req_complete(req, &status))
 		if (!mrc_sq_complete(&sender->sq, wc_status[status]))
 			mrc_half_fail_with_event(&sender->half, IB_EVENT_QP_FATAL);
+
+	/* A stray response can stop the requester while no message is there to bear the error. */
+	if (unlikely(failed_now) && status == MRC_STATUS_OK)
+		mrc_half_raise(&sender->half, IB_EVENT_QP_FATAL);
 }
 
 void mrc_sender_flush(struct mrc_sender *sender)
