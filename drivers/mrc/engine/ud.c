@@ -42,19 +42,20 @@ static enum ib_wc_status send_datagram(struct mrc_qp_common *qp, const struct mr
 				       const struct mrc_message *message,
 				       const struct mrc_destination *destination)
 {
+	static const struct mrc_packet unbuilt = { .dest_qpn = MRC_DATAGRAM_QPN };
 	struct mrc_nic *nic = qp->nic;
 	struct mrc_outgoing *outgoing;
 	struct mrc_port_info port;
 
 	mrc_nic_query_port(nic, &port);
 	if (message->length > port.pmtu) {
-		mrc_count(&nic->counters, MRC_CNT_DROP_MTU);
+		mrc_count_drop(&nic->counters, MRC_CNT_DROP_MTU, &unbuilt);
 		return IB_WC_SUCCESS;
 	}
 	outgoing =
 		kmalloc(struct_size(outgoing, payload, message->length), GFP_ATOMIC | __GFP_NOWARN);
 	if (!outgoing) {
-		mrc_count(&nic->counters, MRC_CNT_DROP_NO_MEMORY);
+		mrc_count_drop(&nic->counters, MRC_CNT_DROP_NO_MEMORY, &unbuilt);
 		return IB_WC_SUCCESS;
 	}
 
