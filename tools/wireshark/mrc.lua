@@ -1,7 +1,7 @@
 -- SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 --
--- A Wireshark dissector for MRC 1.0. Copy it to Wireshark's personal Lua plugins
--- folder, or load it for one run:
+-- A Wireshark dissector for MRC 1.0 and the extension of docs/extension.md. Copy it
+-- to Wireshark's personal Lua plugins folder, or load it for one run:
 --
 --     tshark -X lua_script:mrc.lua -r capture.pcap
 --
@@ -12,17 +12,8 @@ local mrc = Proto("mrc", "Multipath Reliable Connection")
 local DEFAULT_PORT = 4791
 local UDP_SIZE, BTH_SIZE, ICRC_SIZE = 8, 12, 4
 local PSN_SPACE = 2 ^ 24
-local WRITE_FIRST, WRITE_LAST_IMM, WRITE_ONLY_IMM = 0xc6, 0xc9, 0xcb
-local ACK, SACK, NACK, PROBE = 0xd1, 0xdc, 0xdd, 0xde
-local ENDPOINT_REQUEST, ENDPOINT_RESPONSE = 0xd8, 0xd9
+local PROBE = 0xde
 
-local opcodes = {
-    [WRITE_FIRST] = "WRITE First", [0xc7] = "WRITE Middle", [0xc8] = "WRITE Last",
-    [WRITE_LAST_IMM] = "WRITE Last with Imm", [0xca] = "WRITE Only",
-    [WRITE_ONLY_IMM] = "WRITE Only with Imm", [ACK] = "ACK", [SACK] = "SACK", [NACK] = "NACK",
-    [ENDPOINT_REQUEST] = "Endpoint request", [ENDPOINT_RESPONSE] = "Endpoint response",
-    [PROBE] = "Reliability probe",
-}
 local syndromes = {
     [0x1f] = "ACK", [0x61] = "NAK Invalid Request", [0x62] = "NAK Remote Access Error",
     [0x63] = "NAK Remote Operational Error",
@@ -59,26 +50,13 @@ local function with_timestamp(offset, rows)
     return rows
 end
 
-local bth = header("bth", "Base Transport Header", BTH_SIZE, {
-    { "opcode", "Opcode", 0, 1, hex = true, names = opcodes },
-    { "se", "Solicited event", 1, 1, mask = 0x80 },
-    { "migreq", "Migration request", 1, 1, mask = 0x40 },
-    { "pad", "Pad count", 1, 1, mask = 0x30 },
-    { "tver", "Header version", 1, 1, mask = 0x0f },
-    { "pkey", "Partition key", 2, 2, hex = true },
-    { "dqp", "Destination QP", 5, 3 },
-    { "ar", "Acknowledgement request", 8, 1, mask = 0x80 },
-    { "rtx", "Retransmission", 8, 1, mask = 0x20 },
-    { "ts", "TSETH follows", 8, 1, mask = 0x10 },
-    { "psn", "PSN", 9, 3 },
-})
 local meth = header("meth", "Message Extended Transport Header", 4, {
     { "rqmsn", "Receive queue MSN", 0, 2 },
     { "msn", "MSN", 2, 2 },
 })
 local tseth = header("tseth", "Timestamp Extended Transport Header", 4, with_timestamp(0, {}))
 local reth = header("reth", "RDMA Extended Transport Header", 16, {
-    { "va", "Address of this payload", 0, 8, hex = true },
+    { "va", "Address", 0, 8, hex = true },
     { "rkey", "Remote key", 8, 4, hex = true },
     { "dmalen", "Length of the message", 12, 4 },
 })
@@ -134,6 +112,89 @@ local eeth = header("eeth", "Endpoint Response Transport Header", 36, {
     { "op", "Operation", 1, 1, mask = 0x0c, names = operations },
     { "timestamp", "Echoed timestamp, or service time", 28, 2 },
 })
+local oeth = header("oeth", "Offset Extended Transport Header", 8, {
+    { "offset", "Offset of this payload", 0, 4 },
+    { "length", "Length of the message", 4, 4 },
+})
+local operands = header("operands", "Atomic Operands", 16, {
+    { "swap_add", "Value to swap in or add", 0, 8, hex = true },
+    { "compare", "Value to compare with", 8, 8, hex = true },
+})
+local original = header("original", "Original Value", 8, { { "value", "Value", 0, 8, hex = true } })
+local deth = header("deth", "Datagram Extended Transport Header", 20, {
+    { "qkey", "Queue key", 0, 4, hex = true },
+    { "sqp", "Source QP", 5, 3 },
+    { "dqp", "Destination QP", 9, 3 },
+    { "id", "Id", 12, 8, hex = true },
+})
+local acked = header("acked", "Acknowledged Datagram", 8, { { "id", "Id", 0, 8, hex = true } })
+
+-- A data packet takes a PSN. Its headers follow a METH, and perhaps a TSETH.
+local function data(name, ...)
+    return { name = name, headers = { ... }, is_data = true, is_padded = true }
+end
+
+local function datagram(name, ...)
+    return { name = name, headers = { ... }, is_padded = true }
+end
+
+local function control(name, ...)
+    return { name = name, headers = { ... } }
+end
+
+local packets = {
+    [0xc6] = data("WRITE First", reth),
+    [0xc7] = data("WRITE Middle", reth),
+    [0xc8] = data("WRITE Last", reth),
+    [0xc9] = data("WRITE Last with Imm", reth, immdt),
+    [0xca] = data("WRITE Only", reth),
+    [0xcb] = data("WRITE Only with Imm", reth, immdt),
+    [0xd1] = control("ACK", aeth),
+    [0xd8] = control("Endpoint request", erth),
+    [0xd9] = control("Endpoint response", eeth),
+    [0xdc] = control("SACK", seth, ccstate),
+    [0xdd] = control("NACK", neth),
+    [PROBE] = control("Reliability probe", peth),
+
+    -- The extension.
+    [0xc0] = data("SEND First", oeth),
+    [0xc1] = data("SEND Middle", oeth),
+    [0xc2] = data("SEND Last", oeth),
+    [0xc3] = data("SEND Last with Imm", oeth, immdt),
+    [0xc4] = data("SEND Only", oeth),
+    [0xc5] = data("SEND Only with Imm", oeth, immdt),
+    [0xcc] = data("READ Request", reth),
+    [0xcd] = data("READ Response First", oeth),
+    [0xce] = data("READ Response Middle", oeth),
+    [0xcf] = data("READ Response Last", oeth),
+    [0xd0] = data("READ Response Only", oeth),
+    [0xd2] = data("Atomic Response", original),
+    [0xd3] = data("Compare and Swap", reth, operands),
+    [0xd4] = data("Fetch and Add", reth, operands),
+    [0xd5] = data("Error Response"),
+    [0xda] = datagram("Datagram", deth),
+    [0xdb] = datagram("Datagram with Imm", deth, immdt),
+    [0xdf] = control("Datagram ACK", acked),
+}
+local opcodes = {}
+for opcode, packet in pairs(packets) do
+    opcodes[opcode] = packet.name
+end
+
+local bth = header("bth", "Base Transport Header", BTH_SIZE, {
+    { "opcode", "Opcode", 0, 1, hex = true, names = opcodes },
+    { "se", "Solicited event", 1, 1, mask = 0x80 },
+    { "migreq", "Migration request", 1, 1, mask = 0x40 },
+    { "pad", "Pad count", 1, 1, mask = 0x30 },
+    { "tver", "Header version", 1, 1, mask = 0x0f },
+    { "pkey", "Partition key", 2, 2, hex = true },
+    { "dqp", "Destination QP", 5, 3 },
+    { "ar", "Acknowledgement request", 8, 1, mask = 0x80 },
+    { "rtx", "Retransmission", 8, 1, mask = 0x20 },
+    { "ts", "TSETH follows", 8, 1, mask = 0x10 },
+    { "rsp", "Response channel", 8, 1, mask = 0x01 },
+    { "psn", "PSN", 9, 3 },
+})
 
 define("seth.received", "string", "Received above the cumulative PSN")
 define("payload", "bytes", "Payload")
@@ -149,25 +210,17 @@ mrc.experts = { too_short, reserved }
 
 mrc.prefs.port = Pref.uint("UDP port", DEFAULT_PORT, "The destination port of MRC packets")
 
-local control_headers = {
-    [ACK] = { aeth }, [SACK] = { seth, ccstate }, [NACK] = { neth }, [PROBE] = { peth },
-    [ENDPOINT_REQUEST] = { erth }, [ENDPOINT_RESPONSE] = { eeth },
-}
 local udp_length = Field.new("udp.length")
 local udp_ports = DissectorTable.get("udp.port")
 local port, displaced
 
-local function is_write(opcode)
-    return opcode >= WRITE_FIRST and opcode <= WRITE_ONLY_IMM
-end
-
-local function headers_of(opcode, has_timestamp)
-    if not is_write(opcode) then
-        return control_headers[opcode] or {}
+local function headers_of(packet, has_timestamp)
+    if not packet.is_data then
+        return packet.headers
     end
-    local headers = has_timestamp and { meth, tseth, reth } or { meth, reth }
-    if opcode == WRITE_LAST_IMM or opcode == WRITE_ONLY_IMM then
-        headers[#headers + 1] = immdt
+    local headers = has_timestamp and { meth, tseth } or { meth }
+    for _, layout in ipairs(packet.headers) do
+        headers[#headers + 1] = layout
     end
     return headers
 end
@@ -199,11 +252,20 @@ end
 -- What the Info column says of a header.
 local summaries = {
     [bth] = function(range)
-        return string.format("%s QP=%d PSN=%d%s%s", named(opcodes, range(0, 1):uint()),
+        return string.format("%s QP=%d PSN=%d%s%s%s", named(opcodes, range(0, 1):uint()),
                              range(5, 3):uint(), range(9, 3):uint(),
                              range(8, 1):bitfield(0, 1) == 1 and " AR" or "",
-                             range(8, 1):bitfield(2, 1) == 1 and " rtx" or "")
+                             range(8, 1):bitfield(2, 1) == 1 and " rtx" or "",
+                             range(8, 1):bitfield(7, 1) == 1 and " rsp" or "")
     end,
+    [oeth] = function(range)
+        return string.format(" at %.0f of %.0f", range(0, 4):uint(), range(4, 4):uint())
+    end,
+    [deth] = function(range)
+        return string.format(" from QP %d to QP %d id=%s", range(5, 3):uint(), range(9, 3):uint(),
+                             range(12, 8):uint64():tohex())
+    end,
+    [acked] = function(range) return " id=" .. range:uint64():tohex() end,
     [aeth] = function(range)
         return string.format(" %s MSN=%d", named(syndromes, range(0, 1):uint()), range(1, 3):uint())
     end,
@@ -260,16 +322,16 @@ function mrc.dissector(tvb, pinfo, root)
     end
 
     local opcode, lengths = tvb(0, 1):uint(), { udp_length() }
+    local packet = packets[opcode] or control()
     local claimed = lengths[#lengths].value
-    local trimmed = (is_write(opcode) or opcode == PROBE) and
-                    claimed > UDP_SIZE + tvb:reported_len()
+    local trimmed = (packet.is_data or opcode == PROBE) and claimed > UDP_SIZE + tvb:reported_len()
     local tree = root:add(mrc, tvb())
 
     pinfo.cols.protocol = "MRC"
     pinfo.cols.info = ""
     local offset = add_headers(tvb, pinfo, tree, 0, { bth })
     offset = offset and add_headers(tvb, pinfo, tree, offset,
-                                    headers_of(opcode, tvb(8, 1):bitfield(3, 1) == 1))
+                                    headers_of(packet, tvb(8, 1):bitfield(3, 1) == 1))
 
     if not opcodes[opcode] then
         tree:add_proto_expert_info(reserved)
@@ -277,7 +339,7 @@ function mrc.dissector(tvb, pinfo, root)
         tree:add(fields.trimmed, claimed):set_generated()
         pinfo.cols.info:append(" [trimmed]")
     elseif offset then
-        add_tail(tvb, tree, offset, is_write(opcode) and tvb(1, 1):bitfield(2, 2) or 0)
+        add_tail(tvb, tree, offset, packet.is_padded and tvb(1, 1):bitfield(2, 2) or 0)
     elseif tvb:len() == tvb:reported_len() then
         tree:add_proto_expert_info(too_short)
     end
