@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Checks a transfer's captures against what was posted and what really arrived."""
+"""Checks the captures of a transfer of WRITEs against what was posted and what really arrived."""
 from collections import Counter, namedtuple
 
 import codec as c
@@ -45,6 +45,7 @@ class Audit:
         return c.psn_distance(psn, self.first_psn)
 
     def leaving(self, host, packet):
+        strict.check_pure(packet)
         strict.check(packet, self.pmtu)
         strict.check_class(packet, trimmable=True)
         if packet.eeth:

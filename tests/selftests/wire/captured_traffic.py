@@ -4,18 +4,21 @@
 """Captures transfers between two real devices at both hosts, and audits every packet.
 
 Only switches are impaired, so a host's capture has all that it sent, in that order.
+The audited programs only write, so their captures must hold nothing of the extension.
 """
 import contextlib
 import json
 import random
 import socket
 import subprocess
+from collections import Counter
 from ipaddress import ip_address
 
 import codec as c
+import strict
 import tap
 from audit import Audit, Message
-from host import IOVA, Host, State, Status
+from host import FULL_RC, IOVA, Host, Opcode, State, Status
 from network import frames_missed, inside, ip_batch, mrc_packet_of, packet_socket, shell
 from tap import same, wait_until
 
@@ -24,6 +27,8 @@ MEMORY_SIZE = 512 << 10
 FIRST_PSN = c.PSN_SPACE - 20
 ODD_SIZES = (0, 1, 2, 3, PMTU - 1, PMTU, PMTU + 1, 2 * PMTU, 5 * PMTU + 2)
 LEAVES = ("p1l0", "p2l0")
+SPINES = ("p1s0", "p1s1", "p2s0", "p2s1")
+QKEY = 0x11223344
 
 suite = tap.Suite()
 last_audited = []
@@ -55,15 +60,15 @@ def captured(port):
         while True:
             frame, (_, _, direction, *_) = port.recvfrom(8192, socket.MSG_DONTWAIT)
             if raw := mrc_packet_of(frame):
-                yield c.Datagram(raw), direction == socket.PACKET_OUTGOING
+                yield c.Decoded(raw), direction == socket.PACKET_OUTGOING
 
 
-class Transfer(contextlib.ExitStack):
-    """A QP from host 0 to host 1."""
+class Pair(contextlib.ExitStack):
+    """A QP from host 0 to host 1, and a capture at each."""
 
     def __init__(self, **settings):
         super().__init__()
-        self.hosts, self.ports, self.messages, self.used = [], [], [], 0
+        self.hosts, self.ports = [], []
         for number in (0, 1):
             with inside(f"h{number}"):
                 self.ports.append(self.enter_context(packet_socket()))
@@ -76,6 +81,14 @@ class Transfer(contextlib.ExitStack):
                                     self.hosts[other].qpn, FIRST_PSN)
         self.requester, self.responder = self.hosts
         self.requester.memory[:] = random.Random(0).randbytes(MEMORY_SIZE)
+
+
+class Transfer(Pair):
+    """Of WRITEs alone."""
+
+    def __init__(self, **settings):
+        super().__init__(**settings)
+        self.messages, self.used = [], 0
         self.responder.post_receives(32)
 
     def post(self, *sizes):
@@ -115,7 +128,7 @@ class Transfer(contextlib.ExitStack):
 
 @suite.each(("IPv6, MRC QP", "", "fe80::1", False), ("IPv4, RC QP", "--ipv4", "169.254.0.1", True))
 def lossy(_, name, family, gateway, rc):
-    """{0}: every packet is right through loss, reordering, silence and a plane's failure"""
+    """{0}: every packet is pure MRC, and right through loss, silence and a plane's failure"""
     impair = [f"degrade {leaf} --loss 15 --duplicate 5 --delay 2ms --jitter 2ms" for leaf in LEAVES]
     fabric(f"wire --leaves 1 --spines 1 {family}", *impair)
     pin_next_hops(gateway)
@@ -145,6 +158,79 @@ def trimming(_, name, family, switch, nacks):
     with Transfer() as transfer:
         transfer.post(40 * PMTU + 1, 20 * PMTU)
         transfer.audit(nacks, "ECN echoes")
+
+
+def send_and_read(pair, size):
+    """Has host 0 send its first bytes, and read them back to the place after them."""
+    requester, responder = pair.hosts
+    responder.post_receive(0, size)
+    requester.post_send(0, size)
+    requester.post(Opcode.READ, size, size, IOVA, responder.keys["full"])
+    requester.expect(State.RTS, [Status.SUCCESS] * 2)
+    responder.expect(State.RTS, [Status.SUCCESS])
+    assert requester.memory[:size] == responder.memory[:size] == requester.memory[size:2 * size]
+
+
+def send_datagrams(pair, count):
+    """Each has its number as its immediate."""
+    for number in range(count):
+        pair.responder.post_receive(0, 100)
+        pair.requester.post_send(0, 4, number, rkey=QKEY)
+    for host in pair.hosts:
+        host.expect(State.RTS, [Status.SUCCESS] * count)
+    same(sorted(done.imm for done in pair.responder.completions), list(range(count)))
+
+
+def checked_departures(pair):
+    """Ends the QPs, and returns all that the hosts sent, after the strict check."""
+    for host in pair.hosts:
+        host.close()
+    packets = [packet for port in pair.ports for packet, leaving in captured(port) if leaving]
+    for packet in packets:
+        last_audited[:] = [packet]
+        strict.check(packet, PMTU)
+        strict.check_class(packet, trimmable=True)
+    return packets
+
+
+@suite.each(("IPv6", ""), ("IPv4", "--ipv4"))
+def spraying(_, name, family):
+    """{0}: a SEND, a READ's response and datagrams each cross every spine of every plane"""
+    fabric(f"wire {family}")
+    with contextlib.ExitStack() as stack:
+        ports = {}
+        for spine in SPINES:
+            with inside(spine):
+                ports[spine] = stack.enter_context(packet_socket())
+        with Pair(**FULL_RC) as pair:
+            send_and_read(pair, 128 * PMTU)
+            checked_departures(pair)
+        with Pair(ud=True, qkey=QKEY) as pair:
+            send_datagrams(pair, 64)
+            checked_departures(pair)
+        crossed = {spine: Counter(packet.opcode for packet, leaving in captured(port)
+                                  if not leaving and not packet.bth.rtx)
+                   for spine, port in ports.items()}
+    for what, opcodes in (("SEND", c.SENDS), ("response", c.RESPONSES), ("datagram", c.DATAGRAMS)):
+        counts = {spine: sum(crossed[spine][opcode] for opcode in opcodes) for spine in SPINES}
+        print(f"# {what} packets: {counts}")
+        assert all(counts.values()), f"a spine carried no {what} packet"
+
+
+@suite.case
+def trimmed_extension(_):
+    """a SEND and a READ's response are trimmed, NACKed on their own channels, and resent"""
+    fabric("wire --planes 1 --spines 1 --rate 10gbit --queue 2 --trim",
+           "degrade p1s0 --rate 1mbit")
+    with Pair(**FULL_RC) as pair:
+        send_and_read(pair, 30 * PMTU + 1)
+        packets = checked_departures(pair)
+    for channel in (0, 1):
+        nacked = {packet.psn for packet in packets if packet.bth.rsp == channel and packet.neth
+                  and packet.neth.reason == c.TRIMMED}
+        resent = {packet.psn for packet in packets if packet.bth.rsp == channel and packet.meth
+                  and packet.bth.rtx}
+        assert nacked and nacked <= resent, f"channel {channel}: NACKed {nacked}, resent {resent}"
 
 
 tap.require_lab()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""MRC 1.0 packets in scapy, written from the specification's tables and not from the driver.
+"""Packets in scapy, written from MRC 1.0's tables and docs/extension.md, and not from the driver.
 
 Headers are built and dissected one by one, and IP and UDP are defined here too: stacked
 layers and scapy's own cost seconds under emulation, and would correct the lengths that
@@ -18,13 +18,24 @@ from scapy.packet import Packet  # noqa: E402
 UDP_PORT = 4791
 # In the vendor byte of NACK NO_RESOURCE, above the code of a min_rnr_timer.
 RNR_TAG = 0xA0
-ENDPOINT_QPN = 2
+DATAGRAM_QPN, ENDPOINT_QPN = 1, 2
 PSN_SPACE = 1 << 24
 ICRC_SIZE = 4
 NOMINAL_HEADER_SIZE = 40
 
 FIRST, MIDDLE, LAST, LAST_IMM, ONLY, ONLY_IMM = WRITES = range(0xC6, 0xCC)
 ACK, ENDPOINT_REQUEST, ENDPOINT_RESPONSE, SACK, NACK, PROBE = 0xD1, 0xD8, 0xD9, 0xDC, 0xDD, 0xDE
+# The extension's.
+SENDS = range(0xC0, 0xC6)
+SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_LAST_IMM, SEND_ONLY, SEND_ONLY_IMM = SENDS
+READ_FIRST, READ_MIDDLE, READ_LAST, READ_ONLY = READ_RESPONSES = range(0xCD, 0xD1)
+READ_REQUEST, ATOMIC_RESPONSE, ERROR_RESPONSE = 0xCC, 0xD2, 0xD5
+CMP_SWAP, FETCH_ADD = ATOMICS = 0xD3, 0xD4
+DATAGRAM, DATAGRAM_IMM = DATAGRAMS = 0xDA, 0xDB
+DATAGRAM_ACK = 0xDF
+RESPONSES = (*READ_RESPONSES, ATOMIC_RESPONSE, ERROR_RESPONSE)
+EXTENSION = (*SENDS, READ_REQUEST, *ATOMICS, *RESPONSES, *DATAGRAMS, DATAGRAM_ACK)
+WITH_IMM = (LAST_IMM, ONLY_IMM, SEND_LAST_IMM, SEND_ONLY_IMM, DATAGRAM_IMM)
 
 # AETH syndromes.
 ACKED, NAK_INVALID, NAK_ACCESS, NAK_OPERATION = 0x1F, 0x61, 0x62, 0x63
@@ -79,8 +90,8 @@ class BTH(Packet):
     size = 12
     fields_desc = [ByteField("opcode", 0), *bits(se=1, migreq=1), BitField("pad", None, 2),
                    *bits(tver=4), ShortField("pkey", 0xFFFF),
-                   *bits(reserved_masked=8, dqp=24, ar=1, reserved1=1, rtx=1, ts=1, reserved2=4,
-                         psn=24)]
+                   *bits(reserved_masked=8, dqp=24, ar=1, reserved1=1, rtx=1, ts=1, reserved2=3,
+                         rsp=1, psn=24)]
 
 
 class METH(Packet):
@@ -151,8 +162,39 @@ class EETH(Packet):
                    *bits(reserved3=48)]
 
 
+class OETH(Packet):
+    size = 8
+    fields_desc = [IntField("offset", 0), IntField("length", 0)]
+
+
+class Operands(Packet):
+    size = 16
+    fields_desc = [LongField("swap_add", 0), LongField("compare", 0)]
+
+
+class Original(Packet):
+    size = 8
+    fields_desc = [LongField("value", 0)]
+
+
+class DETH(Packet):
+    size = 20
+    fields_desc = [IntField("qkey", 0), *bits(reserved1=8, sqp=24, reserved2=8, dqp=24),
+                   LongField("id", 0)]
+
+
+class Acked(Packet):
+    size = 8
+    fields_desc = [LongField("id", 0)]
+
+
+# What lies between the METH or TSETH of a data packet and its immediate or payload.
+DATA_HEADERS = {**dict.fromkeys((*WRITES, READ_REQUEST), [RETH]),
+                **dict.fromkeys((*SENDS, *READ_RESPONSES), [OETH]),
+                **dict.fromkeys(ATOMICS, [RETH, Operands]),
+                ATOMIC_RESPONSE: [Original], ERROR_RESPONSE: []}
 CONTROL_HEADERS = {ACK: [AETH], SACK: [SETH, CCState], NACK: [NETH], PROBE: [PETH],
-                   ENDPOINT_REQUEST: [ERTH], ENDPOINT_RESPONSE: [EETH]}
+                   ENDPOINT_REQUEST: [ERTH], ENDPOINT_RESPONSE: [EETH], DATAGRAM_ACK: [Acked]}
 
 
 def psn_distance(psn, base):
@@ -232,15 +274,15 @@ def trim(raw, keep, dscp):
     return rewrite(raw[:ip_size(raw) + keep], dscp=dscp, length=None)
 
 
-class Datagram:
-    """A decoded packet. Each header is a member, such as seth, which is None if it is absent.
+class Decoded:
+    """A whole packet. Each header is a member, such as seth, which is None if it is absent.
 
     Raises ValueError unless the headers that the opcode calls for are there, or the
-    packet is a WRITE that is shorter than its UDP length: then cut is true.
+    packet is data that is shorter than its UDP length: then cut is true.
     """
 
     outer = srh = meth = tseth = reth = immdt = aeth = seth = ccstate = None
-    neth = peth = erth = eeth = None
+    neth = peth = erth = eeth = oeth = operands = original = deth = acked = None
 
     def __init__(self, raw):
         self.raw = self._rest = raw
@@ -251,7 +293,7 @@ class Datagram:
         self._take(UDP)
         self._take(BTH)
         self.opcode, self.psn = self.bth.opcode, self.bth.psn
-        self.cut = self.opcode in WRITES and self.udp.length > self.size
+        self.cut = self.opcode in DATA_HEADERS and self.udp.length > self.size
         for layer in self._layers():
             if self.cut and len(self._rest) < layer.size:
                 break
@@ -280,10 +322,12 @@ class Datagram:
     def _layers(self):
         if self.opcode in CONTROL_HEADERS:
             return CONTROL_HEADERS[self.opcode]
-        if self.opcode not in WRITES:
+        immediate = [ImmDt] * (self.opcode in WITH_IMM)
+        if self.opcode in DATAGRAMS:
+            return [DETH, *immediate]
+        if self.opcode not in DATA_HEADERS:
             raise ValueError(f"reserved opcode in {self.raw.hex()}")
-        return [METH, *[TSETH] * self.bth.ts, RETH,
-                *[ImmDt] * (self.opcode in (LAST_IMM, ONLY_IMM))]
+        return [METH, *[TSETH] * self.bth.ts, *DATA_HEADERS[self.opcode], *immediate]
 
     def _decode_tail(self):
         end = len(self._rest) - ICRC_SIZE - self.bth.pad

@@ -13,16 +13,16 @@ import codec as c
 import tap
 from network import inside, mrc_packet_of, packet_socket, shell
 from tap import same
-from vectors import KNOWN
+from vectors import EXAMPLES, KNOWN, example, request
 
 LINKTYPE_RAW_IP = 101
 HEADERS = (c.BTH, c.METH, c.TSETH, c.RETH, c.ImmDt, c.AETH, c.SETH, c.CCState, c.NETH, c.PETH,
-           c.ERTH, c.EETH)
+           c.ERTH, c.EETH, c.OETH, c.Operands, c.Original, c.DETH, c.Acked)
 FIELDS = [(header.__name__.lower(), field.name) for header in HEADERS
           for field in header.fields_desc if not field.name.startswith("reserved")]
 COLUMNS = [*(f"mrc.{header}.{name}" for header, name in FIELDS), "mrc.seth.received",
            "mrc.payload", "mrc.icrc", "mrc.trimmed", "mrc.too_short", "mrc.reserved_opcode",
-           "_ws.lua.error", "frame.protocols"]
+           "_ws.lua.error", "frame.protocols", "_ws.col.Info"]
 
 # A slow spine trims and marks, and its jitter leaves holes for the bitmaps to show.
 TRANSFER = """
@@ -51,19 +51,35 @@ def capture():
                 yield raw
 
 
+def extension_packets():
+    """Each data packet with a TSETH, whole and trimmed, and an immediate in a datagram."""
+    def filled(layer):
+        return layer(bytes(range(0x81, 0x81 + layer.size)))
+
+    for opcode in sorted({*c.EXTENSION} & {*c.DATA_HEADERS}):
+        layers = [c.METH, c.TSETH, *c.DATA_HEADERS[opcode], *[c.ImmDt] * (opcode in c.WITH_IMM)]
+        raw = c.encode(*request(1, 26), c.BTH(opcode=opcode, ts=1, rsp=int(opcode in c.RESPONSES)),
+                       *map(filled, layers), payload=b"hello" * (c.OETH in layers))
+        yield from (raw, c.trim(raw, 24, 49))
+    yield c.encode(*request(1, 0), c.BTH(opcode=c.DATAGRAM_IMM, dqp=1), filled(c.DETH),
+                   filled(c.ImmDt), payload=b"hello")
+
+
 def odd_packets():
     def with_opcode(raw, opcode):
         return raw[:c.IPv6.size + c.UDP.size] + bytes([opcode]) + raw[c.IPv6.size + c.UDP.size + 1:]
 
     write, sack = (bytes.fromhex(KNOWN[name]) for name in ("WRITE Only", "SACK"))
-    return [with_opcode(write, 0x0A), with_opcode(write, 0xC0),
-            *(c.rewrite(sack[:size], length=None) for size in range(49, len(sack)))]
+    return [with_opcode(write, 0x0A), with_opcode(write, 0xD6),
+            *(c.rewrite(raw[:size], length=None) for raw in (sack, example("Datagram ACK"))
+              for size in range(49, len(raw)))]
 
 
 @functools.cache
 def dissected():
     """Each group's packets with tshark's columns for them. It starts slowly, so it runs once."""
     groups = {"known": [bytes.fromhex(text) for text in KNOWN.values()],
+              "examples": list(map(example, EXAMPLES)), "extension": list(extension_packets()),
               "captured": list(capture()), "odd": odd_packets()}
     with tempfile.NamedTemporaryFile(suffix=".pcap") as file:
         file.write(struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, LINKTYPE_RAW_IP))
@@ -84,7 +100,7 @@ def psns_in(runs):
 
 
 def compare(raw, row):
-    packet = c.Datagram(raw)
+    packet = c.Decoded(raw)
     for header, name in FIELDS:
         text, decoded = row[f"mrc.{header}.{name}"], getattr(packet, header)
         same(int(text, 0) if text else None, decoded and getattr(decoded, name),
@@ -92,7 +108,8 @@ def compare(raw, row):
     same(row["mrc.payload"], packet.payload.hex(), f"the payload of {packet}")
     same(row["mrc.icrc"], packet.icrc and f"0x{packet.icrc[::-1].hex()}" or "", "the ICRC")
     same(row["mrc.trimmed"], str(packet.udp.length) if packet.cut else "", "the trimmed length")
-    same(row["mrc.too_short"] + row["_ws.lua.error"], "", f"the complaint about {packet}")
+    same(row["mrc.too_short"] + row["mrc.reserved_opcode"] + row["_ws.lua.error"], "",
+         f"the complaint about {packet}")
     if packet.seth:
         same(list(psns_in(row["mrc.seth.received"])),
              [psn for psn, arrived in packet.bitmap().items()
@@ -103,9 +120,26 @@ def compare(raw, row):
 @suite.case
 def known_packets(_):
     """every header of the known packets, SRv6 ones included, has the decoder's values"""
-    packets = [compare(raw, row) for raw, row in dissected()["known"]]
+    packets = [compare(raw, row) for raw, row in dissected()["known"] + dissected()["examples"]]
     same({type(header) for packet in packets for header in packet.headers} & {*HEADERS}, {*HEADERS},
          "the set of headers compared")
+
+
+@suite.case
+def extension(_):
+    """so has each packet of the extension, whole and trimmed"""
+    rows = dissected()["extension"] + dissected()["examples"]
+    same({compare(raw, row).opcode for raw, row in rows}, {*c.EXTENSION, c.ACK}, "the opcodes")
+
+
+@suite.case
+def summaries(_):
+    """the summary of a packet shows its channel, its place in its message, and a datagram's id"""
+    info = {name: row["_ws.col.Info"] for name, (_, row) in zip(EXAMPLES, dissected()["examples"])}
+    same(info["READ Response Last"], "READ Response Last QP=273 PSN=257 AR rsp at 256 of 260")
+    same(info["ACK of responses"], "ACK QP=546 PSN=258 rsp ACK MSN=2")
+    same(info["Datagram"], "Datagram QP=1 PSN=0 from QP 273 to QP 546 id=0123456789abcdef")
+    same(info["Datagram ACK"], "Datagram ACK QP=1 PSN=0 rtx id=0123456789abcdef")
 
 
 @suite.case

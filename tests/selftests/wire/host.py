@@ -21,13 +21,17 @@ Status = IntEnum("Status", dict(SUCCESS=0, LOC_LEN_ERR=1, LOC_QP_OP_ERR=2, LOC_P
                                 RNR_RETRY_EXC_ERR=13))
 Event = IntEnum("Event", "CQ_ERR QP_FATAL QP_REQ_ERR QP_ACCESS_ERR COMM_EST", start=0)
 State = IntEnum("State", "RESET INIT RTR RTS SQD SQE ERR", start=0)
+Opcode = IntEnum("Opcode", "WRITE WRITE_IMM SEND SEND_IMM READ CMP_SWAP FETCH_ADD", start=0)
 
-Completion = namedtuple("Completion", "id status length imm")
+Completion = namedtuple("Completion", "id status length imm source")
 
 # The timeout is the longest there is, so that a slow script does not run into it.
 QP_DEFAULTS = dict(rc=False, writable=True, cq_depth=128, pmtu=256, mpr=8, max_wimm=32,
                    dynamic_mpr=False, trim_nack=True, service_time=True, timeout=24,
-                   retry_linear=7, retry_exp=0, rnr_retry=7)
+                   retry_linear=7, retry_exp=0, rnr_retry=7, readable=False, rd_atomic=0, ud=False,
+                   qkey=0)
+# The settings of a QP that has the whole extension.
+FULL_RC = dict(rc=True, readable=True, rd_atomic=4)
 
 
 def gid_of(address):
@@ -83,26 +87,51 @@ class Host:
         self.completions, self.events, self.posted = [], [], 0
 
     def connect(self, gid_index, peer_address, peer_qpn, psn, state=State.RTS):
+        self.peer_qpn = peer_qpn
+        address = dict(gid_index=gid_index, peer_gid=gid_of(peer_address))
+        if self.settings["ud"]:
+            self.ask("start_ud", **address)
+            return
         if state >= State.RTR:
-            self.ask("rtr", **self.settings, gid_index=gid_index, peer_gid=gid_of(peer_address),
-                     peer_qpn=peer_qpn, psn=psn)
+            self.ask("rtr", **self.settings, **address, peer_qpn=peer_qpn, psn=psn)
         if state >= State.RTS:
             self.ask("rts", **self.settings, psn=psn)
 
     def post_receives(self, count):
-        self.ask("receive", count=count)
+        """For immediates. They have no memory, and are numbered from 0."""
+        self.ask("receive", id=0, count=count, local=0, length=0, lkey=0)
 
-    def post_write(self, offset, length, va, rkey, imm=None, solicited=False, lkey=None):
-        """Work requests are numbered from 0."""
-        self.ask("write", id=self.posted, source=IOVA + offset, length=length, va=va, rkey=rkey,
-                 lkey=lkey or self.keys["good"], imm=imm, solicited=solicited)
+    def _next_request(self, offset, length, lkey):
+        """Work requests of both queues are numbered from 0."""
         self.posted += 1
+        return dict(id=self.posted - 1, local=IOVA + offset, length=length,
+                    lkey=lkey or self.keys["good"])
+
+    def post_receive(self, offset, length, lkey=None):
+        self.ask("receive", count=1, **self._next_request(offset, length, lkey))
+
+    def post(self, opcode, offset, length, va=0, rkey=0, lkey=None, **fields):
+        """On a UD QP, rkey is the Q_Key."""
+        self.ask("post", opcode=opcode, va=va, rkey=rkey, peer_qpn=self.peer_qpn,
+                 **self._next_request(offset, length, lkey),
+                 **dict(imm=0, solicited=False, fence=False, swap=0) | fields)
+
+    def post_write(self, offset, length, va, rkey, imm=None, **options):
+        self.post(Opcode.WRITE + (imm is not None), offset, length, va, rkey, imm=imm or 0,
+                  **options)
+
+    def post_send(self, offset, length, imm=None, **options):
+        self.post(Opcode.SEND + (imm is not None), offset, length, imm=imm or 0, **options)
+
+    def new_key(self):
+        """A key with every right, which the next call deregisters."""
+        return self.ask("new_key")["key"]
 
     def poll(self):
         """Adds to the completions and events so far, and returns the QP's state."""
         answer = self.ask("poll")
-        self.completions += [Completion(number, Status(status), length, imm)
-                             for number, status, length, imm in answer["completions"]]
+        self.completions += [Completion(number, Status(status), *rest)
+                             for number, status, *rest in answer["completions"]]
         # Port events, and the first packet in RTR, say nothing about errors.
         self.events += [Event(event) for event in answer["events"] if event < Event.COMM_EST]
         return State(answer["state"])

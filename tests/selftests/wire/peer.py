@@ -5,7 +5,7 @@
                         plane 1: p1 ---- far1: packet socket
                         plane 2: p2 ---- far2: packet socket, in the cases that add it
 
-Packets are numbered by index from FIRST_PSN, in both directions, so every case
+Packets are numbered by index from FIRST_PSN, on every channel, so every case
 that has three of them crosses the PSN wrap.
 """
 import contextlib
@@ -29,6 +29,7 @@ FIRST_PSN = c.PSN_SPACE - 2
 QPN = 0x123456
 EV = 0x1234C001
 FENCE_ID = 0xFE9C
+QKEY = 0x11223344
 # Each by IP version.
 HOST_ADDRESS = {6: ip_address("2001:db8::1"), 4: ip_address("192.0.2.1")}
 PEER_ADDRESS = {6: ip_address("2001:db8::2"), 4: ip_address("192.0.2.2")}
@@ -90,7 +91,7 @@ class Peer:
         """The last packets either way."""
         for direction, raw in self.log:
             try:
-                yield f"{direction} {c.Datagram(raw)}"
+                yield f"{direction} {c.Decoded(raw)}"
             except (ValueError, IndexError):
                 yield f"{direction} {raw.hex()}"
 
@@ -141,17 +142,69 @@ class Peer:
                         c.BTH(opcode=opcode, **{"dqp": self.host.qpn} | bth), *headers,
                         payload=payload)
 
-    def write(self, index, data=b"data", offset=0, opcode=None, imm=None, dmalen=None, rkey=None,
-              stamp=None, meth=None, **options):
-        """A WRITE packet; unless told otherwise, a whole message that asks for an answer."""
-        headers = [meth or c.METH(msn=(index + 1) % 0x10000), *[stamp] * bool(stamp),
-                   c.RETH(va=(IOVA + offset) % 2**64, rkey=rkey or self.host.keys["good"],
-                          dmalen=len(data) if dmalen is None else dmalen)]
+    def data(self, opcode, index, *headers, payload=b"", imm=None, stamp=None, meth=None,
+             **options):
+        """A packet that takes a PSN; unless told otherwise, it asks for an answer."""
+        headers = [meth or c.METH(msn=(index + 1) % 0x10000), *[stamp] * bool(stamp), *headers]
         if imm is not None:
             headers.append(c.ImmDt(value=imm))
-        defaults = dict(psn=psn(index), ar=1, ts=int(bool(stamp)), dscp=DSCP.trimmable, ecn=c.ECT0)
-        return self.packet(opcode or (c.ONLY if imm is None else c.ONLY_IMM), *headers,
-                           payload=data, **defaults | options)
+        defaults = dict(psn=psn(index), ar=1, ts=int(bool(stamp)), dscp=DSCP.trimmable, ecn=c.ECT0,
+                        rsp=int(opcode in c.RESPONSES))
+        return self.packet(opcode, *headers, payload=payload, **defaults | options)
+
+    def write(self, index, data=b"data", offset=0, opcode=None, imm=None, dmalen=None, rkey=None,
+              **options):
+        """A WRITE packet; unless told otherwise, a whole message."""
+        reth = c.RETH(va=(IOVA + offset) % 2**64, rkey=rkey or self.host.keys["good"],
+                      dmalen=len(data) if dmalen is None else dmalen)
+        return self.data(opcode or (c.ONLY if imm is None else c.ONLY_IMM), index, reth,
+                         payload=data, imm=imm, **options)
+
+    def piece(self, opcode, index, data=b"data", offset=0, length=None, **options):
+        """A packet of a SEND or a READ response; unless told otherwise, its message ends there."""
+        oeth = c.OETH(offset=offset, length=offset + len(data) if length is None else length)
+        return self.data(opcode, index, oeth, payload=data, **options)
+
+    def _pieces(self, opcodes, index, data, imm=None, **options):
+        first, middle, last, only = opcodes
+        pmtu = self.host.settings["pmtu"]
+        *offsets, tail = range(0, len(data) or 1, pmtu)
+        return [*(self.piece(middle if offset else first, index + offset // pmtu,
+                             data[offset:offset + pmtu], offset, len(data), **options)
+                  for offset in offsets),
+                self.piece((last if tail else only) + (imm is not None), index + len(offsets),
+                           data[tail:], tail, imm=imm, **options)]
+
+    def send_message(self, index, data=b"data", **options):
+        """The packets of a SEND."""
+        return self._pieces((c.SEND_FIRST, c.SEND_MIDDLE, c.SEND_LAST, c.SEND_ONLY), index, data,
+                            **options)
+
+    def read_response(self, index, data=b"data", **options):
+        """Its packets."""
+        return self._pieces(c.READ_RESPONSES, index, data, **options)
+
+    def read(self, index, length=4, offset=0, rkey=None, **options):
+        reth = c.RETH(va=IOVA + offset, rkey=rkey or self.host.keys["full"], dmalen=length)
+        return self.data(c.READ_REQUEST, index, reth, **options)
+
+    def atomic(self, index, swap_add=1, compare=None, offset=0, rkey=None, dmalen=8, **options):
+        """A Fetch and Add, unless it has something to compare with."""
+        reth = c.RETH(va=IOVA + offset, rkey=rkey or self.host.keys["full"], dmalen=dmalen)
+        return self.data(c.FETCH_ADD if compare is None else c.CMP_SWAP, index, reth,
+                         c.Operands(swap_add=swap_add, compare=compare or 0), **options)
+
+    def atomic_response(self, index, original=1, **options):
+        return self.data(c.ATOMIC_RESPONSE, index, c.Original(value=original), **options)
+
+    def datagram(self, number, data=b"data", imm=None, qkey=QKEY, qpn=None, **options):
+        headers = [c.DETH(qkey=qkey, sqp=QPN, dqp=qpn or self.host.qpn, id=number % 2**64),
+                   *[c.ImmDt(value=imm)] * (imm is not None)]
+        return self.packet(c.DATAGRAM + (imm is not None), *headers, payload=data,
+                           **dict(dqp=c.DATAGRAM_QPN, dscp=DSCP.no_trim) | options)
+
+    def datagram_ack(self, number, **options):
+        return self.packet(c.DATAGRAM_ACK, c.Acked(id=number), **dict(dqp=c.DATAGRAM_QPN) | options)
 
     def probe(self, probe_id=1, stamp=None, **options):
         peth = c.PETH(probe_id=probe_id, spdcid=QPN & 0xFFFF, dpdcid=self.host.qpn & 0xFFFF,
@@ -168,7 +221,7 @@ class Peer:
         return dict(entropy=request.ev, spdcid=self.host.qpn & 0xFFFF, dpdcid=QPN & 0xFFFF)
 
     def sack(self, trigger, arrived, **seth):
-        """Answers a WRITE or probe. arrived maps the index of each packet to its nominal size."""
+        """Answers data or a probe. arrived maps the index of each packet to its nominal size."""
         cack = next(index for index in range(len(arrived) + 1) if index not in arrived) - 1
         base = max(cack, max(arrived, default=0) - 63) if trigger.meth else cack
         offset = index_of(trigger.psn) - cack if trigger.meth else trigger.peth.probe_id
@@ -180,13 +233,14 @@ class Peer:
                           ooo_count=len(arrived) - cack - 1,
                           rcvd_bytes=-(-sum(arrived.values()) // 256))
         return self.packet(c.SACK, header, state, psn=0 if header.pr else psn(cack),
-                           rtx=trigger.bth.rtx)
+                           rtx=trigger.bth.rtx, rsp=trigger.bth.rsp)
 
-    def nack(self, write, reason):
-        neth = c.NETH(reason=reason, nack_psn=write.psn, **self._echo(write),
-                      timestamp=write.stamp.timestamp if write.stamp else 0)
-        length = write.udp.length if reason in (c.TRIMMED, c.TRIMMED_LASTHOP) else None
-        return self.packet(c.NACK, neth, psn=write.psn, rtx=write.bth.rtx, udp=dict(length=length))
+    def nack(self, data, reason, **neth):
+        header = c.NETH(reason=reason, nack_psn=data.psn, **self._echo(data), **neth,
+                        timestamp=data.stamp.timestamp if data.stamp else 0)
+        length = data.udp.length if reason in (c.TRIMMED, c.TRIMMED_LASTHOP) else None
+        return self.packet(c.NACK, header, psn=data.psn, rtx=data.bth.rtx, rsp=data.bth.rsp,
+                           udp=dict(length=length))
 
     # Sending and receiving them.
 
@@ -212,12 +266,14 @@ class Peer:
 
     def _decode(self, plane, raw):
         self.log.append(("got ", raw))
-        packet = c.Datagram(raw)
+        packet = c.Decoded(raw)
         packet.plane = plane
         strict.check(packet, self.host.settings["pmtu"])
         strict.check_class(packet, self.host.settings["trim_nack"])
         same(packet.ip.src, HOST_ADDRESS[self.version].packed, "the source address")
-        if not packet.erth and not packet.eeth:
+        if not self.host.settings["rc"] and not self.host.settings["ud"]:
+            strict.check_pure(packet)
+        if not (packet.erth or packet.eeth or packet.deth or packet.acked):
             same(packet.bth.dqp, QPN, "the destination QP")
         return packet
 

@@ -25,6 +25,7 @@ namespace {
 constexpr uint64_t iova = 0x7f0000000000;
 constexpr unsigned queue_depth = 64;
 constexpr unsigned remote_write = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
+constexpr unsigned remote_read = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
 
 using Arguments = std::map<std::string, std::string>;
 
@@ -67,17 +68,37 @@ ibv_gid parse_gid(const std::string &text)
 	return gid;
 }
 
+ibv_ah_attr peer_address(const Arguments &args)
+{
+	ibv_ah_attr address = {};
+
+	address.is_global = 1;
+	address.port_num = 1;
+	address.grh.hop_limit = 64;
+	address.grh.sgid_index = number(args, "gid_index");
+	address.grh.dgid = parse_gid(args.at("peer_gid"));
+	return address;
+}
+
+ibv_sge local_memory(const Arguments &args)
+{
+	return { number(args, "local"), static_cast<uint32_t>(number(args, "length")),
+		 static_cast<uint32_t>(number(args, "lkey")) };
+}
+
 // What it makes lasts until the next "create", or until the process ends.
 class Puppet {
 public:
 	Puppet(const std::string &device, int fd);
 
 	std::string keys(const Arguments &args);
+	std::string new_key(const Arguments &args);
 	std::string create(const Arguments &args);
+	std::string start_ud(const Arguments &args);
 	std::string to_rtr(const Arguments &args);
 	std::string to_rts(const Arguments &args);
 	std::string to_state(const Arguments &args);
-	std::string write(const Arguments &args);
+	std::string post(const Arguments &args);
 	std::string receive(const Arguments &args);
 	std::string poll(const Arguments &args);
 	std::string counters(const Arguments &args);
@@ -92,6 +113,8 @@ private:
 	size_t size_;
 	void *memory_;
 	mrcnl *netlink_ = nullptr;
+	ibv_mr *passing_ = nullptr;
+	ibv_ah *ah_ = nullptr;
 	ibv_cq *cq_ = nullptr;
 	ibv_qp *qp_ = nullptr;
 };
@@ -111,24 +134,35 @@ ibv_mr *Puppet::register_memory(ibv_pd *pd, unsigned access)
 	return check(ibv_reg_mr_iova2(pd, memory_, size_, iova, access), "register the memory");
 }
 
-// One key that lets a peer write, and three that must not.
+// One key that lets a peer write, one that lets it do anything, and three that allow nothing.
 std::string Puppet::keys(const Arguments &)
 {
 	ibv_pd *other_pd = check(ibv_alloc_pd(context_), "allocate a PD");
-	ibv_mr *stale = register_memory(pd_, remote_write);
+	ibv_mr *stale = register_memory(pd_, remote_write | remote_read);
 	uint32_t stale_key = stale->rkey;
 
 	check(ibv_dereg_mr(stale), "deregister the memory");
-	return fmt::format(R"("good": {}, "local": {}, "foreign": {}, "stale": {})",
+	return fmt::format(R"("good": {}, "full": {}, "local": {}, "foreign": {}, "stale": {})",
 			   register_memory(pd_, remote_write)->rkey,
+			   register_memory(pd_, remote_write | remote_read)->rkey,
 			   register_memory(pd_, IBV_ACCESS_LOCAL_WRITE)->rkey,
-			   register_memory(other_pd, remote_write)->rkey, stale_key);
+			   register_memory(other_pd, remote_write | remote_read)->rkey, stale_key);
+}
+
+// A key that lets a peer do anything, until the next call.
+std::string Puppet::new_key(const Arguments &)
+{
+	if (passing_)
+		check(ibv_dereg_mr(passing_), "deregister the memory");
+	passing_ = register_memory(pd_, remote_write | remote_read);
+	return fmt::format(R"("key": {})", passing_->rkey);
 }
 
 std::string Puppet::create(const Arguments &args)
 {
 	ibv_qp_init_attr init = {};
 	ibv_qp_attr attr = {};
+	bool ud = number(args, "ud");
 
 	if (qp_) {
 		check(ibv_destroy_qp(qp_), "destroy the QP");
@@ -138,17 +172,36 @@ std::string Puppet::create(const Arguments &args)
 		    "create a CQ");
 	init.send_cq = init.recv_cq = cq_;
 	init.cap = { queue_depth, queue_depth, 1, 1, 0 };
-	init.qp_type = number(args, "rc") ? IBV_QPT_RC : IBV_QPT_MRC;
+	init.qp_type = ud ? IBV_QPT_UD : number(args, "rc") ? IBV_QPT_RC : IBV_QPT_MRC;
 	init.sq_sig_all = 1;
 	qp_ = check(ibv_create_qp(pd_, &init), "create a QP");
 
 	attr.qp_state = IBV_QPS_INIT;
 	attr.port_num = 1;
-	attr.qp_access_flags = number(args, "writable") ? IBV_ACCESS_REMOTE_WRITE : 0;
+	attr.qp_access_flags = (number(args, "writable") ? IBV_ACCESS_REMOTE_WRITE : 0) |
+			       (number(args, "readable") ? remote_read : 0);
+	attr.qkey = number(args, "qkey");
 	check(ibv_modify_qp(qp_, &attr,
-			    IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS),
+			    IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
+				    (ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS)),
 	      "move to INIT");
 	return fmt::format(R"("qpn": {}, "cq_depth": {})", qp_->qp_num, cq_->cqe);
+}
+
+// Takes a UD QP to RTS, and names the host that it sends to.
+std::string Puppet::start_ud(const Arguments &args)
+{
+	ibv_ah_attr address = peer_address(args);
+	ibv_qp_attr attr = {};
+
+	attr.qp_state = IBV_QPS_RTR;
+	check(ibv_modify_qp(qp_, &attr, IBV_QP_STATE), "move to RTR");
+	attr.qp_state = IBV_QPS_RTS;
+	check(ibv_modify_qp(qp_, &attr, IBV_QP_STATE | IBV_QP_SQ_PSN), "move to RTS");
+	if (ah_)
+		check(ibv_destroy_ah(ah_), "destroy the address handle");
+	ah_ = check(ibv_create_ah(pd_, &address), "create an address handle");
+	return {};
 }
 
 std::string Puppet::to_rtr(const Arguments &args)
@@ -161,11 +214,8 @@ std::string Puppet::to_rtr(const Arguments &args)
 	attr.dest_qp_num = number(args, "peer_qpn");
 	attr.rq_psn = number(args, "psn");
 	attr.min_rnr_timer = 1;
-	attr.ah_attr.is_global = 1;
-	attr.ah_attr.port_num = 1;
-	attr.ah_attr.grh.hop_limit = 64;
-	attr.ah_attr.grh.sgid_index = number(args, "gid_index");
-	attr.ah_attr.grh.dgid = parse_gid(args.at("peer_gid"));
+	attr.max_dest_rd_atomic = number(args, "rd_atomic");
+	attr.ah_attr = peer_address(args);
 	mrc.comp_mask = MRCDV_QP_MPR_DEST | MRCDV_QP_MAX_WIMM_DEST | MRCDV_QP_CAPS;
 	mrc.mpr_dest = number(args, "mpr");
 	mrc.max_wimm_dest = number(args, "max_wimm");
@@ -188,6 +238,7 @@ std::string Puppet::to_rts(const Arguments &args)
 
 	attr.qp_state = IBV_QPS_RTS;
 	attr.sq_psn = number(args, "psn");
+	attr.max_rd_atomic = number(args, "rd_atomic");
 	attr.rnr_retry = number(args, "rnr_retry");
 	mrc.comp_mask = MRCDV_QP_MPR | MRCDV_QP_MAX_WIMM | MRCDV_QP_TIMEOUT | MRCDV_QP_RETRY;
 	mrc.mpr = number(args, "mpr");
@@ -212,28 +263,39 @@ std::string Puppet::to_state(const Arguments &args)
 	return {};
 }
 
-std::string Puppet::write(const Arguments &args)
+std::string Puppet::post(const Arguments &args)
 {
-	ibv_sge sge = { number(args, "source"), static_cast<uint32_t>(number(args, "length")),
-			static_cast<uint32_t>(number(args, "lkey")) };
+	ibv_sge sge = local_memory(args);
+	uint32_t key = number(args, "rkey");
 	ibv_send_wr wr = {}, *bad;
 
 	wr.wr_id = number(args, "id");
 	wr.sg_list = &sge;
 	wr.num_sge = sge.length ? 1 : 0;
-	wr.opcode = args.contains("imm") ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
-	wr.imm_data = args.contains("imm") ? htonl(number(args, "imm")) : 0;
-	wr.send_flags = number(args, "solicited") ? IBV_SEND_SOLICITED : 0;
-	wr.wr.rdma = { number(args, "va"), static_cast<uint32_t>(number(args, "rkey")) };
-	check(ibv_post_send(qp_, &wr, &bad), "post a write");
+	wr.opcode = static_cast<ibv_wr_opcode>(number(args, "opcode"));
+	wr.imm_data = htonl(number(args, "imm"));
+	wr.send_flags = (number(args, "solicited") ? IBV_SEND_SOLICITED : 0) |
+			(number(args, "fence") ? IBV_SEND_FENCE : 0);
+	if (qp_->qp_type == IBV_QPT_UD)
+		wr.wr.ud = { ah_, static_cast<uint32_t>(number(args, "peer_qpn")), key };
+	else if (args.contains("compare_add"))
+		wr.wr.atomic = { number(args, "va"), number(args, "compare_add"),
+				 number(args, "swap"), key };
+	else
+		wr.wr.rdma = { number(args, "va"), key };
+	check(ibv_post_send(qp_, &wr, &bad), "post a request");
 	return {};
 }
 
 std::string Puppet::receive(const Arguments &args)
 {
+	ibv_sge sge = local_memory(args);
 	ibv_recv_wr wr = {}, *bad;
 
-	for (; wr.wr_id < number(args, "count"); wr.wr_id++)
+	wr.wr_id = number(args, "id");
+	wr.sg_list = &sge;
+	wr.num_sge = sge.length ? 1 : 0;
+	for (uint64_t count = number(args, "count"); count; count--, wr.wr_id++)
 		check(ibv_post_recv(qp_, &wr, &bad), "post a receive");
 	return {};
 }
@@ -244,8 +306,11 @@ std::string Puppet::take_completions()
 	ibv_wc wc = {};
 
 	while (ibv_poll_cq(cq_, 1, &wc) == 1)
-		list += fmt::format("{}[{}, {}, {}, {}]", list.empty() ? "" : ", ", wc.wr_id,
-				    static_cast<int>(wc.status), wc.byte_len, ntohl(wc.imm_data));
+		list += fmt::format(
+			"{}[{}, {}, {}, {}, {}]", list.empty() ? "" : ", ", wc.wr_id,
+			static_cast<int>(wc.status), wc.byte_len,
+			wc.wc_flags & IBV_WC_WITH_IMM ? std::to_string(ntohl(wc.imm_data)) : "null",
+			wc.src_qp);
 	return list;
 }
 
@@ -293,9 +358,10 @@ std::string obey(Puppet &puppet, const std::string &line)
 	static const std::map<std::string, std::string (Puppet::*)(const Arguments &)> commands = {
 		{ "keys", &Puppet::keys },	   { "create", &Puppet::create },
 		{ "rtr", &Puppet::to_rtr },	   { "rts", &Puppet::to_rts },
-		{ "state", &Puppet::to_state },	   { "write", &Puppet::write },
+		{ "state", &Puppet::to_state },	   { "post", &Puppet::post },
 		{ "receive", &Puppet::receive },   { "poll", &Puppet::poll },
-		{ "counters", &Puppet::counters },
+		{ "counters", &Puppet::counters }, { "new_key", &Puppet::new_key },
+		{ "start_ud", &Puppet::start_ud },
 	};
 	std::istringstream words(line);
 	std::string command, word;

@@ -34,8 +34,9 @@ def is_fatal(peer, make, syndrome, event, **settings):
 
 
 INVALID = {
-    "a SEND": lambda peer: peer.write(1, opcode=0xC4),
-    "a READ": lambda peer: peer.write(1, b"", opcode=0xCC),
+    "a SEND": lambda peer: peer.write(1, opcode=c.SEND_ONLY),
+    "a READ": lambda peer: peer.write(1, b"", opcode=c.READ_REQUEST),
+    "opcode 0xD7": lambda peer: peer.write(1, opcode=0xD7),
     "opcode 0xDF, bare": lambda peer: peer.packet(0xDF, psn=psn(1)),
     "a short First": lambda peer: peer.write(1, FULL[4:], opcode=c.FIRST, dmalen=1000),
     "a long Middle": lambda peer: peer.write(1, FULL + b"more", opcode=c.MIDDLE, dmalen=1000),
@@ -303,7 +304,7 @@ def short_with_good_icrc(peer, version):
     """IPv{0}: a packet with a good ICRC and too few bytes for its headers is dropped"""
     host = peer.connect(version)
     for raw in every_kind(peer):
-        packet = c.Datagram(raw)
+        packet = c.Decoded(raw)
         headers = sum(header.size for header in packet.headers[1:])
         cuts = [cut_to(raw, size + c.ICRC_SIZE)[:-c.ICRC_SIZE] for size in range(20, headers, 4)]
         before = host.counter(*MALFORMED[:2])

@@ -43,7 +43,7 @@ def plain_writes(peer, version):
         offset = MEMORY_SIZE - size if size == PMTU else index * 1001
         contents[offset] = pattern(size, index)
         raw = peer.write(index, contents[offset], offset, ev=EV + index * 0x10001)
-        total += c.Datagram(raw).nominal_size
+        total += c.Decoded(raw).nominal_size
         sack = accepted(peer, raw, index)
         has(sack.seth, entropy=echo_of(peer, EV + index * 0x10001), m=0, pr=0, mpr=0,
             spdcid=QPN & 0xFFFF, dpdcid=host.qpn & 0xFFFF)
@@ -227,7 +227,7 @@ def trims(peer, version):
     peer.connect(version)
     stamp = c.TSETH(timestamp=0x4500, tsr=1, ftype=1)
     whole = peer.write(0, pattern(PMTU), stamp=stamp, rtx=1, dscp=DSCP.retransmit)
-    length = c.Datagram(whole).udp.length
+    length = c.Decoded(whole).udp.length
     for dscp, counter in (DSCP.trimmed, "drop_trimmed"), (DSCP.trimmed_lasthop,
                                                           "drop_trimmed_lasthop"):
         for keep in (20, 27, 28, 44, 100, length):

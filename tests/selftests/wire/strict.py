@@ -11,6 +11,9 @@ DSCP = SimpleNamespace(no_trim=0, trimmable=26, retransmit=27, control=48, trimm
 TRIM_REASONS = {DSCP.trimmed: c.TRIMMED, DSCP.trimmed_lasthop: c.TRIMMED_LASTHOP}
 NACK_REASONS = (c.TRIMMED, c.TRIMMED_LASTHOP, c.NO_BITMAP, c.NO_PKT_BUFFER, c.NO_RESOURCE,
                 c.PSN_OOR_WINDOW, c.UNEXP_EVENT)
+ONLY = (c.ONLY, c.ONLY_IMM, c.SEND_ONLY, c.SEND_ONLY_IMM, c.READ_ONLY)
+STARTING = (*ONLY, c.FIRST, c.SEND_FIRST, c.READ_FIRST)
+ENDING = (*ONLY, c.LAST, c.LAST_IMM, c.SEND_LAST, c.SEND_LAST_IMM, c.READ_LAST)
 
 
 def check_envelope(packet):
@@ -34,37 +37,73 @@ def check_envelope(packet):
     if not trim_nack and not packet.cut:
         has(packet.udp, length=packet.size)
     if not packet.cut:
+        same(packet.padding, bytes(-len(packet.payload) % 4), "the padding")
         same(packet.icrc, c.icrc(packet.inner[:-c.ICRC_SIZE]), "the ICRC")
 
 
 def check_class(packet, trimmable):
     """As it leaves a host, before any switch has marked or trimmed it."""
-    if packet.opcode in c.WRITES and packet.bth.rtx:
+    if packet.meth and packet.bth.rtx:
         # Where trims are not NACKed, only the class that is never trimmed is safe.
         has(packet.ip, ecn=c.ECT0)
         assert packet.ip.dscp in (DSCP.retransmit, *[DSCP.no_trim] * (not trimmable))
-    elif packet.opcode in c.WRITES or packet.opcode == c.PROBE:
+    elif packet.meth or packet.peth:
         has(packet.ip, ecn=c.ECT0, dscp=DSCP.trimmable if trimmable else DSCP.no_trim)
+    elif packet.deth:
+        has(packet.ip, ecn=c.NOT_ECT, dscp=DSCP.no_trim)
     elif not packet.erth or packet.erth.op != c.EV_PROBE:
         has(packet.ip, ecn=c.NOT_ECT, dscp=DSCP.control)
 
 
-def check_write(packet, pmtu):
+def check_pure(packet):
+    """For a capture in which no program has used the extension."""
+    assert packet.opcode not in c.EXTENSION, "an opcode of the extension"
+    has(packet.bth, rsp=0)
+
+
+def check_cut(packet, total, pmtu):
+    """Of a packet of a WRITE, a SEND or a READ response that has this many bytes in all."""
+    size = len(packet.payload)
+    if packet.oeth:
+        same((packet.oeth.offset == 0, packet.oeth.offset + size == total),
+             (packet.opcode in STARTING, packet.opcode in ENDING), "(starts, ends)")
+        same(packet.oeth.offset % pmtu, 0, "the offset's remainder")
+    if packet.opcode in STARTING and packet.opcode in ENDING:
+        assert size == total <= pmtu
+    else:
+        assert total > pmtu
+        same(size, (total - 1) % pmtu + 1 if packet.opcode in ENDING else pmtu, "the length")
+
+
+def check_data(packet, pmtu):
+    has(packet.bth, rsp=int(packet.opcode in c.RESPONSES))
     if packet.tseth:
         has(packet.tseth, ftype=1)
-    if packet.opcode not in (c.LAST_IMM, c.ONLY_IMM):
+    if packet.opcode not in (*c.WITH_IMM, c.SEND_LAST, c.SEND_ONLY):
         has(packet.bth, se=0)
     if packet.bth.rtx:
         has(packet.bth, ar=1)
     if packet.cut:
         return
-    size, dmalen = len(packet.payload), packet.reth.dmalen
-    same(packet.padding, bytes(-size % 4), "the padding")
-    if packet.opcode in (c.ONLY, c.ONLY_IMM):
-        assert size == dmalen <= pmtu
+    if packet.opcode not in (*c.WRITES, *c.SENDS):
+        has(packet.meth, rqmsn=0)
+    if packet.opcode in c.WRITES:
+        check_cut(packet, packet.reth.dmalen, pmtu)
+    elif packet.oeth:
+        check_cut(packet, packet.oeth.length, pmtu)
     else:
-        assert dmalen > pmtu
-        same(size, pmtu if packet.opcode < c.LAST else (dmalen - 1) % pmtu + 1, "the length")
+        same(packet.payload, b"", "the payload")
+    if packet.operands:
+        has(packet.reth, dmalen=8)
+    if packet.opcode == c.FETCH_ADD:
+        has(packet.operands, compare=0)
+
+
+def check_datagram(packet):
+    has(packet.bth, dqp=c.DATAGRAM_QPN, psn=0, ar=0, ts=0, rsp=0)
+    if packet.acked:
+        has(packet.bth, se=0)
+        same(packet.payload, b"", "an ACK's payload")
 
 
 def check_control(packet):
@@ -91,7 +130,7 @@ def check_control(packet):
         has(packet.bth, psn=0)
         has(packet.peth, dpdcid=packet.bth.dqp & 0xFFFF)
     else:
-        has(packet.bth, dqp=c.ENDPOINT_QPN)
+        has(packet.bth, dqp=c.ENDPOINT_QPN, rsp=0)
         assert packet.psn < 0x10000 and (packet.erth or packet.eeth).op <= c.EV_PROBE
         if packet.erth:
             # Planes are numbered from 1 to 16.
@@ -101,7 +140,9 @@ def check_control(packet):
 
 def check(packet, pmtu):
     check_envelope(packet)
-    if packet.opcode in c.WRITES:
-        check_write(packet, pmtu)
+    if packet.meth:
+        check_data(packet, pmtu)
+    elif packet.deth or packet.acked:
+        check_datagram(packet)
     else:
         check_control(packet)

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Holds the codec to known packets, before it judges the driver."""
+import os
+import re
 from ipaddress import ip_address
 
 import codec as c
@@ -151,7 +153,7 @@ def known_packet(_, name):
     headers, payload = make()
     same(finish(c.encode(*headers, payload=payload)).hex(), raw.hex())
 
-    packet = c.Datagram(raw)
+    packet = c.Decoded(raw)
     same(packet.cut, name == "trimmed WRITE")
     if packet.cut:
         headers, payload = headers[:-1], b""
@@ -161,3 +163,58 @@ def known_packet(_, name):
                               strict=True):
         same(decoded.fields, {field.name: getattr(given, field.name)
                               for field in given.fields_desc})
+
+
+def manual_examples():
+    """The extension's page gives packets from the BTH to the end of the pad, by name."""
+    folder = os.path.dirname(os.path.realpath(__file__))
+    with open(f"{folder}/../../../docs/extension.md") as page:
+        rows = re.findall(r"^\| (.+?) \| `((?:[0-9a-f]{8} ?){3,})` \|", page.read(), re.MULTILINE)
+    return {name: bytes.fromhex(text) for name, text in rows}
+
+
+def to_target(opcode, psn, **fields):
+    return c.BTH(opcode=opcode, dqp=0x222, psn=psn, ar=1, **fields)
+
+
+def to_initiator(opcode, psn, **fields):
+    return c.BTH(opcode=opcode, dqp=0x111, psn=psn, ar=1, rsp=1, **fields)
+
+
+# The headers and the payload of each.
+EXAMPLES = {
+    "SEND Only with Immediate": (to_target(c.SEND_ONLY_IMM, 0x100, se=1), c.METH(rqmsn=1, msn=1),
+                                 c.OETH(length=5), c.ImmDt(value=0xDEADBEEF), b"hello"),
+    "READ Request": (to_target(c.READ_REQUEST, 0x101), c.METH(msn=2),
+                     c.RETH(va=0x7F0000001000, rkey=0xABCD01, dmalen=260), b""),
+    "Compare and Swap": (to_target(c.CMP_SWAP, 0x102), c.METH(msn=3),
+                         c.RETH(va=0x7F0000002000, rkey=0xABCD01, dmalen=8),
+                         c.Operands(swap_add=9, compare=7), b""),
+    "READ Response Last": (to_initiator(c.READ_LAST, 0x101), c.METH(msn=1),
+                           c.OETH(offset=256, length=260), b"data"),
+    "Atomic Response": (to_initiator(c.ATOMIC_RESPONSE, 0x102), c.METH(msn=2), c.Original(value=7),
+                        b""),
+    "Error Response": (to_initiator(c.ERROR_RESPONSE, 0x101, rtx=1), c.METH(msn=1), b""),
+    "ACK of responses": (c.BTH(opcode=c.ACK, dqp=0x222, psn=0x102, rsp=1), c.AETH(msn=2), b""),
+    "Datagram": (c.BTH(opcode=c.DATAGRAM, dqp=1),
+                 c.DETH(qkey=0x11223344, sqp=0x111, dqp=0x222, id=0x0123456789ABCDEF), b"hi"),
+    "Datagram ACK": (c.BTH(opcode=c.DATAGRAM_ACK, dqp=1, rtx=1), c.Acked(id=0x0123456789ABCDEF),
+                     b""),
+}
+
+
+def example(name):
+    *headers, payload = EXAMPLES[name]
+    return c.encode(*request(1, 26), *(header.copy() for header in headers), payload=payload)
+
+
+@suite.case
+def examples_of_the_manual(_):
+    """the test's codec encodes and decodes the examples of the extension's page"""
+    given = manual_examples()
+    same(sorted(given), sorted(EXAMPLES), "the list of examples")
+    for name, (_, *headers, payload) in EXAMPLES.items():
+        raw = example(name)
+        same(raw[c.IPv6.size + c.UDP.size:-c.ICRC_SIZE].hex(), given[name].hex(), name)
+        packet = c.Decoded(raw)
+        same((packet.headers[3:], packet.payload), (headers, payload), name)
