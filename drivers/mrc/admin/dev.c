@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Devices and their wire settings. */
 
-#include "../net/netdev.h"
 #include "admin.h"
 #include "family.h"
 

@@ -22,7 +22,6 @@
 #include <net/xfrm.h>
 
 #include "filter.h"
-#include "netdev.h"
 
 static bool is_ipv4(const struct sk_buff *skb)
 {
@@ -212,7 +211,7 @@ static void route_to_self(struct sk_buff *skb)
 /* Loose rp_filter is strict on a netdev that has no address. */
 static bool wants_best_route_back(const struct net_device *netdev)
 {
-	const struct in_device *ipv4 = __in_dev_get_rcu(netdev);
+	struct in_device *ipv4 = __in_dev_get_rcu(netdev);
 	int mode = ipv4 ? IN_DEV_RPFILTER(ipv4) : 0;
 
 	return mode == 1 || (mode && !rcu_access_pointer(ipv4->ifa_list));

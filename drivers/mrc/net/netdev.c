@@ -191,16 +191,11 @@ static int netdev_check_request(struct nlattr *attrs[], struct nlattr *data[],
 }
 
 static struct rtnl_link_ops netdev_link_ops __read_mostly = {
-	.kind = "mrc",
+	.kind = MRC_NETDEV_KIND,
 	.priv_size = sizeof(struct mrc_netdev),
 	.setup = netdev_set_up,
 	.validate = netdev_check_request,
 };
-
-bool mrc_netdev_is_ours(const struct net_device *netdev)
-{
-	return netdev->netdev_ops == &netdev_ops;
-}
 
 void mrc_netdev_set_port(struct net_device *netdev, struct mrc_port *port)
 {
@@ -250,4 +245,4 @@ void mrc_netdev_unregister(void)
 	rtnl_link_unregister(&netdev_link_ops);
 }
 
-MODULE_ALIAS_RTNL_LINK("mrc");
+MODULE_ALIAS_RTNL_LINK(MRC_NETDEV_KIND);

@@ -9,8 +9,6 @@
 int mrc_netdev_register(void);
 void mrc_netdev_unregister(void);
 
-bool mrc_netdev_is_ours(const struct net_device *netdev);
-
 /*
  * Under the RTNL. These do nothing to a netdev of another type. After @port has been
  * replaced by NULL, packets may use the old one until an RCU grace period has passed.

@@ -4,7 +4,7 @@
 #include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
 
-#include "netdev.h"
+#include "port.h"
 
 void mrc_port_init(struct mrc_port *port, struct net_device *netdev, const struct mrc_port_ops *ops)
 {
@@ -15,6 +15,11 @@ void mrc_port_init(struct mrc_port *port, struct net_device *netdev, const struc
 	mutex_init(&port->address_lock);
 	skb_queue_head_init(&port->loopback);
 	INIT_WORK(&port->loopback_work, mrc_loopback_work);
+}
+
+bool mrc_netdev_is_ours(const struct net_device *netdev)
+{
+	return netdev->rtnl_link_ops && !strcmp(netdev->rtnl_link_ops->kind, MRC_NETDEV_KIND);
 }
 
 void mrc_port_cleanup(struct mrc_port *port)

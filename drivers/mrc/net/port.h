@@ -13,6 +13,9 @@
 /* The plane that packets from a device to itself are said to take. */
 #define MRC_LOOPBACK_PLANE 1
 
+/* The type of netdev that netdev.c makes. */
+#define MRC_NETDEV_KIND "mrc"
+
 #define mrc_for_each_plane(number) for (number = 1; number <= MRC_MAX_PLANES; number++)
 
 struct mrc_port;
@@ -95,6 +98,7 @@ struct mrc_port {
 /* port.c */
 void mrc_port_init(struct mrc_port *port, struct net_device *netdev,
 		   const struct mrc_port_ops *ops);
+bool mrc_netdev_is_ours(const struct net_device *netdev);
 void mrc_port_cleanup(struct mrc_port *port);
 int mrc_port_add_plane(struct mrc_port *port, u8 number, struct net_device *netdev,
 		       struct netlink_ext_ack *extack);

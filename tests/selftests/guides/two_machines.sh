@@ -58,7 +58,7 @@ first_spray() {
 	prints_like h0 planes '[rt]x-[a-z]+'
 	mrcctl -j plane show mrc0 | jq -e 'map(.tx_packets) | add >= 16000 and min > 0.4 * add'
 
-	on_host 0 /run/mrc-lab/busybox ping -c 1 -W $deadline 10.1.0.2
+	on_host 0 /run/mrc-lab/busybox ping -c 1 -W "$deadline" 10.1.0.2
 }
 
 shortest_set_up() {

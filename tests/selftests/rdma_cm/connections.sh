@@ -6,12 +6,12 @@ cm_listens() { [[ $(on_host 1 rdma resource show cm_id) == *LISTEN* ]]; }
 
 # serve COMMAND...: on h1, as $server.
 serve() {
-	timeout $deadline ip netns exec h1 "$@" &
+	timeout "$deadline" ip netns exec h1 "$@" &
 	server=$!
 	wait_until cm_listens
 }
 
-ask() { timeout $deadline ip netns exec h0 "$@"; }
+ask() { timeout "$deadline" ip netns exec h0 "$@"; }
 
 # rping_to ADDRESS [CLIENT_OPTION...]: each round is a READ and a WRITE of 32 KiB, and four SENDs.
 rping_to() {
@@ -178,7 +178,7 @@ ends_live_connections() {
 	done
 	wait_until has_connections 2
 	wait_until has_grown mrc0.rx_read_requests 8
-	timeout $deadline "${@:2}"
+	timeout "$deadline" "${@:2}"
 	wait_until is_gone "$1"
 	kill -KILL "${pids[@]}" || true
 	wait "${pids[@]}" || true

@@ -3,7 +3,7 @@
 # The netdev of type mrc: its MTU, and the ordinary IP that it passes on.
 
 # traffic tcp|udp FLOWS BYTES
-traffic() { timeout $deadline python3 "$parts/ip_traffic.py" "$1" "$MRC_ADDR_1" "${@:2}"; }
+traffic() { timeout "$deadline" python3 "$parts/ip_traffic.py" "$1" "$MRC_ADDR_1" "${@:2}"; }
 
 pings() { on_host 0 /run/mrc-lab/busybox ping -c 1 -W 1 "$MRC_ADDR_1"; }
 sent_by() { ip -n h0 -json -statistics link show dev "$1" | jq '.[0].stats64.tx.bytes'; }
