@@ -181,12 +181,11 @@ static bool send_segment(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_s
 static bool send_duplicate(struct mrc_tx *tx, u64 now, struct mrc_segment *segment)
 {
 	const struct mrc_flight *flight = &tx->flight;
-	bool stalled = mrc_flight_is_stalled(flight);
 	u32 seq = tx->awaited, cookie = tx->awaited_cookie;
 	u16 ev;
 
 	tx->timers.duplicate_due = false;
-	if (stalled && may_send(tx, flight->first)) {
+	if (mrc_flight_is_stalled(flight) && may_send(tx, flight->first)) {
 		seq = flight->first;
 		cookie = mrc_flight_slot(flight, seq)->cookie;
 	} else if (!mrc_tx_lacks_ack(tx)) {
@@ -197,7 +196,8 @@ static bool send_duplicate(struct mrc_tx *tx, u64 now, struct mrc_segment *segme
 		return false;
 
 	start_segment(tx, now, segment, seq, cookie, ev);
-	mark_resent(tx, &segment->pkt, stalled ? MRC_EVENT_RESEND_RNR : MRC_EVENT_RESEND_FOR_ACK);
+	mark_resent(tx, &segment->pkt,
+		    mrc_tx_peer_has_stalled(tx) ? MRC_EVENT_RESEND_RNR : MRC_EVENT_RESEND_FOR_ACK);
 	/* The slot keeps the time of the earlier sending, so this SACK must not be timed. */
 	if (mrc_flight_remembers(flight, seq))
 		mrc_flight_slot(flight, seq)->echoed = true;

@@ -24,6 +24,18 @@ static inline bool mrc_tx_lacks_ack(const struct mrc_tx *tx)
 	return tx->has_awaited && mrc_seq_before(tx->awaited, tx->flight.first);
 }
 
+/*
+ * Whether the peer has stopped at a may_stall packet that it keeps. Only a SACK shows
+ * that: an ACK that a response stood in for says nothing of later packets.
+ */
+static inline bool mrc_tx_peer_has_stalled(const struct mrc_tx *tx)
+{
+	const struct mrc_flight *flight = &tx->flight;
+
+	return flight->first == tx->sacked && mrc_flight_is_stalled(flight) &&
+	       mrc_flight_slot(flight, flight->first)->may_stall;
+}
+
 /* tx_loss.c */
 void mrc_tx_deliver(struct mrc_tx *tx, u64 now, u32 base, u64 bits);
 void mrc_tx_advance(struct mrc_tx *tx, u64 now, u32 first);

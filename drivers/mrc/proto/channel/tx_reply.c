@@ -273,13 +273,12 @@ static void take_refusal(struct mrc_tx *tx, u32 seq)
 
 /*
  * NO_RESOURCE usually means that the packet was dropped in a passing shortage. A
- * peer that has stalled says it too, but keeps the packet. Only a SACK shows that it has
- * stopped there: an ACK that a response stood in for says nothing of later packets.
+ * peer that has stalled says it too, but keeps the packet.
  */
 static bool is_stall(const struct mrc_tx *tx, u32 seq, u8 reason)
 {
-	return reason == MRC_NACK_NO_RESOURCE && seq == tx->flight.first && seq == tx->sacked &&
-	       mrc_flight_is_stalled(&tx->flight) && mrc_flight_slot(&tx->flight, seq)->may_stall;
+	return reason == MRC_NACK_NO_RESOURCE && seq == tx->flight.first &&
+	       mrc_tx_peer_has_stalled(tx);
 }
 
 static enum mrc_tx_news take_stall(struct mrc_tx *tx, u64 now)
