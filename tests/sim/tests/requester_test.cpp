@@ -97,6 +97,19 @@ TEST(Requester, ASackCompletesNothingAndALostAckCostsOnlyAProbe)
 	EXPECT_EQ(mrc_req_deadline(bench.sender.req), MRC_NEVER);
 }
 
+TEST(Requester, ForgetsTheProbesBackoffAtTheFirstSampleOfTheRtt)
+{
+	Bench bench(slow);
+
+	bench.post(8);
+	bench.send();
+	while (bench.probes.size() < 20)
+		bench.expire();
+	bench.answer(bench.deliver({ bench.probes.back() }));
+	EXPECT_EQ(indexes(bench.send()), Numbers{ 0 });
+	EXPECT_LT(mrc_req_deadline(bench.sender.req) - bench.now, 10 * trip);
+}
+
 TEST(Requester, ResendsForAnAckIfProbesDrawNone)
 {
 	Bench bench;
