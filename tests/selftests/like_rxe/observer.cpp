@@ -41,7 +41,8 @@ Side::Side(const Host &home, char label, Random &random)
 	  stale(host, page, { .access = all_rights }), end(host, IBV_QPT_RC,
 							   { .cap = { depth, depth, 4, 2, 64 },
 							     .signal_all = random() % 4 == 0,
-							     .extended = random() % 2 == 0,
+							     // rxe's own ibv_wr_ calls get the length of a list wrong.
+							     .extended = random() % 2 == 0 && !is_rxe,
 							     .send_cq = cq.get(),
 							     .recv_cq = cq.get(),
 							     .srq = srq.get() }),

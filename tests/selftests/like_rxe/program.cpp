@@ -233,8 +233,12 @@ bool Program::spoil(Side &side, Work &work)
 void Program::post(Side &side, std::vector<Work> &chain)
 {
 	chain.emplace_back(Write{});
-	for (Work &work : chain)
+	for (Work &work : chain) {
 		work.wr.wr_id = ++side.sends_posted;
+		// rxe keeps the order without a fence, and with one it hangs if it has to go back.
+		if (side.is_rxe)
+			work.wr.send_flags &= ~IBV_SEND_FENCE;
+	}
 	side.end.post_all(chain);
 }
 
