@@ -26,13 +26,27 @@ static void report_failure(struct mrc_receiver *receiver, enum mrc_status status
 	}
 }
 
+/*
+ * The peer's first request can overtake the CM's last message. WRITEs do not count: the
+ * targets of programs that only write often stay in RTR, and expect no event.
+ */
+static void note_established(struct mrc_receiver *receiver, const struct mrc_task *task)
+{
+	if (likely(receiver->established) || task->op == MRC_WRITE)
+		return;
+	receiver->established = true;
+	mrc_half_raise(&receiver->half, IB_EVENT_COMM_EST);
+}
+
 static void run_tasks(struct mrc_receiver *receiver)
 {
 	struct mrc_inlet *requests = &receiver->requests;
 	struct mrc_task task;
 
-	while (mrc_inlet_task(requests, &task))
+	while (mrc_inlet_task(requests, &task)) {
+		note_established(receiver, &task);
 		mrc_inlet_done(requests, &task, mrc_receiver_execute(receiver, &task));
+	}
 
 	if (unlikely(mrc_rsp_status(requests->rsp) != MRC_STATUS_OK))
 		report_failure(receiver, mrc_rsp_status(requests->rsp));
@@ -91,18 +105,6 @@ void mrc_receiver_flush(struct mrc_receiver *receiver)
 	mrc_half_unlock(&receiver->half);
 }
 
-/*
- * The peer's first request can overtake the CM's last message. WRITEs do not count: the
- * targets of programs that only write often stay in RTR, and expect no event.
- */
-static void note_established(struct mrc_receiver *receiver, const struct mrc_packet *pkt)
-{
-	if (likely(receiver->established) || mrc_opcode_op(pkt->opcode) == MRC_WRITE)
-		return;
-	receiver->established = true;
-	mrc_half_raise(&receiver->half, IB_EVENT_COMM_EST);
-}
-
 void mrc_receiver_take_request(struct mrc_receiver *receiver, const struct mrc_arrival *arrival,
 			       const struct mrc_packet *pkt, u64 now)
 {
@@ -112,8 +114,6 @@ void mrc_receiver_take_request(struct mrc_receiver *receiver, const struct mrc_a
 		return;
 	}
 	run_tasks(receiver);
-	if (!mrc_half_failed(&receiver->half))
-		note_established(receiver, pkt);
 	respond_and_unlock(receiver);
 }
 

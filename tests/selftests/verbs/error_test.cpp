@@ -134,7 +134,7 @@ TEST_P(Errors, WritesAheadOfABadLkeyStillSucceed)
 TEST_P(Errors, PacketsLongerThanThePeersMtu)
 {
 	a.advance(IBV_QPS_RTS, b);
-	b.advance(IBV_QPS_RTS, a, { .mtu = IBV_MTU_256 });
+	b.advance(IBV_QPS_RTR, a, { .mtu = IBV_MTU_256 });
 	expect_failure({ .from = { source.sge(0, mtu) }, .to = target.at() },
 		       IBV_WC_REM_INV_REQ_ERR);
 	expect_qp_event(b, IBV_EVENT_QP_REQ_ERR);

@@ -121,18 +121,6 @@ void expect_qp_event(const Endpoint &endpoint, ibv_event_type event, Caller call
 	EXPECT_EQ(endpoint.state(), IBV_QPS_ERR);
 }
 
-void expect_established(const Endpoint &endpoint, Caller caller)
-{
-	if (endpoint.qp->qp_type != IBV_QPT_RC)
-		return;
-
-	const ibv_async_event seen = endpoint.host.wait_event(caller);
-
-	TRACE(caller);
-	EXPECT_EQ(seen.event_type, IBV_EVENT_COMM_EST);
-	EXPECT_EQ(seen.element.qp, endpoint.qp.get());
-}
-
 void expect_transfer(Endpoint &from, const Endpoint &to, Caller caller)
 {
 	Buffer source(from.host, 20 * mtu + 3), target(to.host, 20 * mtu + 3);

@@ -96,7 +96,5 @@ void expect_completion(const ibv_wc &wc, uint64_t id, ibv_wc_status status = IBV
 // The event, and the error state with it.
 void expect_qp_event(const Endpoint &endpoint, ibv_event_type event,
 		     Caller caller = Caller::current());
-// That an RC QP in RTR has announced its first request.
-void expect_established(const Endpoint &endpoint, Caller caller = Caller::current());
 // That @from, which is connected, can write several packets to @to's host.
 void expect_transfer(Endpoint &from, const Endpoint &to, Caller caller = Caller::current());

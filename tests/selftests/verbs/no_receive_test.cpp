@@ -112,8 +112,6 @@ TEST_F(NoReceive, IsRetriedAfterTheReceiversTimer)
 
 		EXPECT_EQ(a.run({ .imm = 0 }), IBV_WC_RNR_RETRY_EXC_ERR);
 		EXPECT_GE(std::chrono::steady_clock::now() - start, std::chrono::milliseconds(327));
-		if (!in_rts)
-			expect_established(b);
 	}
 }
 

@@ -132,7 +132,6 @@ TEST_P(Posts, ABusyQpNeedsNoDoorbell)
 	b.advance(IBV_QPS_RTR, a, path);
 	for (uint64_t id = 0; id < 32; id++)
 		expect_completion(a.wait_send(), id);
-	expect_established(b);
 }
 
 // Each post races with the NIC going idle after the completion before it.

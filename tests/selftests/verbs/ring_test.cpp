@@ -176,7 +176,7 @@ TEST_P(Rings, AnEntryChangedAfterItWasReadHasNoEffect)
 	a.post(small_write(7));
 	dropped.wait();
 	memset(wqe, 0xff, sq.info.slot_size);
-	b.advance(IBV_QPS_RTS, a);
+	b.advance(IBV_QPS_RTR, a);
 	expect_completion(a.wait_send(), 7);
 	EXPECT_TRUE(target.holds_only(source.bytes(0, 8)));
 }

@@ -221,6 +221,39 @@ TEST_F(Sends, OnlyASolicitedOneWakesACqThatIsArmedForThose)
 	wait_until([&] { return is_readable(channel->fd); });
 }
 
+TEST_F(Sends, TheFirstToReachAQpInRtrIsAnnounced)
+{
+	for (const uint32_t psn : { 100000, 200000 }) {
+		a.move_to(IBV_QPS_RESET);
+		b.move_to(IBV_QPS_RESET);
+		a.advance(IBV_QPS_RTS, b, { .psn = psn });
+		b.advance(IBV_QPS_RTR, a, { .psn = psn });
+		b.post_receives(3);
+		EXPECT_EQ(a.run({ .imm = 0 }), IBV_WC_SUCCESS);
+		EXPECT_FALSE(h1.has_event()) << "programs that only write expect none";
+		EXPECT_EQ(a.run(Send{}), IBV_WC_SUCCESS);
+
+		const ibv_async_event event = h1.wait_event();
+		EXPECT_EQ(event.event_type, IBV_EVENT_COMM_EST);
+		EXPECT_EQ(event.element.qp, b.qp.get());
+		EXPECT_EQ(a.run(Send{}), IBV_WC_SUCCESS);
+	}
+}
+
+TEST_F(Sends, OneOfAnEarlierConnectionIsNotAnnounced)
+{
+	a.move_to(IBV_QPS_RESET);
+	b.move_to(IBV_QPS_RESET);
+	a.advance(IBV_QPS_RTS, b, { .psn = 900000, .timeout = 10, .retry = 1 });
+	b.advance(IBV_QPS_RTR, a, { .psn = 100000 });
+
+	const Growth dropped(h1, "drop_outside_window");
+
+	EXPECT_EQ(a.run(Send{}), IBV_WC_RETRY_EXC_ERR);
+	dropped.wait();
+	EXPECT_FALSE(h1.has_event());
+}
+
 TEST_F(Sends, AnMrcQpRefusesAllButWrites)
 {
 	for (const Work &request :

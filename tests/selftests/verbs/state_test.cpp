@@ -45,22 +45,8 @@ TEST_P(States, EachRequiredAttributeIsRequired)
 			}
 		ASSERT_EQ(a.apply({ attr, mask }), 0);
 	}
-	b.advance(IBV_QPS_RTS, a);
+	b.advance(IBV_QPS_RTR, a);
 	expect_transfer(a, b);
-}
-
-TEST_P(States, OnlyAnRcQpInRtrAnnouncesItsFirstRequest)
-{
-	for (const uint32_t psn : { 0, 100000 }) {
-		a.advance(IBV_QPS_RTS, b, { .psn = psn });
-		b.advance(IBV_QPS_RTR, a, { .psn = psn });
-		expect_transfer(a, b);
-		expect_established(b);
-		expect_transfer(a, b);
-		EXPECT_FALSE(h1.has_event());
-		a.move_to(IBV_QPS_RESET);
-		b.move_to(IBV_QPS_RESET);
-	}
 }
 
 TEST_P(States, RdmaResourceShowsTheQp)
