@@ -38,14 +38,15 @@ Side::Side(const Host &home, char label, Random &random)
 		  { .access = IBV_ACCESS_LOCAL_WRITE, .misalignment = random() % page }),
 	  local_only(host, page, { .access = IBV_ACCESS_LOCAL_WRITE }),
 	  foreign(host, page, { .access = all_rights, .pd = other_pd.get() }),
-	  stale(host, page, { .access = all_rights }), end(host, IBV_QPT_RC,
-							   { .cap = { depth, depth, 4, 2, 64 },
-							     .signal_all = random() % 4 == 0,
-							     // rxe's own ibv_wr_ calls get the length of a list wrong.
-							     .extended = random() % 2 == 0 && !is_rxe,
-							     .send_cq = cq.get(),
-							     .recv_cq = cq.get(),
-							     .srq = srq.get() }),
+	  stale(host, page, { .access = all_rights }),
+	  end(host, IBV_QPT_RC,
+	      { .cap = { depth, depth, 4, 2, 64 },
+		.signal_all = random() % 4 == 0,
+		// rxe's own ibv_wr_ calls get the length of a list wrong.
+		.extended = random() % 2 == 0 && !is_rxe,
+		.send_cq = cq.get(),
+		.recv_cq = cq.get(),
+		.srq = srq.get() }),
 	  datagrams(host, IBV_QPT_UD, { .cap = { 2, 1, 4, 1, 64 } })
 {
 	for (uint8_t &byte : source.bytes())
@@ -85,19 +86,9 @@ void Observer::note_datagram(Side &side)
 	tally_["datagram"]++;
 }
 
-// Allowed: rxe gives a receive that is too short, or has a bad key, another status.
-static ibv_wc_status receive_status(ibv_wc_status status)
-{
-	if (status == IBV_WC_LOC_QP_OP_ERR)
-		return IBV_WC_LOC_PROT_ERR;
-	return status == IBV_WC_LOC_LEN_ERR ? IBV_WC_REM_INV_REQ_ERR : status;
-}
-
 void Observer::collect(Side &side)
 {
-	while (std::optional<ibv_wc> wc = poll_one(side.cq.get())) {
-		if (wc->wr_id & receive_bit)
-			wc->status = receive_status(wc->status);
+	while (const std::optional<ibv_wc> wc = poll_one(side.cq.get())) {
 		side.completions.push_back(*wc);
 		if (wc->wr_id & receive_bit)
 			side.receives_done++;
@@ -121,6 +112,21 @@ static void name_the_cause(Side &side)
 	    culprit->status == IBV_WC_WR_FLUSH_ERR) {
 		culprit->status = IBV_WC_LOC_PROT_ERR;
 		std::rotate(side.completions.begin(), culprit, culprit + 1);
+	}
+}
+
+// Allowed: rxe has one pair of statuses for a receive that is too short and one with a bad key.
+static void blur_receive_errors(Side &receiver, Side &sender)
+{
+	for (ibv_wc &wc : receiver.completions) {
+		if (!(wc.wr_id & receive_bit))
+			continue;
+		for (ibv_wc &sent : sender.completions)
+			if (wc.status == IBV_WC_LOC_LEN_ERR &&
+			    sent.status == IBV_WC_REM_INV_REQ_ERR)
+				sent.status = IBV_WC_REM_OP_ERR;
+		if (wc.status == IBV_WC_LOC_LEN_ERR || wc.status == IBV_WC_LOC_PROT_ERR)
+			wc.status = IBV_WC_LOC_QP_OP_ERR;
 	}
 }
 
@@ -204,6 +210,10 @@ void Observer::settle()
 			tally_["last WQE"]++;
 		}
 		collect(*side);
+	}
+	blur_receive_errors(a_, b_);
+	blur_receive_errors(b_, a_);
+	for (Side *side : { &a_, &b_ }) {
 		// Allowed: what a receive that failed holds.
 		if (side->failed)
 			side->mailbox.clear();

@@ -190,9 +190,13 @@ Work Program::random_work(Side &side)
 bool Program::spoil(Side &side, Work &work)
 {
 	const Side &peer = peer_of(side);
-	// Allowed: rxe executes an atomic whose result has nowhere to go.
+	// Allowed: rxe sends a request whose result has nowhere to go, and the write after it.
+	constexpr unsigned int needed = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+	const bool is_harmless =
+		!is_atomic(work) &&
+		(!is_read(work) || (peer.end.query().qp_access_flags & needed) == needed);
 	const bool has_local_key =
-		!work.sges.empty() && !is_atomic(work) && !(work.wr.send_flags & IBV_SEND_INLINE);
+		!work.sges.empty() && is_harmless && !(work.wr.send_flags & IBV_SEND_INLINE);
 	const size_t kind = below(has_local_key ? 9 : 6);
 	const Buffer &local = is_read(work) ? side.results : side.source;
 
