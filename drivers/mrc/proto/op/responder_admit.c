@@ -20,7 +20,7 @@ static bool offset_agrees(const struct mrc_packet *pkt, u32 pmtu)
 	u64 end = (u64)data->offset + data->payload_length;
 
 	if (!IS_ALIGNED(data->offset, pmtu) ||
-	    mrc_opcode_has(pkt->opcode, MRC_PKT_FIRST) != (data->offset == 0))
+	    mrc_opcode_has(pkt->opcode, MRC_PKT_FIRST) != !data->offset)
 		return false;
 	return mrc_opcode_has(pkt->opcode, MRC_PKT_LAST) ? end == data->message_length :
 							   end < data->message_length;
