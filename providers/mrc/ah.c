@@ -9,6 +9,9 @@
 
 #include "provider.h"
 
+#define UCX_TRIAL_DLID 0xc000
+#define UCX_TRIAL_FLOW_LABEL 1
+
 static bool is_ipv4(const union ibv_gid *gid)
 {
 	return IN6_IS_ADDR_V4MAPPED((const struct in6_addr *)gid->raw);
@@ -28,6 +31,19 @@ static int find_source(struct ibv_context *context, const struct ibv_ah_attr *at
 	return is_ipv4(sgid) == is_ipv4(&attr->grh.dgid) ? 0 : EINVAL;
 }
 
+/*
+ * Without an IPv4 address, UCX takes the first GID from which it can make a trial handle to
+ * that same GID. That would be the link-local one, which no peer can route to, and UCX would
+ * abort. So the trial fails if there is a better GID. Other handles may still loop back by it.
+ */
+static bool would_mislead_ucx(struct ibv_context *context, const struct ibv_ah_attr *attr,
+			      const union ibv_gid *sgid)
+{
+	return attr->dlid == UCX_TRIAL_DLID && attr->grh.flow_label == UCX_TRIAL_FLOW_LABEL &&
+	       IN6_IS_ADDR_LINKLOCAL((const struct in6_addr *)sgid->raw) &&
+	       !memcmp(sgid, &attr->grh.dgid, sizeof(*sgid)) && mrcv_has_routable_gid(context);
+}
+
 struct ibv_ah *mrcv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
 	struct mrcv_ah *ah;
@@ -36,6 +52,8 @@ struct ibv_ah *mrcv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 
 	if (err)
 		return mrcv_fail(err);
+	if (would_mislead_ucx(pd->context, attr, &sgid))
+		return mrcv_fail(ENETUNREACH);
 	ah = calloc(1, sizeof(*ah));
 	if (!ah)
 		return NULL;

@@ -95,6 +95,29 @@ int mrcv_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 	return 0;
 }
 
+static bool query_routable_gid(struct ibv_context *context, int index, struct in6_addr *address)
+{
+	union ibv_gid gid;
+
+	if (mrcv_host.query_gid(context, MRCV_PORT, index, &gid))
+		return false;
+	memcpy(address, &gid, sizeof(*address));
+	return !IN6_IS_ADDR_UNSPECIFIED(address) && !IN6_IS_ADDR_LINKLOCAL(address);
+}
+
+bool mrcv_has_routable_gid(struct ibv_context *context)
+{
+	struct ibv_port_attr port = {};
+	struct in6_addr address;
+
+	mrcv_query_port(context, MRCV_PORT, &port);
+	for (int i = 0; i < port.gid_tbl_len; i++) {
+		if (query_routable_gid(context, i, &address))
+			return true;
+	}
+	return false;
+}
+
 /* Lists the indexes, other than @wrong, that a peer could route to. */
 static void suggest_gids(struct ibv_context *context, int wrong, const char *if_none)
 {
@@ -105,12 +128,8 @@ static void suggest_gids(struct ibv_context *context, int wrong, const char *if_
 	for (int i = 0; i < port.gid_tbl_len; i++) {
 		char text[INET6_ADDRSTRLEN];
 		struct in6_addr address;
-		union ibv_gid gid;
 
-		if (i == wrong || mrcv_host.query_gid(context, MRCV_PORT, i, &gid))
-			continue;
-		memcpy(&address, &gid, sizeof(address));
-		if (IN6_IS_ADDR_UNSPECIFIED(&address) || IN6_IS_ADDR_LINKLOCAL(&address))
+		if (i == wrong || !query_routable_gid(context, i, &address))
 			continue;
 		fprintf(stderr, "%s index %d (%s)", found ? " or" : "; use", i,
 			inet_ntop(AF_INET6, &address, text, sizeof(text)));

@@ -140,6 +140,7 @@ void mrcv_await_acks(const uint32_t *acknowledged, uint32_t reported, pthread_mu
 int mrcv_query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
 			 struct ibv_device_attr_ex *attr, size_t attr_size);
 int mrcv_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr);
+bool mrcv_has_routable_gid(struct ibv_context *context);
 void mrcv_explain_missing_gid(struct ibv_context *context, int index);
 void mrcv_explain_no_route(struct ibv_context *context, const struct ibv_global_route *route);
 

@@ -272,4 +272,18 @@ TEST_F(Datagrams, ABadAddressMakesNoHandle)
 		  EINVAL);
 }
 
+TEST_F(Datagrams, OnlyUcxIsKeptFromTheLinkLocalGid)
+{
+	ibv_ah_attr routable = h0.address_of(h0), local = routable;
+
+	local.grh.sgid_index = 0;
+	ASSERT_EQ(ibv_query_gid(h0.context.get(), 1, 0, &local.grh.dgid), 0);
+	EXPECT_TRUE(create_ah(h0, local));
+
+	routable.dlid = local.dlid = 0xc000;
+	routable.grh.flow_label = local.grh.flow_label = 1;
+	EXPECT_EQ(refusal(ibv_create_ah(h0.pd.get(), &local), ibv_destroy_ah), ENETUNREACH);
+	EXPECT_TRUE(create_ah(h0, routable));
+}
+
 } // namespace
