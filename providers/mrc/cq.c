@@ -116,7 +116,7 @@ int mrcv_resize_cq(struct ibv_cq *ibcq, int cqe)
 		return err;
 
 	pthread_spin_lock(&cq->ring.lock);
-	/* Beforehand, or a poller woken for an entry in the new ring could find the old one empty. */
+	/* First, or a poller woken for an entry in the new ring could find the old one empty. */
 	peek = __atomic_exchange_n(&cq->peek, NULL, __ATOMIC_SEQ_CST);
 	err = resize_in_kernel(cq, &spare);
 	if (err)

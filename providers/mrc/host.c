@@ -134,7 +134,8 @@ void mrcv_host_mark_extended(const struct mrcv_host *host, struct ibv_qp *qp)
 
 /* Its member lies where earlier releases have the mask. */
 void mrcv_host_set_atomic_write(const struct mrcv_host *host, struct ibv_qp_ex *qp,
-				void (*op)(struct ibv_qp_ex *, uint32_t, uint64_t, const void *))
+				void (*op)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr,
+					   const void *word))
 {
 	if (host->qp_mask_offset > QP_MASK_LOWEST_OFFSET)
 		memcpy((char *)qp + QP_MASK_LOWEST_OFFSET, &op, sizeof(op));

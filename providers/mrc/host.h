@@ -133,6 +133,7 @@ void mrcv_host_mark_extended(const struct mrcv_host *host, struct ibv_qp *qp);
 /* Release 44 added ibv_wr_atomic_write(). Neither the host nor our headers need have it. */
 #define MRCV_HOST_WITH_ATOMIC_WRITE (1U << 12)
 void mrcv_host_set_atomic_write(const struct mrcv_host *host, struct ibv_qp_ex *qp,
-				void (*op)(struct ibv_qp_ex *, uint32_t, uint64_t, const void *));
+				void (*op)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr,
+					   const void *word));
 
 #endif /* MRCV_HOST_H */
