@@ -29,7 +29,11 @@ static void it_takes_its_limit_and_no_packet_more(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, send_one(port), 0);
 
 	disable_work_sync(&port->loopback_work);
-	skb_queue_purge(&port->loopback);
+	/* With KASAN on a busy machine, freeing all in one go can pass for a lockup. */
+	while (!skb_queue_empty(&port->loopback)) {
+		consume_skb(skb_dequeue(&port->loopback));
+		cond_resched();
+	}
 }
 
 static struct kunit_case cases[] = {
