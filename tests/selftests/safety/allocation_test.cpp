@@ -271,6 +271,7 @@ TEST_F(Allocations, OfAResize)
 	ibv_cq *cq = end.qp->send_cq;
 	int size = cq->cqe;
 
+	end.advance(IBV_QPS_RTS, end);
 	end.move_to(IBV_QPS_ERR);
 	fail_each(
 		"a resize",
