@@ -10,12 +10,17 @@
 
 is_gone() { [ ! -e "/sys/class/infiniband/$1" ]; }
 
-# ends_the_transfer DEVICE COMMAND...
+declare -A arrivals=([write]=mrc1.rx_data_packets [send]=mrc1.rx_send_packets
+	[read]=mrc0.rx_response_packets)
+
+# ends_the_transfer OPERATION DEVICE COMMAND...
 ends_the_transfer() {
 	local status=0
-	start_stream 0 1 --qp rc
-	"${@:2}"
-	wait_until is_gone "$1"
+	mark_counters 'rx_*_packets'
+	start_transfer 0 1 --qp rc --op "$1" --size 256K --depth 4 --seconds $((deadline * 5))
+	wait_until has_grown "${arrivals[$1]}" 64
+	"${@:3}"
+	wait_until is_gone "$2"
 	wait_for_transfers || status=$?
 	assert "$status > 0 && $status < 124" "mrcperf reported an error, and was not killed"
 }
@@ -56,11 +61,13 @@ reloads() {
 pair=(--fabric pair --delay 5ms --loss 1)
 wire "${pair[@]}"
 check "a plane's netdev is deleted, and the transfer goes on" plane_netdev_is_deleted
-check "the sender's link is deleted" ends_the_transfer mrc0 rdma link delete mrc0
+check "the reader's link is deleted" ends_the_transfer read mrc0 rdma link delete mrc0
 check "it can be added again" link_returns
-check "rmmod under traffic ends the transfer" ends_the_transfer mrc0 rmmod mrc
+check "rmmod under traffic ends the transfer" ends_the_transfer write mrc0 rmmod mrc
 check "the module loads again and works" reloads
-check "the receiver's netdev is deleted" ends_the_transfer mrc1 ip -n h1 link delete dev ep
+check "the receiver's netdev is deleted" ends_the_transfer send mrc1 ip -n h1 link delete dev ep
+wire "${pair[@]}"
+check "the link that is read from is deleted" ends_the_transfer read mrc1 rdma link delete mrc1
 wire "${pair[@]}"
 check "the sender's namespace is deleted" namespace_is_deleted
 finish
