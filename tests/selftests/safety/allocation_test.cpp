@@ -75,6 +75,7 @@ public:
 	Shortage()
 	{
 		let_caches_fail(false);
+		write_number(min_order, 2);
 		set(true);
 	}
 
@@ -83,18 +84,20 @@ public:
 	~Shortage()
 	{
 		set(false);
+		write_number(min_order, 0);
 		let_caches_fail(true);
 	}
 
 private:
+	static constexpr char min_order[] = "/sys/kernel/debug/fail_page_alloc/min-order";
+
 	static void set(bool on)
 	{
-		const std::string knobs = "/sys/kernel/debug/fail";
+		for (const std::string kind : { "slab", "_page_alloc" }) {
+			const std::string knobs = "/sys/kernel/debug/fail" + kind;
 
-		write_number(knobs + "_page_alloc/min-order", on ? 2 : 0);
-		for (const char *kind : { "slab", "_page_alloc" }) {
-			write_number(knobs + kind + "/times", on ? INT_MAX : 1);
-			write_number(knobs + kind + "/probability", on ? 100 : 0);
+			write_number(knobs + "/probability", on ? 100 : 0);
+			write_number(knobs + "/times", on ? INT_MAX : 1);
 		}
 	}
 };
