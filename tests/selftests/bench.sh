@@ -22,7 +22,8 @@ every_operation_has_its_ratios() {
 		import json, sys
 		from mrclab.bench.speed_report import OPERATION_TARGETS, values
 		rows = [*map(json.loads, open(sys.argv[1]))][1:]
-		sys.exit([t.title for t in OPERATION_TARGETS if not values(t.figure, "rc", rows)] or 0)
+		missing = [t.title for t in OPERATION_TARGETS if not values(t.figure, "rc", rows)]
+		sys.exit(missing or 0)
 	END
 }
 

@@ -52,7 +52,8 @@ a_fetch_is_a_round_trip() {
 
 as_text() {
 	sweep client --op read --no-verify --count 3
-	assert_match "$(<"$scratch/out0")" $'rc QP, MTU 4096, read\n.* completed .*\n +65536 +64 +3 '
+	assert_match "$(<"$scratch/out0")" \
+		$'rc QP, MTU 4096, read\n.* completed .*\n +65536 +64 +3 '
 }
 
 a_lost_datagram() {

@@ -8,7 +8,7 @@
 
 class CmConnection {
 public:
-	// The QPs are in RESET, on the lab's hosts @from and @to. Throws if no connection comes about.
+	// The QPs are in RESET, on the lab's hosts @from and @to. Throws if it fails.
 	CmConnection(int from, Endpoint &active, int to, Endpoint &passive, uint8_t rd_atomic);
 	CmConnection(const CmConnection &) = delete;
 	~CmConnection();

@@ -132,10 +132,9 @@ void Soak::report() const
 	for (size_t kind = 0; kind < traffic_names.size(); kind++) {
 		const Tally &tally = progress_.kinds[kind];
 
-		fmt::print(
-			"{:6} KiB of {} verified over {} connections, of which the faults broke {}\n",
-			tally.bytes >> 10, traffic_names[kind], tally.connections.load(),
-			tally.broken_connections.load());
+		fmt::print("{:6} KiB of {} verified over {} connections; faults broke {}\n",
+			   tally.bytes >> 10, traffic_names[kind], tally.connections.load(),
+			   tally.broken_connections.load());
 	}
 	fmt::print("{:6} MRs deregistered under traffic\n", progress_.deregistrations.load());
 	for (const auto &[what, count] : done_)

@@ -15,6 +15,16 @@ std::unique_ptr<Connection> connect_kind(Traffic kind, int from, int to, Random 
 	return connect_mixed(kind, from, to, random);
 }
 
+// Posting fails too, once a device has gone.
+std::optional<size_t> try_batch(Connection &connection)
+{
+	try {
+		return connection.send_batch();
+	} catch (const std::runtime_error &) {
+		return std::nullopt;
+	}
+}
+
 void use_connection(Traffic kind, int from, int to, Random &random, Progress &progress)
 {
 	const auto connection = connect_kind(kind, from, to, random);
@@ -22,7 +32,7 @@ void use_connection(Traffic kind, int from, int to, Random &random, Progress &pr
 
 	tally.connections++;
 	do {
-		const auto bytes = connection->send_batch();
+		const auto bytes = try_batch(*connection);
 
 		if (!bytes) {
 			tally.broken_connections++;

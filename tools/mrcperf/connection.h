@@ -55,7 +55,7 @@ public:
 	void post_atomic(std::span<const uint8_t> result, const Offer &target, uint32_t number,
 			 uint64_t from, uint64_t to);
 	void flush();
-	// Posts @count at once, without immediates. Only the last completes, with @count as its number.
+	// Posts @count at once, without immediates. Only the last completes, numbered @count.
 	void post_chain(uint32_t size, const Offer &target, uint32_t count, size_t qp);
 	// Only a SEND puts data @into a receive.
 	void post_receives(size_t count, size_t qp = 0, std::span<uint8_t> into = {});

@@ -9,8 +9,8 @@
 // Unverified writes need no word for each size. For several QPs, the client sends Fanout before
 // its Request, and after the server's Offer the two exchange one more for each further QP.
 //
-// For anything but writes, the client sends Operation after the Greeting, and the server answers with
-// another. The server then answers each Begin or Echo with a Credit of 0 once it is ready. After
+// For anything but writes, the two exchange an Operation after the Greeting, the client's first.
+// The server then answers each Begin or Echo with a Credit of 0 once it is ready. After
 // verified SENDs, the two exchange a second End when no receive is left.
 //
 // And rank 0 and each other rank of a collective:
