@@ -10,7 +10,7 @@ namespace {
 // to the stock one what tests user space, and the second type where both take the same code.
 constexpr char debug_kernel_filter[] = "-Mrcperf*:Batches.*:Channels.*/mrc:Cqs.*/mrc:Posts.*/mrc:"
 				       "Rings.*/mrc:States.*/mrc:Device.HasAsMany*:"
-				       "Device.IsFollowed*:Idle.*:Counts.*";
+				       "Device.IsFollowed*:Idle.*:Counts.*:Clean/*";
 // Only the debug kernel can be made to fail them.
 constexpr char stock_kernel_filter[] = "-Allocations.*";
 
