@@ -20,7 +20,7 @@ struct mrc_rsp *mrc_inlet_prepare(struct mrc_inlet *inlet, struct mrc_rsp_config
 	void *storage;
 
 	mrc_end_configure(&inlet->end, &config->channel.conn);
-	storage = kvzalloc(mrc_rsp_size(config), GFP_KERNEL_ACCOUNT);
+	storage = kvzalloc(mrc_rsp_size(config), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	return storage ? mrc_rsp_init(storage, config) : NULL;
 }
 

@@ -29,7 +29,7 @@ struct mrc_req *mrc_outlet_prepare(struct mrc_outlet *outlet, struct mrc_req_con
 	mrc_end_configure(&outlet->end, &config->channel.conn);
 	config->ev_count = mrc_route_max_evs(qp->nic, qp->flow.route);
 	/* With the defaults this only just fits in 32 KiB, and kmalloc's next size is 64 KiB. */
-	storage = kvzalloc(mrc_req_size(config), GFP_KERNEL_ACCOUNT);
+	storage = kvzalloc(mrc_req_size(config), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	return storage ? mrc_req_init(storage, config) : NULL;
 }
 
