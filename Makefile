@@ -20,7 +20,7 @@ guest_tests := $(patsubst %/CMakeLists.txt,%/all,$(wildcard tests/selftests/*/CM
 
 .PHONY: all module user products guest guest-tests test-tools mrc-sim
 .PHONY: deps demo test lint bench sim fuzz soak coverage clangd
-.PHONY: deb test-install test-links test-libibverbs install uninstall clean help
+.PHONY: deb test-install test-links test-libibverbs test-programs install uninstall clean help
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
 
@@ -105,6 +105,11 @@ test-links: deps ## transfer between two guests over virtio-net
 
 test-libibverbs: deps guest-tests ## the provider under other libibverbs; ARGS=VERSION runs some
 	@tests/compat/libibverbs $(ARGS)
+
+test-programs: deps ## MPI, UCX, libfabric and rdma_cm programs in full; ARGS=PART runs some
+	@scripts/install-deps test-programs
+	@$(MAKE) guest && $(ninja) mpich_exact
+	@KERNEL=$(KERNEL) tests/compat/programs $(ARGS)
 
 install: ## build for the running kernel or KDIR, and install under DESTDIR and PREFIX
 	@kdir=$(or $(KDIR),$$(scripts/find-headers)) && $(MAKE) products && \

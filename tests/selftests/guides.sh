@@ -31,6 +31,9 @@ check_page counters "all three ways agree, and a resend is traced" counters_and_
 check_page wireshark "a capture shows resends" captured_resends
 check_page troubleshooting "the commands show the faults" faults_are_shown
 
+wire --ipv4
+check_page programs "each program runs, and the device carries its data" others_programs
+
 wire --mode srv6
 check_page fabrics "the lab's file, and map" lab_with_srv6
 

@@ -85,6 +85,43 @@ mrcperf_commands() {
 	rm -r /etc/netns/h{0,1,2}
 }
 
+# start_by_ssh HOST NAME
+start_by_ssh() {
+	local text
+	text=$(text_of "$2")
+	mrc-ssh "$1" timeout "$deadline" bash -ec "${text@Q}" &
+}
+
+# sends BYTES NAME: h0 does, as the page's counter shows.
+sends() {
+	local before
+	before=$(run - counter)
+	start_by_ssh h0 "$2"
+	wait $!
+	assert "$(run - counter) - $before >= $1" "$2 used the device"
+}
+
+# serves BYTES NAME READY_COMMAND...
+serves() {
+	local server
+	start_by_ssh h1 "$2.h1"
+	server=$!
+	wait_until "${@:3}"
+	sends "$1" "$2.h0"
+	wait $server
+}
+
+h1_listens_on() { [ -n "$(ss -N h1 -Hltn sport "$1")" ]; }
+h1_listens_by_cm() { [[ $(on_host 1 rdma resource show cm_id link mrc1) == *LISTEN* ]]; }
+
+others_programs() {
+	echo 0 >/sys/class/infiniband/mrc0/ports/1/hw_counters/lifespan
+	sends $((2 << 20)) open-mpi
+	serves $((20 * 262144)) ucx h1_listens_on 13337
+	serves $((10 * 65536)) libfabric h1_listens_on 47592
+	serves 640 rdma-cm h1_listens_by_cm
+}
+
 has_said() { grep -q "$1" "$scratch/said"; }
 # Prints the EVs in a state, in the example's words.
 evs_that_are() { mrcctl ev show mrc0 1 | sed -nE "s/.* ev ([^ ]+) .*state $1( .*|$)/$1 \1/p"; }
