@@ -94,11 +94,15 @@ static enum mrc_task_result place_send(struct mrc_receiver *receiver, struct sk_
 	return complete_receive(receiver, &cqe, cb->solicited);
 }
 
+/*
+ * The QP's work runs when the softirq has delivered all that has arrived. So the responses
+ * to a burst of requests leave as a burst, of which only the last asks for a SACK and an ACK.
+ */
 static enum mrc_task_result post_response(struct mrc_receiver *receiver,
 					  const struct mrc_message *response)
 {
 	mrc_req_post(receiver->responses.req, response);
-	receiver->responses_due = true;
+	mrc_half_schedule(&receiver->half);
 	return MRC_TASK_DONE;
 }
 

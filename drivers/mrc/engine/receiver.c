@@ -67,7 +67,6 @@ static void response_pass(struct mrc_receiver *receiver, bool timers)
 
 	lockdep_assert_held(&receiver->half.lock);
 
-	receiver->responses_due = false;
 	mrc_outlet_refresh(responses, now);
 	if (timers && mrc_outlet_timer_fired(responses))
 		mrc_outlet_expire(responses, now, false);
@@ -76,18 +75,8 @@ static void response_pass(struct mrc_receiver *receiver, bool timers)
 	mrc_outlet_await_deadline(responses);
 }
 
-/* Sends the responses that may leave, unless the QP's work is about to, and unlocks. */
-static void respond_and_unlock(struct mrc_receiver *receiver) __releases(&receiver->half.lock)
-{
-	if (receiver->responses_due && responses_running(receiver) &&
-	    !work_pending(&receiver->half.qp->work))
-		response_pass(receiver, false);
-	mrc_half_unlock(&receiver->half);
-}
-
 void mrc_receiver_run(struct mrc_receiver *receiver)
 {
-	/* Whoever starts the outlet makes its first pass. */
 	if (!READ_ONCE(receiver->responses.req))
 		return;
 
@@ -114,7 +103,7 @@ void mrc_receiver_take_request(struct mrc_receiver *receiver, const struct mrc_a
 		return;
 	}
 	run_tasks(receiver);
-	respond_and_unlock(receiver);
+	mrc_half_unlock(&receiver->half);
 }
 
 /* Returns true if any was retired, which may be what a request is waiting for. */
@@ -148,8 +137,11 @@ void mrc_receiver_take_reply(struct mrc_receiver *receiver, const struct mrc_fra
 						       IB_EVENT_QP_FATAL);
 	else if (retire_responses(receiver))
 		run_tasks(receiver);
-	receiver->responses_due = true;
-	respond_and_unlock(receiver);
+
+	/* With its work queued, the QP has had its turn. */
+	if (responses_running(receiver) && !work_pending(&half->qp->work))
+		response_pass(receiver, false);
+	mrc_half_unlock(half);
 }
 
 int mrc_receiver_init(struct mrc_receiver *receiver, struct mrc_qp_common *qp,
@@ -250,8 +242,6 @@ void mrc_receiver_open_responses(struct mrc_receiver *receiver)
 	if (needed && req) {
 		start_responses(receiver, req);
 		run_tasks(receiver);
-		if (responses_running(receiver))
-			response_pass(receiver, false);
 	} else if (needed) {
 		mrc_half_fail_with_event(&receiver->half, IB_EVENT_QP_FATAL);
 	}

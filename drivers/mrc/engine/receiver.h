@@ -16,7 +16,6 @@
  * @max_rd_atomic: READs and atomics that the peer may have in flight
  * @datagrams: it is a UD QP, and ready to receive
  * @established: the QP is in RTS, or its owner has heard that the peer is sending
- * @responses_due: @responses has news that no pass has acted on
  * @receives: for SENDs, WriteIMMs and datagrams
  * @responses: does not run until a READ or an atomic has come
  * @response_config: for when it does
@@ -29,7 +28,6 @@ struct mrc_receiver {
 	u8 max_rd_atomic;
 	bool datagrams;
 	bool established;
-	bool responses_due;
 	struct mrc_receives receives;
 	struct mrc_outlet responses;
 	struct mrc_tx_config response_config;
