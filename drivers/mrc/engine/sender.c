@@ -177,11 +177,18 @@ void mrc_sender_run(struct mrc_sender *sender, bool doorbell)
 	mrc_half_unlock(&sender->half);
 }
 
-/* After the requester has had news: completes, sends what may now leave, and unlocks. */
-static void complete_and_unlock(struct mrc_sender *sender) __releases(&sender->half.lock)
+void mrc_sender_take_reply(struct mrc_sender *sender, const struct mrc_frame *frame,
+			   const struct mrc_packet *pkt)
 {
 	struct mrc_half *half = &sender->half;
 
+	spin_lock(&half->lock);
+	if (!mrc_half_admits(half, sender_running(sender), frame, pkt)) {
+		spin_unlock(&half->lock);
+		return;
+	}
+	/* The time is read under the lock, so that the requester's never goes back. */
+	mrc_req_receive(sender->requests.req, ktime_get_ns(), pkt);
 	complete_messages(sender);
 
 	/* A program that sleeps for these completions should not wait for a whole pass. */
@@ -198,21 +205,6 @@ static void complete_and_unlock(struct mrc_sender *sender) __releases(&sender->h
 	if (!work_pending(&half->qp->work) && !mrc_half_failed(half))
 		sender_pass(sender, false);
 	mrc_half_unlock(half);
-}
-
-void mrc_sender_take_reply(struct mrc_sender *sender, const struct mrc_frame *frame,
-			   const struct mrc_packet *pkt)
-{
-	struct mrc_half *half = &sender->half;
-
-	spin_lock(&half->lock);
-	if (!mrc_half_admits(half, sender_running(sender), frame, pkt)) {
-		spin_unlock(&half->lock);
-		return;
-	}
-	/* The time is read under the lock, so that the requester's never goes back. */
-	mrc_req_receive(sender->requests.req, ktime_get_ns(), pkt);
-	complete_and_unlock(sender);
 }
 
 static enum mrc_task_result place_response(struct mrc_sender *sender, struct sk_buff *skb, u64 now)
@@ -265,10 +257,14 @@ void mrc_sender_take_response(struct mrc_sender *sender, const struct mrc_arriva
 		mrc_req_abort(sender->requests.req, MRC_STATUS_BAD_RESPONSE);
 		news = true;
 	}
-	if (news)
-		complete_and_unlock(sender);
-	else
+	if (!news) {
 		spin_unlock(&sender->half.lock);
+		return;
+	}
+	complete_messages(sender);
+	/* As at the target, the requests that a burst of responses lets out leave together. */
+	mrc_half_schedule(&sender->half);
+	mrc_half_unlock(&sender->half);
 }
 
 int mrc_sender_init(struct mrc_sender *sender, struct mrc_qp_common *qp,
