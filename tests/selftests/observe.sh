@@ -9,15 +9,19 @@
 
 tracing=/sys/kernel/tracing
 
+# The PD, the CQ and the QP that stay are the kernel's, for the CM.
 resources_are_listed() {
-	local qps
+	local qps peers
 	start_stream 0 1 --qp mrc
-	qps=$(rdma -j resource show qp link mrc0/1)
-	jq -e 'length == 1 and (.[0] | .state == "RTS" and .comm == "mrcperf" and .lqpn > 0)' \
+	qps=$(rdma -j -dd resource show qp link mrc0/1 type RC)
+	peers=$(rdma -j resource show qp link mrc1/1 type RC)
+	jq -e --argjson peer "$peers" --arg address "$MRC_ADDR_1" 'length == 1 and (.[0] |
+		.state == "RTS" and .comm == "mrcperf" and .drv_transport == "mrc" and
+		.drv_peer == $address and .rqpn == $peer[0].lqpn and .lqpn == $peer[0].rqpn)' \
 		<<<"$qps" || fail "$qps"
-	assert_match "$(rdma resource show mrc0)" 'pd 1 cq [1-9] qp 1 cm_id 0 mr [1-9] ctx 1'
+	assert_match "$(rdma resource show mrc0)" 'pd 2 cq [2-9] qp 2 cm_id 0 mr [1-9] ctx 1'
 	stop_streams
-	assert_match "$(rdma resource show mrc0)" 'pd 0 cq 0 qp 0 cm_id 0 mr 0 ctx 0'
+	assert_match "$(rdma resource show mrc0)" 'pd 1 cq 1 qp 1 cm_id 0 mr 0 ctx 0'
 }
 
 statistic() { rdma -j statistic show link "$1/1" | jq -e ".[0].$2"; }
