@@ -6,6 +6,9 @@
  */
 #include "wqe.h"
 
+#define UCX_NO_FLUSH_RKEY 0xff
+#define UCX_FLUSH_LENGTH 8
+
 static int gather_inline(const struct mrcv_qp *qp, struct mrc_send_wqe *wqe,
 			 const struct ibv_send_wr *wr)
 {
@@ -15,6 +18,16 @@ static int gather_inline(const struct mrcv_qp *qp, struct mrc_send_wqe *wqe,
 		err = mrcv_wqe_append_inline(qp, wqe, (const void *)(uintptr_t)wr->sg_list[i].addr,
 					     wr->sg_list[i].length);
 	return err;
+}
+
+/*
+ * UCX 1.22 waits for its earlier writes by a READ whose result it ignores. Where it has no key
+ * for that, it sends its placeholder, which is never a key of ours. An empty READ does the job.
+ */
+static bool is_ucx_fence(const struct ibv_send_wr *wr)
+{
+	return wr->wr.rdma.rkey == UCX_NO_FLUSH_RKEY && !wr->wr.rdma.remote_addr &&
+	       wr->num_sge == 1 && wr->sg_list[0].length == UCX_FLUSH_LENGTH;
 }
 
 static int write_send_wqe(struct mrcv_qp *qp, const struct ibv_send_wr *wr)
@@ -29,8 +42,12 @@ static int write_send_wqe(struct mrcv_qp *qp, const struct ibv_send_wr *wr)
 		wqe->imm_data = wr->imm_data;
 		/* fall through */
 	case IBV_WR_RDMA_WRITE:
+		mrcv_wqe_set_remote(wqe, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
+		break;
 	case IBV_WR_RDMA_READ:
 		mrcv_wqe_set_remote(wqe, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
+		if (is_ucx_fence(wr))
+			return 0;
 		break;
 	case IBV_WR_SEND_WITH_IMM:
 		wqe->imm_data = wr->imm_data;

@@ -39,7 +39,8 @@ int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struc
 		.max_qp_rd_atom = MRC_MAX_RD_ATOMIC,
 		.max_qp_init_rd_atom = MRC_MAX_RD_ATOMIC,
 		.max_res_rd_atom = MRC_MAX_RD_ATOMIC * MRC_MAX_QPS,
-		.atomic_cap = IB_ATOMIC_GLOB,
+		/* They are atomic toward the CPUs too, but UCX 1.13 takes GLOB for none. */
+		.atomic_cap = IB_ATOMIC_HCA,
 		/* They are in the memory of whoever makes them. */
 		.max_ah = INT_MAX,
 		.max_srq = MRC_MAX_SRQS,

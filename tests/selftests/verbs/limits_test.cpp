@@ -43,7 +43,7 @@ TEST_F(Limits, TheDeviceAndItsPortDescribeThemselves)
 	EXPECT_EQ(limits.max_qp, 16384);
 	EXPECT_EQ(limits.max_qp_wr, 16384);
 	EXPECT_EQ(limits.max_sge, 32);
-	EXPECT_EQ(limits.atomic_cap, IBV_ATOMIC_GLOB);
+	EXPECT_EQ(limits.atomic_cap, IBV_ATOMIC_HCA);
 	EXPECT_EQ(limits.max_sge_rd, 32);
 	EXPECT_EQ(limits.max_qp_rd_atom, 128);
 	EXPECT_EQ(limits.max_qp_init_rd_atom, 128);
