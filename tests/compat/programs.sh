@@ -24,9 +24,9 @@ uses_ucx_in() {
 newest_ucx() {
 	local ipv4
 	export RDMAV_DRIVERS=$LD_LIBRARY_PATH/libmrc PATH=$1/bin:$PATH
-	check "the programs are that release's" uses_ucx_in "$1"
 	for ipv4 in --ipv4 ''; do
 		wire_lossy $ipv4
+		check "the hosts' programs are that release's" uses_ucx_in "$1"
 		check_families ucx
 	done
 }
