@@ -245,8 +245,7 @@ struct dst_entry *mrc_fib_route_around(const struct net_device *avoided, const s
 	struct dst_entry *best = NULL, *dst;
 	struct net_device *netdev;
 
-	for_each_netdev_rcu(dev_net(avoided), netdev)
-	{
+	for_each_netdev_rcu(dev_net(avoided), netdev) {
 		if (netdev->netdev_ops == avoided->netdev_ops || !netif_running(netdev) ||
 		    netif_is_l3_master(netdev) || l3mdev_master_ifindex_rcu(netdev) != vrf)
 			continue;
