@@ -23,6 +23,7 @@ uses_ucx_in() {
 # It brings a libibverbs of its own, which does not read the .driver files in /etc.
 newest_ucx() {
 	local ipv4
+	ucx_is_newest=yes
 	export RDMAV_DRIVERS=$LD_LIBRARY_PATH/libmrc PATH=$1/bin:$PATH
 	for ipv4 in --ipv4 ''; do
 		wire_lossy $ipv4

@@ -2,6 +2,8 @@
 # shellcheck shell=bash disable=SC2154 # lib.sh holds the parts together
 # ucx_perftest. Unless a case says otherwise, UCX is told neither a device nor a transport.
 
+ucx_is_newest=
+
 # ucp TEST SIZE
 ucp() {
 	serve tcp 13337 ucx_perftest -- ucx_perftest "$MRC_MGMT_1" -t "$1" -s "$2" -n 20 -w 2
@@ -24,6 +26,8 @@ ucx_cases() {
 	in_full "UCX: gets" mrc0.rx_response_packets=320 ucp ucp_get 65536
 	in_full "UCX: messages on UD alone" mrc1.rx_datagrams=320 on_ud ucp tag_bw 65536
 	in_full "UCX: fetch-and-add by the target's CPU" mrc1.rx_send_packets=20 ucp ucp_fadd 8
+	# The server of 1.13 insists on the name of the client's device, which no other host has here.
+	[ -n "$ucx_is_newest" ] || return 0
 	in_full "UCX: fetch-and-add by the device" mrc1.rx_atomic_requests=20 uct_atomic fadd
 	in_full "UCX: compare-and-swap by the device" mrc1.rx_atomic_requests=20 uct_atomic cswap
 }
