@@ -10,8 +10,9 @@
  *   RTNL (the list of NICs, planes, settings), a verbs QP's mutex
  *   ib_core's for a GID table, the listener's for sending
  *   steer->lock, keys->lock, the hold pool's lock, port->address_lock
+ *   sources->lock
  *   the lock of either half of a QP, peer->lock
- *   rq->lock, either lock of the datagrams
+ *   rq->lock, datagrams->lock
  *   cq->lock, region->lock, probes->lock, port->loopback's, netfilter's,
  *	IPsec's, and those of neighbours, qdiscs and netdevs
  *
@@ -19,7 +20,7 @@
  * nothing is taken under it.
  *
  * The callbacks of CQs and QPs, and those of the listener that come from the data
- * path, are made with no spinlock of the driver held.
+ * path, are made with no spinlock of the driver held but sources->lock, which no verb takes.
  */
 #ifndef MRC_CORE_DEVICE_H
 #define MRC_CORE_DEVICE_H

@@ -37,8 +37,7 @@ void mrc_datagrams_destroy(struct mrc_datagrams *datagrams);
 /* Takes over a datagram from kmalloc(). The caller has filled in all but its id and its times. */
 void mrc_datagrams_send(struct mrc_datagrams *datagrams, struct mrc_outgoing *outgoing);
 
-/* Takes a datagram or an ACK. Returns true for a datagram that is to be delivered. */
-bool mrc_datagrams_receive(struct mrc_datagrams *datagrams, const struct mrc_frame *frame,
-			   const struct mrc_packet *pkt, u64 now);
+void mrc_datagrams_take_ack(struct mrc_datagrams *datagrams, const struct mrc_frame *frame,
+			    const struct mrc_packet *ack, u64 now);
 
 #endif /* MRC_ENGINE_DATAGRAM_H */

@@ -27,16 +27,29 @@ static struct mrc_qp *find_qp(struct mrc_nic *nic, const struct mrc_packet *pkt,
 	return NULL;
 }
 
+void mrc_dispatch_to_ud_qp(struct mrc_nic *nic, const struct mrc_arrival *arrival,
+			   const struct mrc_packet *pkt)
+{
+	struct mrc_qp *qp = find_qp(nic, pkt, pkt->datagram.dest_qpn, true);
+
+	if (qp)
+		mrc_ud_receive(&qp->receiver, arrival, pkt);
+}
+
 static void dispatch_datagram(struct mrc_nic *nic, const struct mrc_arrival *arrival,
 			      const struct mrc_packet *pkt, u64 now)
 {
-	struct mrc_qp *qp;
+	const struct mrc_frame *frame = &arrival->frame;
 
-	if (!mrc_datagrams_receive(nic->engine->datagrams, &arrival->frame, pkt, now))
-		return;
-	qp = find_qp(nic, pkt, pkt->datagram.dest_qpn, true);
-	if (qp)
-		mrc_ud_receive(&qp->receiver, arrival, pkt);
+	if (frame->looped_from)
+		mrc_dispatch_to_ud_qp(nic, arrival, pkt);
+	else if (!mrc_address_is_host(&frame->saddr) ||
+		 mrc_port_has_address(&nic->port, &frame->saddr))
+		mrc_count_drop(&nic->counters, MRC_CNT_DROP_SOURCE, pkt);
+	else if (pkt->opcode == MRC_OP_DATAGRAM_ACK)
+		mrc_datagrams_take_ack(nic->engine->datagrams, frame, pkt, now);
+	else
+		mrc_sources_receive(nic->engine->sources, arrival, pkt, now);
 }
 
 /*

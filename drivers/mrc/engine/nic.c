@@ -9,25 +9,25 @@ static int create_engine(struct mrc_nic *nic)
 
 	if (!engine)
 		return -ENOMEM;
-	engine->datagrams = mrc_datagrams_create(nic);
-	if (!engine->datagrams) {
-		kfree(engine);
-		return -ENOMEM;
-	}
 	xa_init_flags(&engine->qps, XA_FLAGS_ALLOC);
 	engine->next_qpn = get_random_u32() & MRC_QPN_MASK;
 	mrc_hold_pool_init(&engine->holds);
+	engine->datagrams = mrc_datagrams_create(nic);
+	engine->sources = mrc_sources_create(nic, mrc_dispatch_to_ud_qp);
 	nic->engine = engine;
-	return 0;
+	return engine->datagrams && engine->sources ? 0 : -ENOMEM;
 }
 
 static void destroy_engine(struct mrc_engine *engine)
 {
 	if (!engine)
 		return;
+	if (engine->sources)
+		mrc_sources_destroy(engine->sources);
+	if (engine->datagrams)
+		mrc_datagrams_destroy(engine->datagrams);
 	WARN_ON(!xa_empty(&engine->qps));
 	xa_destroy(&engine->qps);
-	mrc_datagrams_destroy(engine->datagrams);
 	mrc_hold_pool_cleanup(&engine->holds);
 	kfree(engine);
 }

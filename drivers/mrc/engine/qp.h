@@ -8,6 +8,7 @@
 #include "datagram.h"
 #include "receiver.h"
 #include "sender.h"
+#include "sources.h"
 
 /**
  * struct mrc_engine - a NIC's QPs
@@ -15,7 +16,8 @@
  * @next_qpn: numbers are handed out in a cycle, so none returns soon
  * @qp_count: those of users, against MRC_MAX_QPS
  * @holds: memory of the early packets that its RC QPs keep
- * @datagrams: those of its UD QPs
+ * @datagrams: those that its UD QPs have sent
+ * @sources: where theirs come from
  */
 struct mrc_engine {
 	struct xarray qps;
@@ -23,6 +25,7 @@ struct mrc_engine {
 	atomic_t qp_count;
 	struct mrc_hold_pool holds;
 	struct mrc_datagrams *datagrams;
+	struct mrc_sources *sources;
 };
 
 /* The halves often run on different CPUs, so they share no cache line. */
@@ -41,5 +44,6 @@ static inline bool mrc_qp_is_ud(const struct mrc_qp *qp)
 
 /* dispatch.c */
 extern const struct mrc_port_ops mrc_dispatch_ops;
+mrc_deliver_fn mrc_dispatch_to_ud_qp;
 
 #endif /* MRC_ENGINE_QP_H */

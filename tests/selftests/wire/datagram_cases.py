@@ -151,6 +151,29 @@ def duplicates(peer, _, first_id):
          [number for number, (_, new) in enumerate(steps) if new], "the list of those delivered")
 
 
+@suite.case
+def order_is_restored(peer):
+    """a datagram waits for the one that it follows, and later ones wait behind it"""
+    host = connect(peer)
+    for _ in range(4):
+        host.post_receive(0, 100)
+    first = next(FIRST_IDS)
+    # Each id, counted from the first, and how far back the one is that it follows.
+    steps = [(5, 3), (2, 2), (6, 0), (0, 0)]
+    peer.exchange(*[peer.datagram(first + step, imm=step, psn=back) for step, back in steps])
+    host.expect(State.RTS, [OK] * 4)
+    same([done.imm for done in host.completions], [0, 2, 5, 6], "the order of delivery")
+
+
+@suite.case
+def predecessor_never_comes(peer):
+    """a datagram is delivered in the end, although the one that it follows never comes"""
+    host = connect(peer)
+    host.post_receive(0, 100)
+    acknowledged(peer, peer.datagram(next(FIRST_IDS), psn=1))
+    host.expect(State.RTS, [OK])
+
+
 UNDELIVERABLE = {
     "the wrong Q_Key": ("drop_qkey", lambda host: dict(qkey=QKEY + 1)),
     "no such QP": ("drop_unknown_qp", lambda host: dict(qpn=host.qpn ^ 0x800000)),

@@ -100,9 +100,10 @@ def check_data(packet, pmtu):
 
 
 def check_datagram(packet):
-    has(packet.bth, dqp=c.DATAGRAM_QPN, psn=0, ar=0, ts=0, rsp=0)
+    has(packet.bth, dqp=c.DATAGRAM_QPN, ar=0, ts=0, rsp=0)
+    assert packet.psn < 2048, "a datagram follows one that is no longer kept"
     if packet.acked:
-        has(packet.bth, se=0)
+        has(packet.bth, se=0, psn=0)
         same(packet.payload, b"", "an ACK's payload")
 
 

@@ -38,3 +38,9 @@ bool mrc_datagram_is_new(struct mrc_datagram_history *history, u64 id)
 	mrc_bitmap_set(&seen, id);
 	return true;
 }
+
+bool mrc_datagram_is_missing(const struct mrc_datagram_history *history, u64 id)
+{
+	return history->end - 1 - id < MRC_DATAGRAM_WINDOW &&
+	       !(history->seen[id % MRC_DATAGRAM_WINDOW / 64] & BIT_ULL(id % 64));
+}

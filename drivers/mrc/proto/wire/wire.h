@@ -177,7 +177,10 @@ struct mrc_endpoint {
 	u8 op;
 };
 
-/* An ACK has only the id, which counts the datagrams of a whole device. */
+/*
+ * An ACK has only the id, which counts the datagrams of a whole device.
+ * In place of a PSN, a datagram says how many ids back the one is that it follows.
+ */
 struct mrc_datagram {
 	u64 id;
 	u32 qkey;
