@@ -106,6 +106,12 @@ bad_input_is_refused() {
 
 home_is_private() { assert_match "$(stat --file-system --format %T "$HOME")" '^tmpfs$'; }
 
+rewires_beside_an_old_host() {
+	mrc-fabric wire --fabric pair
+	mrc-fabric wire --fabric pair 9</run/netns/h0
+	assert_match "$(rdma link show mrc0/1)" 'state ACTIVE'
+}
+
 check "programs find no settings of the machine's in their home" home_is_private
 for family in "" --ipv4; do
 	name=${family:+IPv4}
@@ -121,4 +127,5 @@ check "a port's rate can be lifted and restored" shaping_comes_and_goes
 check "delays add up" delays_add_up
 check "a black-holed link returns" fails_and_returns blackhole p1l0-p1s0
 check "bad input is refused and changes nothing" bad_input_is_refused
+check "a fabric is wired while a host of the last one lingers" rewires_beside_an_old_host
 finish

@@ -21,6 +21,7 @@ nodes=()
 declare -A port_setup=()
 declare -A gateways=()
 root_batch=
+wirings=0
 
 set_address() {
 	if [ -n "${opt[ipv4]}" ]; then
@@ -76,7 +77,7 @@ add_host() {
 	[ -z "${opt[ipv4]}" ] || length=24
 	set_address "$1"
 	add_node "$host"
-	root_batch+="netns set $host $((1000 + $1))"$'\n'
+	root_batch+="netns set $host $((wirings * 1000 + $1))"$'\n'
 	root_batch+="link add link mgmt-net name mgmt netns $host type macvlan mode bridge"$'\n'
 	add_ip "$host" "link set dev mgmt addrgenmode none
 		address add 192.168.77.$(($1 + 1))/24 dev mgmt scope link
@@ -215,7 +216,7 @@ print_environment() {
 
 # Do a network manager's job: give a host's plane its routes again when it comes back up.
 watch_planes() {
-	local line port pattern='^\[nsid 1([0-9]{3})\][0-9]+: (p[0-9]+)@[^ ]* <([^>]*)>'
+	local line port pattern='^\[nsid [0-9]+([0-9]{3})\][0-9]+: (p[0-9]+)@[^ ]* <([^>]*)>'
 	local -A down=()
 	while read -r line; do
 		[[ $line =~ $pattern ]] || continue
@@ -260,6 +261,10 @@ do_wire() {
 	if [ "${opt[fabric]}" = none ]; then
 		opt[hosts]=0 opt[planes]=0
 	else
+		# A deleted namespace keeps its id until the kernel frees it, so none is used twice.
+		[ ! -s "$state/wirings" ] || read -r wirings <"$state/wirings"
+		wirings=$((wirings + 1))
+		echo "$wirings" >"$state/wirings"
 		plan_fabric
 		create_nodes p 1
 		create_nodes h 0
