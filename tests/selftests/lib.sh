@@ -267,3 +267,17 @@ perftest() {
 	((status == 0)) || kill $server
 	wait $server && return $status
 }
+
+# Gives bare h0 and h1 a link with addresses of both families, and a device on each end of it.
+join_by_one_nic() {
+	local n
+	ip link add name eth0 netns h0 type veth peer name eth0 netns h1
+	for n in 0 1; do
+		ip -n h$n -batch - <<-END
+		address add 10.2.0.$((n + 1))/24 dev eth0
+		address add fd00:2::$((n + 1))/64 dev eth0 nodad
+		link set dev eth0 up
+		END
+		on_host $n rdma link add mrc$n type mrc netdev eth0
+	done
+}

@@ -9,16 +9,7 @@
 . "$(dirname "$0")/lib.sh"
 
 create_devices() {
-	local n
-	ip link add name eth0 netns h0 type veth peer name eth0 netns h1
-	for n in 0 1; do
-		ip -n h$n -batch - <<-END
-		address add 10.2.0.$((n + 1))/24 dev eth0
-		address add fd00:2::$((n + 1))/64 dev eth0 nodad
-		link set dev eth0 up
-		END
-		on_host $n rdma link add mrc$n type mrc netdev eth0
-	done
+	join_by_one_nic
 	on_host 0 mrcctl -j plane show mrc0 | jq -e 'map([.plane, .netdev]) == [[1, "eth0"]]'
 	wait_until grep -q ACTIVE /sys/class/infiniband/mrc0/ports/1/state
 	assert_match "$(ibv_devinfo -d mrc0)" 'active_mtu:\s+1024'

@@ -138,14 +138,8 @@ a_dummy_carries_writes() {
 
 one_nic_needs_nothing_more() {
 	local n
-	ip link add name eth0 netns h0 type veth peer name eth0 netns h1
+	join_by_one_nic
 	for n in 0 1; do
-		ip -n h$n -batch - <<-END
-		address add 10.2.0.$((n + 1))/24 dev eth0
-		address add fd00:2::$((n + 1))/64 dev eth0 nodad
-		link set dev eth0 up
-		END
-		on_host $n rdma link add mrc$n type mrc netdev eth0
 		wait_until use_address $n 10.2.0.$((n + 1))
 		wait_until use_address $n fd00:2::$((n + 1))
 	done
