@@ -100,6 +100,40 @@ static void wr_send_imm(struct ibv_qp_ex *qp, __be32 imm_data)
 	add_send(qp, IBV_WR_SEND_WITH_IMM, imm_data);
 }
 
+static void wr_send_inv(struct ibv_qp_ex *qp, uint32_t rkey)
+{
+	struct mrc_send_wqe *wqe = add_request(qp, IBV_WR_SEND_WITH_INV, 0, 0, 0);
+
+	if (wqe)
+		wqe->invalidate_rkey = rkey;
+}
+
+/* For the requests that take no data. */
+static struct mrc_send_wqe *add_local_op(struct ibv_qp_ex *qp, enum ibv_wr_opcode opcode)
+{
+	struct mrc_send_wqe *wqe = add_request(qp, opcode, 0, 0, 0);
+
+	to_mrcv_qp(qp)->batch.without_data = NULL;
+	return wqe;
+}
+
+static void wr_local_inv(struct ibv_qp_ex *qp, uint32_t rkey)
+{
+	struct mrc_send_wqe *wqe = add_local_op(qp, IBV_WR_LOCAL_INV);
+
+	if (wqe)
+		wqe->invalidate_rkey = rkey;
+}
+
+static void wr_bind_mw(struct ibv_qp_ex *qp, struct ibv_mw *mw, uint32_t rkey,
+		       const struct ibv_mw_bind_info *info)
+{
+	struct mrc_send_wqe *wqe = add_local_op(qp, IBV_WR_BIND_MW);
+
+	if (wqe)
+		to_mrcv_qp(qp)->batch.error = mrcv_wqe_set_bind(wqe, IBV_MW_TYPE_2, mw, rkey, info);
+}
+
 static void wr_atomic_cmp_swp(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t remote_addr,
 			      uint64_t compare, uint64_t swap)
 {
@@ -206,6 +240,9 @@ void mrcv_set_batch_ops(struct ibv_qp_ex *qp)
 	qp->wr_rdma_read = wr_rdma_read;
 	qp->wr_send = wr_send;
 	qp->wr_send_imm = wr_send_imm;
+	qp->wr_send_inv = wr_send_inv;
+	qp->wr_local_inv = wr_local_inv;
+	qp->wr_bind_mw = wr_bind_mw;
 	qp->wr_atomic_cmp_swp = wr_atomic_cmp_swp;
 	qp->wr_atomic_fetch_add = wr_atomic_fetch_add;
 	qp->wr_set_ud_addr = wr_set_ud_addr;
@@ -216,9 +253,6 @@ void mrcv_set_batch_ops(struct ibv_qp_ex *qp)
 	mrcv_host_set_atomic_write(&mrcv_host, qp, wr_atomic_write);
 
 	/* Only members that every supported release has: the host's mask follows them. */
-	REFUSE(qp->wr_bind_mw);
-	REFUSE(qp->wr_local_inv);
-	REFUSE(qp->wr_send_inv);
 	REFUSE(qp->wr_send_tso);
 	REFUSE(qp->wr_set_xrc_srqn);
 }

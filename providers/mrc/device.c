@@ -6,7 +6,7 @@
 
 #include "provider.h"
 
-/* The limits of what the device lacks (windows, multicast) stay 0. */
+/* The limits of what the device lacks (multicast, XRC) stay 0. */
 static struct ibv_device_attr device_attr(const struct ib_uverbs_query_device_resp *resp)
 {
 	struct ibv_device_attr attr = {
@@ -25,6 +25,7 @@ static struct ibv_device_attr device_attr(const struct ib_uverbs_query_device_re
 		.max_cq = resp->max_cq,
 		.max_cqe = resp->max_cqe,
 		.max_mr = resp->max_mr,
+		.max_mw = resp->max_mw,
 		.max_pd = resp->max_pd,
 		.max_qp_rd_atom = resp->max_qp_rd_atom,
 		.max_res_rd_atom = resp->max_res_rd_atom,

@@ -38,13 +38,16 @@ static const struct {
 	uint8_t slot[LAYOUT_COUNT];
 	size_t copy;
 } ops[MRCV_OP_COUNT] = {
+	[MRCV_OP_ALLOC_MW] = { { 2, 3, 3, 4, 4 }, FROM_END(context.ops.alloc_mw) },
 	[MRCV_OP_ALLOC_PD] = { { 5, 6, 6, 7, 7 }, COMPAT(alloc_pd) },
+	[MRCV_OP_BIND_MW] = { { 10, 11, 11, 12, 12 }, FROM_END(context.ops.bind_mw) },
 	[MRCV_OP_CREATE_AH] = { { 13, 14, 14, 15, 15 }, COMPAT(create_ah) },
 	[MRCV_OP_CREATE_CQ] = { { 15, 16, 16, 17, 18 }, COMPAT(create_cq) },
 	[MRCV_OP_CREATE_CQ_EX] = { { 16, 17, 17, 18, 19 }, 0 },
 	[MRCV_OP_CREATE_QP] = { { 19, 20, 20, 21, 22 }, COMPAT(create_qp) },
 	[MRCV_OP_CREATE_QP_EX] = { { 20, 21, 21, 22, 23 }, FROM_END(create_qp_ex) },
 	[MRCV_OP_CREATE_SRQ] = { { 22, 23, 23, 24, 25 }, COMPAT(create_srq) },
+	[MRCV_OP_DEALLOC_MW] = { { 25, 27, 27, 28, 29 }, FROM_END(context.ops.dealloc_mw) },
 	[MRCV_OP_DEALLOC_PD] = { { 26, 28, 28, 29, 30 }, COMPAT(dealloc_pd) },
 	[MRCV_OP_DEREG_MR] = { { 28, 30, 30, 31, 32 }, COMPAT(dereg_mr) },
 	[MRCV_OP_DESTROY_AH] = { { 29, 31, 31, 32, 33 }, COMPAT(destroy_ah) },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Protection domains and memory regions. */
+/* Protection domains, memory regions and windows. */
 #include <stdlib.h>
 
 #include "provider.h"
@@ -103,5 +103,42 @@ int mrcv_dereg_mr(struct ibv_mr *mr)
 
 	if (!err)
 		free(mr);
+	return err;
+}
+
+struct ibv_mw *mrcv_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
+{
+	struct ib_uverbs_alloc_mw cmd = { .pd_handle = pd->handle, .mw_type = type };
+	struct ib_uverbs_alloc_mw_resp resp;
+	struct ibv_mw *mw;
+	int err;
+
+	if (type != IBV_MW_TYPE_1 && type != IBV_MW_TYPE_2)
+		return mrcv_fail(EINVAL);
+	mw = malloc(sizeof(*mw));
+	if (!mw)
+		return NULL;
+	err = mrcv_execute(pd->context, MRCV_COMMAND(ALLOC_MW, cmd, .out = MRCV_BUFFER(resp)));
+	if (err) {
+		free(mw);
+		return mrcv_fail(err);
+	}
+	*mw = (struct ibv_mw){
+		.context = pd->context,
+		.pd = pd,
+		.rkey = resp.rkey,
+		.handle = resp.mw_handle,
+		.type = type,
+	};
+	return mw;
+}
+
+int mrcv_dealloc_mw(struct ibv_mw *mw)
+{
+	struct ib_uverbs_dealloc_mw cmd = { .mw_handle = mw->handle };
+	int err = mrcv_execute_destroy(mw->context, MRCV_COMMAND(DEALLOC_MW, cmd));
+
+	if (!err)
+		free(mw);
 	return err;
 }

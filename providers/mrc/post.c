@@ -59,6 +59,15 @@ static int write_send_wqe(struct mrcv_qp *qp, const struct ibv_send_wr *wr)
 		if (err)
 			return err;
 		break;
+	case IBV_WR_SEND_WITH_INV:
+		wqe->invalidate_rkey = wr->invalidate_rkey;
+		break;
+	case IBV_WR_LOCAL_INV:
+		wqe->invalidate_rkey = wr->invalidate_rkey;
+		return 0;
+	case IBV_WR_BIND_MW:
+		return mrcv_wqe_set_bind(wqe, IBV_MW_TYPE_2, wr->bind_mw.mw, wr->bind_mw.rkey,
+					 &wr->bind_mw.bind_info);
 	default:
 		mrcv_wqe_set_remote(wqe, wr->wr.atomic.rkey, wr->wr.atomic.remote_addr);
 		mrcv_wqe_set_operands(wqe, wr->wr.atomic.compare_add, wr->wr.atomic.swap);
@@ -87,6 +96,27 @@ int mrcv_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_
 	if (err || doorbell_err)
 		*bad_wr = doorbell_err ? wr : at;
 	return doorbell_err ? doorbell_err : err;
+}
+
+/* The window has its new key at once, so that the next request can carry it to the peer. */
+int mrcv_bind_mw(struct ibv_qp *ibqp, struct ibv_mw *mw, struct ibv_mw_bind *bind)
+{
+	struct mrcv_qp *qp = to_mrcv_qp(ibqp);
+	uint32_t rkey = ibv_inc_rkey(mw->rkey);
+	struct mrc_send_wqe *wqe;
+	int err;
+
+	pthread_spin_lock(&qp->sq.lock);
+	wqe = mrcv_ring_slot(&qp->sq);
+	err = mrcv_wqe_begin(qp, wqe, IBV_WR_BIND_MW, bind->wr_id, bind->send_flags);
+	if (!err)
+		err = mrcv_wqe_set_bind(wqe, IBV_MW_TYPE_1, mw, rkey, &bind->bind_info);
+	if (err) {
+		pthread_spin_unlock(&qp->sq.lock);
+		return err;
+	}
+	mw->rkey = rkey;
+	return mrcv_wqe_publish(qp, &qp->sq, qp->sq.next++);
 }
 
 /* Stops at the first request that it refuses, and leaves that one in @bad_wr. */

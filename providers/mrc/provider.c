@@ -44,13 +44,16 @@ static void free_context(struct ibv_context *context)
 static void set_ops(void *host_context)
 {
 	static void *const ops[MRCV_OP_COUNT] = {
+		[MRCV_OP_ALLOC_MW] = mrcv_alloc_mw,
 		[MRCV_OP_ALLOC_PD] = mrcv_alloc_pd,
+		[MRCV_OP_BIND_MW] = mrcv_bind_mw,
 		[MRCV_OP_CREATE_AH] = mrcv_create_ah,
 		[MRCV_OP_CREATE_CQ] = mrcv_create_cq,
 		[MRCV_OP_CREATE_CQ_EX] = mrcv_create_cq_ex,
 		[MRCV_OP_CREATE_QP] = mrcv_create_qp,
 		[MRCV_OP_CREATE_QP_EX] = mrcv_create_qp_ex,
 		[MRCV_OP_CREATE_SRQ] = mrcv_create_srq,
+		[MRCV_OP_DEALLOC_MW] = mrcv_dealloc_mw,
 		[MRCV_OP_DEALLOC_PD] = mrcv_dealloc_pd,
 		[MRCV_OP_DEREG_MR] = mrcv_dereg_mr,
 		[MRCV_OP_DESTROY_AH] = mrcv_destroy_ah,

@@ -151,6 +151,8 @@ struct ibv_mr *mrcv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint64_
 int mrcv_rereg_mr(struct mrcv_host_mr *mr, int flags, struct ibv_pd *pd, void *addr, size_t length,
 		  int access);
 int mrcv_dereg_mr(struct ibv_mr *mr);
+struct ibv_mw *mrcv_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type);
+int mrcv_dealloc_mw(struct ibv_mw *mw);
 
 /* ah.c */
 struct ibv_ah *mrcv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr);
@@ -189,6 +191,7 @@ int mrcv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask,
 
 /* post.c */
 int mrcv_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr);
+int mrcv_bind_mw(struct ibv_qp *ibqp, struct ibv_mw *mw, struct ibv_mw_bind *bind);
 int mrcv_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
 int mrcv_post_srq_recv(struct ibv_srq *ibsrq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
 

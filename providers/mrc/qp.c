@@ -13,9 +13,10 @@
 /* These flags are 1 << enum ibv_wr_opcode. */
 #define MRC_OPERATIONS (IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM)
 #define UD_OPERATIONS (IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM)
-#define RC_OPERATIONS                                                \
-	(MRC_OPERATIONS | UD_OPERATIONS | IBV_QP_EX_WITH_RDMA_READ | \
-	 IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD)
+#define RC_OPERATIONS                                                              \
+	(MRC_OPERATIONS | UD_OPERATIONS | IBV_QP_EX_WITH_RDMA_READ |               \
+	 IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD | \
+	 IBV_QP_EX_WITH_LOCAL_INV | IBV_QP_EX_WITH_BIND_MW | IBV_QP_EX_WITH_SEND_WITH_INV)
 
 /* To the kernel an MRC QP is an RC QP without the flag for RC's guarantees. */
 struct qp_kind {

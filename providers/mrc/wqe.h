@@ -11,19 +11,19 @@
 
 static inline bool mrcv_qp_offers(const struct mrcv_qp *qp, enum ibv_wr_opcode opcode)
 {
-	return (unsigned int)opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD &&
-	       (qp->operations & (1U << opcode));
+	return (unsigned int)opcode <= IBV_WR_SEND_WITH_INV && (qp->operations & (1U << opcode));
 }
 
 /* Whether the data flows to the peer, so that it can be given inline. */
 static inline bool mrcv_wqe_is_outbound(const struct mrc_send_wqe *wqe)
 {
-	return wqe->opcode < IB_UVERBS_WR_RDMA_READ;
+	return wqe->opcode < IB_UVERBS_WR_RDMA_READ || wqe->opcode == IB_UVERBS_WR_SEND_WITH_INV;
 }
 
 static inline bool mrcv_wqe_is_atomic(const struct mrc_send_wqe *wqe)
 {
-	return wqe->opcode > IB_UVERBS_WR_RDMA_READ;
+	return wqe->opcode == IB_UVERBS_WR_ATOMIC_CMP_AND_SWP ||
+	       wqe->opcode == IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD;
 }
 
 /* Starts a request in the next slot, and leaves taking that slot to the caller. */
@@ -56,6 +56,23 @@ static inline void mrcv_wqe_set_operands(struct mrc_send_wqe *wqe, uint64_t comp
 					 uint64_t swap)
 {
 	*(struct mrc_wqe_atomic *)(wqe + 1) = (struct mrc_wqe_atomic){ compare_add, swap };
+}
+
+/* Only ibv_bind_mw() binds a type 1 window, and only work requests one of type 2. */
+static inline int mrcv_wqe_set_bind(struct mrc_send_wqe *wqe, enum ibv_mw_type type,
+				    const struct ibv_mw *mw, uint32_t rkey,
+				    const struct ibv_mw_bind_info *info)
+{
+	if (!mw || mw->type != type || (info->length && !info->mr))
+		return EINVAL;
+	mrcv_wqe_set_remote(wqe, rkey, info->addr);
+	*(struct mrc_wqe_bind *)(wqe + 1) = (struct mrc_wqe_bind){
+		.length = info->length,
+		.target_key = mw->rkey,
+		.region_lkey = info->mr ? info->mr->lkey : 0,
+		.access = info->mw_access_flags,
+	};
+	return 0;
 }
 
 static inline int mrcv_wqe_set_address(const struct mrcv_qp *qp, struct mrc_send_wqe *wqe,

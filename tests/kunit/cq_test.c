@@ -51,7 +51,7 @@ static int init(struct kunit *test)
 
 	KUNIT_ASSERT_NOT_NULL(test, t);
 	ring = (struct mrc_ring){ &t->control, t->slots, sizeof(t->slots[0]), SLOTS - 1, DEPTH };
-	t->cq = mrc_cq_create(&ring, &test_nic(test)->counters, &ops, t);
+	t->cq = mrc_cq_create(&ring, MRC_ANY_CPU, &test_nic(test)->counters, &ops, t);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, t->cq);
 	test->priv = t;
 	return 0;

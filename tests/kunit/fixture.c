@@ -24,29 +24,17 @@ struct mrc_nic *test_nic(struct kunit *test)
 	return nic;
 }
 
-struct registration {
-	struct mrc_keys *keys;
-	struct mrc_region *region;
-};
-
-static void deregister(void *data)
-{
-	struct registration *registration = data;
-
-	mrc_region_destroy(registration->keys, registration->region);
-}
+KUNIT_DEFINE_ACTION_WRAPPER(deregister, mrc_region_destroy, struct mrc_region *);
 
 u32 test_key(struct kunit *test, const struct mrc_pd *pd, void *memory, size_t length, u32 rights)
 {
 	struct mrc_region_attr attr = { NULL, pd, (uintptr_t)memory, length, 0, rights };
-	struct registration *made = kunit_kzalloc(test, sizeof(*made), GFP_KERNEL);
+	struct mrc_region *region = mrc_region_create(pd->keys);
 
-	KUNIT_ASSERT_NOT_NULL(test, made);
-	*made = (struct registration){ pd->keys, mrc_region_create(pd->keys) };
-	KUNIT_ASSERT_NOT_NULL(test, made->region);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, deregister, made), 0);
-	mrc_region_bind(made->region, 0, &attr);
-	return mrc_region_key(made->region);
+	KUNIT_ASSERT_NOT_NULL(test, region);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, deregister, region), 0);
+	mrc_region_bind(region, &attr);
+	return mrc_region_key(region);
 }
 
 struct in6_addr test_address(const char *text)

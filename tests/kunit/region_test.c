@@ -37,7 +37,7 @@ static struct mrc_region *register_region(struct kunit *test, struct region_test
 	struct mrc_region *region = mrc_region_create(t->pd.keys);
 
 	KUNIT_ASSERT_NOT_NULL(test, region);
-	mrc_region_bind(region, (u8)mrc_region_key(region), &t->attr);
+	mrc_region_bind(region, &t->attr);
 	return region;
 }
 
@@ -57,8 +57,15 @@ static int init(struct kunit *test)
 	for (i = 0; i < PAGE_SIZE; i++)
 		skb_put_u8(t->payload, i % (UNTOUCHED - 1));
 
-	t->attr = (struct mrc_region_attr){ t->pages, &t->pd, IOVA,
-					    LENGTH,   OFFSET, MRC_LOCAL_READ | MRC_REMOTE_WRITE };
+	t->attr = (struct mrc_region_attr){
+		.pages = t->pages,
+		.pd = &t->pd,
+		.iova = IOVA,
+		.length = LENGTH,
+		.offset = OFFSET,
+		.rights = MRC_LOCAL_READ | MRC_REMOTE_WRITE,
+		.page_shift = PAGE_SHIFT,
+	};
 	t->pd.keys = mrc_keys_create();
 	KUNIT_ASSERT_NOT_NULL(test, t->pd.keys);
 	t->region = register_region(test, t);
@@ -72,7 +79,7 @@ static void cleanup(struct kunit *test)
 
 	if (!t)
 		return;
-	mrc_region_destroy(t->pd.keys, t->region);
+	mrc_region_destroy(t->region);
 	mrc_keys_destroy(t->pd.keys);
 }
 
@@ -199,34 +206,13 @@ static void a_new_registration_revokes_the_old(struct kunit *test)
 
 	t->attr.rights = MRC_LOCAL_READ;
 	region = register_region(test, t);
-	mrc_region_destroy(t->pd.keys, t->region);
+	mrc_region_destroy(t->region);
 	t->region = region;
 
 	KUNIT_EXPECT_FALSE(test, write(t, old));
 	KUNIT_EXPECT_FALSE(test, write(t, span_at(t, 0, 1)));
 	KUNIT_EXPECT_TRUE(test, read(t, span_at(t, 0, 1), &byte));
 	KUNIT_EXPECT_EQ(test, byte, UNTOUCHED);
-}
-
-/* With bottom halves off, the debug kernel reports any call that might sleep. */
-static void the_owner_changes_a_key_without_sleeping(struct kunit *test)
-{
-	struct region_test *t = test->priv;
-	struct mrc_span old = span_at(t, 0, 1), changed = old;
-
-	changed.key ^= 0xff;
-	local_bh_disable();
-	mrc_region_invalidate(t->region);
-	local_bh_enable();
-	KUNIT_EXPECT_FALSE(test, write(t, old));
-
-	local_bh_disable();
-	mrc_region_bind(t->region, (u8)changed.key, &t->attr);
-	local_bh_enable();
-	KUNIT_EXPECT_EQ(test, mrc_region_key(t->region), changed.key);
-	KUNIT_EXPECT_FALSE(test, write(t, old));
-	KUNIT_EXPECT_EQ(test, bytes_changed(t), 0);
-	KUNIT_EXPECT_TRUE(test, write(t, changed));
 }
 
 /* Adds 1 or, with a value to @compare with, swaps 1 in. */
@@ -252,7 +238,7 @@ static void atomics_need_their_right_and_a_whole_word_of_the_host(struct kunit *
 
 	KUNIT_EXPECT_FALSE(test, change(t, iova, NULL, &original));
 	t->attr.rights = MRC_REMOTE_ATOMIC;
-	mrc_region_bind(t->region, (u8)mrc_region_key(t->region), &t->attr);
+	mrc_region_bind(t->region, &t->attr);
 	KUNIT_EXPECT_FALSE(test, change(t, iova - 4, NULL, &original));
 	KUNIT_EXPECT_FALSE(test, change(t, iova + 4, &before, &original));
 	KUNIT_EXPECT_FALSE(test, change(t, iova + ALIGN_DOWN(LENGTH - PAGE_SIZE + OFFSET, 8), NULL,
@@ -275,7 +261,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(copies_from_fragments_are_exact),
 	KUNIT_CASE(refuses_what_is_outside),
 	KUNIT_CASE(a_new_registration_revokes_the_old),
-	KUNIT_CASE(the_owner_changes_a_key_without_sleeping),
 	KUNIT_CASE(atomics_need_their_right_and_a_whole_word_of_the_host),
 	{},
 };

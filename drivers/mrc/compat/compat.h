@@ -23,6 +23,7 @@
 /* All that is redefined below has to be declared first. */
 #include <linux/interrupt.h>
 #include <linux/mm.h>
+#include <linux/smp.h>
 #include <linux/workqueue.h>
 #include <net/genetlink.h>
 #include <net/page_pool.h>
@@ -47,6 +48,8 @@ struct mrc_bh_work {
 	struct tasklet_struct tasklet;
 	void (*function)(struct mrc_bh_work *work);
 	atomic_t cancellers;
+	atomic_t calling;
+	call_single_data_t call;
 };
 
 #define system_bh_wq ((struct workqueue_struct *)NULL)
@@ -59,11 +62,21 @@ static inline void mrc_bh_run(struct tasklet_struct *tasklet)
 		work->function(work);
 }
 
+static inline void mrc_bh_called(void *data)
+{
+	struct mrc_bh_work *work = data;
+
+	tasklet_schedule(&work->tasklet);
+	atomic_dec_return_release(&work->calling);
+}
+
 static inline void mrc_bh_init(struct mrc_bh_work *work, void (*function)(struct mrc_bh_work *))
 {
 	tasklet_setup(&work->tasklet, mrc_bh_run);
 	work->function = function;
 	atomic_set(&work->cancellers, 0);
+	atomic_set(&work->calling, 0);
+	INIT_CSD(&work->call, mrc_bh_called, work);
 }
 
 static inline void mrc_bh_queue(struct workqueue_struct *unused, struct mrc_bh_work *work)
@@ -71,10 +84,21 @@ static inline void mrc_bh_queue(struct workqueue_struct *unused, struct mrc_bh_w
 	tasklet_schedule(&work->tasklet);
 }
 
+/* While a call is under way it is too late to join it, so the tasklet then runs here. */
+static inline void mrc_bh_queue_on(int cpu, struct workqueue_struct *unused,
+				   struct mrc_bh_work *work)
+{
+	if (atomic_cmpxchg(&work->calling, 0, 1))
+		tasklet_schedule(&work->tasklet);
+	else
+		smp_call_function_single_async(cpu, &work->call);
+}
+
 /* tasklet_kill() alone lets a pending tasklet run, and queue itself again without end. */
 static inline void mrc_bh_cancel(struct mrc_bh_work *work)
 {
 	atomic_inc(&work->cancellers);
+	atomic_cond_read_acquire(&work->calling, !VAL);
 	tasklet_kill(&work->tasklet);
 	atomic_dec(&work->cancellers);
 }
@@ -112,6 +136,7 @@ static inline bool mrc_work_pending(struct work_struct *work)
 #define work_pending(work) mrc_if_bh(work, mrc_bh_pending, mrc_work_pending)(work)
 #define queue_work(queue, work) mrc_if_bh(work, mrc_bh_queue, queue_work)(queue, work)
 #define cancel_work_sync(work) mrc_if_bh(work, mrc_bh_cancel, cancel_work_sync)(work)
+#define queue_work_on mrc_bh_queue_on
 #define disable_work_sync mrc_bh_disable
 
 /* A page pool deals either in whole pages or in fragments, so a whole page is one fragment. */

@@ -8,6 +8,12 @@ static const struct mrc_pd *pd_of(const struct mrc_receiver *receiver)
 	return receiver->half.qp->attr.sq.pd;
 }
 
+static struct mrc_span peer_span(const struct mrc_receiver *receiver, const struct mrc_data *data,
+				 u32 length)
+{
+	return (struct mrc_span){ data->va, length, data->rkey, receiver->half.qp->number };
+}
+
 static bool peer_may(const struct mrc_receiver *receiver, enum mrc_right right)
 {
 	return READ_ONCE(receiver->rights) & right;
@@ -33,8 +39,8 @@ static enum mrc_task_result complete_receive(struct mrc_receiver *receiver, stru
 static enum mrc_task_result place_write(struct mrc_receiver *receiver, struct sk_buff *skb)
 {
 	const struct mrc_inlet_cb *cb = mrc_inlet_cb(skb);
-	struct mrc_span message = { cb->data.va, cb->data.message_length, cb->data.rkey };
-	struct mrc_span span = { cb->data.va, cb->data.payload_length, cb->data.rkey };
+	struct mrc_span message = peer_span(receiver, &cb->data, cb->data.message_length);
+	struct mrc_span span = peer_span(receiver, &cb->data, cb->data.payload_length);
 
 	if (!peer_may(receiver, MRC_REMOTE_WRITE))
 		return receiver->half.qp->attr.sq.type == MRC_QPT_RC ? MRC_TASK_UNSUPPORTED :
@@ -63,17 +69,29 @@ static enum mrc_task_result deliver_write_imm(struct mrc_receiver *receiver,
 	return take_receive(receiver) ?: complete_receive(receiver, &cqe, task->solicited);
 }
 
+/* All earlier writes have been placed by now, and their duplicates never get as far as a key. */
+static enum mrc_task_result finish_send(struct mrc_receiver *receiver,
+					const struct mrc_inlet_cb *cb)
+{
+	struct mrc_cqe cqe = { .byte_len = cb->data.message_length, .opcode = IB_WC_RECV };
+
+	if (mrc_opcode_has(cb->opcode, MRC_PKT_IMMDT)) {
+		cqe.imm_data = cpu_to_be32(cb->data.imm);
+		cqe.wc_flags = IB_WC_WITH_IMM;
+	} else if (mrc_opcode_has(cb->opcode, MRC_PKT_IETH)) {
+		if (!mrc_mem_invalidate(pd_of(receiver), cb->data.imm, receiver->half.qp->number))
+			return MRC_TASK_ACCESS_DENIED;
+		cqe.invalidated_rkey = cb->data.imm;
+		cqe.wc_flags = IB_WC_WITH_INVALIDATE;
+	}
+	return complete_receive(receiver, &cqe, cb->solicited);
+}
+
 static enum mrc_task_result place_send(struct mrc_receiver *receiver, struct sk_buff *skb)
 {
 	struct mrc_receives *receives = &receiver->receives;
 	const struct mrc_inlet_cb *cb = mrc_inlet_cb(skb);
 	const struct mrc_data *data = &cb->data;
-	struct mrc_cqe cqe = {
-		.byte_len = data->message_length,
-		.imm_data = cpu_to_be32(data->imm),
-		.opcode = IB_WC_RECV,
-		.wc_flags = mrc_opcode_has(cb->opcode, MRC_PKT_IMMDT) ? IB_WC_WITH_IMM : 0,
-	};
 
 	if (WARN_ON_ONCE(!receives->taken))
 		return MRC_TASK_UNEXPECTED;
@@ -89,9 +107,7 @@ static enum mrc_task_result place_send(struct mrc_receiver *receiver, struct sk_
 		receiver->recv_error = IB_WC_LOC_PROT_ERR;
 		return MRC_TASK_QP_FAULT;
 	}
-	if (!mrc_opcode_has(cb->opcode, MRC_PKT_LAST))
-		return MRC_TASK_DONE;
-	return complete_receive(receiver, &cqe, cb->solicited);
+	return mrc_opcode_has(cb->opcode, MRC_PKT_LAST) ? finish_send(receiver, cb) : MRC_TASK_DONE;
 }
 
 /*
@@ -109,7 +125,7 @@ static enum mrc_task_result post_response(struct mrc_receiver *receiver,
 /* The memory is read as each packet leaves, and so, as in RC, a later write may be seen. */
 static enum mrc_task_result start_read(struct mrc_receiver *receiver, const struct mrc_data *data)
 {
-	struct mrc_span span = { data->va, data->message_length, data->rkey };
+	struct mrc_span span = peer_span(receiver, data, data->message_length);
 
 	if (!peer_may(receiver, MRC_REMOTE_READ) || !receiver->max_rd_atomic)
 		return MRC_TASK_UNSUPPORTED;
@@ -125,7 +141,7 @@ static enum mrc_task_result start_read(struct mrc_receiver *receiver, const stru
 static enum mrc_task_result execute_atomic(struct mrc_receiver *receiver, struct sk_buff *skb)
 {
 	const struct mrc_inlet_cb *cb = mrc_inlet_cb(skb);
-	struct mrc_span span = { cb->data.va, MRC_ATOMIC_LEN, cb->data.rkey };
+	struct mrc_span span = peer_span(receiver, &cb->data, MRC_ATOMIC_LEN);
 	struct mrc_message response = { .op = MRC_ATOMIC_RESPONSE };
 	struct {
 		__be64 swap_add;

@@ -59,6 +59,9 @@ static bool prepare_to_hold(struct mrc_inlet *inlet, struct sk_buff *skb)
 {
 	u32 charge;
 
+	/* Memory from the reserves is for the packets that fill holes, and must come back soon. */
+	if (skb_pfmemalloc(skb))
+		return false;
 	/* Through veth, the fragments may be a local sender's own pages. */
 	if (skb_has_frag_list(skb) || skb_orphan_frags_rx(skb, GFP_ATOMIC))
 		return false;

@@ -96,14 +96,15 @@ void mrc_outlet_refresh(struct mrc_outlet *outlet, u64 now)
 static bool gather_payload(const struct mrc_outlet *outlet, const struct mrc_segment *segment,
 			   struct sk_buff *skb)
 {
+	const struct mrc_qp_common *qp = outlet->end.half->qp;
 	const struct mrc_data *data = &segment->pkt.data;
-	struct mrc_span span = { data->va, data->payload_length, data->rkey };
+	struct mrc_span span = { data->va, data->payload_length, data->rkey, qp->number };
 
 	if (!span.length)
 		return true;
 	if (outlet->sq)
 		return mrc_sq_gather(outlet->sq, segment->cookie, data->offset, span.length, skb);
-	return mrc_mem_gather(outlet->end.half->qp->attr.sq.pd, &span, MRC_REMOTE_READ, skb);
+	return mrc_mem_gather(qp->attr.sq.pd, &span, MRC_REMOTE_READ, skb);
 }
 
 /* NULL if there is no buffer, which is a loss like any other, or if a request's memory is gone. */

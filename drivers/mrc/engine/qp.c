@@ -184,6 +184,7 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 	common->flow = *mrc_peer_flow(peer);
 	common->flow.qpn = common->number;
 	common->flow.dscp = settings->dscp;
+	common->flow.memalloc = common->attr.kernel;
 
 	err = mrc_flow_check(&common->flow, settings->conn.pmtu);
 	if (!err)

@@ -71,10 +71,17 @@ static bool fetch_messages(struct mrc_sender *sender)
 		return false;
 	}
 	for (count = 0; count < waiting && !mrc_sq_stalled(&sender->sq); count++) {
+		enum mrc_fetched fetched;
+
 		if (count == budget)
 			return true;
-		if (!mrc_sq_fetch(&sender->sq, &message, &destination))
-			break;
+		fetched = mrc_sq_fetch(&sender->sq, &message, &destination);
+		if (unlikely(fetched == MRC_FETCHED_OVERFLOW)) {
+			mrc_half_fail_with_event(&sender->half, IB_EVENT_QP_FATAL);
+			return false;
+		}
+		if (fetched != MRC_FETCHED_MESSAGE)
+			continue;
 		if (!sender->datagrams)
 			take_message(sender, &message);
 		else if (!mrc_ud_send(&sender->half, &sender->sq, &message, &destination))

@@ -60,7 +60,7 @@ static enum ib_wc_status send_datagram(struct mrc_qp_common *qp, const struct mr
 	}
 
 	describe_datagram(outgoing, qp, message, destination);
-	if (!mrc_sq_load(sq, sq->fetched - 1, outgoing->payload)) {
+	if (!mrc_sq_load(sq, sq->messages - 1, outgoing->payload)) {
 		kfree(outgoing);
 		return IB_WC_LOC_PROT_ERR;
 	}

@@ -20,12 +20,13 @@ static u64 position_of(const struct mrc_region_attr *region, u64 iova)
 /* The kernel address of @iova. Cuts @length so that it ends within the page. */
 static void *translate_iova(const struct mrc_region_attr *region, u64 iova, u32 *length)
 {
-	u64 position = position_of(region, iova);
+	u64 position = position_of(region, iova), page_size = BIT_ULL(region->page_shift);
+	u32 offset = position & (page_size - 1);
 
 	if (!region->pages)
 		return (void *)(uintptr_t)iova;
-	*length = min_t(u32, *length, PAGE_SIZE - offset_in_page(position));
-	return region->pages[position >> PAGE_SHIFT] + offset_in_page(position);
+	*length = min_t(u64, *length, page_size - offset);
+	return region->pages[position >> region->page_shift] + offset;
 }
 
 bool mrc_mem_allows(const struct mrc_pd *pd, const struct mrc_span *span, enum mrc_right right)

@@ -21,7 +21,10 @@ enum mrc_right {
 	MRC_REMOTE_READ = BIT(2),
 	MRC_REMOTE_WRITE = BIT(3),
 	MRC_REMOTE_ATOMIC = BIT(4),
+	MRC_BIND_WINDOWS = BIT(5),
 };
+
+#define MRC_REMOTE_RIGHTS (MRC_REMOTE_READ | MRC_REMOTE_WRITE | MRC_REMOTE_ATOMIC)
 
 /**
  * struct mrc_region_attr - pinned memory that the NIC may copy to and from
@@ -32,6 +35,8 @@ enum mrc_right {
  * @length: in bytes
  * @offset: of its first byte in the first page
  * @rights: enum mrc_right
+ * @qpn: the only QP that may use it, or 0 for all those of @pd
+ * @page_shift: of the size of each of @pages, which need not be the CPU's
  */
 struct mrc_region_attr {
 	void *const *pages;
@@ -40,35 +45,94 @@ struct mrc_region_attr {
 	u64 length;
 	u32 offset;
 	u32 rights;
+	u32 qpn;
+	u8 page_shift;
 };
 
-/* A device's table of keys. These four may sleep. */
+/* A device's table of keys. These two may sleep. */
 struct mrc_keys *mrc_keys_create(void);
 void mrc_keys_destroy(struct mrc_keys *keys);
-/* A new region has a random key, which is not valid yet. */
+
+/*
+ * A new region has a random key, which is not valid yet. Work requests make that of a
+ * fast region or a window valid, and mrc_region_bind() that of any other. These may
+ * sleep. A region that windows are bound to cannot be changed or destroyed: -EBUSY.
+ */
 struct mrc_region *mrc_region_create(struct mrc_keys *keys);
-void mrc_region_destroy(struct mrc_keys *keys, struct mrc_region *region);
+struct mrc_region *mrc_fast_region_create(const struct mrc_pd *pd, u32 max_pages);
+struct mrc_region *mrc_window_create(const struct mrc_pd *pd, bool type_2);
+int mrc_region_destroy(struct mrc_region *region);
 
 /* The top 24 bits of a key find its region and never change. The low 8 are its owner's. */
 u32 mrc_region_key(const struct mrc_region *region);
 
-/*
- * Makes the key valid for @attr, with @low_key as its low bits; or makes it invalid.
- * Neither sleeps, and on return the NIC has stopped touching the pages that it had.
- */
-void mrc_region_bind(struct mrc_region *region, u8 low_key, const struct mrc_region_attr *attr);
-void mrc_region_invalidate(struct mrc_region *region);
+/* Makes the key valid for @attr. On return the NIC has stopped touching the pages that it had. */
+int mrc_region_bind(struct mrc_region *region, const struct mrc_region_attr *attr);
 
-/* A range of memory, as a work request or a packet names it. */
+/**
+ * struct mrc_page_list - the memory that a fast region is to get when it is next registered
+ * @capacity: of @pages
+ * @count: how many of them are filled in
+ * @offset: of the first byte in the first page
+ * @page_shift: of the size of each
+ * @pages: their kernel addresses
+ */
+struct mrc_page_list {
+	u32 capacity;
+	u32 count;
+	u32 offset;
+	u8 page_shift;
+	void *pages[];
+};
+
+/* Its owner may fill it in at any time, except while a registration is posted. */
+struct mrc_page_list *mrc_fast_region_list(struct mrc_region *region);
+
+/*
+ * A range of memory, as a work request or a packet names it. @qpn is the QP by which a
+ * peer asks for it.
+ */
 struct mrc_span {
 	u64 iova;
 	u32 length;
 	u32 key;
+	u32 qpn;
+};
+
+/**
+ * struct mrc_grant - what a work request gives to a fast region or a window
+ * @iova: of the first byte; for a window, as @region_key's region names it
+ * @length: in bytes
+ * @key: names the one to change, whatever its low bits
+ * @region_key: of the region that a window looks into
+ * @rights: enum mrc_right
+ * @qpn: the QP of the work request
+ * @low_key: the low bits that its key is to have
+ * @zero_based: peers are to name a window's first byte as 0
+ */
+struct mrc_grant {
+	u64 iova;
+	u64 length;
+	u32 key;
+	u32 region_key;
+	u32 rights;
+	u32 qpn;
+	u8 low_key;
+	bool zero_based;
 };
 
 /*
- * The rest is the data path: call it with bottom halves off and under RCU. Each returns
- * false, having copied nothing, unless a region of @pd grants @right to all of @span.
+ * These change keys for a QP of @pd: call them with bottom halves off and under RCU. They
+ * return false, having changed nothing, if that is not allowed. Otherwise no copy under
+ * the old key is still going on. @by_qpn is 0 unless a peer asks.
+ */
+bool mrc_mem_register(const struct mrc_pd *pd, const struct mrc_grant *grant);
+bool mrc_mem_bind_window(const struct mrc_pd *pd, const struct mrc_grant *grant);
+bool mrc_mem_invalidate(const struct mrc_pd *pd, u32 key, u32 by_qpn);
+
+/*
+ * The rest is called likewise. Each returns false, having copied nothing, unless a region
+ * of @pd grants @right to all of @span.
  */
 bool mrc_mem_allows(const struct mrc_pd *pd, const struct mrc_span *span, enum mrc_right right);
 

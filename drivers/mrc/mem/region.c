@@ -2,44 +2,20 @@
 /* Keys, and the regions that they name. */
 
 #include <kunit/visibility.h>
-#include <linux/hashtable.h>
 #include <linux/random.h>
 
 #include "region.h"
 
-#define KEY_HASH_BITS 12
 #define OWNER_BITS 8
-
-struct mrc_keys {
-	struct mutex lock; /* the rest, for writers; readers use RCU */
-	u32 count;
-	DECLARE_HASHTABLE(regions, KEY_HASH_BITS);
-};
-
-/**
- * struct mrc_region - registered memory
- * @link: in the table of keys
- * @index: the top of its key
- * @lock: held for reading during each copy, so that a change waits for those under way
- * @key: local and remote
- * @attr: what it covers; all 0 while the key is not valid
- * @rcu: for freeing
- */
-struct mrc_region {
-	struct hlist_node link;
-	u32 index;
-	rwlock_t lock; /* the next two */
-	u32 key;
-	struct mrc_region_attr attr;
-	struct rcu_head rcu;
-};
 
 struct mrc_keys *mrc_keys_create(void)
 {
 	struct mrc_keys *keys = kvzalloc(sizeof(*keys), GFP_KERNEL);
 
-	if (keys)
-		mutex_init(&keys->lock);
+	if (!keys)
+		return NULL;
+	mutex_init(&keys->lock);
+	spin_lock_init(&keys->bind_lock);
 	return keys;
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_keys_create);
@@ -52,8 +28,9 @@ void mrc_keys_destroy(struct mrc_keys *keys)
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_keys_destroy);
 
-static struct mrc_region *find_region(struct mrc_keys *keys, u32 index)
+struct mrc_region *mrc_region_find(struct mrc_keys *keys, u32 key)
 {
+	u32 index = key >> OWNER_BITS;
 	struct mrc_region *region;
 
 	hash_for_each_possible_rcu(keys->regions, region, link, index, lockdep_is_held(&keys->lock))
@@ -62,37 +39,32 @@ static struct mrc_region *find_region(struct mrc_keys *keys, u32 index)
 	return NULL;
 }
 
-struct mrc_region *mrc_region_create(struct mrc_keys *keys)
+struct mrc_region *mrc_region_add(struct mrc_keys *keys, const struct mrc_region *model)
 {
-	struct mrc_region *region = kzalloc(sizeof(*region), GFP_KERNEL_ACCOUNT);
+	struct mrc_region *region = kmemdup(model, sizeof(*region), GFP_KERNEL_ACCOUNT);
 
 	if (!region)
 		return NULL;
 	rwlock_init(&region->lock);
+	region->keys = keys;
 
 	guard(mutex)(&keys->lock);
 	/* Programs take a key of 0 for none, whatever the owner does to its bits. */
 	do {
 		region->key = get_random_u32();
 		region->index = region->key >> OWNER_BITS;
-	} while (!region->index || find_region(keys, region->index));
+	} while (!region->index || mrc_region_find(keys, region->key));
 
 	hash_add_rcu(keys->regions, &region->link, region->index);
 	keys->count++;
 	return region;
 }
-EXPORT_SYMBOL_IF_KUNIT(mrc_region_create);
 
-void mrc_region_destroy(struct mrc_keys *keys, struct mrc_region *region)
+struct mrc_region *mrc_region_create(struct mrc_keys *keys)
 {
-	mrc_region_invalidate(region);
-
-	guard(mutex)(&keys->lock);
-	hash_del_rcu(&region->link);
-	keys->count--;
-	kfree_rcu(region, rcu);
+	return mrc_region_add(keys, &(struct mrc_region){ .kind = MRC_REGION_FIXED });
 }
-EXPORT_SYMBOL_IF_KUNIT(mrc_region_destroy);
+EXPORT_SYMBOL_IF_KUNIT(mrc_region_create);
 
 u32 mrc_region_key(const struct mrc_region *region)
 {
@@ -100,32 +72,77 @@ u32 mrc_region_key(const struct mrc_region *region)
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_region_key);
 
-void mrc_region_bind(struct mrc_region *region, u8 low_key, const struct mrc_region_attr *attr)
+void mrc_region_set(struct mrc_region *region, u8 low_key, const struct mrc_region_attr *attr)
 {
-	write_lock_bh(&region->lock);
+	lockdep_assert_held_write(&region->lock);
+
 	region->key = region->index << OWNER_BITS | low_key;
 	region->attr = *attr;
-	write_unlock_bh(&region->lock);
+}
+
+void mrc_region_clear(struct mrc_region *region)
+{
+	mrc_region_set(region, (u8)region->key, &(struct mrc_region_attr){});
+	if (!region->parent)
+		return;
+	lockdep_assert_held(&region->keys->bind_lock);
+	region->parent->windows--;
+	region->parent = NULL;
+}
+
+/* Without @attr the region is on its way out, and no work request may revive it. */
+static int replace_memory(struct mrc_region *region, const struct mrc_region_attr *attr)
+{
+	int err = -EBUSY;
+
+	spin_lock_bh(&region->keys->bind_lock);
+	if (!region->windows) {
+		write_lock(&region->lock);
+		mrc_region_clear(region);
+		if (attr)
+			region->attr = *attr;
+		region->owner = NULL;
+		write_unlock(&region->lock);
+		err = 0;
+	}
+	spin_unlock_bh(&region->keys->bind_lock);
+	return err;
+}
+
+int mrc_region_bind(struct mrc_region *region, const struct mrc_region_attr *attr)
+{
+	return replace_memory(region, attr);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_region_bind);
 
-void mrc_region_invalidate(struct mrc_region *region)
+int mrc_region_destroy(struct mrc_region *region)
 {
-	mrc_region_bind(region, (u8)region->key, &(struct mrc_region_attr){});
-}
-EXPORT_SYMBOL_IF_KUNIT(mrc_region_invalidate);
+	struct mrc_keys *keys = region->keys;
+	int err = replace_memory(region, NULL);
 
-/* It adds nothing up, so nothing can wrap. */
-static bool region_covers(const struct mrc_region_attr *attr, const struct mrc_span *span)
+	if (err)
+		return err;
+	kvfree(region->list);
+
+	guard(mutex)(&keys->lock);
+	hash_del_rcu(&region->link);
+	keys->count--;
+	kfree_rcu(region, rcu);
+	return 0;
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_region_destroy);
+
+static bool region_allows(const struct mrc_region_attr *attr, const struct mrc_span *span,
+			  enum mrc_right right)
 {
-	return span->iova >= attr->iova && span->length <= attr->length &&
-	       span->iova - attr->iova <= attr->length - span->length;
+	return (attr->rights & right) && (!attr->qpn || attr->qpn == span->qpn) &&
+	       mrc_region_covers(attr, span->iova, span->length);
 }
 
 const struct mrc_region_attr *mrc_region_get(const struct mrc_pd *pd, const struct mrc_span *span,
 					     enum mrc_right right)
 {
-	struct mrc_region *region = find_region(pd->keys, span->key >> OWNER_BITS);
+	struct mrc_region *region = mrc_region_find(pd->keys, span->key);
 
 	lockdep_assert_in_softirq();
 
@@ -140,7 +157,7 @@ const struct mrc_region_attr *mrc_region_get(const struct mrc_pd *pd, const stru
 	__release(&region->lock); /* for sparse: the caller's mrc_region_put() does it */
 
 	if (likely(region->key == span->key && region->attr.pd == pd &&
-		   (region->attr.rights & right) && region_covers(&region->attr, span)))
+		   region_allows(&region->attr, span, right)))
 		return &region->attr;
 	mrc_region_put(&region->attr);
 	return NULL;

@@ -2,8 +2,12 @@
 /*
  * A full packet is a little more than a page, so kmalloc() would hand out, and
  * on most kernels zero, two. A page pool for each CPU recycles them instead.
+ *
+ * Two free pages side by side are the first thing that a machine runs out of, and storage
+ * has to send in order to free memory. So a few buffers are set aside for the kernel's QPs.
  */
 
+#include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <net/page_pool/helpers.h>
 
@@ -13,10 +17,26 @@
 #define HEADROOM (NET_SKB_PAD + MRC_MAX_SRV6_LEN)
 #define LARGEST_BUFFER SZ_8K
 #define SPARE_BUFFERS 256
+#define RESERVE_BUFFERS 128
 
 static DEFINE_PER_CPU(struct page_pool *, pools);
 
-int mrc_buffers_init(void)
+/* We keep a reference to each, so one that has no other is free. */
+static struct page *reserve[RESERVE_BUFFERS];
+
+static int fill_reserve(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < RESERVE_BUFFERS; i++) {
+		reserve[i] = alloc_pages(GFP_KERNEL | __GFP_COMP, get_order(LARGEST_BUFFER));
+		if (!reserve[i])
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int create_pools(void)
 {
 	int cpu;
 
@@ -27,22 +47,32 @@ int mrc_buffers_init(void)
 			.nid = NUMA_NO_NODE,
 		});
 
-		if (IS_ERR(pool)) {
-			mrc_buffers_exit();
+		if (IS_ERR(pool))
 			return PTR_ERR(pool);
-		}
 		per_cpu(pools, cpu) = pool;
 	}
 	return 0;
 }
 
+int mrc_buffers_init(void)
+{
+	int err = fill_reserve() ?: create_pools();
+
+	if (err)
+		mrc_buffers_exit();
+	return err;
+}
+
 /* A pool outlives this, without the module's help, until its last buffer is back. */
 void mrc_buffers_exit(void)
 {
+	unsigned int i;
 	int cpu;
 
 	for_each_possible_cpu(cpu)
 		page_pool_destroy(per_cpu(pools, cpu));
+	for (i = 0; i < RESERVE_BUFFERS && reserve[i]; i++)
+		put_page(reserve[i]);
 }
 
 struct sk_buff *mrc_buffer_alloc(unsigned int length)
@@ -63,6 +93,41 @@ struct sk_buff *mrc_buffer_alloc(unsigned int length)
 		return NULL;
 	}
 	skb_mark_for_recycle(skb);
+	skb_reserve(skb, HEADROOM);
+	return skb;
+}
+
+static struct page *claim_reserve_page(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < RESERVE_BUFFERS; i++) {
+		if (page_ref_freeze(reserve[i], 1)) {
+			page_ref_unfreeze(reserve[i], 2);
+			return reserve[i];
+		}
+	}
+	return NULL;
+}
+
+struct sk_buff *mrc_buffer_from_reserve(void)
+{
+	struct page *page = claim_reserve_page();
+	struct sk_buff *skb;
+	unsigned int flags;
+
+	if (!page)
+		return NULL;
+	/* The sk_buff itself may take the kernel's last pages, as for a socket that swaps. */
+	flags = memalloc_noreclaim_save();
+	skb = napi_build_skb(page_address(page), page_size(page));
+	memalloc_noreclaim_restore(flags);
+	if (!skb) {
+		put_page(page);
+		return NULL;
+	}
+	/* This keeps a receiver on the same machine from holding on to it. */
+	skb->pfmemalloc = true;
 	skb_reserve(skb, HEADROOM);
 	return skb;
 }

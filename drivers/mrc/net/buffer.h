@@ -10,6 +10,8 @@ void mrc_buffers_exit(void);
 
 /* An empty buffer for one IP packet, with headroom for SRv6 and the link. It is not zeroed. */
 struct sk_buff *mrc_buffer_alloc(unsigned int length);
+/* For when that fails: one of a few that always come back, and that fit any packet. */
+struct sk_buff *mrc_buffer_from_reserve(void);
 
 /* For any packet that has served its purpose. The next allocation reuses its sk_buff. */
 static inline void mrc_buffer_free(struct sk_buff *skb)

@@ -20,7 +20,8 @@ enum arming {
  * @notifying: some CPU is in @ops->notify
  * @ring: shared with its reader
  * @arming: enum arming. It takes no lock, as the kernel arms CQs with interrupts off.
- * @work: makes the notifications that fell due meanwhile
+ * @cpu: stands for the one that a card would interrupt, or MRC_ANY_CPU
+ * @work: makes the callbacks that fell due meanwhile, or on another CPU
  * @counters: the device's
  * @ops: the owner's callbacks
  * @owner: their argument
@@ -34,18 +35,48 @@ struct mrc_cq {
 	bool notifying;
 	struct mrc_ring ring;
 	atomic_t arming;
+	int cpu;
 	struct mrc_bh_work work;
 	struct mrc_counters *counters;
 	const struct mrc_cq_ops *ops;
 	void *owner;
 };
 
-static void cq_work(struct mrc_bh_work *work)
+static void make_callbacks(struct mrc_cq *cq)
 {
-	mrc_cq_call_back(container_of(work, struct mrc_cq, work));
+	bool overflow, notify;
+
+	spin_lock(&cq->lock);
+	overflow = cq->overflow_due;
+	WRITE_ONCE(cq->overflow_due, false);
+	/* ib_core promises that a CQ's completion handler never runs twice at once. */
+	notify = cq->notifications_due && !cq->notifying;
+	if (notify) {
+		WRITE_ONCE(cq->notifications_due, cq->notifications_due - 1);
+		cq->notifying = true;
+	}
+	spin_unlock(&cq->lock);
+
+	if (overflow)
+		cq->ops->overflowed(cq->owner);
+	if (!notify)
+		return;
+	cq->ops->notify(cq->owner);
+
+	/* Looping here would let other CPUs keep this one busy for as long as they liked. */
+	spin_lock(&cq->lock);
+	cq->notifying = false;
+	if (cq->notifications_due)
+		queue_work(system_bh_wq, &cq->work);
+	spin_unlock(&cq->lock);
 }
 
-struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, struct mrc_counters *counters,
+static void cq_work(struct mrc_bh_work *work)
+{
+	make_callbacks(container_of(work, struct mrc_cq, work));
+}
+
+struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, int cpu, struct mrc_counters *counters,
 			     const struct mrc_cq_ops *ops, void *owner)
 {
 	struct mrc_cq *cq = kzalloc(sizeof(*cq), GFP_KERNEL_ACCOUNT);
@@ -55,6 +86,7 @@ struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, struct mrc_counters *c
 	spin_lock_init(&cq->lock);
 	INIT_WORK(&cq->work, cq_work);
 	cq->ring = *ring;
+	cq->cpu = cpu;
 	cq->counters = counters;
 	cq->ops = ops;
 	cq->owner = owner;
@@ -62,9 +94,14 @@ struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, struct mrc_counters *c
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_cq_create);
 
-void mrc_cq_destroy(struct mrc_cq *cq)
+void mrc_cq_silence(struct mrc_cq *cq)
 {
 	cancel_work_sync(&cq->work);
+}
+
+void mrc_cq_destroy(struct mrc_cq *cq)
+{
+	mrc_cq_silence(cq);
 	kfree(cq);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_cq_destroy);
@@ -150,30 +187,10 @@ bool mrc_cq_callback_due(const struct mrc_cq *cq)
 
 void mrc_cq_call_back(struct mrc_cq *cq)
 {
-	bool overflow, notify;
-
-	spin_lock(&cq->lock);
-	overflow = cq->overflow_due;
-	WRITE_ONCE(cq->overflow_due, false);
-	/* ib_core promises that a CQ's completion handler never runs twice at once. */
-	notify = cq->notifications_due && !cq->notifying;
-	if (notify) {
-		WRITE_ONCE(cq->notifications_due, cq->notifications_due - 1);
-		cq->notifying = true;
-	}
-	spin_unlock(&cq->lock);
-
-	if (overflow)
-		cq->ops->overflowed(cq->owner);
-	if (!notify)
-		return;
-	cq->ops->notify(cq->owner);
-
-	/* Looping here would let other CPUs keep this one busy for as long as they liked. */
-	spin_lock(&cq->lock);
-	cq->notifying = false;
-	if (cq->notifications_due)
-		queue_work(system_bh_wq, &cq->work);
-	spin_unlock(&cq->lock);
+	/* With bottom halves off here, no CPU can finish going offline. */
+	if (cq->cpu == MRC_ANY_CPU || cq->cpu == smp_processor_id() || !cpu_online(cq->cpu))
+		make_callbacks(cq);
+	else if (mrc_cq_callback_due(cq))
+		queue_work_on(cq->cpu, system_bh_wq, &cq->work);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_cq_call_back);

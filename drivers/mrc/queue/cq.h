@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Completion queues. Only creating and destroying one may sleep. */
+/* Completion queues. Only making, silencing and destroying one may sleep. */
 #ifndef MRC_QUEUE_CQ_H
 #define MRC_QUEUE_CQ_H
 
@@ -16,8 +16,12 @@ struct mrc_cq_ops {
 	void (*overflowed)(void *owner);
 };
 
-struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, struct mrc_counters *counters,
+/* Callbacks are made on @cpu while it is online. With MRC_ANY_CPU, where the entry is added. */
+#define MRC_ANY_CPU (-1)
+struct mrc_cq *mrc_cq_create(const struct mrc_ring *ring, int cpu, struct mrc_counters *counters,
 			     const struct mrc_cq_ops *ops, void *owner);
+/* For a CQ that has no QPs left: no callback is made after either of these. */
+void mrc_cq_silence(struct mrc_cq *cq);
 void mrc_cq_destroy(struct mrc_cq *cq);
 /* Asks for one notification. May be called in any context. */
 void mrc_cq_arm(struct mrc_cq *cq, bool solicited_only);

@@ -13,9 +13,11 @@ struct mrc_send {
 	u64 wr_id;
 	u32 length;
 	u8 op; /* enum mrc_operation */
-	bool signaled;
-	bool is_inline;
-	bool atomic_write;
+	u8 completion; /* enum ib_wc_opcode */
+	bool signaled : 1;
+	bool fenced : 1;
+	bool is_inline : 1;
+	bool is_local : 1;
 	__be64 operands[MRC_OPERANDS_LEN / sizeof(__be64)];
 	union {
 		DECLARE_FLEX_ARRAY(struct mrc_sge, sges);
@@ -24,6 +26,7 @@ struct mrc_send {
 };
 
 static_assert(sizeof(struct mrc_send) <= sizeof(struct mrc_send_wqe));
+static_assert(MRC_MAX_WR <= U16_MAX);
 
 #define CONNECTED (BIT(MRC_QPT_MRC) | BIT(MRC_QPT_RC))
 #define SENDING (BIT(MRC_QPT_RC) | BIT(MRC_QPT_UD))
@@ -38,6 +41,7 @@ static const struct {
 	[IB_UVERBS_WR_RDMA_WRITE_WITH_IMM] = { MRC_WRITE, CONNECTED, true },
 	[IB_UVERBS_WR_SEND] = { MRC_SEND, SENDING },
 	[IB_UVERBS_WR_SEND_WITH_IMM] = { MRC_SEND, SENDING, true },
+	[IB_UVERBS_WR_SEND_WITH_INV] = { MRC_SEND, BIT(MRC_QPT_RC) },
 	[IB_UVERBS_WR_RDMA_READ] = { MRC_READ, BIT(MRC_QPT_RC) },
 	[IB_UVERBS_WR_ATOMIC_CMP_AND_SWP] = { MRC_CMP_SWAP, BIT(MRC_QPT_RC) },
 	[IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD] = { MRC_FETCH_ADD, BIT(MRC_QPT_RC) },
@@ -51,6 +55,8 @@ static const u8 wc_opcodes[] = {
 
 bool mrc_sq_offers(enum mrc_qp_type type, unsigned int opcode)
 {
+	if (mrc_is_local_op(opcode))
+		return type == MRC_QPT_RC;
 	return opcode < ARRAY_SIZE(wr_opcodes) && (wr_opcodes[opcode].types & BIT(type));
 }
 
@@ -68,11 +74,16 @@ int mrc_sq_init(struct mrc_sq *sq, const struct mrc_sq_attr *attr, u32 qpn)
 		.signal_all = attr->signal_all,
 	};
 	sq->copies.slots = kvmalloc_array(ring->mask + 1, ring->slot_size, GFP_KERNEL_ACCOUNT);
-	return sq->copies.slots ? 0 : -ENOMEM;
+	sq->places = kvmalloc_array(ring->mask + 1, sizeof(*sq->places), GFP_KERNEL_ACCOUNT);
+	if (sq->copies.slots && sq->places)
+		return 0;
+	mrc_sq_cleanup(sq);
+	return -ENOMEM;
 }
 
 void mrc_sq_cleanup(struct mrc_sq *sq)
 {
+	kvfree(sq->places);
 	kvfree(sq->copies.slots);
 }
 
@@ -80,7 +91,10 @@ void mrc_sq_reset(struct mrc_sq *sq)
 {
 	mrc_wq_reset(&sq->wq);
 	sq->fetched = 0;
+	sq->messages = 0;
+	sq->fences = 0;
 	sq->fault = IB_WC_SUCCESS;
+	sq->deferred = false;
 }
 
 int mrc_sq_waiting(const struct mrc_sq *sq)
@@ -145,9 +159,9 @@ static enum ib_wc_status copy_entry(const struct mrc_sq *sq, struct mrc_send *se
 {
 	size_t size = send->is_inline ? wqe->count : wqe->count * sizeof(struct mrc_sge), extra;
 
-	if (!mrc_sq_offers(sq->type, wqe->opcode) || (wqe->flags & ~KNOWN_FLAGS) || wqe->reserved)
-		return IB_WC_LOC_QP_OP_ERR;
 	send->op = wr_opcodes[wqe->opcode].op;
+	send->completion =
+		wqe->flags & MRC_WQE_ATOMIC_WRITE ? MRC_CQE_ATOMIC_WRITE : wc_opcodes[send->op];
 
 	extra = copy_extra(sq, send, rest, destination);
 	if (sizeof(*wqe) + extra + size > sq->copies.slot_size ||
@@ -162,12 +176,49 @@ static enum ib_wc_status copy_entry(const struct mrc_sq *sq, struct mrc_send *se
 	return IB_WC_SUCCESS;
 }
 
-bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
-		  struct mrc_destination *destination)
+static bool retire_send(struct mrc_sq *sq, const struct mrc_send *send, enum ib_wc_status status)
+{
+	struct mrc_cqe cqe = {
+		.wr_id = send->wr_id,
+		.qp_num = sq->qpn,
+		.byte_len = send->length,
+		.status = status,
+		.opcode = send->completion,
+	};
+
+	/* The slot is freed first, since a program may post again as soon as it has polled. */
+	mrc_wq_retire(&sq->wq);
+	return (!send->signaled && status == IB_WC_SUCCESS) || mrc_cq_push(sq->cq, &cqe, false);
+}
+
+/* A fence holds up all that follows it, so one on an earlier message counts too. */
+static enum mrc_fetched fetch_local_op(struct mrc_sq *sq, struct mrc_send *send,
+				       const struct mrc_send_wqe *wqe, const void *rest)
+{
+	bool oldest = sq->fetched == sq->wq.retired;
+
+	sq->deferred = !oldest && ((wqe->flags & MRC_WQE_FENCE) || sq->fences);
+	if (sq->deferred)
+		return MRC_FETCHED_NO_MESSAGE;
+
+	send->is_local = true;
+	send->completion = mrc_local_op_completion(wqe->opcode);
+	sq->fault = mrc_local_op_execute(sq->pd, sq->qpn, wqe, rest);
+	if (sq->fault != IB_WC_SUCCESS)
+		return MRC_FETCHED_NO_MESSAGE;
+
+	sq->fetched++;
+	return !oldest || retire_send(sq, send, IB_WC_SUCCESS) ? MRC_FETCHED_NO_MESSAGE :
+								 MRC_FETCHED_OVERFLOW;
+}
+
+enum mrc_fetched mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
+			      struct mrc_destination *destination)
 {
 	const struct mrc_send_wqe *shared = mrc_ring_slot(&sq->wq.ring, sq->fetched);
 	struct mrc_send *send = mrc_ring_slot(&sq->copies, sq->fetched);
 	struct mrc_send_wqe wqe = *shared;
+	bool invalidates;
 
 	/* The compiler must not go back to the ring for any of it. */
 	barrier();
@@ -176,19 +227,26 @@ bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
 		.wr_id = wqe.wr_id,
 		.signaled = sq->signal_all || (wqe.flags & MRC_WQE_SIGNALED),
 		.is_inline = wqe.flags & MRC_WQE_INLINE,
-		.atomic_write = wqe.flags & MRC_WQE_ATOMIC_WRITE,
 	};
-	sq->fault = copy_entry(sq, send, &wqe, shared + 1, destination);
-	if (mrc_sq_stalled(sq))
-		return false;
+	sq->deferred = false;
+	if (!mrc_sq_offers(sq->type, wqe.opcode) || (wqe.flags & ~KNOWN_FLAGS) || wqe.reserved)
+		sq->fault = IB_WC_LOC_QP_OP_ERR;
+	else if (mrc_is_local_op(wqe.opcode))
+		return fetch_local_op(sq, send, &wqe, shared + 1);
+	else
+		sq->fault = copy_entry(sq, send, &wqe, shared + 1, destination);
+	if (sq->fault != IB_WC_SUCCESS)
+		return MRC_FETCHED_NO_MESSAGE;
 
+	invalidates = wqe.opcode == IB_UVERBS_WR_SEND_WITH_INV;
 	*message = (struct mrc_message){
 		.remote_addr = wqe.remote_addr,
 		.rkey = wqe.rkey,
 		.length = send->length,
-		.imm = be32_to_cpu(wqe.imm_data),
+		.imm = invalidates ? wqe.invalidate_rkey : be32_to_cpu(wqe.imm_data),
 		.op = send->op,
 		.has_imm = wr_opcodes[wqe.opcode].has_imm,
+		.invalidates = invalidates,
 		.solicited = wqe.flags & MRC_WQE_SOLICITED,
 		.signaled = send->signaled,
 		.fenced = wqe.flags & MRC_WQE_FENCE,
@@ -197,14 +255,21 @@ bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
 		destination->qpn = wqe.ud.qpn;
 		destination->traffic_class = wqe.ud.traffic_class;
 	}
-	sq->fetched++;
-	return true;
+	send->fenced = message->fenced;
+	sq->fences += send->fenced;
+	sq->places[sq->messages++ & sq->copies.mask] = sq->fetched++ & sq->copies.mask;
+	return MRC_FETCHED_MESSAGE;
+}
+
+static const struct mrc_send *entry_of(const struct mrc_sq *sq, u32 message)
+{
+	return mrc_ring_slot(&sq->copies, sq->places[message & sq->copies.mask]);
 }
 
 bool mrc_sq_gather(const struct mrc_sq *sq, u32 message, u32 offset, u32 length,
 		   struct sk_buff *skb)
 {
-	const struct mrc_send *send = mrc_ring_slot(&sq->copies, message);
+	const struct mrc_send *send = entry_of(sq, message);
 
 	if (mrc_is_atomic(send->op)) {
 		mrc_icrc_put(skb, send->operands, sizeof(send->operands));
@@ -221,7 +286,7 @@ bool mrc_sq_gather(const struct mrc_sq *sq, u32 message, u32 offset, u32 length,
 
 bool mrc_sq_load(const struct mrc_sq *sq, u32 message, void *to)
 {
-	const struct mrc_send *send = mrc_ring_slot(&sq->copies, message);
+	const struct mrc_send *send = entry_of(sq, message);
 
 	if (!send->is_inline)
 		return mrc_extent_load((struct mrc_extent){ sq->pd, send->sges, 0, send->length },
@@ -233,7 +298,7 @@ bool mrc_sq_load(const struct mrc_sq *sq, u32 message, void *to)
 bool mrc_sq_place(const struct mrc_sq *sq, u32 message, const struct mrc_data *data,
 		  const struct sk_buff *skb, unsigned int skb_offset)
 {
-	const struct mrc_send *send = mrc_ring_slot(&sq->copies, message);
+	const struct mrc_send *send = entry_of(sq, message);
 	struct mrc_extent extent = { sq->pd, send->sges, data->offset, data->payload_length };
 
 	if (WARN_ON_ONCE(send->op != MRC_READ || (u64)extent.offset + extent.length > send->length))
@@ -243,7 +308,7 @@ bool mrc_sq_place(const struct mrc_sq *sq, u32 message, const struct mrc_data *d
 
 bool mrc_sq_store_original(const struct mrc_sq *sq, u32 message, u64 original)
 {
-	const struct mrc_send *send = mrc_ring_slot(&sq->copies, message);
+	const struct mrc_send *send = entry_of(sq, message);
 
 	if (WARN_ON_ONCE(!mrc_is_atomic(send->op)))
 		return false;
@@ -251,24 +316,20 @@ bool mrc_sq_store_original(const struct mrc_sq *sq, u32 message, u64 original)
 				&original);
 }
 
-static bool retire_send(struct mrc_sq *sq, const struct mrc_send *send, enum ib_wc_status status)
-{
-	struct mrc_cqe cqe = {
-		.wr_id = send->wr_id,
-		.qp_num = sq->qpn,
-		.byte_len = send->length,
-		.status = status,
-		.opcode = send->atomic_write ? MRC_CQE_ATOMIC_WRITE : wc_opcodes[send->op],
-	};
-
-	/* The slot is freed first, since a program may post again as soon as it has polled. */
-	mrc_wq_retire(&sq->wq);
-	return (!send->signaled && status == IB_WC_SUCCESS) || mrc_cq_push(sq->cq, &cqe, false);
-}
-
 bool mrc_sq_complete(struct mrc_sq *sq, enum ib_wc_status status)
 {
-	return retire_send(sq, mrc_ring_slot(&sq->copies, sq->wq.retired), status);
+	const struct mrc_send *send = mrc_ring_slot(&sq->copies, sq->wq.retired);
+	bool room = retire_send(sq, send, status);
+
+	sq->fences -= send->fenced;
+	while (sq->wq.retired != sq->fetched) {
+		send = mrc_ring_slot(&sq->copies, sq->wq.retired);
+		if (likely(!send->is_local))
+			break;
+		room &= retire_send(sq, send,
+				    status == IB_WC_SUCCESS ? status : IB_WC_WR_FLUSH_ERR);
+	}
+	return room;
 }
 
 void mrc_sq_complete_fault(struct mrc_sq *sq)

@@ -2,6 +2,9 @@
 /*
  * A send queue: from the process's entries to messages, and back to completions.
  * Its user serializes all calls, and makes the CQ's callbacks afterwards.
+ *
+ * A local operation (local_op.h) is no message. It is executed as it is fetched, so that
+ * the request behind it can hand out its key, and completes with the entry before it.
  */
 #ifndef MRC_QUEUE_SQ_H
 #define MRC_QUEUE_SQ_H
@@ -9,6 +12,7 @@
 #include "../mem/mem.h"
 #include "../proto/op/requester.h"
 #include "cq.h"
+#include "local_op.h"
 
 enum mrc_qp_type {
 	MRC_QPT_MRC,
@@ -36,8 +40,12 @@ struct mrc_sq_attr {
  * struct mrc_sq - a send queue
  * @wq: the ring
  * @copies: the kernel's copy of each entry, in slots of the same size
+ * @places: by the number of a message, the slot of @copies that it has
  * @fetched: entries copied so far
+ * @messages: how many of those were messages
+ * @fences: fenced messages that have been fetched and have not completed
  * @fault: what is wrong with entry @fetched, or IB_WC_SUCCESS
+ * @deferred: that entry is a local operation, and has to wait for all before it
  * @qpn: for completions
  * @cq: see struct mrc_sq_attr
  * @pd: likewise
@@ -47,8 +55,12 @@ struct mrc_sq_attr {
 struct mrc_sq {
 	struct mrc_work_queue wq;
 	struct mrc_ring copies;
+	u16 *places;
 	u32 fetched;
+	u32 messages;
+	u32 fences;
 	enum ib_wc_status fault;
+	bool deferred;
 	u32 qpn;
 	struct mrc_cq *cq;
 	const struct mrc_pd *pd;
@@ -63,7 +75,7 @@ struct mrc_destination {
 	u8 traffic_class;
 };
 
-/* Whether a QP of @type takes an enum ib_uverbs_wr_opcode. */
+/* Whether a QP of @type takes an enum ib_wr_opcode. */
 bool mrc_sq_offers(enum mrc_qp_type type, unsigned int opcode);
 
 /* These two may sleep. */
@@ -74,23 +86,31 @@ void mrc_sq_reset(struct mrc_sq *sq);
 /* How many entries wait to be fetched, or -EINVAL if the ring is corrupt. */
 int mrc_sq_waiting(const struct mrc_sq *sq);
 
-/*
- * Fetches an entry that waits. Returns false if it is bad, and then nothing more may
- * be fetched. Messages are numbered as the ring numbers its entries. Only a UD QP
- * needs a @destination.
- */
-bool mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
-		  struct mrc_destination *destination);
+enum mrc_fetched {
+	MRC_FETCHED_MESSAGE,
+	/* A local operation has been executed, or has stalled the queue. So has a bad entry. */
+	MRC_FETCHED_NO_MESSAGE,
+	/* The completion of a local operation did not fit in the CQ. */
+	MRC_FETCHED_OVERFLOW,
+};
 
+/*
+ * Fetches an entry that waits, unless the queue has stalled. Messages are numbered from 0.
+ * Only a UD QP needs a @destination.
+ */
+enum mrc_fetched mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
+			      struct mrc_destination *destination);
+
+/* Nothing can be fetched until all earlier entries have completed; after a bad one, not at all. */
 static inline bool mrc_sq_stalled(const struct mrc_sq *sq)
 {
-	return sq->fault != IB_WC_SUCCESS;
+	return sq->fault != IB_WC_SUCCESS || (sq->deferred && sq->fetched != sq->wq.retired);
 }
 
 /* A bad entry takes effect in its turn, once those before it have completed. */
 static inline bool mrc_sq_fault_due(const struct mrc_sq *sq)
 {
-	return mrc_sq_stalled(sq) && sq->fetched == sq->wq.retired;
+	return sq->fault != IB_WC_SUCCESS && sq->fetched == sq->wq.retired;
 }
 
 /*
@@ -105,8 +125,8 @@ bool mrc_sq_place(const struct mrc_sq *sq, u32 message, const struct mrc_data *d
 bool mrc_sq_store_original(const struct mrc_sq *sq, u32 message, u64 original);
 
 /*
- * These end the oldest entry that was fetched; the bad entry; and every entry, fetched
- * or not. The first returns false if its completion did not fit in the CQ.
+ * These end the oldest message, with the local operations behind it; the bad entry; and
+ * every entry, fetched or not. The first returns false if the CQ had no room.
  */
 bool mrc_sq_complete(struct mrc_sq *sq, enum ib_wc_status status);
 void mrc_sq_complete_fault(struct mrc_sq *sq);

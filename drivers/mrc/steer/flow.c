@@ -106,6 +106,8 @@ struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_p
 	struct sk_buff *skb;
 
 	skb = mrc_buffer_alloc(bth_offset + frame.length);
+	if (unlikely(!skb) && flow->memalloc)
+		skb = mrc_buffer_from_reserve();
 	if (unlikely(!skb)) {
 		mrc_count_drop(&flow->nic->counters, MRC_CNT_DROP_NO_MEMORY, pkt);
 		return NULL;

@@ -16,6 +16,7 @@
  * @qpn: the QP whose conversation it is, or 0
  * @srv6_bytes: the length of @srv6_path, or 0
  * @dscp: for all but the control class, or 0 for the device's
+ * @memalloc: it may be writing back for reclaim, and so can draw on the reserve of buffers
  */
 struct mrc_flow {
 	struct mrc_nic *nic;
@@ -26,6 +27,7 @@ struct mrc_flow {
 	u32 qpn;
 	u8 srv6_bytes;
 	u8 dscp;
+	bool memalloc;
 };
 
 /* Whether packets with @pmtu bytes of payload can be sent. May sleep. */

@@ -44,6 +44,15 @@ static int get_cq_ring(struct mrc_ib_ring *ring, struct ib_device *ibdev, u32 en
 	return mrc_ring_get(ring, ibdev, udata ? &cmd.ring : NULL, entries, sizeof(struct mrc_cqe));
 }
 
+/*
+ * The kernel's users do their work in the callback, so a vector is a CPU to them. All that
+ * the callback does for a process is to wake it, and the scheduler says where that runs.
+ */
+static int cpu_of_vector(u32 vector, bool user)
+{
+	return user ? MRC_ANY_CPU : cpumask_local_spread(vector, NUMA_NO_NODE);
+}
+
 int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		  struct uverbs_attr_bundle *attrs)
 {
@@ -60,7 +69,8 @@ int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	if (err)
 		goto err_uncount;
 
-	cq->cq = mrc_cq_create(&cq->ring.view, &dev->nic->counters, &cq_ops, ibcq);
+	cq->cq = mrc_cq_create(&cq->ring.view, cpu_of_vector(attr->comp_vector, attrs),
+			       &dev->nic->counters, &cq_ops, ibcq);
 	err = PTR_ERR_OR_ZERO(cq->cq);
 	if (err)
 		goto err_ring;
@@ -80,6 +90,11 @@ int mrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct mrc_ib_cq *cq = to_mcq(ibcq);
 
+	/* ib_core has cancelled its work, but a callback that was on its way may queue it again. */
+	if (ibcq->poll_ctx == IB_POLL_WORKQUEUE || ibcq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE) {
+		mrc_cq_silence(cq->cq);
+		cancel_work_sync(&ibcq->work);
+	}
 	mrc_cq_destroy(cq->cq);
 	mrc_uncount_object(&to_mdev(ibcq->device)->cq_count, cq->ring.umem);
 	mrc_ring_put(&cq->ring);

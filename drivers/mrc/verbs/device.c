@@ -97,6 +97,8 @@ static const struct ib_device_ops device_ops = {
 
 	.add_gid = add_gid,
 	.alloc_hw_port_stats = mrc_alloc_hw_stats,
+	.alloc_mr = mrc_alloc_mr,
+	.alloc_mw = mrc_alloc_mw,
 	.alloc_pd = mrc_alloc_pd,
 	.alloc_ucontext = mrc_alloc_ucontext,
 	.create_ah = mrc_create_ah,
@@ -104,6 +106,7 @@ static const struct ib_device_ops device_ops = {
 	.create_qp = mrc_create_qp,
 	.create_srq = mrc_create_srq,
 	.dealloc_driver = dealloc_driver,
+	.dealloc_mw = mrc_dealloc_mw,
 	.dealloc_pd = mrc_dealloc_pd,
 	.dealloc_ucontext = mrc_release_ucontext,
 	.del_gid = del_gid,
@@ -119,6 +122,7 @@ static const struct ib_device_ops device_ops = {
 	.get_hw_stats = mrc_get_hw_stats,
 	.get_link_layer = mrc_link_layer,
 	.get_port_immutable = mrc_port_immutable,
+	.map_mr_sg = mrc_map_mr_sg,
 	.modify_qp = mrc_modify_qp,
 	.modify_srq = mrc_modify_srq,
 	.poll_cq = mrc_poll_cq,
@@ -138,6 +142,7 @@ static const struct ib_device_ops device_ops = {
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, mrc_ib_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, mrc_ib_cq, ibcq),
+	INIT_RDMA_OBJ_SIZE(ib_mw, mrc_ib_mw, ibmw),
 	INIT_RDMA_OBJ_SIZE(ib_pd, mrc_ib_pd, ibpd),
 	INIT_RDMA_OBJ_SIZE(ib_qp, mrc_ib_qp, ibqp),
 	INIT_RDMA_OBJ_SIZE(ib_srq, mrc_ib_srq, ibsrq),

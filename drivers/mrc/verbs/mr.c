@@ -6,7 +6,7 @@
 
 #define ACCEPTED_ACCESS                                                           \
 	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
-	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
 
 /* What a user registers, and its pages once they are pinned. */
 struct mrc_memory {
@@ -23,6 +23,11 @@ struct mrc_ib_mr {
 	struct mrc_memory memory;
 	struct mrc_region *region;
 };
+
+static struct mrc_ib_mr *to_mmr(struct ib_mr *ibmr)
+{
+	return container_of(ibmr, struct mrc_ib_mr, ibmr);
+}
 
 /* INFINIBAND_VIRT_DMA rules out high memory, so every page has an address. */
 static void **list_pages(struct ib_umem *umem)
@@ -70,17 +75,8 @@ static void unpin_memory(const struct mrc_memory *memory)
 	ib_umem_release(memory->umem);
 }
 
-/* For the access flags of an MR or a QP. */
-u32 mrc_access_rights(int access)
-{
-	return MRC_LOCAL_READ | (access & IB_ACCESS_LOCAL_WRITE ? MRC_LOCAL_WRITE : 0) |
-	       (access & IB_ACCESS_REMOTE_READ ? MRC_REMOTE_READ : 0) |
-	       (access & IB_ACCESS_REMOTE_WRITE ? MRC_REMOTE_WRITE : 0) |
-	       (access & IB_ACCESS_REMOTE_ATOMIC ? MRC_REMOTE_ATOMIC : 0);
-}
-
 /* When this returns, the NIC has left the pages that the MR had before. */
-static void bind_memory(struct mrc_ib_mr *mr, const struct mrc_memory *memory, struct ib_pd *ibpd)
+static int bind_memory(struct mrc_ib_mr *mr, const struct mrc_memory *memory, struct ib_pd *ibpd)
 {
 	struct mrc_region_attr attr = {
 		.pages = memory->pages,
@@ -89,26 +85,39 @@ static void bind_memory(struct mrc_ib_mr *mr, const struct mrc_memory *memory, s
 		.length = memory->length,
 		.offset = offset_in_page(memory->start),
 		.rights = mrc_access_rights(memory->access),
+		.page_shift = PAGE_SHIFT,
 	};
+	int err = mrc_region_bind(mr->region, &attr);
 
-	mrc_region_bind(mr->region, (u8)mr->ibmr.lkey, &attr);
-	mr->memory = *memory;
+	if (!err)
+		mr->memory = *memory;
+	return err;
+}
+
+/* Takes @region, which may be NULL, even if it fails. */
+static struct mrc_ib_mr *wrap_region(struct mrc_region *region)
+{
+	struct mrc_ib_mr *mr;
+
+	if (!region)
+		return NULL;
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	if (!mr) {
+		mrc_region_destroy(region);
+		return NULL;
+	}
+	mr->region = region;
+	mr->ibmr.lkey = mrc_region_key(region);
+	mr->ibmr.rkey = mr->ibmr.lkey;
+	return mr;
 }
 
 static struct mrc_ib_mr *create_mr(struct ib_pd *ibpd, const struct mrc_memory *memory)
 {
-	struct mrc_ib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	struct mrc_ib_mr *mr = wrap_region(mrc_region_create(to_mdev(ibpd->device)->keys));
 
-	if (!mr)
-		return NULL;
-	mr->region = mrc_region_create(to_mdev(ibpd->device)->keys);
-	if (!mr->region) {
-		kfree(mr);
-		return NULL;
-	}
-	mr->ibmr.lkey = mrc_region_key(mr->region);
-	mr->ibmr.rkey = mr->ibmr.lkey;
-	bind_memory(mr, memory, ibpd);
+	if (mr)
+		bind_memory(mr, memory, ibpd);
 	return mr;
 }
 
@@ -157,7 +166,7 @@ struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iov
 struct ib_mr *mrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
 				int access, struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	struct mrc_ib_mr *mr = container_of(ibmr, struct mrc_ib_mr, ibmr);
+	struct mrc_ib_mr *mr = to_mmr(ibmr);
 	struct mrc_memory old = mr->memory, memory = old;
 	bool repin;
 	int err;
@@ -179,17 +188,56 @@ struct ib_mr *mrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 le
 	if (err)
 		return ERR_PTR(err);
 
-	bind_memory(mr, &memory, ibpd);
+	err = bind_memory(mr, &memory, ibpd);
 	if (repin)
-		unpin_memory(&old);
-	return NULL;
+		unpin_memory(err ? &memory : &old);
+	return err ? ERR_PTR(mrc_refuse(ibmr->device, err, "windows are bound to the MR")) : NULL;
+}
+
+struct ib_mr *mrc_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
+{
+	struct mrc_ib_mr *mr;
+
+	if (type != IB_MR_TYPE_MEM_REG || to_mpd(ibpd)->user)
+		return ERR_PTR(mrc_refuse(ibpd->device, -EOPNOTSUPP, "MR type %d", type));
+	if (max_pages > MRC_MAX_FAST_PAGES)
+		return ERR_PTR(mrc_refuse(ibpd->device, -EINVAL, "an MR of %u pages", max_pages));
+	mr = wrap_region(mrc_fast_region_create(&to_mpd(ibpd)->pd, max_pages));
+	return mr ? &mr->ibmr : ERR_PTR(-ENOMEM);
+}
+
+static int add_page_to_list(struct ib_mr *ibmr, u64 address)
+{
+	struct mrc_page_list *list = mrc_fast_region_list(to_mmr(ibmr)->region);
+
+	if (list->count == list->capacity)
+		return -ENOMEM;
+	list->pages[list->count++] = (void *)(uintptr_t)address;
+	return 0;
+}
+
+/* For any context. The offset is noted now, since the caller may go on to change the IOVA. */
+int mrc_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count, unsigned int *offset)
+{
+	struct mrc_page_list *list = mrc_fast_region_list(to_mmr(ibmr)->region);
+	int mapped;
+
+	if (!list || !is_power_of_2(ibmr->page_size))
+		return -EINVAL;
+	list->count = 0;
+	list->page_shift = ilog2(ibmr->page_size);
+	mapped = ib_sg_to_pages(ibmr, sg, count, offset, add_page_to_list);
+	list->offset = ibmr->iova & (ibmr->page_size - 1);
+	return mapped;
 }
 
 int mrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
-	struct mrc_ib_mr *mr = container_of(ibmr, struct mrc_ib_mr, ibmr);
+	struct mrc_ib_mr *mr = to_mmr(ibmr);
+	int err = mrc_region_destroy(mr->region);
 
-	mrc_region_destroy(to_mdev(ibmr->device)->keys, mr->region);
+	if (err)
+		return mrc_refuse(ibmr->device, err, "windows are bound to the MR");
 	mrc_uncount_object(&to_mdev(ibmr->device)->mr_count, mr->memory.umem);
 	unpin_memory(&mr->memory);
 	kfree(mr);

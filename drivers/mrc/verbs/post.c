@@ -85,6 +85,41 @@ static int copy_inline(struct mrc_send_wqe *wqe, void *data, size_t room,
 	return 0;
 }
 
+static int describe_local_op(const struct mrc_ib_qp *qp, struct mrc_send_wqe *wqe,
+			     const struct ib_send_wr *wr)
+{
+	const struct ib_reg_wr *reg;
+
+	if (wr->opcode == IB_WR_LOCAL_INV) {
+		/* An earlier request may yet have to be resent from the region, or placed in it. */
+		if (qp->uses_fast_lkeys)
+			wqe->flags |= MRC_WQE_FENCE;
+		return 0;
+	}
+	if (wr->opcode != IB_WR_REG_MR)
+		return -EOPNOTSUPP;
+
+	reg = reg_wr(wr);
+	wqe->remote_addr = reg->mr->iova;
+	wqe->rkey = reg->key;
+	*(struct mrc_wqe_bind *)(wqe + 1) = (struct mrc_wqe_bind){
+		.length = reg->mr->length,
+		.target_key = reg->mr->lkey,
+		.access = reg->access,
+	};
+	return 0;
+}
+
+static bool names_fast_lkey(const struct ib_pd *ibpd, const struct ib_send_wr *wr)
+{
+	const struct ib_sge *sge;
+
+	for (sge = wr->sg_list; sge < wr->sg_list + wr->num_sge; sge++)
+		if (sge->lkey != ibpd->local_dma_lkey)
+			return true;
+	return false;
+}
+
 static int write_send(struct mrc_ib_qp *qp, u32 index, const struct ib_send_wr *wr)
 {
 	struct mrc_send_wqe *wqe = free_slot(&qp->sq.view, index);
@@ -110,6 +145,8 @@ static int write_send(struct mrc_ib_qp *qp, u32 index, const struct ib_send_wr *
 	};
 	if (!mrc_sq_offers(qp->type, wr->opcode))
 		return 0;
+	if (mrc_is_local_op(wr->opcode))
+		return describe_local_op(qp, wqe, wr);
 
 	data = describe_target(qp, wqe, wr);
 	room = (void *)wqe + qp->sq.view.slot_size - data;
@@ -119,6 +156,7 @@ static int write_send(struct mrc_ib_qp *qp, u32 index, const struct ib_send_wr *
 		return -EINVAL;
 	copy_sges(data, wr->sg_list, wr->num_sge);
 	wqe->count = wr->num_sge;
+	qp->uses_fast_lkeys |= names_fast_lkey(qp->ibqp.pd, wr);
 	return 0;
 }
 

@@ -23,7 +23,9 @@ int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struc
 		.vendor_id = VENDOR_ID,
 		.vendor_part_id = PART_ID,
 		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
-				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN,
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
+				    IB_DEVICE_MEM_WINDOW_TYPE_2B,
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
@@ -35,6 +37,8 @@ int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struc
 		.max_cq = MRC_MAX_CQS,
 		.max_cqe = MRC_MAX_CQE,
 		.max_mr = MRC_MAX_MRS,
+		.max_mw = MRC_MAX_MWS,
+		.max_fast_reg_page_list_len = MRC_MAX_FAST_PAGES,
 		.max_pd = MRC_MAX_PDS,
 		.max_qp_rd_atom = MRC_MAX_RD_ATOMIC,
 		.max_qp_init_rd_atom = MRC_MAX_RD_ATOMIC,

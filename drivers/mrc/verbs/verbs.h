@@ -12,6 +12,8 @@
 #define MRC_MAX_PDS 65536
 #define MRC_MAX_CQS 32768
 #define MRC_MAX_MRS 65536
+#define MRC_MAX_MWS 65536
+#define MRC_MAX_FAST_PAGES 4096
 #define MRC_MAX_SRQS 16384
 #define MRC_QP_CAPS \
 	(MRC_UAPI_QP_PEER_NO_TRIM_NACK | MRC_UAPI_QP_DYNAMIC_MPR | MRC_UAPI_QP_PEER_NO_SERVICE_TIME)
@@ -24,6 +26,7 @@ struct mrc_ib_dev {
 	atomic_t pd_count;
 	atomic_t cq_count;
 	atomic_t mr_count;
+	atomic_t mw_count;
 	atomic_t srq_count;
 	bool leaving; /* its users are being, or have been, cut off */
 };
@@ -57,6 +60,11 @@ struct mrc_ib_cq {
 	struct mrc_ib_ring ring;
 };
 
+struct mrc_ib_mw {
+	struct ib_mw ibmw;
+	struct mrc_region *window;
+};
+
 struct mrc_ib_srq {
 	struct ib_srq ibsrq;
 	struct mrc_ib_ring ring;
@@ -80,6 +88,8 @@ struct mrc_ib_ah {
  * @type: as the NIC knows it
  * @cap: as granted
  * @signal_all: as created
+ * @uses_fast_lkeys: the kernel has posted memory by a key that can be invalidated; under
+ *	the lock of @sq
  * @lock: serializes modify and query; ranks outside all of the NIC's locks
  * @attr: the verbs attributes, as last set. The NIC may have failed the QP since.
  * @local: the address of the source GID in @attr
@@ -95,6 +105,7 @@ struct mrc_ib_qp {
 	enum mrc_qp_type type;
 	struct ib_qp_cap cap;
 	bool signal_all;
+	bool uses_fast_lkeys;
 	struct mutex lock; /* the members below */
 	struct ib_qp_attr attr;
 	struct in6_addr local;
@@ -195,13 +206,18 @@ int mrc_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr);
 int mrc_destroy_ah(struct ib_ah *ibah, u32 flags);
 
 /* mr.c */
-u32 mrc_access_rights(int access);
 struct ib_mr *mrc_get_dma_mr(struct ib_pd *ibpd, int access);
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
 			      struct ib_udata *udata);
 struct ib_mr *mrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
 				int access, struct ib_pd *ibpd, struct ib_udata *udata);
+struct ib_mr *mrc_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages);
+int mrc_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count, unsigned int *offset);
 int mrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata);
+
+/* mw.c */
+int mrc_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata);
+int mrc_dealloc_mw(struct ib_mw *ibmw);
 
 /* cq.c */
 int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,

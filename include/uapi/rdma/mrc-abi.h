@@ -13,7 +13,7 @@
 
 #include <linux/types.h>
 
-#define MRC_UVERBS_ABI_VERSION 3
+#define MRC_UVERBS_ABI_VERSION 4
 
 /* "MRC": far above the ids that enum rdma_driver_id hands out. */
 #define MRC_DRIVER_ID 0x4d5243
@@ -150,9 +150,10 @@ struct mrc_wqe_address {
 	__u8 dgid[16];
 };
 
+/* Only the low 8 bits of the entry's new key count, and only the top 24 of @target_key. */
 struct mrc_wqe_bind {
 	__aligned_u64 length;
-	__u32 window_rkey;
+	__u32 target_key; /* the window's */
 	__u32 region_lkey;
 	__u32 access; /* enum ib_uverbs_access_flags */
 	__u32 reserved;

@@ -24,7 +24,6 @@ MODULES = ("addr", "atomic", "cq", "cq_events", "cqex", "device", "fork", "mr", 
 LEFT_OUT = {
     "UC QPs": ("*_uc_*",),
     "multicast": ("*_multicast_*",),
-    "memory windows": ("*.MWTest.*", "*_bind_mw"),
     "XRC or raw QPs": ("*_xrc_*", "*_raw_qp", "*_raw_qp_*_attr"),
     "device memory": ("*DMTest.*", "*.DeviceMemory*"),
     "dma-buf": ("*.DmaBuf*",),

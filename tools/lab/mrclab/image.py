@@ -19,6 +19,8 @@ WANTED = re.compile(
     r"|crypto/(authenc|ctr|drbg|echainiv|gcm|ghash-generic|jitterentropy_rng|seqiv)\."
     r"|crypto/sha512_generic\."
     r"|drivers/infiniband/(core|sw/rxe)/|drivers/net/(veth|dummy|macvlan|tun|ifb|virtio_net|vrf)\."
+    r"|drivers/nvme/(host/nvme|target/nvmet)-rdma\.|drivers/block/brd\.|fs/(ext[24]|configfs)/"
+    r"|fs/nfs/nfsv[34]\.|fs/nfsd/|net/sunrpc/xprtrdma/"
     r"|drivers/(virtio/virtio_pci|char/virtio_console)\.|.*/crc32[^/]*$)")
 ROOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
 SBIN_PATH = os.environ.get("PATH", "") + ":/usr/sbin:/sbin"

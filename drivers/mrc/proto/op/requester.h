@@ -40,6 +40,7 @@ struct mrc_req_config {
 /*
  * Messages are numbered from 0 in the order of posting, wrapping at 2^32. One that
  * is @fenced does not start until all before it have been acknowledged and answered.
+ * A SEND that @invalidates a key of the peer's has that key in @imm.
  *
  * A READ response has the address, key and length of its request, and an atomic response
  * has only @original. The caller supplies an atomic's operands as its payload.
@@ -54,6 +55,7 @@ struct mrc_message {
 	u32 imm;
 	u8 op; /* enum mrc_operation */
 	bool has_imm;
+	bool invalidates;
 	bool solicited;
 	bool signaled;
 	bool fenced;

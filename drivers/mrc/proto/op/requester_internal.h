@@ -16,6 +16,7 @@ struct mrc_posted {
 	u16 rqmsn;
 	u8 op;
 	u8 has_imm : 1;
+	u8 invalidates : 1;
 	u8 solicited : 1;
 	u8 signaled : 1;
 	u8 fenced : 1;

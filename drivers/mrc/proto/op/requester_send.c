@@ -18,6 +18,8 @@ static const u8 opcodes[][4] = {
 /* The opcode with an immediate follows the one without. */
 static u8 segment_opcode(const struct mrc_posted *message, bool first, bool last)
 {
+	if (unlikely(message->invalidates) && last)
+		return first ? MRC_OP_SEND_ONLY_INV : MRC_OP_SEND_LAST_INV;
 	return opcodes[message->op][first + 2 * last] + (last && message->has_imm);
 }
 
@@ -29,9 +31,24 @@ static u32 message_payload(const struct mrc_posted *message)
 	return message->op == MRC_READ ? 0 : MRC_OPERANDS_LEN;
 }
 
+/* The peer reads its memory anew for each resend of a response, and needs the key for that. */
+static bool is_being_read(struct mrc_req *req, u32 rkey)
+{
+	u32 number;
+
+	for (number = req->completed; number != req->posted; number++) {
+		const struct mrc_posted *message = mrc_req_message(req, number);
+
+		if (message->op == MRC_READ && message->rkey == rkey)
+			return true;
+	}
+	return false;
+}
+
 void mrc_req_post(struct mrc_req *req, const struct mrc_message *message)
 {
 	bool takes_receive = message->has_imm || message->op == MRC_SEND;
+	bool fenced = message->fenced || (message->invalidates && is_being_read(req, message->imm));
 
 	*mrc_req_message(req, req->posted++) = (struct mrc_posted){
 		.remote_addr = message->remote_addr,
@@ -41,9 +58,10 @@ void mrc_req_post(struct mrc_req *req, const struct mrc_message *message)
 		.rqmsn = takes_receive ? ++req->rqmsn : 0,
 		.op = message->op,
 		.has_imm = message->has_imm,
+		.invalidates = message->invalidates,
 		.solicited = takes_receive && message->solicited,
 		.signaled = message->signaled,
-		.fenced = message->fenced,
+		.fenced = fenced,
 	};
 }
 
@@ -111,7 +129,7 @@ static void describe_segment(struct mrc_req *req, struct mrc_segment *segment)
 		.rkey = message->rkey,
 		.message_length = message->length,
 		.offset = offset,
-		.imm = last && message->has_imm ? message->imm : 0,
+		.imm = last && (message->has_imm || message->invalidates) ? message->imm : 0,
 		.payload_length = payload,
 		.msn = segment->cookie + 1,
 		.rqmsn = message->rqmsn,

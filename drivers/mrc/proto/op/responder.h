@@ -72,7 +72,7 @@ struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config)
 bool mrc_rsp_must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt);
 
 /**
- * mrc_rsp_receive() - take data, a probe or a packet with a reserved opcode
+ * mrc_rsp_receive() - take data, a probe or a packet that has no business here
  * @rsp: the responder; once it has failed it only repeats its NAK
  * @arrival: when the packet reached the device
  * @pkt: need not outlive the call

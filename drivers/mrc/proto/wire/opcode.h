@@ -18,6 +18,7 @@
 #define MRC_ERTH_LEN 16
 #define MRC_EETH_LEN 36
 #define MRC_OETH_LEN 8
+#define MRC_IETH_LEN 4
 #define MRC_ATOMIC_LEN 8
 #define MRC_DETH_LEN 20
 #define MRC_DATAGRAM_ID_LEN 8
@@ -53,6 +54,8 @@ enum mrc_opcode {
 	MRC_OP_CMP_SWAP = 0xd3,
 	MRC_OP_FETCH_ADD = 0xd4,
 	MRC_OP_ERROR_RESPONSE = 0xd5,
+	MRC_OP_SEND_LAST_INV = 0xd6,
+	MRC_OP_SEND_ONLY_INV = 0xd7,
 	MRC_OP_DATAGRAM = 0xda,
 	MRC_OP_DATAGRAM_IMM = 0xdb,
 	MRC_OP_DATAGRAM_ACK = 0xdf,
@@ -99,6 +102,7 @@ static inline bool mrc_is_response(enum mrc_operation op)
  * @MRC_PKT_PKEY: RC has it too, so its P_Key must be valid. MRC leaves that of the others open.
  * @MRC_PKT_OETH: it has an OETH, which gives the offset of its payload
  * @MRC_PKT_DATAGRAM: it is a datagram or the ACK of one
+ * @MRC_PKT_IETH: in an immediate's place it has an IETH, the key that it invalidates
  */
 enum mrc_opcode_flag {
 	MRC_PKT_DATA = 1 << 0,
@@ -113,10 +117,11 @@ enum mrc_opcode_flag {
 	MRC_PKT_PKEY = 1 << 9,
 	MRC_PKT_OETH = 1 << 10,
 	MRC_PKT_DATAGRAM = 1 << 11,
+	MRC_PKT_IETH = 1 << 12,
 };
 
 /**
- * struct mrc_opcode_info - a row of the table; all 0 for a reserved opcode
+ * struct mrc_opcode_info - a row of the table; all 0 for an opcode that is not MRC's
  * @flags: enum mrc_opcode_flag
  * @headers: the bytes of the headers that follow the BTH, without the optional TSETH
  * @op: with MRC_PKT_DATA, the enum mrc_operation of its message

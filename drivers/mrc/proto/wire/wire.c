@@ -79,7 +79,7 @@ static unsigned int encode_data(const struct mrc_packet *pkt, u8 *bth)
 	} else if (pkt->opcode == MRC_OP_ATOMIC_RESPONSE) {
 		put_unaligned_be64(pkt->data.original, body);
 	}
-	if (mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT))
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT | MRC_PKT_IETH))
 		put_unaligned_be32(pkt->data.imm, bth + length - MRC_IMMDT_LEN);
 	return length;
 }
@@ -272,7 +272,7 @@ static enum mrc_wire_result decode_data(struct mrc_packet *pkt, const u8 *bth, u
 	} else if (pkt->opcode == MRC_OP_ATOMIC_RESPONSE) {
 		data->original = get_unaligned_be64(body);
 	}
-	if (mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT))
+	if (mrc_opcode_has(pkt->opcode, MRC_PKT_IMMDT | MRC_PKT_IETH))
 		data->imm = get_unaligned_be32(bth + mrc_wire_header_length(pkt) - MRC_IMMDT_LEN);
 	return MRC_WIRE_OK;
 }

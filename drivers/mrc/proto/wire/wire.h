@@ -111,7 +111,7 @@ struct mrc_timestamp {
  * @rkey: goes with @va
  * @message_length: of the whole message, or of what is to be read
  * @offset: of the payload in its message
- * @imm: in host order
+ * @imm: the immediate, or the key of an IETH; in host order
  * @payload_length: without the pad
  * @msn: counts messages
  * @rqmsn: counts those that take a receive
@@ -296,11 +296,10 @@ unsigned int mrc_wire_encode(const struct mrc_packet *pkt, u8 *bth);
  *
  * Data or a probe counts as trimmed if it bears a trimmed class, or if its UDP
  * length exceeds what arrived; then only its BTH is required. On return
- * mrc_packet_is_trimmed() is true for those and for no other packet. A reserved
- * opcode decodes as a bare BTH, so that the responder can refuse it. To an MRC QP the
- * extension's are reserved, so data of the extension whose length is impossible decodes
- * too, with a message_length that is. Bytes between a control packet's headers and its
- * ICRC are ignored.
+ * mrc_packet_is_trimmed() is true for those and for no other packet. To an MRC QP the
+ * extension's opcodes are reserved, and it has to refuse them. So data of the extension
+ * whose length is impossible decodes too, with a message_length that is. Bytes between
+ * a control packet's headers and its ICRC are ignored.
  *
  * Return: MRC_WIRE_OK, or why the packet is to be dropped.
  */
