@@ -51,7 +51,7 @@ guest-tests: guest
 
 # Others' programs that selftests run, where a guest can find them.
 test-tools:
-	@mkdir -p build/lab && for part in source promtool pyverbs; do \
+	@mkdir -p build/lab && for part in source promtool pyverbs storage; do \
 		folder=$$(tools/lab/provision $$part) && ln -sfn "$$folder" build/lab/$$part || exit; \
 	done
 

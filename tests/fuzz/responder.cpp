@@ -24,6 +24,8 @@ constexpr std::initializer_list<u8> data_opcodes = {
 	MRC_OP_SEND_LAST_IMM,
 	MRC_OP_SEND_ONLY,
 	MRC_OP_SEND_ONLY_IMM,
+	MRC_OP_SEND_LAST_INV,
+	MRC_OP_SEND_ONLY_INV,
 	MRC_OP_READ_REQUEST,
 	MRC_OP_CMP_SWAP,
 	MRC_OP_FETCH_ADD,
@@ -223,7 +225,9 @@ private:
 					  !mrc_opcode_has(opcode, MRC_PKT_FIRST);
 		const u32 parts = ends_several ? 2 + how / 32 : 1;
 		// First, Middle, Last and Last with an immediate follow each other.
-		const u8 middle = opcode - mrc_opcode_has(opcode, MRC_PKT_IMMDT) - 1;
+		const u8 middle = mrc_opcode_has(opcode, MRC_PKT_IETH) ?
+					  MRC_OP_SEND_MIDDLE :
+					  opcode - mrc_opcode_has(opcode, MRC_PKT_IMMDT) - 1;
 		const u32 first = config_.first_psn + std::max(end_, passed_) + (how % 8 == 7);
 
 		for (u32 i = 0; i < parts; i++) {

@@ -189,7 +189,7 @@ static void refuses_what_is_outside(struct kunit *test)
 		/* The last is right, but for its PD. */
 		if (i == 5) {
 			t->attr.pd = &other;
-			mrc_region_bind(t->region, (u8)spans[i].key, &t->attr);
+			mrc_region_bind(t->region, &t->attr);
 		}
 		KUNIT_EXPECT_FALSE_MSG(test, write(t, spans[i]), "span %u", i);
 		KUNIT_EXPECT_FALSE_MSG(test, read(t, spans[i], &byte), "span %u", i);

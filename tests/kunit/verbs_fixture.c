@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
+#include <linux/iopoll.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 
@@ -70,7 +71,6 @@ struct test_host *test_host(struct kunit *test, const char *device)
 
 	host->memory = kunit_kzalloc(test, TEST_MEMORY, GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, host->memory);
-	/* No verb gives the kernel a region that peers may use. */
 	host->rkey = test_key(test, &to_mpd(host->pd)->pd, host->memory, TEST_MEMORY,
 			      MRC_REMOTE_READ | MRC_REMOTE_WRITE | MRC_REMOTE_ATOMIC);
 	return host;
@@ -188,6 +188,67 @@ const struct ib_wc *test_wait(struct kunit *test, struct test_outcome *outcome)
 {
 	KUNIT_ASSERT_GT(test, wait_for_completion_timeout(&outcome->done, 20 * HZ), 0);
 	return &outcome->wc;
+}
+
+struct test_pair test_pair(struct kunit *test, enum ib_qp_type type, bool with_srq)
+{
+	struct test_pair pair = { test_host(test, "mrc0"), test_host(test, "mrc1") };
+
+	if (with_srq)
+		test_add_srq(test, pair.b);
+	test_connect(test, pair.a, pair.b, type);
+	get_random_bytes(pair.a->memory, TEST_LENGTH);
+	return pair;
+}
+
+int test_try_send(struct test_host *host, const struct ib_send_wr *wr,
+		  const struct ib_send_wr **bad)
+{
+	guard(irqsave)();
+	return ib_post_send(host->qp, wr, bad);
+}
+
+struct test_outcome *test_post(struct kunit *test, struct test_host *host, struct ib_send_wr *wr,
+			       struct ib_sge *sges, int count)
+{
+	struct test_outcome *outcome = test_outcome(test);
+
+	wr->wr_cqe = &outcome->cqe;
+	wr->sg_list = sges;
+	wr->num_sge = count;
+	KUNIT_ASSERT_EQ(test, test_try_send(host, wr, NULL), 0);
+	return outcome;
+}
+
+struct test_outcome *test_send(struct kunit *test, struct test_host *host, u32 length)
+{
+	struct ib_sge sge = test_sge(host, 0, length);
+
+	return test_post(test, host, &(struct ib_send_wr){ .opcode = IB_WR_SEND }, &sge, 1);
+}
+
+int test_try_receive(struct test_host *host, const struct ib_recv_wr *wr)
+{
+	guard(irqsave)();
+	return host->srq ? ib_post_srq_recv(host->srq, wr, NULL) : ib_post_recv(host->qp, wr, NULL);
+}
+
+struct test_outcome *test_post_recv(struct kunit *test, struct test_host *host)
+{
+	struct ib_sge sges[] = { test_sge(host, 0, 7), test_sge(host, 7, TEST_MEMORY - 7) };
+	struct test_outcome *outcome = test_outcome(test);
+	struct ib_recv_wr wr = { .wr_cqe = &outcome->cqe, .sg_list = sges, .num_sge = 2 };
+
+	KUNIT_ASSERT_EQ(test, test_try_receive(host, &wr), 0);
+	return outcome;
+}
+
+bool test_has_event(struct test_host *host, enum ib_event_type event)
+{
+	bool has;
+
+	return !read_poll_timeout(test_bit, has, has, 1000, 20 * USEC_PER_SEC, false, event,
+				  &host->events);
 }
 
 int test_verbs_init(struct kunit *test)

@@ -8,6 +8,7 @@
 
 #define TEST_DEPTH 4
 #define TEST_MEMORY 8192
+#define TEST_LENGTH 3000
 #define TEST_QKEY 0x1234
 
 /**
@@ -52,6 +53,28 @@ struct ib_sge test_sge(const struct test_host *host, u32 offset, u32 length);
 /* A few of these can be had in each test. They outlive its QPs. */
 struct test_outcome *test_outcome(struct kunit *test);
 const struct ib_wc *test_wait(struct kunit *test, struct test_outcome *outcome);
+
+#define EXPECT_STATUS(test, outcome, wanted) \
+	KUNIT_EXPECT_EQ(test, test_wait(test, outcome)->status, wanted)
+
+struct test_pair {
+	struct test_host *a;
+	struct test_host *b;
+};
+
+/* On mrc0 and mrc1. The first TEST_LENGTH bytes of @a's memory are random. */
+struct test_pair test_pair(struct kunit *test, enum ib_qp_type type, bool with_srq);
+
+/* Every post is made with interrupts off. */
+int test_try_send(struct test_host *host, const struct ib_send_wr *wr,
+		  const struct ib_send_wr **bad);
+int test_try_receive(struct test_host *host, const struct ib_recv_wr *wr);
+struct test_outcome *test_post(struct kunit *test, struct test_host *host, struct ib_send_wr *wr,
+			       struct ib_sge *sges, int count);
+struct test_outcome *test_send(struct kunit *test, struct test_host *host, u32 length);
+/* Into all of the host's memory, in two parts. */
+struct test_outcome *test_post_recv(struct kunit *test, struct test_host *host);
+bool test_has_event(struct test_host *host, enum ib_event_type event);
 
 int test_verbs_init(struct kunit *test);
 

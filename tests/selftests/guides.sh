@@ -46,5 +46,6 @@ check_page README "both planes reach the peer" on_two_machines shortest_set_up
 check_page mrcctl "each command prints what is shown" on_two_machines mrcctl_session
 check_page configuration "the file is applied once" on_two_machines file_is_applied
 
-check "every block that is marked as tested was used" none_is_left
+# storage.sh has that page, which needs another kernel.
+check "every block that is marked as tested was used" none_is_left -v ^storage/
 finish

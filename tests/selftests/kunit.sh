@@ -3,7 +3,7 @@
 # lab: kernels=debug
 #
 # Load the KUnit suites, which runs them, and report their cases as flat TAP.
-# mrc_verbs uses the devices of the first two hosts.
+# mrc_verbs and mrc_fast_mr use the devices of the first two hosts.
 set -euo pipefail
 
 modprobe mrc_kunit

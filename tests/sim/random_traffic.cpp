@@ -60,6 +60,7 @@ Request RandomTraffic::random_request(const Qp &qp, double imm_share, u32 ops)
 			{ MRC_WRITE, MRC_SEND, MRC_READ, MRC_CMP_SWAP, MRC_FETCH_ADD });
 	while (!(ops >> request.op & 1));
 	request.fenced = random_.chance(0.05);
+	request.invalidates = random_.chance(0.3);
 	return request.normalized(true);
 }
 

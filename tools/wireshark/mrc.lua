@@ -116,6 +116,9 @@ local oeth = header("oeth", "Offset Extended Transport Header", 8, {
     { "offset", "Offset of this payload", 0, 4 },
     { "length", "Length of the message", 4, 4 },
 })
+local ieth = header("ieth", "Invalidate Extended Transport Header", 4, {
+    { "rkey", "Remote key to invalidate", 0, 4, hex = true },
+})
 local operands = header("operands", "Atomic Operands", 16, {
     { "swap_add", "Value to swap in or add", 0, 8, hex = true },
     { "compare", "Value to compare with", 8, 8, hex = true },
@@ -155,8 +158,9 @@ local packets = {
     [0xdc] = control("SACK", seth, ccstate),
     [0xdd] = control("NACK", neth),
     [PROBE] = control("Reliability probe", peth),
-
-    -- The extension.
+}
+-- It has all the opcodes that MRC 1.0 reserves.
+local extension = {
     [0xc0] = data("SEND First", oeth),
     [0xc1] = data("SEND Middle", oeth),
     [0xc2] = data("SEND Last", oeth),
@@ -172,10 +176,15 @@ local packets = {
     [0xd3] = data("Compare and Swap", reth, operands),
     [0xd4] = data("Fetch and Add", reth, operands),
     [0xd5] = data("Error Response"),
+    [0xd6] = data("SEND Last with Invalidate", oeth, ieth),
+    [0xd7] = data("SEND Only with Invalidate", oeth, ieth),
     [0xda] = datagram("Datagram", deth),
     [0xdb] = datagram("Datagram with Imm", deth, immdt),
     [0xdf] = control("Datagram ACK", acked),
 }
+for opcode, packet in pairs(extension) do
+    packets[opcode] = packet
+end
 local opcodes = {}
 for opcode, packet in pairs(packets) do
     opcodes[opcode] = packet.name
@@ -204,8 +213,8 @@ mrc.fields = fields
 
 local too_short = ProtoExpert.new("mrc.too_short", "The packet ends within its headers",
                                   expert.group.MALFORMED, expert.severity.ERROR)
-local reserved = ProtoExpert.new("mrc.reserved_opcode", "The opcode is reserved",
-                                 expert.group.PROTOCOL, expert.severity.WARN)
+local reserved = ProtoExpert.new("mrc.reserved_opcode", "MRC 1.0 reserves the opcode",
+                                 expert.group.PROTOCOL, expert.severity.CHAT)
 mrc.experts = { too_short, reserved }
 
 mrc.prefs.port = Pref.uint("UDP port", DEFAULT_PORT, "The destination port of MRC packets")
@@ -322,7 +331,7 @@ function mrc.dissector(tvb, pinfo, root)
     end
 
     local opcode, lengths = tvb(0, 1):uint(), { udp_length() }
-    local packet = packets[opcode] or control()
+    local packet = packets[opcode]
     local claimed = lengths[#lengths].value
     local trimmed = (packet.is_data or opcode == PROBE) and claimed > UDP_SIZE + tvb:reported_len()
     local tree = root:add(mrc, tvb())
@@ -333,9 +342,10 @@ function mrc.dissector(tvb, pinfo, root)
     offset = offset and add_headers(tvb, pinfo, tree, offset,
                                     headers_of(packet, tvb(8, 1):bitfield(3, 1) == 1))
 
-    if not opcodes[opcode] then
+    if extension[opcode] then
         tree:add_proto_expert_info(reserved)
-    elseif trimmed then
+    end
+    if trimmed then
         tree:add(fields.trimmed, claimed):set_generated()
         pinfo.cols.info:append(" [trimmed]")
     elseif offset then

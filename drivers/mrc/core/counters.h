@@ -18,6 +18,7 @@
 	X(TX_NACKS, tx_nacks)                     \
 	X(TX_PROBES, tx_probes)                   \
 	X(TX_ENDPOINT, tx_endpoint)               \
+	X(TX_FROM_RESERVE, tx_from_reserve)       \
 	X(RX_PACKETS, rx_packets)                 \
 	X(RX_BYTES, rx_bytes)                     \
 	X(RX_DATA_PACKETS, rx_data_packets)       \

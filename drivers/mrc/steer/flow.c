@@ -90,6 +90,18 @@ static u8 outgoing_tos(const struct mrc_flow *flow, const struct mrc_packet *pkt
 	return dscp << DSCP_SHIFT | INET_ECN_ECT_0;
 }
 
+static struct sk_buff *allocate_packet(const struct mrc_flow *flow, unsigned int length)
+{
+	struct sk_buff *skb = mrc_buffer_alloc(length);
+
+	if (likely(skb) || !flow->memalloc)
+		return skb;
+	skb = mrc_buffer_from_reserve();
+	if (skb)
+		mrc_count(&flow->nic->counters, MRC_CNT_TX_FROM_RESERVE);
+	return skb;
+}
+
 struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_packet *pkt)
 {
 	struct mrc_frame frame = {
@@ -105,9 +117,7 @@ struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_p
 	unsigned int bth_offset = mrc_frame_bth_offset(&frame);
 	struct sk_buff *skb;
 
-	skb = mrc_buffer_alloc(bth_offset + frame.length);
-	if (unlikely(!skb) && flow->memalloc)
-		skb = mrc_buffer_from_reserve();
+	skb = allocate_packet(flow, bth_offset + frame.length);
 	if (unlikely(!skb)) {
 		mrc_count_drop(&flow->nic->counters, MRC_CNT_DROP_NO_MEMORY, pkt);
 		return NULL;

@@ -4,6 +4,8 @@
  * may come with interrupts off, so they only ever queue the NIC's work.
  */
 
+#include <rdma/ib_cm.h>
+
 #include "verbs.h"
 
 #define KNOWN_SEND_FLAGS (IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED | IB_SEND_INLINE)
@@ -120,6 +122,20 @@ static bool names_fast_lkey(const struct ib_pd *ibpd, const struct ib_send_wr *w
 	return false;
 }
 
+/*
+ * NVMe and NFS do not let go of a device while they are connecting, and the CM asks a peer
+ * that has gone for over a minute. It gives up at once if it cannot post the next try.
+ */
+static bool connects_in_vain(const struct ib_qp *ibqp, const struct ib_send_wr *wr)
+{
+	const struct ib_mad_hdr *mad;
+
+	if (ibqp->qp_type != IB_QPT_GSI || !wr->num_sge || !mrc_device_is_leaving(ibqp->device))
+		return false;
+	mad = (void *)(uintptr_t)wr->sg_list->addr;
+	return mad->mgmt_class == IB_MGMT_CLASS_CM && mad->attr_id == CM_REQ_ATTR_ID;
+}
+
 static int write_send(struct mrc_ib_qp *qp, u32 index, const struct ib_send_wr *wr)
 {
 	struct mrc_send_wqe *wqe = free_slot(&qp->sq.view, index);
@@ -132,6 +148,8 @@ static int write_send(struct mrc_ib_qp *qp, u32 index, const struct ib_send_wr *
 	/* ib_drain_sq() posts an empty WRITE to a QP of any type, just to have it flushed. */
 	if (!mrc_sq_offers(qp->type, wr->opcode) && !mrc_qp_failed(qp->qp))
 		return -EOPNOTSUPP;
+	if (connects_in_vain(&qp->ibqp, wr))
+		return -ENODEV;
 	if (!wqe)
 		return -ENOMEM;
 

@@ -28,7 +28,6 @@ struct mrc_ib_dev {
 	atomic_t mr_count;
 	atomic_t mw_count;
 	atomic_t srq_count;
-	bool leaving; /* its users are being, or have been, cut off */
 };
 
 struct mrc_ib_ucontext {
@@ -142,6 +141,15 @@ static inline struct mrc_ib_ah *to_mah(struct ib_ah *ibah)
 static inline struct mrc_ib_qp *to_mqp(struct ib_qp *ibqp)
 {
 	return container_of(ibqp, struct mrc_ib_qp, ibqp);
+}
+
+/*
+ * Whether its users are being cut off, by its removal or a move to another namespace. No driver
+ * operation announces that, and a client of our own would hear of it after the newer ones.
+ */
+static inline bool mrc_device_is_leaving(struct ib_device *ibdev)
+{
+	return mutex_is_locked(&ibdev->unregistration_lock);
 }
 
 static inline const struct in6_addr *mrc_gid_addr(const union ib_gid *gid)

@@ -27,6 +27,7 @@ public:
 private:
 	ibv_wr_opcode choose_opcode(ibv_qp_type type);
 	void post_send(const Endpoint &from, const Endpoint &to);
+	void change_key(mrc_send_wqe &wqe);
 	void post_receive(mrcv_ring &rq);
 	void scribble(Dice &dice, std::span<const mrcv_ring> rings) const;
 	void live(ibv_qp_type type, Tally &tally);
@@ -36,6 +37,9 @@ private:
 	Bystander at_source_{ Host::open(0) }, at_target_{ Host::open(1) };
 	Buffer source_{ h0_, buffer_size };
 	const Buffer target_{ h1_, buffer_size, { .access = all_rights } };
+	const Buffer lent_{ h0_, page, { .access = all_rights | IBV_ACCESS_MW_BIND } };
+	const Owned<ibv_mw> window_ =
+		own(ibv_alloc_mw(h0_.pd.get(), IBV_MW_TYPE_2), ibv_dealloc_mw);
 };
 
 ibv_wr_opcode Round::choose_opcode(ibv_qp_type type)
@@ -47,6 +51,19 @@ ibv_wr_opcode Round::choose_opcode(ibv_qp_type type)
 						      IBV_WR_RDMA_WRITE_WITH_IMM)));
 }
 
+// Ends the window, or binds it to a part of its region.
+void Round::change_key(mrc_send_wqe &wqe)
+{
+	const ibv_mw_bind_info to = lent_.part(dice_.below(64), 1 + dice_.below(64), all_rights);
+
+	wqe.opcode = wqe.wr_id % 2 ? IBV_WR_BIND_MW : IBV_WR_LOCAL_INV;
+	wqe.flags = dice_.below(16);
+	wqe.remote_addr = to.addr;
+	wqe.rkey = wqe.invalidate_rkey = window_->rkey;
+	*reinterpret_cast<mrc_wqe_bind *>(&wqe + 1) = { to.length, window_->rkey, to.mr->lkey,
+							to.mw_access_flags, 0 };
+}
+
 void Round::post_send(const Endpoint &from, const Endpoint &to)
 {
 	mrcv_ring &sq = to_mrcv_qp(from.qp.get())->sq;
@@ -56,6 +73,8 @@ void Round::post_send(const Endpoint &from, const Endpoint &to)
 
 	*wqe = {};
 	wqe->wr_id = sq.next++;
+	if (from.qp->qp_type == IBV_QPT_RC && dice_.one_in(16))
+		return change_key(*wqe);
 	wqe->remote_addr = remote.addr;
 	wqe->rkey = remote.rkey;
 	wqe->opcode = choose_opcode(from.qp->qp_type);

@@ -87,7 +87,8 @@ in_the_lab() {
 	wait $!
 }
 
+# none_is_left GREP_ARGUMENT...: of the blocks that those select.
 none_is_left() {
-	[ -s "$scratch/marked" ]
-	! grep -vxFf "$scratch/used" "$scratch/marked" || fail "no case uses the blocks above"
+	grep "$@" "$scratch/marked" >"$scratch/selected"
+	! grep -vxFf "$scratch/used" "$scratch/selected" || fail "no case uses the blocks above"
 }

@@ -55,6 +55,11 @@ std::span<uint8_t> Buffer::bytes(size_t offset, size_t length) const
 	return bytes_.subspan(offset, length);
 }
 
+ibv_mw_bind_info Buffer::part(size_t offset, size_t length, unsigned int access) const
+{
+	return { mr_.get(), iova_ + offset, length, access };
+}
+
 ibv_sge Buffer::sge(size_t offset, size_t length) const
 {
 	return { iova_ + offset, static_cast<uint32_t>(length), lkey_ };

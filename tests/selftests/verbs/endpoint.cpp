@@ -11,7 +11,8 @@ uint64_t operations_of(ibv_qp_type type)
 	if (type != IBV_QPT_RC)
 		return type == IBV_QPT_UD ? sends : writes;
 	return writes | sends | IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
-	       IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
+	       IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD | IBV_QP_EX_WITH_SEND_WITH_INV |
+	       IBV_QP_EX_WITH_LOCAL_INV | IBV_QP_EX_WITH_BIND_MW;
 }
 
 int datagram_mask(ibv_qp_state state)

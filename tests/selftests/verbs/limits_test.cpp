@@ -49,7 +49,8 @@ TEST_F(Limits, TheDeviceAndItsPortDescribeThemselves)
 	EXPECT_EQ(limits.max_qp_init_rd_atom, 128);
 	EXPECT_GT(limits.max_srq, 0);
 	EXPECT_GT(limits.max_ah, 0);
-	EXPECT_EQ(limits.max_mw | limits.max_mcast_grp, 0);
+	EXPECT_EQ(limits.max_mw, 65536);
+	EXPECT_EQ(limits.max_mcast_grp, 0);
 	EXPECT_NE(limits.node_guid, 0U);
 	EXPECT_EQ(limits.node_guid, ibv_get_device_guid(context->device));
 
@@ -153,8 +154,8 @@ TEST_F(Limits, OtherKindsOfQpAreRefused)
 
 	for (const ibv_qp_type type : { IBV_QPT_UC, IBV_QPT_RAW_PACKET, IBV_QPT_XRC_SEND })
 		EXPECT_EQ(refuse_qp([&](auto &init) { init.qp_type = type; }), EOPNOTSUPP);
-	for (const auto &lack : { std::pair{ IBV_QPT_RC, IBV_QP_EX_WITH_SEND_WITH_INV },
-				  { IBV_QPT_RC, IBV_QP_EX_WITH_BIND_MW },
+	for (const auto &lack : { std::pair{ IBV_QPT_RC, IBV_QP_EX_WITH_TSO },
+				  { IBV_QPT_MRC, IBV_QP_EX_WITH_BIND_MW },
 				  { IBV_QPT_MRC, IBV_QP_EX_WITH_SEND },
 				  { IBV_QPT_MRC, IBV_QP_EX_WITH_RDMA_READ },
 				  { IBV_QPT_MRC, IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD },
@@ -184,7 +185,6 @@ TEST_F(Limits, VerbsThatTheDeviceLacksAreRefused)
 	const Endpoint endpoint(h0, IBV_QPT_UD);
 	ibv_alloc_dm_attr dm = { .length = 64, .log_align_req = 0, .comp_mask = 0 };
 
-	EXPECT_EQ(refusal(ibv_alloc_mw(h0.pd.get(), IBV_MW_TYPE_1), ibv_dealloc_mw), EOPNOTSUPP);
 	EXPECT_EQ(refusal(ibv_reg_dmabuf_mr(h0.pd.get(), 0, page, 0, -1, 0), ibv_dereg_mr),
 		  EOPNOTSUPP);
 	EXPECT_EQ(refusal(ibv_alloc_dm(h0.context.get(), &dm), ibv_free_dm), EOPNOTSUPP);

@@ -85,7 +85,7 @@ TEST_P(Memory, AReregisteredRegionKeepsItsKeyAndTakesEachChange)
 		  0);
 	// None of these may harm it.
 	EXPECT_EQ(change(IBV_REREG_MR_CHANGE_PD, h0.pd.get(), nullptr, 0, 0), EINVAL);
-	EXPECT_EQ(change(IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0, IBV_ACCESS_MW_BIND),
+	EXPECT_EQ(change(IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0, IBV_ACCESS_ZERO_BASED),
 		  EOPNOTSUPP);
 	EXPECT_EQ(change(IBV_REREG_MR_CHANGE_TRANSLATION, nullptr, reinterpret_cast<void *>(page),
 			 page, 0),
@@ -130,7 +130,7 @@ TEST_F(Registration, BadRegionsAreRefused)
 	// ib_core refuses this before the driver sees it.
 	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_ON_DEMAND),
 		  variable("MRC_LAB_KERNEL") == "6.1" ? EINVAL : EOPNOTSUPP);
-	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_MW_BIND), EOPNOTSUPP);
+	EXPECT_EQ(refuse(start, page, 0, IBV_ACCESS_ZERO_BASED), EOPNOTSUPP);
 	EXPECT_EQ(refuse(nullptr, page, 0, 0), EFAULT);
 	mprotect(start - page, page, PROT_READ);
 	EXPECT_EQ(refuse(start - page, page, 0, IBV_ACCESS_LOCAL_WRITE), EFAULT);

@@ -87,6 +87,8 @@ public:
 	ibv_sge whole() const;
 	Remote at(size_t offset = 0) const;
 	uint64_t &word(size_t offset = 0) const;
+	// For binding a window to a part of it.
+	ibv_mw_bind_info part(size_t offset, size_t length, unsigned int access) const;
 
 	// With bytes that are never 0, and that differ from call to call.
 	Buffer &fill();

@@ -9,13 +9,13 @@ ON_BOTH_QP_TYPES(Posts);
 
 TEST_P(Posts, WhatTheTypeLacksIsRefusedAndTheQpLivesOn)
 {
-	std::vector lacking = { IBV_WR_SEND_WITH_INV, IBV_WR_LOCAL_INV, IBV_WR_BIND_MW,
-				IBV_WR_TSO };
+	std::vector lacking = { IBV_WR_TSO };
 
 	if (type == IBV_QPT_MRC)
 		lacking.insert(lacking.end(),
 			       { IBV_WR_SEND, IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_READ,
-				 IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD });
+				 IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD,
+				 IBV_WR_SEND_WITH_INV, IBV_WR_LOCAL_INV, IBV_WR_BIND_MW });
 	connect(a, b);
 	for (const ibv_wr_opcode opcode : lacking) {
 		ibv_send_wr wr = Write{}.request(), *bad = nullptr;
@@ -230,6 +230,8 @@ TEST_P(Batches, OneBadRequestUndoesAll)
 		expect_refusal(EOPNOTSUPP, [&] { ibv_wr_send(qp); });
 		expect_refusal(EOPNOTSUPP, [&] { ibv_wr_rdma_read(qp, 0, 0); });
 		expect_refusal(EOPNOTSUPP, [&] { ibv_wr_atomic_fetch_add(qp, 0, 0, 1); });
+		expect_refusal(EOPNOTSUPP, [&] { ibv_wr_send_inv(qp, 0); });
+		expect_refusal(EOPNOTSUPP, [&] { ibv_wr_local_inv(qp, 0); });
 	} else {
 		expect_refusal(EINVAL, [&] {
 			ibv_wr_rdma_read(qp, 0, 0);
@@ -241,8 +243,6 @@ TEST_P(Batches, OneBadRequestUndoesAll)
 			ibv_wr_set_sge_list(qp, 2, sges);
 		});
 	}
-	expect_refusal(EOPNOTSUPP, [&] { ibv_wr_send_inv(qp, 0); });
-	expect_refusal(EOPNOTSUPP, [&] { ibv_wr_local_inv(qp, 0); });
 	expect_refusal(EINVAL, [&] { ibv_wr_set_sge_list(qp, 1, sges); });
 	expect_refusal(EINVAL, [&] {
 		begin_write(1);

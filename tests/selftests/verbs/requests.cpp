@@ -29,6 +29,12 @@ void add_operation(ibv_qp_ex *qp, const ibv_send_wr &wr)
 		return ibv_wr_send(qp);
 	case IBV_WR_SEND_WITH_IMM:
 		return ibv_wr_send_imm(qp, wr.imm_data);
+	case IBV_WR_SEND_WITH_INV:
+		return ibv_wr_send_inv(qp, wr.invalidate_rkey);
+	case IBV_WR_LOCAL_INV:
+		return ibv_wr_local_inv(qp, wr.invalidate_rkey);
+	case IBV_WR_BIND_MW:
+		return ibv_wr_bind_mw(qp, wr.bind_mw.mw, wr.bind_mw.rkey, &wr.bind_mw.bind_info);
 	case IBV_WR_RDMA_READ:
 		return ibv_wr_rdma_read(qp, rdma.rkey, rdma.remote_addr);
 	case IBV_WR_ATOMIC_CMP_AND_SWP:
@@ -44,6 +50,8 @@ void add_data(ibv_qp_ex *qp, const Work &request)
 {
 	std::vector<ibv_data_buf> pieces;
 
+	if (request.wr.opcode == IBV_WR_LOCAL_INV || request.wr.opcode == IBV_WR_BIND_MW)
+		return;
 	if (!(request.wr.send_flags & IBV_SEND_INLINE))
 		return ibv_wr_set_sge_list(qp, request.sges.size(), request.sges.data());
 	pieces.reserve(request.sges.size());
@@ -74,6 +82,10 @@ Work::Work(const Send &send) : sges(send.from)
 {
 	wr = begin(send.imm ? IBV_WR_SEND_WITH_IMM : IBV_WR_SEND, send.id, send.flags, send.imm);
 	wr.wr.ud = { send.to.ah, send.to.qpn, send.to.qkey };
+	if (send.invalidate) {
+		wr.opcode = IBV_WR_SEND_WITH_INV;
+		wr.invalidate_rkey = *send.invalidate;
+	}
 }
 
 Work::Work(const Read &read) : sges(read.to)
@@ -88,6 +100,18 @@ Work::Work(const Atomic &atomic) : sges(atomic.result)
 		   atomic.flags);
 	wr.wr.atomic = { atomic.word.addr, atomic.compare_add, atomic.swap.value_or(0),
 			 atomic.word.rkey };
+}
+
+Work::Work(const Bind &bind)
+{
+	wr = begin(IBV_WR_BIND_MW, bind.id, bind.flags);
+	wr.bind_mw = { bind.window, bind.rkey, bind.to };
+}
+
+Work::Work(const Invalidate &invalidate)
+{
+	wr = begin(IBV_WR_LOCAL_INV, invalidate.id, invalidate.flags);
+	wr.invalidate_rkey = invalidate.rkey;
 }
 
 int post_chain(ibv_qp *qp, const std::vector<Work> &requests, size_t *refused)

@@ -35,6 +35,7 @@ struct Send {
 	Destination to = {}; // of a datagram
 	std::optional<uint32_t> imm = {};
 	unsigned int flags = IBV_SEND_SIGNALED;
+	std::optional<uint32_t> invalidate = {}; // a key of the peer's
 };
 
 struct Read {
@@ -54,12 +55,29 @@ struct Atomic {
 	unsigned int flags = IBV_SEND_SIGNALED;
 };
 
+// Of a type 2 window.
+struct Bind {
+	uint64_t id = 0;
+	ibv_mw *window = nullptr;
+	uint32_t rkey = 0;
+	ibv_mw_bind_info to = {};
+	unsigned int flags = IBV_SEND_SIGNALED;
+};
+
+struct Invalidate {
+	uint64_t id = 0;
+	uint32_t rkey = 0;
+	unsigned int flags = IBV_SEND_SIGNALED;
+};
+
 // Any of them.
 struct Work {
 	Work(const Write &write);
 	Work(const Send &send);
 	Work(const Read &read);
 	Work(const Atomic &atomic);
+	Work(const Bind &bind);
+	Work(const Invalidate &invalidate);
 
 	ibv_send_wr wr = {}; // without its scatter list
 	std::vector<ibv_sge> sges;

@@ -61,7 +61,7 @@ TEST_P(Rings, AMalformedEntryFailsWithItsOwnCompletion)
 	mrc_send_wqe entries[5] = {};
 	uint32_t psn = 0;
 
-	entries[0].opcode = type == IBV_QPT_RC ? IB_UVERBS_WR_LOCAL_INV : IB_UVERBS_WR_SEND;
+	entries[0].opcode = type == IBV_QPT_RC ? IB_UVERBS_WR_TSO : IB_UVERBS_WR_SEND;
 	entries[1].flags = 0x80;
 	entries[2].reserved = 1;
 	entries[3].count = a.granted.max_send_sge + 1;

@@ -26,8 +26,9 @@ NOMINAL_HEADER_SIZE = 40
 FIRST, MIDDLE, LAST, LAST_IMM, ONLY, ONLY_IMM = WRITES = range(0xC6, 0xCC)
 ACK, ENDPOINT_REQUEST, ENDPOINT_RESPONSE, SACK, NACK, PROBE = 0xD1, 0xD8, 0xD9, 0xDC, 0xDD, 0xDE
 # The extension's.
-SENDS = range(0xC0, 0xC6)
-SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_LAST_IMM, SEND_ONLY, SEND_ONLY_IMM = SENDS
+SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_LAST_IMM, SEND_ONLY, SEND_ONLY_IMM = range(0xC0, 0xC6)
+SEND_LAST_INV, SEND_ONLY_INV = INVALIDATING = 0xD6, 0xD7
+SENDS = (*range(SEND_FIRST, SEND_ONLY_IMM + 1), *INVALIDATING)
 READ_FIRST, READ_MIDDLE, READ_LAST, READ_ONLY = READ_RESPONSES = range(0xCD, 0xD1)
 READ_REQUEST, ATOMIC_RESPONSE, ERROR_RESPONSE = 0xCC, 0xD2, 0xD5
 CMP_SWAP, FETCH_ADD = ATOMICS = 0xD3, 0xD4
@@ -167,6 +168,11 @@ class OETH(Packet):
     fields_desc = [IntField("offset", 0), IntField("length", 0)]
 
 
+class IETH(Packet):
+    size = 4
+    fields_desc = [IntField("rkey", 0)]
+
+
 class Operands(Packet):
     size = 16
     fields_desc = [LongField("swap_add", 0), LongField("compare", 0)]
@@ -191,6 +197,7 @@ class Acked(Packet):
 # What lies between the METH or TSETH of a data packet and its immediate or payload.
 DATA_HEADERS = {**dict.fromkeys((*WRITES, READ_REQUEST), [RETH]),
                 **dict.fromkeys((*SENDS, *READ_RESPONSES), [OETH]),
+                **dict.fromkeys(INVALIDATING, [OETH, IETH]),
                 **dict.fromkeys(ATOMICS, [RETH, Operands]),
                 ATOMIC_RESPONSE: [Original], ERROR_RESPONSE: []}
 CONTROL_HEADERS = {ACK: [AETH], SACK: [SETH, CCState], NACK: [NETH], PROBE: [PETH],
@@ -282,7 +289,7 @@ class Decoded:
     """
 
     outer = srh = meth = tseth = reth = immdt = aeth = seth = ccstate = None
-    neth = peth = erth = eeth = oeth = operands = original = deth = acked = None
+    neth = peth = erth = eeth = oeth = ieth = operands = original = deth = acked = None
 
     def __init__(self, raw):
         self.raw = self._rest = raw
@@ -326,7 +333,7 @@ class Decoded:
         if self.opcode in DATAGRAMS:
             return [DETH, *immediate]
         if self.opcode not in DATA_HEADERS:
-            raise ValueError(f"reserved opcode in {self.raw.hex()}")
+            raise ValueError(f"no opcode of MRC's in {self.raw.hex()}")
         return [METH, *[TSETH] * self.bth.ts, *DATA_HEADERS[self.opcode], *immediate]
 
     def _decode_tail(self):

@@ -17,7 +17,7 @@ from vectors import EXAMPLES, KNOWN, example, request
 
 LINKTYPE_RAW_IP = 101
 HEADERS = (c.BTH, c.METH, c.TSETH, c.RETH, c.ImmDt, c.AETH, c.SETH, c.CCState, c.NETH, c.PETH,
-           c.ERTH, c.EETH, c.OETH, c.Operands, c.Original, c.DETH, c.Acked)
+           c.ERTH, c.EETH, c.OETH, c.IETH, c.Operands, c.Original, c.DETH, c.Acked)
 FIELDS = [(header.__name__.lower(), field.name) for header in HEADERS
           for field in header.fields_desc if not field.name.startswith("reserved")]
 COLUMNS = [*(f"mrc.{header}.{name}" for header, name in FIELDS), "mrc.seth.received",
@@ -70,7 +70,7 @@ def odd_packets():
         return raw[:c.IPv6.size + c.UDP.size] + bytes([opcode]) + raw[c.IPv6.size + c.UDP.size + 1:]
 
     write, sack = (bytes.fromhex(KNOWN[name]) for name in ("WRITE Only", "SACK"))
-    return [with_opcode(write, 0x0A), with_opcode(write, 0xD6),
+    return [with_opcode(write, 0x0A),
             *(c.rewrite(raw[:size], length=None) for raw in (sack, example("Datagram ACK"))
               for size in range(49, len(raw)))]
 
@@ -108,8 +108,8 @@ def compare(raw, row):
     same(row["mrc.payload"], packet.payload.hex(), f"the payload of {packet}")
     same(row["mrc.icrc"], packet.icrc and f"0x{packet.icrc[::-1].hex()}" or "", "the ICRC")
     same(row["mrc.trimmed"], str(packet.udp.length) if packet.cut else "", "the trimmed length")
-    same(row["mrc.too_short"] + row["mrc.reserved_opcode"] + row["_ws.lua.error"], "",
-         f"the complaint about {packet}")
+    same(row["mrc.too_short"] + row["_ws.lua.error"], "", f"the complaint about {packet}")
+    same(bool(row["mrc.reserved_opcode"]), packet.opcode in c.EXTENSION, "the mark of the extension")
     if packet.seth:
         same(list(psns_in(row["mrc.seth.received"])),
              [psn for psn, arrived in packet.bitmap().items()
@@ -152,10 +152,9 @@ def captured_packets(_):
 
 @suite.case
 def odd_ones(_):
-    """RoCE is passed on, and reserved opcodes and short packets are flagged without an error"""
-    roce, reserved, *short = (row for _, row in dissected()["odd"])
+    """RoCE is passed on, and short packets are flagged without an error"""
+    roce, *short = (row for _, row in dissected()["odd"])
     assert "infiniband" in roce["frame.protocols"] and not roce["mrc.bth.opcode"], roce
-    assert reserved["mrc.reserved_opcode"], reserved
     for row in short:
         assert row["mrc.too_short"] and not row["_ws.lua.error"], row
 

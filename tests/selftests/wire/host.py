@@ -21,9 +21,10 @@ Status = IntEnum("Status", dict(SUCCESS=0, LOC_LEN_ERR=1, LOC_QP_OP_ERR=2, LOC_P
                                 RNR_RETRY_EXC_ERR=13))
 Event = IntEnum("Event", "CQ_ERR QP_FATAL QP_REQ_ERR QP_ACCESS_ERR COMM_EST", start=0)
 State = IntEnum("State", "RESET INIT RTR RTS SQD SQE ERR", start=0)
-Opcode = IntEnum("Opcode", "WRITE WRITE_IMM SEND SEND_IMM READ CMP_SWAP FETCH_ADD", start=0)
+Opcode = IntEnum("Opcode", "WRITE WRITE_IMM SEND SEND_IMM READ CMP_SWAP FETCH_ADD LOCAL_INV "
+                 "BIND_MW SEND_INV", start=0)
 
-Completion = namedtuple("Completion", "id status length imm source")
+Completion = namedtuple("Completion", "id status length imm source invalidated")
 
 # The timeout is the longest there is, so that a slow script does not run into it.
 QP_DEFAULTS = dict(rc=False, writable=True, cq_depth=128, pmtu=256, mpr=8, max_wimm=32,
@@ -126,6 +127,12 @@ class Host:
     def new_key(self):
         """A key with every right, which the next call deregisters."""
         return self.ask("new_key")["key"]
+
+    def bind_window(self, low_key):
+        """Opens a type 2 window on all of the memory, and returns its key when that is done."""
+        key = self.ask("bind", low_key=low_key, **self._next_request(0, 0, None))["key"]
+        wait_until(lambda: self.poll() and len(self.completions) == self.posted, "the bind")
+        return key
 
     def poll(self):
         """Adds to the completions and events so far, and returns the QP's state."""

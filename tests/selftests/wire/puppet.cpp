@@ -14,6 +14,7 @@
 #include <sstream>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include <fmt/core.h>
 #include <infiniband/mrcdv.h>
@@ -99,6 +100,7 @@ public:
 	std::string to_rts(const Arguments &args);
 	std::string to_state(const Arguments &args);
 	std::string post(const Arguments &args);
+	std::string bind(const Arguments &args);
 	std::string receive(const Arguments &args);
 	std::string poll(const Arguments &args);
 	std::string counters(const Arguments &args);
@@ -114,6 +116,8 @@ private:
 	void *memory_;
 	mrcnl *netlink_ = nullptr;
 	ibv_mr *passing_ = nullptr;
+	ibv_mr *behind_window_ = nullptr;
+	ibv_mw *window_ = nullptr;
 	ibv_ah *ah_ = nullptr;
 	ibv_cq *cq_ = nullptr;
 	ibv_qp *qp_ = nullptr;
@@ -164,6 +168,8 @@ std::string Puppet::create(const Arguments &args)
 	ibv_qp_attr attr = {};
 	bool ud = number(args, "ud");
 
+	if (window_)
+		check(ibv_dealloc_mw(std::exchange(window_, nullptr)), "deallocate the window");
 	if (qp_) {
 		check(ibv_destroy_qp(qp_), "destroy the QP");
 		check(ibv_destroy_cq(cq_), "destroy the CQ");
@@ -274,6 +280,8 @@ std::string Puppet::post(const Arguments &args)
 	wr.num_sge = sge.length ? 1 : 0;
 	wr.opcode = static_cast<ibv_wr_opcode>(number(args, "opcode"));
 	wr.imm_data = htonl(number(args, "imm"));
+	if (wr.opcode == IBV_WR_LOCAL_INV || wr.opcode == IBV_WR_SEND_WITH_INV)
+		wr.invalidate_rkey = key;
 	wr.send_flags = (number(args, "solicited") ? IBV_SEND_SOLICITED : 0) |
 			(number(args, "fence") ? IBV_SEND_FENCE : 0);
 	if (qp_->qp_type == IBV_QPT_UD)
@@ -285,6 +293,23 @@ std::string Puppet::post(const Arguments &args)
 		wr.wr.rdma = { number(args, "va"), key };
 	check(ibv_post_send(qp_, &wr, &bad), "post a request");
 	return {};
+}
+
+std::string Puppet::bind(const Arguments &args)
+{
+	ibv_send_wr wr = {}, *bad;
+
+	if (!behind_window_)
+		behind_window_ = register_memory(pd_, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND);
+	if (!window_)
+		window_ = check(ibv_alloc_mw(pd_, IBV_MW_TYPE_2), "allocate a window");
+	wr.wr_id = number(args, "id");
+	wr.opcode = IBV_WR_BIND_MW;
+	wr.bind_mw = { window_,
+		       static_cast<uint32_t>((window_->rkey & ~0xffU) | number(args, "low_key")),
+		       { behind_window_, iova, size_, remote_write | remote_read } };
+	check(ibv_post_send(qp_, &wr, &bad), "bind the window");
+	return fmt::format(R"("key": {})", wr.bind_mw.rkey);
 }
 
 std::string Puppet::receive(const Arguments &args)
@@ -307,10 +332,12 @@ std::string Puppet::take_completions()
 
 	while (ibv_poll_cq(cq_, 1, &wc) == 1)
 		list += fmt::format(
-			"{}[{}, {}, {}, {}, {}]", list.empty() ? "" : ", ", wc.wr_id,
+			"{}[{}, {}, {}, {}, {}, {}]", list.empty() ? "" : ", ", wc.wr_id,
 			static_cast<int>(wc.status), wc.byte_len,
 			wc.wc_flags & IBV_WC_WITH_IMM ? std::to_string(ntohl(wc.imm_data)) : "null",
-			wc.src_qp);
+			wc.src_qp,
+			wc.wc_flags & IBV_WC_WITH_INV ? std::to_string(wc.invalidated_rkey) :
+							"null");
 	return list;
 }
 
@@ -361,7 +388,7 @@ std::string obey(Puppet &puppet, const std::string &line)
 		{ "state", &Puppet::to_state },	   { "post", &Puppet::post },
 		{ "receive", &Puppet::receive },   { "poll", &Puppet::poll },
 		{ "counters", &Puppet::counters }, { "new_key", &Puppet::new_key },
-		{ "start_ud", &Puppet::start_ud },
+		{ "start_ud", &Puppet::start_ud }, { "bind", &Puppet::bind },
 	};
 	std::istringstream words(line);
 	std::string command, word;

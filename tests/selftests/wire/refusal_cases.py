@@ -36,7 +36,7 @@ def is_fatal(peer, make, syndrome, event, **settings):
 INVALID = {
     "a SEND": lambda peer: peer.write(1, opcode=c.SEND_ONLY),
     "a READ": lambda peer: peer.write(1, b"", opcode=c.READ_REQUEST),
-    "opcode 0xD7": lambda peer: peer.write(1, opcode=0xD7),
+    "a SEND with Invalidate": lambda peer: peer.write(1, opcode=c.SEND_ONLY_INV),
     "opcode 0xDF, bare": lambda peer: peer.packet(0xDF, psn=psn(1)),
     "a short First": lambda peer: peer.write(1, FULL[4:], opcode=c.FIRST, dmalen=1000),
     "a long Middle": lambda peer: peer.write(1, FULL + b"more", opcode=c.MIDDLE, dmalen=1000),

@@ -6,6 +6,7 @@ import contextlib
 
 import datagram_cases
 import initiator_cases
+import invalidation_cases
 import refusal_cases
 import requester_cases
 import responder_cases
@@ -17,4 +18,5 @@ from peer import Peer
 tap.require_lab()
 with contextlib.closing(Peer()) as peer:
     tap.run([vectors.suite, responder_cases.suite, refusal_cases.suite, requester_cases.suite,
-             target_cases.suite, initiator_cases.suite, datagram_cases.suite], peer, peer.explain)
+             target_cases.suite, initiator_cases.suite, invalidation_cases.suite,
+             datagram_cases.suite], peer, peer.explain)

@@ -11,9 +11,9 @@ DSCP = SimpleNamespace(no_trim=0, trimmable=26, retransmit=27, control=48, trimm
 TRIM_REASONS = {DSCP.trimmed: c.TRIMMED, DSCP.trimmed_lasthop: c.TRIMMED_LASTHOP}
 NACK_REASONS = (c.TRIMMED, c.TRIMMED_LASTHOP, c.NO_BITMAP, c.NO_PKT_BUFFER, c.NO_RESOURCE,
                 c.PSN_OOR_WINDOW, c.UNEXP_EVENT)
-ONLY = (c.ONLY, c.ONLY_IMM, c.SEND_ONLY, c.SEND_ONLY_IMM, c.READ_ONLY)
+ONLY = (c.ONLY, c.ONLY_IMM, c.SEND_ONLY, c.SEND_ONLY_IMM, c.SEND_ONLY_INV, c.READ_ONLY)
 STARTING = (*ONLY, c.FIRST, c.SEND_FIRST, c.READ_FIRST)
-ENDING = (*ONLY, c.LAST, c.LAST_IMM, c.SEND_LAST, c.SEND_LAST_IMM, c.READ_LAST)
+ENDING = (*ONLY, c.LAST, c.LAST_IMM, c.SEND_LAST, c.SEND_LAST_IMM, c.SEND_LAST_INV, c.READ_LAST)
 
 
 def check_envelope(packet):
@@ -79,7 +79,7 @@ def check_data(packet, pmtu):
     has(packet.bth, rsp=int(packet.opcode in c.RESPONSES))
     if packet.tseth:
         has(packet.tseth, ftype=1)
-    if packet.opcode not in (*c.WITH_IMM, c.SEND_LAST, c.SEND_ONLY):
+    if packet.opcode not in (*c.WITH_IMM, *c.INVALIDATING, c.SEND_LAST, c.SEND_ONLY):
         has(packet.bth, se=0)
     if packet.bth.rtx:
         has(packet.bth, ar=1)

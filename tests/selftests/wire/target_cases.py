@@ -245,7 +245,7 @@ def error_response(peer, _, syndrome, state, events):
 
 
 INVALID = {
-    "the reserved opcode 0xD6": lambda peer: peer.piece(0xD6, 1),
+    "a SEND with Invalidate and no IETH": lambda peer: peer.piece(c.SEND_ONLY_INV, 1, b""),
     "a response among requests": lambda peer: peer.read_response(1, rsp=0)[0],
     "a datagram to a connected QP": lambda peer: peer.datagram(1, dqp=peer.host.qpn, psn=psn(1)),
     "a SEND with no OETH": lambda peer: peer.data(c.SEND_ONLY, 1),

@@ -190,6 +190,8 @@ EXAMPLES = {
     "Compare and Swap": (to_target(c.CMP_SWAP, 0x102), c.METH(msn=3),
                          c.RETH(va=0x7F0000002000, rkey=0xABCD01, dmalen=8),
                          c.Operands(swap_add=9, compare=7), b""),
+    "SEND Only with Invalidate": (to_target(c.SEND_ONLY_INV, 0x103), c.METH(rqmsn=2, msn=4),
+                                  c.OETH(length=4), c.IETH(rkey=0xABCD01), b"done"),
     "READ Response Last": (to_initiator(c.READ_LAST, 0x101), c.METH(msn=1),
                            c.OETH(offset=256, length=260), b"data"),
     "Atomic Response": (to_initiator(c.ATOMIC_RESPONSE, 0x102), c.METH(msn=2), c.Original(value=7),

@@ -117,6 +117,9 @@ void Engine::read_response(mrc_packet &packet, Source &source)
 	if (mrc_opcode_op(packet.opcode) != MRC_READ_RESPONSE)
 		return;
 	source.value = writes_;
+	require(source.message < peer->ledger.answered || peer->ledger.forged ||
+			packet.data.rkey == rkey_,
+		"a key outlives the READs that were posted before its invalidation");
 	if (source.message < peer->ledger.answered ||
 	    (response_faults_.at(source.message) == Fault::region_lost &&
 	     source.offset >= packet.data.message_length / 2 / config.pmtu * config.pmtu)) {
@@ -180,6 +183,7 @@ void Engine::post_response(const mrc_packet &request, const Source &source)
 
 	require(responses && responses->ledger.outstanding() < responses->config.max_messages,
 		"a request is executed only when there is room for its response");
+	response.rkey = request.data.rkey;
 	if (mrc_is_atomic(op)) {
 		response = make_message(MRC_ATOMIC_RESPONSE, 0);
 		response.original = std::exchange(word_, source.applied(op, word_));
@@ -187,6 +191,16 @@ void Engine::post_response(const mrc_packet &request, const Source &source)
 	response_faults_.push_back(source.fault);
 	responses->ledger.post_response(response);
 	mrc_req_post(responses->req, &response);
+}
+
+void Engine::use_key(const mrc_packet &packet)
+{
+	if (peer->ledger.forged)
+		return;
+	require(!mrc_opcode_has(packet.opcode, MRC_PKT_RETH) || packet.data.rkey == rkey_,
+		"no packet comes to a key before its registration or after its invalidation");
+	if (mrc_opcode_has(packet.opcode, MRC_PKT_IETH))
+		require(packet.data.imm == rkey_++, "each key is invalidated once, in order");
 }
 
 mrc_task_result Engine::execute(const mrc_packet &packet, const Source &source)
@@ -203,6 +217,7 @@ mrc_task_result Engine::execute(const mrc_packet &packet, const Source &source)
 	if (source.fault == Fault::bad_receive)
 		return MRC_TASK_QP_FAULT;
 
+	use_key(packet);
 	peer->ledger.placed(packet, source);
 	writes_ += op == MRC_WRITE;
 	if (op == MRC_SEND && mrc_opcode_has(packet.opcode, MRC_PKT_LAST))

@@ -83,6 +83,7 @@ private:
 	bool read_request(const mrc_packet &packet, const Source &source);
 	void read_response(mrc_packet &packet, Source &source);
 	mrc_task_result take_receive(Fault fault);
+	void use_key(const mrc_packet &packet);
 	mrc_task_result execute(const mrc_packet &packet, const Source &source);
 	void post_response(const mrc_packet &request, const Source &source);
 	mrc_task_result place_response(const mrc_packet &packet, const Source &source);
@@ -95,6 +96,7 @@ private:
 	u64 held_ = 0;
 	bool has_receive_ = false, stopped_ = false;
 	u64 word_ = 0, writes_ = 0; // its memory: what atomics act on, and the WRITE packets placed
+	u32 rkey_ = first_rkey; // the one key that is valid
 	std::vector<Fault> response_faults_; // by the number of the response
 };
 

@@ -62,6 +62,7 @@ Request Request::normalized(bool ordered) const
 	if (mrc_is_atomic(request.op))
 		request.length = MRC_ATOMIC_LEN;
 	request.has_imm &= !mrc_needs_response(request.op);
+	request.invalidates &= request.op == MRC_SEND && !request.has_imm;
 	if (!can_meet(request, ordered))
 		request.fault = Fault::none;
 	return request;
@@ -89,8 +90,9 @@ mrc_message Ledger::post(const Request &request)
 	mrc_message message = make_message(request.op, request.length);
 
 	message.remote_addr = next_address_;
-	message.rkey = 0xabcd00 + number;
-	message.imm = ~number;
+	message.rkey = rkey_;
+	message.imm = request.invalidates ? rkey_++ : ~number;
+	message.invalidates = request.invalidates;
 	message.has_imm = request.has_imm;
 	message.solicited = number % 3 == 0;
 	message.signaled = request.signaled;
@@ -145,14 +147,15 @@ void Ledger::check_headers(const mrc_packet &packet, const Source &source)
 		"messages are cut at the PMTU");
 	require(mrc_opcode_op(packet.opcode) == message.op &&
 			has(MRC_PKT_FIRST) == !source.offset && has(MRC_PKT_LAST) == last &&
-			has(MRC_PKT_IMMDT) == (last && message.has_imm),
+			has(MRC_PKT_IMMDT) == (last && message.has_imm) &&
+			has(MRC_PKT_IETH) == (last && message.invalidates),
 		"the opcode fits the packet's part of its message");
 	require(!has(MRC_PKT_RETH) || (data.va == message.remote_addr + source.offset &&
 				       data.rkey == message.rkey),
 		"every byte goes to its own address");
 	require(!has(MRC_PKT_OETH) || data.offset == source.offset, "every byte bears its offset");
 	require(data.message_length == message.length, "every packet bears its message's length");
-	require((!has(MRC_PKT_IMMDT) || data.imm == message.imm) &&
+	require((!has(MRC_PKT_IMMDT | MRC_PKT_IETH) || data.imm == message.imm) &&
 			packet.solicited == (last && message.solicited &&
 					     (message.has_imm || message.op == MRC_SEND)),
 		"the last packet has what the receive completion needs");

@@ -14,10 +14,14 @@ struct Request {
 	u32 length = 0;
 	bool has_imm = false, signaled = true, fenced = false;
 	Fault fault = Fault::none;
+	// A SEND that ends the key of all requests so far. The target registers its memory anew.
+	bool invalidates = false;
 
 	// Drops or corrects what the operation cannot have, a fault included.
 	Request normalized(bool ordered) const;
 };
+
+constexpr u32 first_rkey = 0xabcd00;
 
 class Ledger {
 public:
@@ -98,6 +102,7 @@ private:
 	u32 done_ = 0; // the first message with something left to place or deliver
 	std::deque<u64> wimm_ends_; // of the WriteIMMs in flight
 	std::deque<u32> unanswered_; // the READs and atomics in flight
+	u32 rkey_ = first_rkey;
 	u64 next_address_ = 0x7f0000001003;
 	u64 word_ = 0,
 	    writes_ = 0; // the target's memory, once all that is posted has been executed

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // SEND, READ and atomics between two RC QPs. The ledgers check their rules at every step.
+#include <algorithm>
 #include <utility>
 
 #include "bench.h"
@@ -162,6 +163,68 @@ TEST(Send, WaitsForAReceiveAndBlocksNoResponseEitherWay)
 	pair.run_for(10 * ms);
 	EXPECT_EQ(pair.initiator.completions, Statuses(2, ok));
 	EXPECT_EQ(pair.target.completions, Statuses{ ok });
+}
+
+const Request invalidate{ .op = MRC_SEND, .length = 8, .invalidates = true };
+
+// The engine's rules catch any packet that is taken to a key that has gone.
+TEST(Invalidation, LateDuplicatesAreAcknowledgedAndReachNoKey)
+{
+	Pair pair;
+	Frames copies;
+
+	pair.initiator.on_send = [&](const Frame &frame) { copies.push_back(frame); };
+	pair.post({ { MRC_WRITE, 3 * pmtu }, read, add, invalidate, write });
+	pair.run_for(ms);
+	pair.initiator.on_send = nullptr;
+	const u64 placed = pair.initiator.ledger.bytes_placed;
+
+	pair.initiator.outbox = copies;
+	pair.carry(pair.initiator);
+	EXPECT_EQ(pair.target.events[MRC_EVENT_DROP_DUPLICATE], 7);
+	EXPECT_EQ(pair.initiator.ledger.bytes_placed, placed);
+	pair.post({ write, invalidate });
+	pair.run_for(ms);
+	EXPECT_EQ(pair.initiator.completions, Statuses(7, ok));
+	EXPECT_FALSE(pair.target.stopped());
+}
+
+TEST(Invalidation, WaitsAtTheTargetForTheWritesThatItOvertook)
+{
+	Pair pair;
+
+	pair.post({ { MRC_WRITE, 2 * pmtu },
+		    { .op = MRC_SEND, .length = pmtu + 1, .invalidates = true },
+		    write });
+	EXPECT_EQ(opcodes(data_of(pair.initiator)), (Numbers{ 0xc6, 0xc8, 0xc0, 0xd6, 0xca }));
+	std::ranges::reverse(pair.initiator.outbox);
+	pair.run_for(ms);
+	EXPECT_EQ(pair.initiator.completions, Statuses(3, ok));
+	EXPECT_EQ(pair.initiator.ledger.packets_resent, 0);
+}
+
+TEST(Invalidation, WaitsAtTheInitiatorForTheReadsOfItsKeyAlone)
+{
+	Pair pair;
+
+	pair.lost = is_response;
+	pair.post({ read, invalidate });
+	pair.run_for(ms);
+	EXPECT_EQ(pair.initiator.ledger.bytes_placed, 0);
+	pair.lost = nullptr;
+	pair.run_for(second);
+	EXPECT_EQ(pair.initiator.completions, Statuses(2, ok));
+
+	Halves alone(pair.initiator.config, 1, 2, pair.now);
+	mrc_message of_one = make_message(MRC_READ, 8), of_another = make_message(MRC_SEND, 0);
+	std::array<mrc_segment, 4> burst;
+
+	of_one.rkey = 1;
+	of_another.imm = 2;
+	of_another.invalidates = true;
+	mrc_req_post(alone.req, &of_one);
+	mrc_req_post(alone.req, &of_another);
+	EXPECT_EQ(alone.burst(pair.now, burst), 2);
 }
 
 TEST(Send, PacketsOutOfSequenceAreRefused)

@@ -4,10 +4,11 @@
 # plane and spine. MODE_device HOST prints the part that depends on the mode.
 
 print_configuration() {
-	local plane
+	local plane dev
 	printf '%s\n' 'version: 1' 'devices:' "  - dev: mrc$1" '    planes:'
 	for ((plane = 1; plane <= opt[planes]; plane++)); do
-		echo "      - {plane: $plane, netdev: p$plane}"
+		set_netdev dev "$1" "p$plane"
+		echo "      - {plane: $plane, netdev: $dev}"
 	done
 	"${opt[mode]}_device" "$1"
 }

@@ -5,7 +5,7 @@
 declare -A opt=(
 	[fabric]=clos [planes]=2 [hosts]=2 [leaves]=2 [spines]=2 [mode]=ecmp [mtu]=0
 	[usid]='' [block]='' [srh]='' [paths]=''
-	[ipv4]='' [bare]='' [trim]='' [queue]=0
+	[ipv4]='' [bare]='' [trim]='' [queue]=0 [initial]=0
 	[rate]=0 [delay]=0 [jitter]=0 [loss]=0 [duplicate]=0 [corrupt]=0
 )
 # The longest txqueuelen that Linux takes.
@@ -21,6 +21,7 @@ describe_options() {
 	  --ipv4                   in place of IPv6
 	  --mtu BYTES              of every link (4200, and 4264 with SRv6)
 	  --bare                   make no RDMA device
+	  --initial N              the first N hosts are in the initial namespace, as NVMe needs (0)
 	  --queue PACKETS          depth of a queue that has a rate (one bandwidth-delay product)
 	  --trim                   a full switch queue trims, in place of dropping
 
@@ -95,6 +96,7 @@ set_fabric_option() {
 	paths) set_choice "$@" 'template|list' ;;
 	planes | leaves | spines) set_count "$1" "$2" 1 16 ;;
 	hosts) set_count "$1" "$2" 1 64 ;;
+	initial) set_count "$1" "$2" 0 64 ;;
 	mtu) set_count "$1" "$2" 1280 65535 ;;
 	queue) set_count "$1" "$2" 1 $max_queue ;;
 	ipv4 | bare | trim) opt[$1]=yes ;;
@@ -143,6 +145,9 @@ parse_fabric_options() {
 	parse_options set_fabric_option "$@"
 	complete_mode
 	[[ ${opt[fabric]} != pair || ${opt[hosts]} = 2 ]] || die "a pair has two hosts"
+	((opt[initial] <= opt[hosts])) || die "--initial is more than --hosts"
+	((opt[initial] < 2)) || [[ -n ${opt[ipv4]} && ${opt[fabric]} = clos ]] ||
+		die "hosts that share a namespace need --ipv4, and the switches of a clos"
 	[[ -z ${opt[trim]} || ${opt[fabric]} = clos ]] || die "--trim needs the switches of a clos"
 	[[ -z ${opt[trim]} || ${opt[rate]} != 0 ]] || die "--trim needs --rate, or no queue fills"
 }

@@ -31,6 +31,13 @@ set_address() {
 	fi
 }
 
+# set_netdev VARIABLE HOST NAME: hosts in the initial namespace put their own names first.
+set_netdev() {
+	local owner=
+	(($2 >= opt[initial])) || owner=h$2
+	printf -v "$1" %s "$owner$3"
+}
+
 add_node() {
 	nodes+=("$1")
 	add_ip "$1" "link set dev lo up"
@@ -73,19 +80,21 @@ add_route() {
 }
 
 add_host() {
-	local host=h$1 address length=64
+	local host=h$1 address length=64 mgmt ep
 	[ -z "${opt[ipv4]}" ] || length=24
 	set_address "$1"
+	set_netdev mgmt "$1" mgmt
+	set_netdev ep "$1" ep
 	add_node "$host"
-	root_batch+="netns set $host $((wirings * 1000 + $1))"$'\n'
-	root_batch+="link add link mgmt-net name mgmt netns $host type macvlan mode bridge"$'\n'
-	add_ip "$host" "link set dev mgmt addrgenmode none
-		address add 192.168.77.$(($1 + 1))/24 dev mgmt scope link
-		link set dev mgmt up
-		link add name ep mtu ${opt[mtu]} type mrc
-		link set dev ep addrgenmode none
-		link set dev ep up
-		address add $address/$length dev ep"
+	(($1 < opt[initial])) || root_batch+="netns set $host $((wirings * 1000 + $1))"$'\n'
+	root_batch+="link add link mgmt-net name $mgmt netns $host type macvlan mode bridge"$'\n'
+	add_ip "$host" "link set dev $mgmt addrgenmode none
+		address add 192.168.77.$(($1 + 1))/24 dev $mgmt scope link
+		link set dev $mgmt up
+		link add name $ep mtu ${opt[mtu]} type mrc
+		link set dev $ep addrgenmode none
+		link set dev $ep up
+		address add $address/$length dev $ep"
 }
 
 add_leaf() {
@@ -105,7 +114,7 @@ add_spine() {
 }
 
 add_clos_plane() {
-	local plane=$1 n leaf
+	local plane=$1 n leaf dev
 	for ((n = 0; n < opt[spines]; n++)); do
 		add_spine "p${plane}s$n"
 	done
@@ -114,14 +123,15 @@ add_clos_plane() {
 	done
 	for ((n = 0; n < opt[hosts]; n++)); do
 		leaf=p${plane}l$((n % opt[leaves]))
-		add_link "$plane" "h$n/p$plane" "$leaf/h$n"
+		set_netdev dev "$n" "p$plane"
+		add_link "$plane" "h$n/$dev" "$leaf/h$n"
 		"${opt[mode]}_host" "$plane" $((n % opt[leaves])) "$n"
 	done
 }
 
 plan_fabric() {
 	# shellcheck disable=SC2034 # for the modes
-	local link_local=fe80:: prefix block plane n port node
+	local link_local=fe80:: prefix block plane n port node dev metric
 	local -A uplink_routes=()
 	[ -z "${opt[ipv4]}" ] || link_local=169.254.0.
 	set_prefix
@@ -134,11 +144,14 @@ plan_fabric() {
 		if [ "${opt[fabric]}" = clos ]; then
 			add_clos_plane "$plane"
 		else
-			add_link "$plane" "h0/p$plane" "h1/p$plane"
+			set_netdev dev 0 "p$plane"
+			add_link "$plane" "h0/$dev" "h1/p$plane"
 		fi
 		for ((n = 0; n < opt[hosts]; n++)); do
 			# The route that comes with ep's address is to be the best; IPv6 gives it 256.
-			add_route "h$n/p$plane" "$prefix" "metric $((1000 + plane))"
+			metric=$((1000 + plane + (n < opt[initial] ? 100 * n : 0)))
+			set_netdev dev "$n" "p$plane"
+			add_route "h$n/$dev" "$prefix" "metric $metric"
 		done
 	done
 	for port in "${!port_setup[@]}"; do
@@ -169,16 +182,21 @@ create_nodes() {
 	# and its MLD reports, sent at random times, would show in the links' counters.
 	echo 0 >/proc/sys/net/ipv6/conf/default/forwarding
 	for node in "${nodes[@]}"; do
-		[[ $node != "$1"* ]] || batch+="netns add $node"$'\n'
+		if [[ $node == h* && $1 = h ]] && ((${node#h} < opt[initial])); then
+			batch+="netns attach $node 1"$'\n'
+		elif [[ $node == "$1"* ]]; then
+			batch+="netns add $node"$'\n'
+		fi
 	done
 	[ -z "$batch" ] || ip -batch - <<<"$batch"
 }
 
 add_devices() {
-	local n
+	local n ep
 	for ((n = 0; n < opt[hosts]; n++)); do
+		set_netdev ep "$n" ep
 		print_configuration "$n" >"$state/mrc$n.yaml"
-		add_script "h$n" "rdma link add mrc$n type mrc netdev ep
+		add_script "h$n" "rdma link add mrc$n type mrc netdev $ep
 			exec mrcctl apply $state/mrc$n.yaml >/dev/null"
 	done
 	run_batches
@@ -247,7 +265,9 @@ tear_down() {
 	done >"$state/batch"
 	[ ! -s "$state/batch" ] || rdma -b "$state/batch"
 	{
-		[ ! -e /sys/class/net/mgmt-net ] || echo "link delete dev mgmt-net"
+		for path in /sys/class/net/{h[0-9]*,mgmt-net}; do
+			[ ! -e "$path" ] || echo "link delete dev ${path##*/}"
+		done
 		for path in /run/netns/{h[0-9]*,p[0-9]*[ls][0-9]*}; do
 			[ ! -e "$path" ] || echo "netns delete ${path##*/}"
 		done

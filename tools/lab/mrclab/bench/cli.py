@@ -15,7 +15,7 @@ from .experiments import EXPERIMENTS
 
 KERNELS = {name: trial.kernel for name, trial in speed.TRIALS.items()}
 GROUPS = {"speed": [*speed.TRIALS, "protocol"], "fabric": [*EXPERIMENTS],
-          "operations": [*speed.OPERATIONS],
+          "operations": [*speed.OPERATIONS], "storage": [*speed.STORAGE],
           "sleeping": [name for name in KERNELS if KERNELS[name] == "native"],
           "polling": [name for name in KERNELS if KERNELS[name] == "stock"]}
 KERNELS |= dict.fromkeys(EXPERIMENTS, "native")
@@ -79,6 +79,9 @@ def main() -> int:
         measure(args)
         return 0
     if {*args.parts} - {*speed.TRIALS} and subprocess.run(["make", "mrc-sim"], cwd=ROOT).returncode:
+        return 1
+    if speed.STORAGE.keys() & args.parts and subprocess.run(["make", "test-tools"],
+                                                           cwd=ROOT).returncode:
         return 1
     guests: list[Row] = []
     rows: list[Row] = []

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from . import Row, contenders, loads, shell, wait_until
+from . import Row, contenders, loads, nvme, shell, wait_until
 from .contenders import CONTENDERS, MTU, Contender
 from .loads import Load, Perftest, Stream
 
@@ -31,7 +31,7 @@ def shares(contender: Contender) -> Row:
 
 @dataclass(frozen=True)
 class Trial:
-    load: Load
+    load: Load | nvme.Fio
     contenders: tuple[str, ...]
     netem: str = ""
     mtu: int = MTU
@@ -61,6 +61,10 @@ OPERATIONS = {
     "read-small": Trial(replace(SMALL, op="read"), ("rxe", "rc")),
     "fetch-add": Trial(replace(SMALL, op="fetch-add", size=8), ("rxe", "rc")),
 }
+STORAGE = {
+    f"nvme-{op}-{kib}k{suffix}": Trial(nvme.Fio(op, kib << 10), ("rxe", "rc", "tso"), netem)
+    for suffix, netem in (("", ""), ("-lossy", "loss 1%"))
+    for kib in (4, 128) for op in ("read", "write")}
 TRIALS = {
     "bulk": Trial(BULK, (*CONTENDERS,)),
     "netem": Trial(BULK, MRC, "loss 0%", baseline="bulk"),
@@ -75,6 +79,7 @@ TRIALS = {
     # Looking on would take CPU time from many-qps, so this has a run of its own.
     "fairness": Trial(replace(MANY_QPS, seconds=60), MRC, watch=shares),
     **OPERATIONS,
+    **STORAGE,
     "latency": Trial(Perftest("ib_write_lat -s 8 -n 2000"), RDMA),
     "system-calls": Trial(Perftest("ib_write_bw -s 64 -D 2"), MRC),
 }
@@ -83,7 +88,8 @@ TRIALS = {
 def sample(trial: Trial, contender: Contender) -> Row | None:
     rung = doorbells()
     with contenders.prepared(contender, trial.mtu, trial.netem):
-        result = loads.run(trial.load, contender, trial.watch)
+        result = (trial.load.run(contender) if isinstance(trial.load, nvme.Fio)
+                  else loads.run(trial.load, contender, trial.watch))
     if result and contender.driver == "mrc":
         result["doorbells"] = doorbells() - rung
     return result
@@ -92,6 +98,8 @@ def sample(trial: Trial, contender: Contender) -> Row | None:
 def measure(names: list[str], runs: int, only: set[str], siw_module: Path | None) -> Iterator[Row]:
     """A machine's speed drifts, so each round runs everything once, and every other backwards."""
     contenders.set_up(siw_module)
+    if storage := STORAGE.keys() & names:
+        nvme.set_up()
     samples: dict[str, dict[str, list[Row | None]]] = {
         name: {who: [] for who in TRIALS[name].contenders if who in only} for name in names}
     order = [(name, who) for name in names for who in samples[name]]
@@ -102,6 +110,8 @@ def measure(names: list[str], runs: int, only: set[str], siw_module: Path | None
             figures = (f"{key} {value:.4g}" for key, value in (result or {}).items())
             print(f"bench: round {run + 1} of {runs}, {name}, {who}:",
                   ", ".join(figures) or "failed", file=sys.stderr, flush=True)
+    if storage:
+        nvme.tear_down()
     contenders.tear_down()
     for name in names:
         trial = TRIALS[name]

@@ -56,6 +56,12 @@ OPERATION_FIGURES = {
     "64 B READs, 1000/s": READ_SMALL,
     "Fetch-and-adds, 1000/s": FETCH_ADD,
 }
+# Each with its unit, and the least that it must be of rxe's.
+NVME = [(f"{kib} KiB {op}s{where}", unit, measured(f"nvme-{op}-{kib}k{suffix}", key, scale), least)
+        for suffix, where, least in (("", "", 1.3), ("-lossy", " at 1% loss", 5))
+        for kib, unit, key, scale in ((4, "1000/s", "per_second", 1e-3), (128, "Gb/s", "gbps", 1))
+        for op in ("read", "write")]
+NVME_FIGURES = {f"{title}, {unit}": figure for title, unit, figure, _ in NVME}
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,11 @@ OPERATION_TARGETS = [
     Target("64 B READs over rxe", over_peers(READ_SMALL, "rxe")),
     Target("Fetch-and-adds over rxe", over_peers(FETCH_ADD, "rxe")),
 ]
+NVME_TARGETS = [
+    *(Target(f"NVMe {title} over rxe", over_peers(figure, "rxe"), least)
+      for title, _, figure, least in NVME),
+    *(Target(f"NVMe {title} over TCP", over_peers(figure, "tso")) for title, _, figure, _ in NVME),
+]
 
 
 @dataclass(frozen=True)
@@ -119,7 +130,8 @@ class Section:
 
 
 SECTIONS = [Section("Speed", (*CONTENDERS,), FIGURES, TARGETS),
-            Section("SEND, READ and atomics", ("rxe", "rc"), OPERATION_FIGURES, OPERATION_TARGETS)]
+            Section("SEND, READ and atomics", ("rxe", "rc"), OPERATION_FIGURES, OPERATION_TARGETS),
+            Section("NVMe", ("rxe", "tso", "rc"), NVME_FIGURES, NVME_TARGETS)]
 
 
 def rounds(rows: list[Row]) -> list[Round]:
