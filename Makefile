@@ -20,7 +20,8 @@ guest_tests := $(patsubst %/CMakeLists.txt,%/all,$(wildcard tests/selftests/*/CM
 
 .PHONY: all module user products guest guest-tests test-tools mrc-sim
 .PHONY: deps demo test lint bench sim fuzz soak coverage clangd
-.PHONY: deb test-install test-links test-libibverbs test-programs install uninstall clean help
+.PHONY: deb test-install test-links test-libibverbs test-programs test-storage
+.PHONY: install uninstall clean help
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
 
@@ -110,6 +111,9 @@ test-programs: deps ## MPI, UCX, libfabric and rdma_cm programs in full; ARGS=PA
 	@scripts/install-deps test-programs
 	@$(MAKE) guest && $(ninja) mpich_exact
 	@KERNEL=$(KERNEL) tests/compat/programs $(ARGS)
+
+test-storage: deps test-tools ## verified NVMe and NFS while planes fail, twice; ARGS=MINUTES
+	@tests/soak/storage $(ARGS)
 
 install: ## build for the running kernel or KDIR, and install under DESTDIR and PREFIX
 	@kdir=$(or $(KDIR),$$(scripts/find-headers)) && $(MAKE) products && \

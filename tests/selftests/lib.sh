@@ -16,7 +16,7 @@ cases=0
 failures=0
 scratch=$(mktemp -d)
 # Seconds. Only a test that is about to fail waits this long.
-deadline=${D:-120}
+deadline=120
 
 # end_case STATUS LAST_COMMAND
 end_case() {

@@ -82,7 +82,7 @@ static enum mrc_task_result finish_send(struct mrc_receiver *receiver,
 		if (!mrc_mem_invalidate(pd_of(receiver), cb->data.imm, receiver->half.qp->number))
 			return MRC_TASK_ACCESS_DENIED;
 		cqe.invalidated_rkey = cb->data.imm;
-		cqe.wc_flags = IB_WC_WITH_INVALIDATE;
+		cqe.wc_flags = MRC_CQE_WITH_INV;
 	}
 	return complete_receive(receiver, &cqe, cb->solicited);
 }

@@ -5,6 +5,9 @@
 
 #include <linux/types.h>
 
+/* What is left over from a multiple of this takes the slowest way. */
+#define MRC_CRC_BLOCK 32
+
 void mrc_crc_init(void);
 void mrc_crc_exit(void);
 

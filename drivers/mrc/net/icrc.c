@@ -87,10 +87,19 @@ static u32 sum_fragments(u32 crc, struct sk_buff *skb, unsigned int start, unsig
 	return crc;
 }
 
-static u32 compute_icrc(struct sk_buff *skb, unsigned int offset, unsigned int end)
+/* The least that holds all the fields that may change, and leaves whole blocks behind it. */
+static unsigned int front_length(const struct mrc_frame *frame, unsigned int total)
 {
+	unsigned int least = mrc_frame_bth_offset(frame) - frame->ip_offset + MRC_BTH_LEN;
+
+	BUILD_BUG_ON(MRC_BTH_LEN + MRC_CRC_BLOCK > MRC_MAX_HEADERS);
+	return total <= sizeof(union front) ? total : least + (total - least) % MRC_CRC_BLOCK;
+}
+
+static u32 compute_icrc(struct sk_buff *skb, const struct mrc_frame *frame, unsigned int end)
+{
+	unsigned int offset = frame->ip_offset, length = front_length(frame, end - offset);
 	union front front __uninitialized;
-	unsigned int length = min_t(unsigned int, sizeof(front), end - offset);
 	u32 crc;
 
 	if (likely(offset + length <= skb_headlen(skb)))
@@ -113,5 +122,5 @@ bool mrc_icrc_valid(struct sk_buff *skb, const struct mrc_frame *frame)
 	__le32 buffer;
 	const void *stored = skb_header_pointer(skb, end, sizeof(buffer), &buffer);
 
-	return stored && get_unaligned_le32(stored) == compute_icrc(skb, frame->ip_offset, end);
+	return stored && get_unaligned_le32(stored) == compute_icrc(skb, frame, end);
 }

@@ -148,7 +148,8 @@ static void fill_wc(struct ib_wc *wc, const struct mrc_cqe *cqe, struct ib_qp *i
 		.qp = ibqp,
 		.ex.imm_data = cqe->imm_data,
 		.src_qp = cqe->src_qp,
-		.wc_flags = cqe->wc_flags,
+		.wc_flags =
+			cqe->wc_flags == MRC_CQE_WITH_INV ? IB_WC_WITH_INVALIDATE : cqe->wc_flags,
 		.port_num = MRC_PORT,
 	};
 	if (cqe->network == MRC_CQE_NO_GRH)

@@ -176,6 +176,9 @@ enum mrc_cqe_network {
 /* Linux 6.1 has no name for it. */
 #define MRC_CQE_ATOMIC_WRITE 9
 
+/* libibverbs's IBV_WC_WITH_INV. The kernel's flag for that has another value. */
+#define MRC_CQE_WITH_INV 8
+
 /* @status, @opcode and @wc_flags hold the values of the verbs enums. */
 struct mrc_cqe {
 	__aligned_u64 wr_id;

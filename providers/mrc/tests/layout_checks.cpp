@@ -141,6 +141,7 @@ OPCODE(BIND_MW);
 OPCODE(SEND_WITH_INV);
 static_assert(MRCV_HOST_WITH_ATOMIC_WRITE == IBV_QP_EX_WITH_ATOMIC_WRITE &&
 	      MRC_CQE_ATOMIC_WRITE == IBV_WC_ATOMIC_WRITE);
+static_assert(MRC_CQE_WITH_INV == IBV_WC_WITH_INV);
 
 AT(mrcdv_qp_attr, comp_mask, 0);
 AT(mrcdv_qp_attr, caps, 8);

@@ -59,6 +59,18 @@ def sends(peer, version):
     peer.memory_is(contents)
 
 
+@suite.each(6, 4)
+def icrc_of_each_length(peer, version):
+    """IPv{0}: the ICRC is right both ways, wherever a payload ends in the CPU's vectors"""
+    host = peer.connect(version, **FULL_RC | dict(pmtu=4096))
+    for index, size in enumerate((*range(100, 520, 31), 4095, 4096)):
+        data = pattern(size, index)
+        peer.send(peer.write(2 * index, data, index), peer.read(2 * index + 1, size, index))
+        same(response(peer, index).payload, data)
+        peer.send(peer.ack(index, index + 1, rsp=1))
+    host.expect(State.RTS)
+
+
 @suite.case
 def sends_in_reverse(peer):
     """SENDs that come backwards and twice are SACKed, and take one receive each in their turn"""
