@@ -201,13 +201,13 @@ static void a_chain_is_posted_up_to_what_does_not_fit_its_slot(struct kunit *tes
 static void a_qp_is_destroyed_without_completions_when_its_device_goes(struct kunit *test)
 {
 	struct test_pair p = test_pair(test, IB_QPT_RC, false);
-	struct ib_device *device = p.a->pd->device;
+	struct mrc_ib_dev *dev = to_mdev(p.a->pd->device);
 
 	test_post_recv(test, p.a);
-	mutex_lock(&device->unregistration_lock);
+	WRITE_ONCE(dev->leaving, true);
 	ib_destroy_qp(p.a->qp);
 	p.a->qp = NULL;
-	mutex_unlock(&device->unregistration_lock);
+	WRITE_ONCE(dev->leaving, false);
 	KUNIT_EXPECT_EQ(test, to_mcq(p.a->cq)->ring.view.control->producer, 0);
 }
 

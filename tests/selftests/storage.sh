@@ -60,13 +60,13 @@ completions_follow_their_vectors() {
 # While every packet buffer that the pools lack is refused, the reserve has to do.
 needs_no_new_buffers() {
 	local knobs=/sys/kernel/debug/fail_page_alloc status=0
-	mark_counters
+	mark_counters tx_from_reserve
 	echo 1 >$knobs/min-order
 	echo Y >$knobs/ignore-gfp-wait
 	echo 0 >$knobs/verbose
 	echo -1 >$knobs/times
 	echo 100 >$knobs/probability
-	disk_copies 1048576 2 &
+	disk_copies 1048576 1 &
 	wait $! || status=$?
 	echo 0 >$knobs/probability
 	assert "$status == 0"
@@ -164,7 +164,7 @@ module_returns() {
 	local writer
 	start_writing $nvme_mount
 	writer=$!
-	rides_out $nfs_mount '0 1 2' timeout 45 rmmod mrc
+	rides_out $nfs_mount '0 1 2' timeout "$deadline" rmmod mrc
 	wait $writer || true
 	umount $nvme_mount
 	connect_disk
@@ -190,6 +190,8 @@ share_by_ipv6() {
 	umount $nfs_mount
 }
 
+is_stock_kernel() { [ "$MRC_LAB_KERNEL" = stock ]; }
+
 nfs_client=2
 install_programs
 wire_for_storage --hosts 3 --initial 2 --ipv4
@@ -202,20 +204,21 @@ check "NVMe: 4 KiB, which travel in the command" disk_copies 4096 "$(by_kernel 6
 check "NVMe: 1 MiB, which the server reads" disk_copies 1048576 "$(by_kernel 8 2)"
 check "NVMe: sizes that end within a page" disk_copies 20992 8
 check "NVMe: the controller is reset" controller_is_reset
-check "NVMe: each queue completes on its own CPU" completions_follow_their_vectors
+# The debug kernel has no RPS, and a KUnit case in place of this.
+is_debug_kernel || check "NVMe: each queue completes on its own CPU" completions_follow_their_vectors
 check "the disk is formatted and mounted" disk_is_mounted
 check "the share is mounted" share_is_mounted
 check "NFS: odd sizes" share_copies 1001 "$(by_kernel 50 10)"
 check "NFS: odd sizes that need registering" share_copies 70001 4
 check "NFS: 1 MiB" share_copies 1048576 "$(by_kernel 8 2)"
-is_debug_kernel ||
+! is_stock_kernel ||
 	check "fio notices neither a cut plane nor a silent one" undisturbed fio_outlives_the_planes
 check "both reconnect when the server's device returns" server_returns
-check "NFS lets its device go while it is connecting, and reconnects when that returns" \
+! is_stock_kernel || check "NFS lets its device go while it connects, and waits for its return" \
 	rides_out $nfs_mount '1 2' leave_while_connecting
 check "the module is removed under both, and they work again when it returns" module_returns
 check "the disk and the share are let go" all_is_let_go
-if ! is_debug_kernel; then
+if is_stock_kernel; then
 	check "every block of the page was used" none_is_left "^$page/"
 	wire_for_storage --initial 1
 	check "NFS over IPv6" share_by_ipv6

@@ -33,13 +33,20 @@ watch_dirty_pages() {
 	done
 }
 
+# The NVMe target allocates a buffer for each command, from the same memory. If none of that
+# were clean, it would wait for the very writes that it is to take, on any transport.
+allow_dirty_pages() {
+	sysctl vm.dirty_ratio=88 vm.dirty_background_ratio=80 vm.dirty_expire_centisecs=60000
+	echo 8 | tee /sys/block/nvme*c*n1/queue/nr_requests
+}
+
 reclaimed() { awk '/^pgsteal_(kswapd|direct) / { sum += $2 } END { print sum }' /proc/vmstat; }
 
 fio_runs() {
 	local folder job jobs=() options=(--direct=1 --verify_backlog=64) end=$((SECONDS + seconds))
 	local rounds=0 before
 	if [ "$part" = dirty ]; then
-		sysctl vm.dirty_ratio=100 vm.dirty_background_ratio=90 vm.dirty_expire_centisecs=60000
+		allow_dirty_pages
 		options=(--ioengine=psync --iodepth=1)
 		watch_dirty_pages >"$scratch/dirty" &
 	fi

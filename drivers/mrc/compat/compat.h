@@ -48,7 +48,8 @@ struct mrc_bh_work {
 	struct tasklet_struct tasklet;
 	void (*function)(struct mrc_bh_work *work);
 	atomic_t cancellers;
-	atomic_t calling;
+	atomic_t call_pending;
+	atomic_t calls;
 	call_single_data_t call;
 };
 
@@ -66,8 +67,9 @@ static inline void mrc_bh_called(void *data)
 {
 	struct mrc_bh_work *work = data;
 
+	atomic_xchg(&work->call_pending, 0);
 	tasklet_schedule(&work->tasklet);
-	atomic_dec_return_release(&work->calling);
+	atomic_dec_return_release(&work->calls);
 }
 
 static inline void mrc_bh_init(struct mrc_bh_work *work, void (*function)(struct mrc_bh_work *))
@@ -75,7 +77,8 @@ static inline void mrc_bh_init(struct mrc_bh_work *work, void (*function)(struct
 	tasklet_setup(&work->tasklet, mrc_bh_run);
 	work->function = function;
 	atomic_set(&work->cancellers, 0);
-	atomic_set(&work->calling, 0);
+	atomic_set(&work->call_pending, 0);
+	atomic_set(&work->calls, 0);
 	INIT_CSD(&work->call, mrc_bh_called, work);
 }
 
@@ -84,21 +87,21 @@ static inline void mrc_bh_queue(struct workqueue_struct *unused, struct mrc_bh_w
 	tasklet_schedule(&work->tasklet);
 }
 
-/* While a call is under way it is too late to join it, so the tasklet then runs here. */
+/* Only the CPU itself can queue a tasklet, so it is interrupted. */
 static inline void mrc_bh_queue_on(int cpu, struct workqueue_struct *unused,
 				   struct mrc_bh_work *work)
 {
-	if (atomic_cmpxchg(&work->calling, 0, 1))
-		tasklet_schedule(&work->tasklet);
-	else
-		smp_call_function_single_async(cpu, &work->call);
+	if (atomic_xchg(&work->call_pending, 1))
+		return;
+	atomic_inc(&work->calls);
+	smp_call_function_single_async(cpu, &work->call);
 }
 
 /* tasklet_kill() alone lets a pending tasklet run, and queue itself again without end. */
 static inline void mrc_bh_cancel(struct mrc_bh_work *work)
 {
 	atomic_inc(&work->cancellers);
-	atomic_cond_read_acquire(&work->calling, !VAL);
+	atomic_cond_read_acquire(&work->calls, !VAL);
 	tasklet_kill(&work->tasklet);
 	atomic_dec(&work->cancellers);
 }

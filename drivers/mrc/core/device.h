@@ -12,7 +12,7 @@
  *   steer->lock, keys->lock, the hold pool's lock, port->address_lock
  *   sources->lock
  *   the lock of either half of a QP, peer->lock
- *   rq->lock, datagrams->lock
+ *   rq->lock, datagrams->lock, keys->bind_lock
  *   cq->lock, region->lock, probes->lock, port->loopback's, netfilter's,
  *	IPsec's, and those of neighbours, qdiscs and netdevs
  *

@@ -86,15 +86,25 @@ err_uncount:
 	return err;
 }
 
+/*
+ * ib_core has stopped its poller. But a callback that was on its way may queue that again,
+ * and one in a softirq may be about to arm the CQ. A card's slow commands hide both.
+ */
+static void await_pollers(struct mrc_ib_cq *cq)
+{
+	mrc_cq_silence(cq->cq);
+	if (cq->ibcq.poll_ctx == IB_POLL_SOFTIRQ)
+		synchronize_rcu();
+	else if (cq->ibcq.poll_ctx != IB_POLL_DIRECT)
+		cancel_work_sync(&cq->ibcq.work);
+}
+
 int mrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct mrc_ib_cq *cq = to_mcq(ibcq);
 
-	/* ib_core has cancelled its work, but a callback that was on its way may queue it again. */
-	if (ibcq->poll_ctx == IB_POLL_WORKQUEUE || ibcq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE) {
-		mrc_cq_silence(cq->cq);
-		cancel_work_sync(&ibcq->work);
-	}
+	if (!cq->ring.umem)
+		await_pollers(cq);
 	mrc_cq_destroy(cq->cq);
 	mrc_uncount_object(&to_mdev(ibcq->device)->cq_count, cq->ring.umem);
 	mrc_ring_put(&cq->ring);

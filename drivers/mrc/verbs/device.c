@@ -244,12 +244,43 @@ static struct rdma_link_ops link_ops = {
 	.newlink = mrc_newlink,
 };
 
+static int client_add(struct ib_device *ibdev)
+{
+	if (ibdev->ops.driver_id != MRC_DRIVER_ID)
+		return -EOPNOTSUPP;
+	WRITE_ONCE(to_mdev(ibdev)->leaving, false);
+	return 0;
+}
+
+static void client_remove(struct ib_device *ibdev, void *data)
+{
+	WRITE_ONCE(to_mdev(ibdev)->leaving, true);
+}
+
+/*
+ * No driver operation announces "rdma link delete". Clients are removed newest
+ * first, so this one hears of it before uverbs destroys the users' objects.
+ */
+static struct ib_client client = {
+	.name = "mrc",
+	.add = client_add,
+	.remove = client_remove,
+	.no_kverbs_req = true,
+};
+
 int mrc_verbs_register(void)
 {
+	int err;
+
 	parent = root_device_register(KBUILD_MODNAME);
 	if (IS_ERR(parent))
 		return PTR_ERR(parent);
 
+	err = ib_register_client(&client);
+	if (err) {
+		root_device_unregister(parent);
+		return err;
+	}
 	rdma_link_register(&link_ops);
 	return 0;
 }
@@ -258,6 +289,7 @@ void mrc_verbs_unregister(void)
 {
 	rdma_link_unregister(&link_ops);
 	ib_unregister_driver(MRC_DRIVER_ID);
+	ib_unregister_client(&client);
 	root_device_unregister(parent);
 }
 

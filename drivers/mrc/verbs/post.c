@@ -122,18 +122,32 @@ static bool names_fast_lkey(const struct ib_pd *ibpd, const struct ib_send_wr *w
 	return false;
 }
 
-/*
- * NVMe and NFS do not let go of a device while they are connecting, and the CM asks a peer
- * that has gone for over a minute. It gives up at once if it cannot post the next try.
- */
-static bool connects_in_vain(const struct ib_qp *ibqp, const struct ib_send_wr *wr)
+static bool is_connection_request(const struct ib_qp *ibqp, const struct ib_send_wr *wr)
 {
 	const struct ib_mad_hdr *mad;
 
-	if (ibqp->qp_type != IB_QPT_GSI || !wr->num_sge || !mrc_device_is_leaving(ibqp->device))
+	if (ibqp->qp_type != IB_QPT_GSI || !wr->num_sge)
 		return false;
 	mad = (void *)(uintptr_t)wr->sg_list->addr;
 	return mad->mgmt_class == IB_MGMT_CLASS_CM && mad->attr_id == CM_REQ_ATTR_ID;
+}
+
+/*
+ * NVMe and NFS do not let go of a device while they are connecting, and the CM asks a peer
+ * that has gone for over a minute. It gives up at once if it cannot post the next try.
+ *
+ * Our own client hears of a removal only after them, so this looks at ib_core's lock. The end
+ * of any network namespace takes that for an instant, so it has to be held for a while.
+ */
+static bool removal_is_held_up(struct mrc_ib_qp *gsi)
+{
+	u64 now = ktime_get_ns();
+
+	if (!mutex_is_locked(&gsi->ibqp.device->unregistration_lock))
+		gsi->removal_seen = 0;
+	else if (!gsi->removal_seen)
+		gsi->removal_seen = now;
+	return gsi->removal_seen && now - gsi->removal_seen > NSEC_PER_SEC;
 }
 
 static int write_send(struct mrc_ib_qp *qp, u32 index, const struct ib_send_wr *wr)
@@ -148,7 +162,7 @@ static int write_send(struct mrc_ib_qp *qp, u32 index, const struct ib_send_wr *
 	/* ib_drain_sq() posts an empty WRITE to a QP of any type, just to have it flushed. */
 	if (!mrc_sq_offers(qp->type, wr->opcode) && !mrc_qp_failed(qp->qp))
 		return -EOPNOTSUPP;
-	if (connects_in_vain(&qp->ibqp, wr))
+	if (is_connection_request(&qp->ibqp, wr) && removal_is_held_up(qp))
 		return -ENODEV;
 	if (!wqe)
 		return -ENOMEM;

@@ -147,7 +147,7 @@ int mrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct mrc_ib_qp *qp = to_mqp(ibqp);
 
 	/* A process that loses its device may be doing nothing but poll, so tell it that way. */
-	if (qp->sq.umem && mrc_device_is_leaving(ibqp->device))
+	if (qp->sq.umem && READ_ONCE(to_mdev(ibqp->device)->leaving))
 		mrc_qp_flush(qp->qp);
 	/*
 	 * ib_core has told its handler of MADs to do no more, but does not wait for one that is

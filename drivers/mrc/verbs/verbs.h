@@ -28,6 +28,7 @@ struct mrc_ib_dev {
 	atomic_t mr_count;
 	atomic_t mw_count;
 	atomic_t srq_count;
+	bool leaving; /* its users are being, or have been, cut off */
 };
 
 struct mrc_ib_ucontext {
@@ -89,6 +90,7 @@ struct mrc_ib_ah {
  * @signal_all: as created
  * @uses_fast_lkeys: the kernel has posted memory by a key that can be invalidated; under
  *	the lock of @sq
+ * @removal_seen: since when the GSI QP has taken its device to be going, or 0; likewise
  * @lock: serializes modify and query; ranks outside all of the NIC's locks
  * @attr: the verbs attributes, as last set. The NIC may have failed the QP since.
  * @local: the address of the source GID in @attr
@@ -105,6 +107,7 @@ struct mrc_ib_qp {
 	struct ib_qp_cap cap;
 	bool signal_all;
 	bool uses_fast_lkeys;
+	u64 removal_seen;
 	struct mutex lock; /* the members below */
 	struct ib_qp_attr attr;
 	struct in6_addr local;
@@ -141,15 +144,6 @@ static inline struct mrc_ib_ah *to_mah(struct ib_ah *ibah)
 static inline struct mrc_ib_qp *to_mqp(struct ib_qp *ibqp)
 {
 	return container_of(ibqp, struct mrc_ib_qp, ibqp);
-}
-
-/*
- * Whether its users are being cut off, by its removal or a move to another namespace. No driver
- * operation announces that, and a client of our own would hear of it after the newer ones.
- */
-static inline bool mrc_device_is_leaving(struct ib_device *ibdev)
-{
-	return mutex_is_locked(&ibdev->unregistration_lock);
 }
 
 static inline const struct in6_addr *mrc_gid_addr(const union ib_gid *gid)

@@ -10,7 +10,10 @@ struct mrc_posted {
 	u64 remote_addr;
 	u32 rkey;
 	u32 length;
-	u32 imm;
+	union {
+		u32 imm;
+		u32 previous_read; /* a READ's: the number of the one before it */
+	};
 	u32 first; /* its packets, set when it is started */
 	u32 last;
 	u16 rqmsn;
@@ -34,6 +37,7 @@ struct mrc_posted {
  * @started: the first that has not been given to the channel
  * @posted: the number that the next one will get
  * @unanswered: with @rd_atomic_inflight, the oldest message that lacks its response
+ * @last_read: the latest READ that was posted, if any
  * @rqmsn: messages posted that take a receive
  * @wimm_inflight: WriteIMMs started and not acknowledged
  * @rd_atomic_inflight: READs and atomics started and not answered
@@ -56,6 +60,7 @@ struct mrc_req {
 	u32 started;
 	u32 posted;
 	u32 unanswered;
+	u32 last_read;
 	u16 rqmsn;
 	u16 wimm_inflight;
 	u8 rd_atomic_inflight;

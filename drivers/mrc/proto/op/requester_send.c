@@ -31,16 +31,23 @@ static u32 message_payload(const struct mrc_posted *message)
 	return message->op == MRC_READ ? 0 : MRC_OPERANDS_LEN;
 }
 
-/* The peer reads its memory anew for each resend of a response, and needs the key for that. */
-static bool is_being_read(struct mrc_req *req, u32 rkey)
+/*
+ * The peer reads its memory anew for each resend of a response, and needs the key for that.
+ * Behind more READs than can be in flight a fence costs little, so the search may stop there.
+ */
+static bool may_be_being_read(struct mrc_req *req, u32 rkey)
 {
-	u32 number;
+	u32 number = req->last_read, end = req->posted, seen = 0;
 
-	for (number = req->completed; number != req->posted; number++) {
-		const struct mrc_posted *message = mrc_req_message(req, number);
+	while (number - req->completed < end - req->completed) {
+		const struct mrc_posted *read = mrc_req_message(req, number);
 
-		if (message->op == MRC_READ && message->rkey == rkey)
+		if (read->op != MRC_READ)
+			break;
+		if (read->rkey == rkey || ++seen > 2 * MRC_MAX_RD_ATOMIC)
 			return true;
+		end = number;
+		number = read->previous_read;
 	}
 	return false;
 }
@@ -48,9 +55,11 @@ static bool is_being_read(struct mrc_req *req, u32 rkey)
 void mrc_req_post(struct mrc_req *req, const struct mrc_message *message)
 {
 	bool takes_receive = message->has_imm || message->op == MRC_SEND;
-	bool fenced = message->fenced || (message->invalidates && is_being_read(req, message->imm));
+	bool fenced =
+		message->fenced || (message->invalidates && may_be_being_read(req, message->imm));
+	struct mrc_posted *posted = mrc_req_message(req, req->posted);
 
-	*mrc_req_message(req, req->posted++) = (struct mrc_posted){
+	*posted = (struct mrc_posted){
 		.remote_addr = message->remote_addr,
 		.rkey = message->rkey,
 		.length = message->length,
@@ -63,6 +72,11 @@ void mrc_req_post(struct mrc_req *req, const struct mrc_message *message)
 		.signaled = message->signaled,
 		.fenced = fenced,
 	};
+	if (message->op == MRC_READ) {
+		posted->previous_read = req->last_read;
+		req->last_read = req->posted;
+	}
+	req->posted++;
 }
 
 static __always_inline bool may_start(const struct mrc_req *req, const struct mrc_posted *message)
