@@ -40,7 +40,9 @@ static int map_parts(struct test_host *host, struct ib_mr *mr, const u32 (*parts
 
 static void map_range(struct test_host *host, struct ib_mr *mr, u32 offset, u32 length)
 {
-	map_parts(host, mr, &(const u32[2]){ offset, length }, 1);
+	const u32 part[][2] = { { offset, length } };
+
+	map_parts(host, mr, part, 1);
 }
 
 static struct test_outcome *post_reg(struct kunit *test, struct test_host *host, struct ib_mr *mr,

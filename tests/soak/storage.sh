@@ -19,6 +19,8 @@ set_up() {
 	make_disk $((file_mib + 50))
 	follow h1 names target
 	connect_disk
+	# Or mkfs would give the RAM disk's pages back.
+	echo 0 | tee /sys/block/nvme*n1/queue/discard_max_bytes
 	follow h0 format
 	follow h2 mount
 }
@@ -34,27 +36,28 @@ watch_dirty_pages() {
 }
 
 # The NVMe target allocates a buffer for each command, from the same memory. If none of that
-# were clean, it would wait for the very writes that it is to take, on any transport.
+# were clean or free, it would wait for the very writes that it is to take, on any transport.
 allow_dirty_pages() {
-	sysctl vm.dirty_ratio=88 vm.dirty_background_ratio=80 vm.dirty_expire_centisecs=60000
+	sysctl vm.dirty_ratio=88 vm.dirty_background_ratio=80 vm.dirty_expire_centisecs=60000 \
+		vm.watermark_scale_factor=200
 	echo 8 | tee /sys/block/nvme*c*n1/queue/nr_requests
 }
 
 reclaimed() { awk '/^pgsteal_(kswapd|direct) / { sum += $2 } END { print sum }' /proc/vmstat; }
 
 fio_runs() {
-	local folder job jobs=() options=(--direct=1 --verify_backlog=64) end=$((SECONDS + seconds))
-	local rounds=0 before
+	local folder job jobs=() options=(--direct=1 --verify_backlog=64 --time_based)
+	local end=$((SECONDS + seconds)) rounds=0 before
 	if [ "$part" = dirty ]; then
 		allow_dirty_pages
-		options=(--ioengine=psync --iodepth=1)
+		# Each loop writes the file, drops it from the cache and reads it back.
+		options=(--ioengine=psync --iodepth=1 --loops=1000)
 		watch_dirty_pages >"$scratch/dirty" &
 	fi
 	before=$(reclaimed)
 	for folder in $nvme_mount $nfs_mount; do
-		fio_job "${folder##*/}" "$folder/fio" --size=${file_mib}m --time_based \
-			--runtime="$seconds" "${options[@]}" --output-format=json \
-			--output="$scratch/${folder##*/}.json" &
+		fio_job "${folder##*/}" "$folder/fio" --size=${file_mib}m --runtime="$seconds" \
+			"${options[@]}" --output-format=json --output="$scratch/${folder##*/}.json" &
 		jobs+=("$!")
 	done
 	while ((SECONDS + 60 <= end)); do

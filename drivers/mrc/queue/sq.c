@@ -14,10 +14,10 @@ struct mrc_send {
 	u32 length;
 	u8 op; /* enum mrc_operation */
 	u8 completion; /* enum ib_wc_opcode */
-	bool signaled : 1;
-	bool fenced : 1;
-	bool is_inline : 1;
-	bool is_local : 1;
+	u8 signaled : 1;
+	u8 fenced : 1;
+	u8 is_inline : 1;
+	u8 is_local : 1;
 	__be64 operands[MRC_OPERANDS_LEN / sizeof(__be64)];
 	union {
 		DECLARE_FLEX_ARRAY(struct mrc_sge, sges);
@@ -226,15 +226,15 @@ enum mrc_fetched mrc_sq_fetch(struct mrc_sq *sq, struct mrc_message *message,
 	*send = (struct mrc_send){
 		.wr_id = wqe.wr_id,
 		.signaled = sq->signal_all || (wqe.flags & MRC_WQE_SIGNALED),
-		.is_inline = wqe.flags & MRC_WQE_INLINE,
+		.is_inline = !!(wqe.flags & MRC_WQE_INLINE),
 	};
 	sq->deferred = false;
 	if (!mrc_sq_offers(sq->type, wqe.opcode) || (wqe.flags & ~KNOWN_FLAGS) || wqe.reserved)
 		sq->fault = IB_WC_LOC_QP_OP_ERR;
-	else if (mrc_is_local_op(wqe.opcode))
-		return fetch_local_op(sq, send, &wqe, shared + 1);
-	else
+	else if (!mrc_is_local_op(wqe.opcode))
 		sq->fault = copy_entry(sq, send, &wqe, shared + 1, destination);
+	else
+		return fetch_local_op(sq, send, &wqe, shared + 1);
 	if (sq->fault != IB_WC_SUCCESS)
 		return MRC_FETCHED_NO_MESSAGE;
 

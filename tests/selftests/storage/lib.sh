@@ -12,8 +12,7 @@ selftests=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/..")
 . "$selftests/guides/blocks.sh"
 
 page=storage
-nvme_mount=/mnt/disk1
-nfs_mount=/mnt/share
+export nvme_mount=/mnt/disk1 nfs_mount=/mnt/share
 
 # Does what installing their packages would.
 install_programs() {
@@ -112,11 +111,11 @@ bring_back() {
 	for n; do
 		ep=ep address=MRC_ADDR_$n
 		((n > 1)) || ep=h${n}ep
-		if ! ip -n "h$n" link show dev $ep &>/dev/null; then
-			ip -n "h$n" link add name $ep mtu 4200 up type mrc
-			ip -n "h$n" address add "${!address}/24" dev $ep
+		if ! ip -n "h$n" link show dev "$ep" &>/dev/null; then
+			ip -n "h$n" link add name "$ep" mtu 4200 up type mrc
+			ip -n "h$n" address add "${!address}/24" dev "$ep"
 		fi
-		on_host "$n" rdma link add "mrc$n" type mrc netdev $ep
+		on_host "$n" rdma link add "mrc$n" type mrc netdev "$ep"
 		on_host "$n" mrcctl apply "/run/mrc-lab/mrc$n.yaml"
 	done
 }

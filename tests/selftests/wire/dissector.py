@@ -109,7 +109,7 @@ def compare(raw, row):
     same(row["mrc.icrc"], packet.icrc and f"0x{packet.icrc[::-1].hex()}" or "", "the ICRC")
     same(row["mrc.trimmed"], str(packet.udp.length) if packet.cut else "", "the trimmed length")
     same(row["mrc.too_short"] + row["_ws.lua.error"], "", f"the complaint about {packet}")
-    same(bool(row["mrc.reserved_opcode"]), packet.opcode in c.EXTENSION, "the mark of the extension")
+    same(bool(row["mrc.reserved_opcode"]), packet.opcode in c.EXTENSION, "the extension's mark")
     if packet.seth:
         same(list(psns_in(row["mrc.seth.received"])),
              [psn for psn, arrived in packet.bitmap().items()

@@ -81,7 +81,7 @@ def main() -> int:
     if {*args.parts} - {*speed.TRIALS} and subprocess.run(["make", "mrc-sim"], cwd=ROOT).returncode:
         return 1
     if speed.STORAGE.keys() & args.parts and subprocess.run(["make", "test-tools"],
-                                                           cwd=ROOT).returncode:
+                                                            cwd=ROOT).returncode:
         return 1
     guests: list[Row] = []
     rows: list[Row] = []
