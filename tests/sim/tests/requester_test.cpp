@@ -592,6 +592,31 @@ TEST(Rnr, WithNoLimitThePauseDoublesUntilAReceiveComes)
 	}
 }
 
+// Or each NACK that the network doubles would keep one more copy going round.
+TEST(Rnr, NacksOfEarlierCopiesDrawNoMore)
+{
+	Bench bench([](QpConfig &config) {
+		config.ordered = true;
+		config.rnr_retry = 6;
+		config.rnr_timer = 1; // 10 us, half the RTT
+	});
+
+	bench.deliver_result = MRC_TASK_NO_RECEIVE;
+	bench.post(8, true);
+	bench.answer(bench.deliver(bench.send()));
+	for (int retry = 0; retry < 5; retry++) {
+		const Packets nacks = bench.deliver(bench.expire());
+
+		bench.answer(nacks);
+		const Time deadline = mrc_req_deadline(bench.sender.req);
+
+		ASSERT_EQ(deadline - bench.now, 2 * trip);
+		bench.answer(nacks);
+		ASSERT_EQ(mrc_req_deadline(bench.sender.req), deadline);
+	}
+	EXPECT_EQ(bench.completions(), Statuses{});
+}
+
 TEST(Rnr, IsChargedToItsOwnCount)
 {
 	Bench bench([](QpConfig &config) {

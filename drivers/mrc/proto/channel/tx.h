@@ -240,6 +240,9 @@ void mrc_tx_keep_alive(struct mrc_tx *tx, u64 now);
 /* After MRC_TX_STALL: sends nothing for @duration, and then the stalled segment again. */
 void mrc_tx_pause(struct mrc_tx *tx, u64 now, u64 duration);
 
+/* After MRC_TX_STALL: the RTT, or a bound on it if none has been measured. */
+u64 mrc_tx_reply_time(const struct mrc_tx *tx, u64 now);
+
 /* Sends nothing from @first on any more. */
 void mrc_tx_withdraw(struct mrc_tx *tx, u32 first, u32 last);
 

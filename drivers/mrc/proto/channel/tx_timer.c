@@ -203,6 +203,13 @@ void mrc_tx_pause(struct mrc_tx *tx, u64 now, u64 duration)
 	tx->timers.pause_end = now + duration;
 }
 
+u64 mrc_tx_reply_time(const struct mrc_tx *tx, u64 now)
+{
+	u64 sent = mrc_flight_slot(&tx->flight, tx->flight.first)->sent;
+
+	return tx->rtt.smoothed ?: min(now - min(now, sent), qp_timeout(tx, 0));
+}
+
 static void restart_pto(struct mrc_timers *timers, u64 now)
 {
 	timers->last_send = now;

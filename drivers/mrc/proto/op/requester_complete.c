@@ -82,6 +82,9 @@ static void take_rnr(struct mrc_req *req, u64 now, u8 vendor_info)
 	}
 	if (!limited && pause < MAX_RNR_BACKOFF)
 		pause = min_t(u64, pause << req->rnr_retries, MAX_RNR_BACKOFF);
+	/* A NACK does not say which copy it answers, so those on their way must pass unheeded. */
+	if (req->rnr_retries)
+		pause = max(pause, mrc_tx_reply_time(&req->tx, now));
 	req->rnr_retries += req->rnr_retries < MAX_RNR_DOUBLINGS;
 	mrc_tx_pause(&req->tx, now, pause);
 }
