@@ -93,9 +93,11 @@ static int resize_in_kernel(struct mrcv_cq *cq, const struct mrcv_ring *fresh)
 
 	err = mrcv_execute(cq->ibv.context, MRCV_COMMAND(RESIZE_CQ, cmd, .out = MRCV_BUFFER(resp),
 							 .driver_in = MRCV_BUFFER(ring)));
-	if (!err)
-		cq->ibv.cqe = resp.cqe;
-	return err;
+	/* ib_core can still fail once the driver has changed rings, and does not undo that. */
+	if (err && !fresh->control->adopted)
+		return err;
+	cq->ibv.cqe = (int)fresh->depth;
+	return 0;
 }
 
 /*

@@ -127,6 +127,7 @@ int mrc_cq_move(struct mrc_cq *cq, const struct mrc_ring *ring)
 			       sizeof(struct mrc_cqe));
 		WRITE_ONCE(ring->control->consumer, consumed);
 		WRITE_ONCE(ring->control->producer, cq->produced);
+		WRITE_ONCE(ring->control->adopted, 1);
 		cq->ring = *ring;
 		err = 0;
 	}

@@ -49,6 +49,7 @@ enum mrc_qp_query_attrs {
  * @consumer: entries whose slots are free again, stored with release ordering
  * @need_doorbell: work queues only; non-zero while the NIC is not going to
  *	look at the ring by itself
+ * @adopted: CQs only; a resize has moved the CQ to this ring
  *
  * Both indexes run freely and wrap at 2^32; entry N is in slot N % slots. The
  * process owns @producer and @calls of a work queue, and @consumer of a CQ. The
@@ -68,7 +69,8 @@ struct mrc_ring_control {
 	__u32 consumer;
 	__u32 reserved1[15];
 	__u32 need_doorbell;
-	__u32 reserved2[31];
+	__u32 adopted;
+	__u32 reserved2[30];
 };
 
 /**

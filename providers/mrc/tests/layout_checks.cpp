@@ -29,6 +29,7 @@ SHARED(mrc_ring_control, 256);
 AT(mrc_ring_control, producer, 0);
 AT(mrc_ring_control, consumer, 64);
 AT(mrc_ring_control, need_doorbell, 128);
+AT(mrc_ring_control, adopted, 132);
 
 SHARED(mrc_ring_info, 16);
 AT(mrc_ring_info, addr, 0);

@@ -290,6 +290,9 @@ TEST_F(Allocations, OfAResize)
 			EXPECT_EQ(cq->cqe, size);
 			expect_completion(end.wait_send(), 7, IBV_WC_WR_FLUSH_ERR);
 			EXPECT_FALSE(poll_one(cq));
+			// The driver and the provider agree on which ring is in use.
+			end.post(Write{ .id = 8 });
+			expect_completion(end.wait_send(), 8, IBV_WC_WR_FLUSH_ERR);
 		});
 }
 
