@@ -194,6 +194,11 @@ is_stock_kernel() { [ "$MRC_LAB_KERNEL" = stock ]; }
 
 nfs_client=2
 install_programs
+# Earlier suites have filled the module's pools of buffers, and one case needs them empty.
+if is_debug_kernel; then
+	rmmod mrc
+	modprobe mrc
+fi
 wire_for_storage --hosts 3 --initial 2 --ipv4
 # Its grace period passes during the cases of NVMe.
 check "a share is exported" export_share
