@@ -3,51 +3,13 @@
 
 #include <algorithm>
 
-#include "scenario.h"
+#include "figures.h"
+#include "imperfect.h"
 
 namespace sim {
 namespace {
 
 using std::string;
-
-Figure at_least(string name, double share, double target)
-{
-	return { std::move(name), 100 * share, "%", Figure::Goal::at_least, target };
-}
-
-Figure below(string name, double share, double target)
-{
-	return { std::move(name), 100 * share, "%", Figure::Goal::below, target };
-}
-
-Figure share_of(string name, double share)
-{
-	return { std::move(name), 100 * share, "%" };
-}
-
-Figure no_errors(const string &name, u64 errors)
-{
-	return { name + ": error completions", static_cast<double>(errors), "", Figure::Goal::below,
-		 1 };
-}
-
-double ratio(u64 part, u64 whole)
-{
-	return static_cast<double>(part) / static_cast<double>(whole);
-}
-
-// 4 x 100 Gb/s with an RTT of 12 us, and as many spines as a leaf has hosts, or 4 at least.
-Scenario datacentre(u64 seed, unsigned leaves = 2, unsigned hosts_per_leaf = 1)
-{
-	Scenario scenario;
-
-	scenario.seed = seed;
-	scenario.topology.leaves = leaves;
-	scenario.topology.hosts = leaves * hosts_per_leaf;
-	scenario.topology.spines = std::max(hosts_per_leaf, 4U);
-	scenario.topology.trim = true;
-	return scenario;
-}
 
 Report one_flow(u64 seed)
 {
@@ -443,6 +405,12 @@ const std::vector<Experiment> &experiments()
 		{ "plane-down", plane_down, true },
 		{ "reordering", reordering, true },
 		{ "slow-paths", slow_paths, true },
+		{ "unequal-planes", unequal_planes, true },
+		{ "bad-plane", bad_plane, true },
+		{ "longer-rtt", longer_rtt, true },
+		{ "unmarked-incast", unmarked_incast, true },
+		{ "eight-planes", eight_lossy_planes, true },
+		{ "sweep", sweep, false },
 	};
 
 	return all;

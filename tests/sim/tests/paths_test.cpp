@@ -91,6 +91,33 @@ TEST_F(Paths, EachEvHasOneTurnPerRoundAndAValueOfItsOwn)
 	EXPECT_EQ(ports.size(), 128);
 }
 
+TEST_F(Paths, APlaneThatLosesAllDataRestsAndIsStillProbed)
+{
+	const auto carried_by_second = [this](unsigned packets, bool loses) {
+		unsigned carried = 0;
+
+		while (packets--) {
+			const u8 plane = mrc_ev_plane(mrc_ev_pick_for_data(&pool, MRC_NO_EV));
+
+			mrc_shares_sent(&pool.shares, plane);
+			now += 10 * us;
+			mrc_shares_landed(&pool.shares, now, plane, now - 10 * us,
+					  loses && plane == 2 ? MRC_LOST : MRC_ARRIVED,
+					  mrc_ev_data_planes(&pool));
+			carried += plane == 2;
+		}
+		return carried;
+	};
+
+	EXPECT_EQ(carried_by_second(1000, false), 500);
+	carried_by_second(2000, true);
+	EXPECT_EQ(carried_by_second(10250, true), 10);
+	EXPECT_NE(mrc_ev_plane(mrc_ev_pick(&pool, MRC_NO_EV)),
+		  mrc_ev_plane(mrc_ev_pick(&pool, MRC_NO_EV)));
+	carried_by_second(1100, false);
+	EXPECT_EQ(carried_by_second(1000, false), 500);
+}
+
 TEST_F(Paths, TheOrderOfTurnsIsShuffled)
 {
 	std::set<std::vector<u16>> orders;

@@ -30,6 +30,8 @@
 /* Half the specification's: the share of marks is noisy, and deep cuts scatter the shares. */
 #define GAMMA (2 * MRC_NSCC_ONE / 5)
 #define OVERFLOW_CUT (MRC_NSCC_ONE / 8)
+/* Longer than the time between two trims of a flow that has its fair share. */
+#define OVERFLOW_ROUNDS 16
 
 /* The share of marks is taken over this many packets, so that it is as noisy for every flow. */
 #define MARK_RATE_PACKETS 128
@@ -86,10 +88,12 @@ static u32 measure_ceiling(const struct mrc_cc *cc)
 {
 	const struct mrc_nscc_params *params = &cc->nscc.params;
 	u64 slack = min_t(u64, delivered_in(cc, SLACK_TIME), SLACK_PACKETS * params->mtu);
-	u64 queued = max(delivered_in(cc, params->base_rtt) * 3 / 4, slack);
+	u64 pipe = delivered_in(cc, params->base_rtt);
+	/* All that is sent while a hole is mended has to fit in the peer's window. */
+	u64 room = max_t(u64, cc->limit / MRC_RTTS_TO_MEND, pipe + pipe / 8) - pipe;
+	u64 queued = max(min(pipe * 3 / 4, room), slack);
 
-	return min_t(u64, delivered_in(cc, params->base_rtt) + queued + FAIR_PACKETS * params->mtu,
-		     cc->limit);
+	return min_t(u64, pipe + queued + FAIR_PACKETS * params->mtu, cc->limit);
 }
 
 /* Either the path has become longer or a queue never empties; only emptying it can tell. */
@@ -99,6 +103,7 @@ static void start_drain(struct mrc_cc *cc)
 
 	cc->adaptive.draining = DRAIN_ROUNDS;
 	cc->adaptive.drain_rtt = MRC_NEVER;
+	cc->adaptive.steady_rtt = 0;
 	cc->adaptive.ssthresh = nscc->cwnd;
 	mrc_nscc_set_cwnd(nscc, max_t(u64, delivered_in(cc, nscc->params.base_rtt) * 3 / 4,
 				      FAIR_PACKETS * nscc->params.mtu));
@@ -110,9 +115,33 @@ static void continue_drain(struct mrc_cc *cc, u64 now)
 	cc->adaptive.drain_rtt = min(cc->adaptive.drain_rtt, cc->adaptive.round_rtt);
 	if (--cc->adaptive.draining)
 		return;
+	/* The window of the shorter path says nothing about this one. */
+	if (cc->adaptive.drain_rtt > cc->nscc.params.base_rtt * 3 / 2) {
+		cc->adaptive.ssthresh = cc->limit;
+		cc->nscc.average_delay = 0;
+	}
 	set_base(cc, cc->adaptive.drain_rtt);
 	cc->adaptive.base_time = now;
 	cc->nscc.params.max_cwnd = cc->adaptive.last_ceiling;
+}
+
+/*
+ * A queue of our own shortens as the window shrinks. A delay that stays just as it
+ * was is the path's, and shrinking on would only lose the rate.
+ */
+static bool delay_ignores_window(struct mrc_cc *cc)
+{
+	struct mrc_adaptive *adaptive = &cc->adaptive;
+	u64 rtt = adaptive->round_rtt, margin = adaptive->steady_rtt / 32;
+	u32 cwnd = cc->nscc.cwnd;
+
+	if (rtt + margin < adaptive->steady_rtt || rtt > adaptive->steady_rtt + margin ||
+	    rtt < cc->nscc.params.base_rtt + cc->nscc.params.no_delay || adaptive->overflowed ||
+	    adaptive->mark_rate > STEADY_MARK_RATE) {
+		adaptive->steady_rtt = rtt;
+		adaptive->steady_cwnd = cwnd;
+	}
+	return cwnd < adaptive->steady_cwnd - adaptive->steady_cwnd / 6;
 }
 
 static void end_cc_round(struct mrc_cc *cc, u64 now)
@@ -124,7 +153,7 @@ static void end_cc_round(struct mrc_cc *cc, u64 now)
 	} else if (!cc->limited) {
 		/* A window that is not used has not been tested, and must not grow. */
 		nscc->params.max_cwnd = max(nscc->cwnd, nscc->saved_cwnd);
-	} else if (now > cc->adaptive.base_time + BASE_LIFETIME) {
+	} else if (now > cc->adaptive.base_time + BASE_LIFETIME || delay_ignores_window(cc)) {
 		start_drain(cc);
 	} else {
 		/* It takes two rounds to lower the ceiling, since a stall spoils one. */
@@ -135,6 +164,7 @@ static void end_cc_round(struct mrc_cc *cc, u64 now)
 		mrc_nscc_set_cwnd(nscc, nscc->cwnd);
 	}
 
+	cc->adaptive.overflowed -= !!cc->adaptive.overflowed;
 	cc->adaptive.round_start = now;
 	cc->adaptive.round_rtt = MRC_NEVER;
 	cc->limited = false;
@@ -201,6 +231,9 @@ static u64 rtt_to_judge(struct mrc_cc *cc, const struct mrc_feedback *feedback)
 
 	if (cc->adaptive.mark_rate > STEADY_MARK_RATE && !cc->adaptive.ssthresh)
 		rtt = (rtt + cc->nscc.params.base_rtt) / 2;
+	/* A flow whose base includes the queue would see no delay, and grow the fastest. */
+	if (cc->adaptive.overflowed)
+		implied = max(implied, cc->nscc.params.base_rtt + cc->nscc.params.target_delay);
 	return max(rtt, implied);
 }
 
@@ -254,8 +287,10 @@ static void adaptive_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight,
 {
 	cc->adaptive.ssthresh = 0;
 	mrc_nscc_trimmed(&cc->nscc, now, size, inflight);
-	if (last_hop)
-		yield_to_overflow(cc, now);
+	if (!last_hop)
+		return;
+	cc->adaptive.overflowed = OVERFLOW_ROUNDS;
+	yield_to_overflow(cc, now);
 }
 
 static void adaptive_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy)

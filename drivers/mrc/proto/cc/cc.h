@@ -6,6 +6,8 @@
 #include "nscc.h"
 
 #define MRC_INITIAL_PACKETS 16
+/* From the sending of a lost packet to the SACK of its resend, rounded up. */
+#define MRC_RTTS_TO_MEND 3
 
 struct mrc_cc;
 
@@ -31,10 +33,13 @@ extern const struct mrc_cc_ops mrc_cc_adaptive;
  * @round_rtt: the least RTT of the round
  * @base_time: when the base RTT was last confirmed
  * @drain_rtt: the least RTT of the rounds of @draining
+ * @steady_rtt: what @round_rtt has stayed close to
+ * @steady_cwnd: the window when that began
  * @ssthresh: slow start doubles the window each round trip up to this; 0 once it has ended
  * @last_ceiling: what the round before gave for the greatest window
  * @mark_rate: the recent share of bytes that were marked, of MRC_NSCC_ONE
  * @draining: rounds left in which the window is held low, to measure the base again
+ * @overflowed: rounds left in which the last hop counts as full, after a trim there
  * @base_is_full: the base comes from a full packet
  */
 struct mrc_adaptive {
@@ -42,10 +47,13 @@ struct mrc_adaptive {
 	u64 round_rtt;
 	u64 base_time;
 	u64 drain_rtt;
+	u64 steady_rtt;
+	u32 steady_cwnd;
 	u32 ssthresh;
 	u32 last_ceiling;
 	u32 mark_rate;
 	u8 draining;
+	u8 overflowed;
 	bool base_is_full;
 };
 

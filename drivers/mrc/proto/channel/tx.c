@@ -139,7 +139,7 @@ static bool send_segment(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_s
 	if (resend && slot->sends > 1)
 		ev = mrc_health_pick_good(tx->health, slot->ev);
 	else
-		ev = mrc_ev_pick(tx->pool, resend ? slot->ev : MRC_NO_EV);
+		ev = mrc_ev_pick_for_data(tx->pool, resend ? slot->ev : MRC_NO_EV);
 	if (ev == MRC_NO_EV)
 		return false;
 
@@ -155,6 +155,7 @@ static bool send_segment(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_s
 		run->first_may_stall = false;
 	}
 	mrc_flight_send(&tx->flight, seq);
+	mrc_shares_sent(&tx->pool->shares, mrc_ev_plane(ev));
 	start_segment(tx, now, segment, seq, slot->cookie, ev);
 	tx->timers.ignore_cwnd = false;
 	tx->sent_bytes += size;

@@ -39,6 +39,7 @@ static inline bool mrc_tx_peer_has_stalled(const struct mrc_tx *tx)
 /* tx_loss.c */
 void mrc_tx_deliver(struct mrc_tx *tx, u64 now, u32 base, u64 bits);
 void mrc_tx_advance(struct mrc_tx *tx, u64 now, u32 first);
+void mrc_tx_resend(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause);
 void mrc_tx_lose(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause);
 void mrc_tx_find_losses(struct mrc_tx *tx, u64 now, const struct mrc_report *report);
 

@@ -30,14 +30,16 @@ static void notify_slot(const struct mrc_tx *tx, enum mrc_event_id id, u32 seq)
 
 /*
  * Whether the packet was taken for lost, and it is the first copy that has arrived.
- * The second cannot have been there and back in less than the base RTT.
+ * The second cannot have been there and back in much less than the base RTT. A little
+ * less proves nothing: an ACK is shorter than a SACK, and may overtake it.
  */
 static __always_inline bool was_only_late(const struct mrc_tx *tx, u64 now, u32 seq)
 {
 	const struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
 
 	return mrc_flight_is_lost(&tx->flight, seq) ||
-	       (slot->sends > 1 && !slot->echoed && now < slot->sent + mrc_cc_base_rtt(tx->cc));
+	       (slot->sends > 1 && !slot->echoed &&
+		now < slot->sent + mrc_cc_base_rtt(tx->cc) * 7 / 8);
 }
 
 static void undo_loss(struct mrc_tx *tx, u64 now, u32 seq)
@@ -51,11 +53,19 @@ static void undo_loss(struct mrc_tx *tx, u64 now, u32 seq)
 	mrc_cc_undo_loss(tx->cc, slot->size);
 }
 
+static __always_inline void leave_plane(struct mrc_tx *tx, u64 now, const struct mrc_slot *slot,
+					enum mrc_fate fate)
+{
+	mrc_shares_landed(&tx->pool->shares, now, mrc_ev_plane(slot->ev), slot->sent, fate,
+			  mrc_ev_data_planes(tx->pool));
+}
+
 static __always_inline void take_arrival(struct mrc_tx *tx, u64 now, u32 seq)
 {
 	const struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
+	bool late = was_only_late(tx, now, seq);
 
-	if (unlikely(was_only_late(tx, now, seq))) {
+	if (unlikely(late)) {
 		undo_loss(tx, now, seq);
 	} else {
 		mrc_health_delivered(tx->health, slot->ev, slot->sent);
@@ -65,6 +75,8 @@ static __always_inline void take_arrival(struct mrc_tx *tx, u64 now, u32 seq)
 		if (slot->shown_missing && slot->sends == 1 && tx->newest_echo > slot->sent)
 			mrc_rtt_overtaken(&tx->rtt, tx->newest_echo - slot->sent);
 	}
+	if (!mrc_flight_is_lost(&tx->flight, seq))
+		leave_plane(tx, now, slot, late ? MRC_NEEDLESS : MRC_ARRIVED);
 	mrc_flight_arrive(&tx->flight, seq);
 }
 
@@ -100,6 +112,24 @@ void mrc_tx_advance(struct mrc_tx *tx, u64 now, u32 first)
 	tx->timers.stalled = false;
 }
 
+void mrc_tx_resend(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause)
+{
+	leave_plane(tx, now, mrc_flight_slot(&tx->flight, seq), MRC_LOST);
+	mrc_flight_lose(&tx->flight, seq, cause);
+}
+
+/*
+ * A hole that outlasts the peer's window stops the sender, which then sends a whole
+ * congestion window at once. The queue of that burst makes the next hole last longer.
+ */
+static bool calls_for_cut(const struct mrc_tx *tx)
+{
+	bool stopped = tx->flight.next - tx->flight.first >= (u32)tx->mpr * MRC_MPR_UNIT;
+
+	return mrc_health_loss_is_heavy(tx->health) ||
+	       (stopped && mrc_cc_window(tx->cc) > tx->cc->limit / MRC_RTTS_TO_MEND);
+}
+
 /* Resends a packet that vanished, and holds that against its path and the window. */
 void mrc_tx_lose(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause)
 {
@@ -107,9 +137,9 @@ void mrc_tx_lose(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause)
 	enum mrc_event_id why = cause == MRC_EVENT_RESEND_TIMEOUT ? MRC_EVENT_EV_BAD_TIMEOUT :
 								    MRC_EVENT_EV_BAD_LOSS;
 
-	mrc_flight_lose(&tx->flight, seq, cause);
+	mrc_tx_resend(tx, now, seq, cause);
 	if (mrc_health_lost(tx->health, now, slot->ev, slot->sent, why))
-		mrc_cc_lost(tx->cc, now, slot->size, mrc_health_loss_is_heavy(tx->health));
+		mrc_cc_lost(tx->cc, now, slot->size, calls_for_cut(tx));
 }
 
 static void note_holes(struct mrc_flight *flight, const struct mrc_report *report)

@@ -255,7 +255,7 @@ static void take_trim(struct mrc_tx *tx, u64 now, u32 seq, bool last_hop)
 {
 	const struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
 
-	mrc_flight_lose(&tx->flight, seq, MRC_EVENT_RESEND_TRIMMED);
+	mrc_tx_resend(tx, now, seq, MRC_EVENT_RESEND_TRIMMED);
 	/* All paths share the last hop, so a trim there says nothing against this one. */
 	if (!last_hop)
 		mrc_ev_congested(tx->pool, slot->ev, MRC_EVENT_EV_SKIP_TRIM);
@@ -263,9 +263,9 @@ static void take_trim(struct mrc_tx *tx, u64 now, u32 seq, bool last_hop)
 }
 
 /* The peer will have no more room until its cumulative ack moves. */
-static void take_refusal(struct mrc_tx *tx, u32 seq)
+static void take_refusal(struct mrc_tx *tx, u64 now, u32 seq)
 {
-	mrc_flight_lose(&tx->flight, seq, MRC_EVENT_RESEND_NACK);
+	mrc_tx_resend(tx, now, seq, MRC_EVENT_RESEND_NACK);
 	if (!tx->has_refused || mrc_seq_before(seq, tx->refused))
 		tx->refused = seq;
 	tx->has_refused = true;
@@ -324,7 +324,7 @@ static enum mrc_tx_news take_nack(struct mrc_tx *tx, u64 now, const struct mrc_p
 	if (reason == MRC_NACK_TRIMMED || reason == MRC_NACK_TRIMMED_LASTHOP)
 		take_trim(tx, now, seq, reason == MRC_NACK_TRIMMED_LASTHOP);
 	else
-		take_refusal(tx, seq);
+		take_refusal(tx, now, seq);
 	mrc_tx_note_reply(tx, now, false);
 	mrc_tx_charge_nack(tx, now, seq);
 	return MRC_TX_NOTHING;

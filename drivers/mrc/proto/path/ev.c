@@ -321,14 +321,12 @@ static bool skips_turn(struct mrc_ev *ev)
 	return misses;
 }
 
-u16 mrc_ev_pick(struct mrc_ev_pool *pool, u16 avoid)
+static u16 pick_among(struct mrc_ev_pool *pool, u32 planes, u16 avoid)
 {
 	struct mrc_ev_plane *plane;
 	unsigned int skips = 0;
 
-	if (!mrc_ev_data_planes(pool) && !revive_bad_ev(pool))
-		return MRC_NO_EV;
-	pool->turn = mrc_plane_after(mrc_ev_data_planes(pool), pool->turn);
+	pool->turn = mrc_plane_after(planes, pool->turn);
 	plane = &pool->planes[pool->turn - 1];
 
 	for (;;) {
@@ -338,6 +336,25 @@ u16 mrc_ev_pick(struct mrc_ev_pool *pool, u16 avoid)
 		if (!skip || skips++ == MAX_SKIPS)
 			return id;
 	}
+}
+
+u16 mrc_ev_pick(struct mrc_ev_pool *pool, u16 avoid)
+{
+	if (!mrc_ev_data_planes(pool) && !revive_bad_ev(pool))
+		return MRC_NO_EV;
+	return pick_among(pool, mrc_ev_data_planes(pool), avoid);
+}
+
+u16 mrc_ev_pick_for_data(struct mrc_ev_pool *pool, u16 lost_on)
+{
+	u32 planes = mrc_ev_data_planes(pool), limited = pool->shares.limited;
+
+	if (likely(!limited) || !planes)
+		return mrc_ev_pick(pool, lost_on);
+	/* All later packets may be waiting for this one, so it gets a better plane. */
+	if (lost_on != MRC_NO_EV && limited & BIT(mrc_ev_plane(lost_on)))
+		planes = planes & ~limited ?: planes;
+	return pick_among(pool, mrc_shares_choose(&pool->shares, planes), lost_on);
 }
 
 u32 mrc_ev_active(const struct mrc_ev_pool *pool)

@@ -2,7 +2,7 @@
 /*
  * A QP's entropy values: which exist, their states, and whose turn it is.
  *
- * The planes take strict turns, so that each carries the same load. Within a
+ * The planes take turns, as far as their shares allow; see share.h. Within a
  * plane the active EVs take turns, in an order that is slowly shuffled.
  * An EV that meets congestion skips some of its turns, and a spare stands in
  * for each that is out of use.
@@ -12,6 +12,7 @@
 
 #include "entropy.h"
 #include "ev_set.h"
+#include "share.h"
 
 /* An EV's id is its plane less one, followed by this many bits of index. */
 #define MRC_EV_INDEX_BITS 10
@@ -28,7 +29,7 @@ struct mrc_ev {
 	u8 awaits_answer : 1;
 	u8 first_probe : 1; /* an answer would show that its loss was a false alarm */
 	u8 loss_score; /* rises with each loss, and falls with each delivery */
-	u32 probe_time;
+	u16 probe_time;
 };
 
 struct mrc_ev_plane {
@@ -49,6 +50,7 @@ struct mrc_ev_plane {
  * @evs: plane by plane
  * @order: likewise; the indexes of a plane's active EVs
  * @planes: by number less one
+ * @shares: of the planes, in the packets in flight
  * @known: planes that have ever been able to send
  * @usable: planes that data may take
  * @with_active: planes that have an active EV
@@ -66,6 +68,7 @@ struct mrc_ev_pool {
 	struct mrc_ev *evs;
 	u16 *order;
 	struct mrc_ev_plane planes[MRC_MAX_PLANES];
+	struct mrc_shares shares;
 	u32 known;
 	u32 usable;
 	u32 with_active;
@@ -134,6 +137,12 @@ bool mrc_ev_echoes(const struct mrc_ev_pool *pool, u16 id, u32 echo);
 
 /* The EV for the next packet, other than @avoid if there is a choice; or MRC_NO_EV. */
 u16 mrc_ev_pick(struct mrc_ev_pool *pool, u16 avoid);
+
+/*
+ * The same within the planes' shares. Probes must not keep to those: a plane that was the
+ * worse may be the only one left. @lost_on is the EV of the copy before, or MRC_NO_EV.
+ */
+u16 mrc_ev_pick_for_data(struct mrc_ev_pool *pool, u16 lost_on);
 
 /* The next EV after @id, in a circle, that is ASSUMED_BAD on a usable plane; or MRC_NO_EV. */
 u16 mrc_ev_next_bad(const struct mrc_ev_pool *pool, u16 id);

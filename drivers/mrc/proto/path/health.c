@@ -19,7 +19,8 @@
 #define MANY_FALSE_ALARMS 3
 #define MAX_FALSE_ALARMS 8
 
-#define PROBE_TIME_SHIFT 10
+/* 16 bits of that time span a second. An old probe that looks new only costs its EV a turn. */
+#define PROBE_TIME_SHIFT 14
 #define ANSWERS_AFTER_SILENCE 3
 #define ANSWERS_IF_LOSSY 8
 
@@ -83,9 +84,17 @@ void mrc_health_init(struct mrc_health *health, struct mrc_ev_pool *pool)
 	health->last_good = MRC_NO_EV;
 }
 
+/* A plane whose link has returned starts afresh. One that only answers probes has to show more. */
+static void reset_shares(struct mrc_health *health, u64 now, u32 planes)
+{
+	for (planes &= MRC_ALL_PLANES; planes; planes &= planes - 1)
+		mrc_shares_reset(&health->pool->shares, now, __ffs(planes));
+}
+
 void mrc_health_set_local(struct mrc_health *health, u64 now, u32 planes)
 {
 	start_slow_round(health, now);
+	reset_shares(health, now, planes & ~health->local);
 	health->local = planes & MRC_ALL_PLANES;
 	health->silent &= health->local;
 	mrc_ev_add_planes(health->pool, health->local);
@@ -97,6 +106,7 @@ void mrc_health_set_peer(struct mrc_health *health, u64 now, u32 planes)
 	start_slow_round(health, now);
 	/* A plane that the peer newly reports as up gets a fresh chance. */
 	health->silent &= health->peer | ~planes;
+	reset_shares(health, now, planes & ~health->peer);
 	health->peer = planes;
 	update_usable(health, now);
 }
@@ -164,12 +174,17 @@ static void count_plane_loss(struct mrc_health *health, u64 now, u16 id, u64 sen
 
 bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum mrc_event_id why)
 {
+	u32 limited = health->pool->shares.limited;
+	bool own_fault = limited & BIT(mrc_ev_plane(id)) && health->pool->usable & ~limited;
+
 	if (!(health->pool->usable & BIT(mrc_ev_plane(id))))
 		return false;
-	health->loss_rate += (MRC_LOSS_RATE_ONE - health->loss_rate) / MRC_LOSS_RATE_PACKETS;
+	if (!own_fault)
+		health->loss_rate +=
+			(MRC_LOSS_RATE_ONE - health->loss_rate) / MRC_LOSS_RATE_PACKETS;
 	count_ev_loss(health, now, id, why);
 	count_plane_loss(health, now, id, sent);
-	return true;
+	return !own_fault;
 }
 
 void mrc_health_echoed(struct mrc_health *health, u64 now, u16 id, enum mrc_mark mark)
@@ -253,12 +268,13 @@ static u16 next_urgent_probe(struct mrc_health *health)
 static bool start_probe(struct mrc_health *health, u64 now, u64 pto, u16 id)
 {
 	struct mrc_ev *ev = mrc_ev_find(health->pool, id);
-	u32 time = now >> PROBE_TIME_SHIFT;
+	u16 time = now >> PROBE_TIME_SHIFT;
 
 	if (!ev || ev->state == MRC_EV_DENIED || !(health->local & BIT(mrc_ev_plane(id))))
 		return false;
 	if (ev->awaits_answer) {
-		if (time - ev->probe_time <= pto >> PROBE_TIME_SHIFT)
+		if ((u16)(time - ev->probe_time) <=
+		    min_t(u64, pto >> PROBE_TIME_SHIFT, U16_MAX / 4))
 			return false;
 		/* The last probe went unanswered, so the count of answers starts again. */
 		ev->first_probe = false;

@@ -133,7 +133,7 @@ static inline void mrc_health_delivered(struct mrc_health *health, u16 id, u64 s
 		mrc_health_lower_score(health, id);
 }
 
-/* False if the plane is known to be down, so that the loss says nothing of congestion. */
+/* False if the loss must not cut the window: its plane is down, or has a limit of its own. */
 bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum mrc_event_id why);
 
 /* A SACK echoed @id with @mark. */
