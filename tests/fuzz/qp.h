@@ -33,7 +33,8 @@ inline QpConfig choose_config(Input &input)
 		 .dynamic_mpr = !!(flags & 4),
 		 .trim_nack = !(flags & 8),
 		 .service_time = !(flags & 16),
-		 .timestamps = !!(flags & 32) };
+		 .timestamps = !!(flags & 32),
+		 .grows = !(flags & 64) };
 }
 
 // A profile's EVs, at most `room` of them. They are on the heap, so that stale uses are caught.

@@ -72,6 +72,8 @@ private:
 		case 2:
 		case 3:
 			now_ += input_.magnitude(34);
+			if (input_.flag())
+				resize(input_.flag() ? receiver_ : sender_);
 			break;
 		case 4:
 			expire();
@@ -142,6 +144,14 @@ private:
 		}
 	}
 
+	// One end's work item runs, while the other's and both timers are late.
+	void resize(ManualQp &qp)
+	{
+		qp.resize(now_, qp.has_ring_memory);
+		if (qp.responses)
+			qp.responses->resize(now_, qp.has_ring_memory);
+	}
+
 	void expire()
 	{
 		const Time deadline = std::min(sender_.deadline(), receiver_.deadline());
@@ -196,6 +206,7 @@ private:
 			qp->hold_budget = choice & 1 ? 0 : Engine::unlimited;
 			qp->receives = choice & 2 ? 0 : Engine::unlimited;
 			qp->slow_to_open = choice & 32;
+			qp->has_ring_memory = !(choice & 64);
 			if (!qp->slow_to_open && qp->awaits_responses())
 				qp->open_responses();
 		}
@@ -267,6 +278,7 @@ private:
 			reply.sack.cack_psn = psn;
 			reply.sack.bitmap = input_.any<u64>();
 			reply.sack.ack_offset = input_.any<u16>();
+			reply.sack.grown_mpr = input_.byte();
 		}
 		mrc_wire_set_length(&reply);
 		return Frame(reply);
@@ -355,7 +367,8 @@ private:
 
 		const mrc_req_info info = sender_.info();
 
-		require(info.cwnd > config_.pmtu && info.mpr && info.mpr <= config_.mpr,
+		require(info.cwnd > config_.pmtu && info.mpr &&
+				(info.mpr <= config_.mpr || sender_.grown_bytes()),
 			"the windows stay in their ranges");
 		require(sender_.ledger.outstanding() ? sender_.deadline() != MRC_NEVER :
 						       sender_.ledger.failures || !info.inflight,

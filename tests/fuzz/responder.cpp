@@ -81,6 +81,7 @@ private:
 		switch (input_.between(0, 15)) {
 		case 0:
 			now_ += input_.magnitude(34);
+			resize();
 			break;
 		case 1:
 			planes_ = input_.any<u32>();
@@ -109,9 +110,37 @@ private:
 		case 10:
 			send_message();
 			break;
+		case 11:
+			ask_for_window();
+			break;
 		default:
 			send_run();
 		}
+	}
+
+	void resize()
+	{
+		qp_.resize(now_, input_.byte() < 0xe0);
+
+		const size_t window = size_t{ mrc_rsp_mpr(qp_.rsp) } * MRC_MPR_UNIT;
+
+		require(window >= size_t{ config_.mpr } * MRC_MPR_UNIT && end_ <= passed_ + window,
+			"a window shrinks only to its first size, and forgets no packet");
+		records_.resize(window);
+	}
+
+	void ask_for_window()
+	{
+		mrc_packet probe = choose_request();
+
+		probe.opcode = MRC_OP_PROBE;
+		probe.probe = { .id = 0, .spdcid = 0, .dpdcid = 0, .vendor_info = MRC_WINDOW_TAG };
+		probe.probe.vendor_info |= ~input_.byte() & MRC_WINDOW_ORDER_MASK;
+		mrc_wire_set_length(&probe);
+		receive(Frame(probe));
+		serve();
+		if (input_.flag())
+			resize();
 	}
 
 	void change_evs()
@@ -200,7 +229,7 @@ private:
 		const bool first = mrc_opcode_has(opcode, MRC_PKT_FIRST),
 			   last = mrc_opcode_has(opcode, MRC_PKT_LAST);
 		const u32 part = first ? 0 : flags & 64 ? 1 : 2;
-		const u32 distance = input_.magnitude(13);
+		const u32 distance = input_.magnitude(qp_.grown_bytes() ? 16 : 13);
 		mrc_packet packet{};
 
 		mrc_packet_start(&packet, opcode, 1,
@@ -469,6 +498,10 @@ private:
 				"the bitmap is true");
 		require(sack.mpr <= config_.mpr && !!sack.mpr == config_.dynamic_mpr,
 			"the MPR is in its range");
+		require(sack.grown_mpr ==
+					(qp_.grown_bytes() ? records_.size() / MRC_MPR_UNIT : 0) &&
+				(config_.window_grows() || !sack.grown_mpr),
+			"a SACK gives the window exactly while it has grown");
 	}
 
 	void check_reply(const mrc_packet &reply) const

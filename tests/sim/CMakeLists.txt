@@ -19,7 +19,8 @@ mrc_add_proto(mrc_proto_sanitized -fsanitize=address,undefined -fno-sanitize-rec
 
 add_library(mrc_sim OBJECT
 	model/engine.cpp model/fabric.cpp model/host.cpp model/ledger.cpp model/qp.cpp
-	experiments.cpp imperfect.cpp random_run.cpp random_traffic.cpp scenario.cpp sweep.cpp)
+	experiments.cpp imperfect.cpp long_fat.cpp random_run.cpp random_traffic.cpp scenario.cpp
+	sweep.cpp)
 target_link_libraries(mrc_sim PUBLIC mrc_proto_headers)
 
 add_executable(mrc-sim main.cpp)

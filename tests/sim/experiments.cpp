@@ -410,6 +410,7 @@ const std::vector<Experiment> &experiments()
 		{ "longer-rtt", longer_rtt, true },
 		{ "unmarked-incast", unmarked_incast, true },
 		{ "eight-planes", eight_lossy_planes, true },
+		{ "long-fat", long_fat, false },
 		{ "sweep", sweep, false },
 	};
 

@@ -11,6 +11,7 @@ Report bad_plane(u64 seed);
 Report longer_rtt(u64 seed);
 Report unmarked_incast(u64 seed);
 Report eight_lossy_planes(u64 seed);
+Report long_fat(u64 seed);
 Report sweep(u64 seed);
 
 // Frames longer than Ethernet's usual MTU vanish on the planes of this mask.

@@ -176,6 +176,8 @@ RandomRun Run::run()
 		clock.after(random_.between(0, fault_rtts * rtt_), [this] { start_fault(); });
 
 	while (!traffic_.finished()) {
+		clock.run_until([&] { return !traffic_.resting(); }, MRC_NEVER / 2);
+
 		const u64 before = steps();
 		const Time limit = progress_rtts * rtt_ + (any_lacks_rtt() ? first_contact : 0);
 

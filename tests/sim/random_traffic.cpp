@@ -34,6 +34,8 @@ QpConfig RandomTraffic::random_config()
 	config.trim_nack = random_.chance(0.8);
 	config.service_time = random_.chance(0.5);
 	config.timestamps = random_.chance(0.3);
+	// A run has few packets, so here the small windows may grow too.
+	config.grows = random_.chance(0.8);
 	return config;
 }
 
@@ -64,6 +66,18 @@ Request RandomTraffic::random_request(const Qp &qp, double imm_share, u32 ops)
 	return request.normalized(true);
 }
 
+// A program whose window has grown often rests until about when one end or the other shrinks it.
+Time RandomTraffic::random_pause(const Qp &qp)
+{
+	const Time pause = random_.between(0, 20 * rtt_), now = world_.clock.now();
+	const Time review = (random_.chance(0.5) ? qp : qp.far_end()).review_time();
+
+	// Rationed receives would take too many steps to get through the rest.
+	if (review == MRC_NEVER || !rationed_.empty() || random_.chance(0.5))
+		return pause;
+	return std::max(review + pause, now + 10 * rtt_) - 10 * rtt_ - now;
+}
+
 void RandomTraffic::post_bursts(Qp &qp, u64 packets)
 {
 	const double imm_share = random_.one_of({ 0., 0.3, 1. });
@@ -77,7 +91,7 @@ void RandomTraffic::post_bursts(Qp &qp, u64 packets)
 	}
 	qp.ring();
 	if (packets)
-		world_.clock.after(random_.between(0, 20 * rtt_),
+		world_.clock.after(random_pause(qp),
 				   [this, &qp, packets] { post_bursts(qp, packets); });
 	else
 		posting_--;
@@ -145,6 +159,9 @@ void RandomTraffic::start_programs()
 		const bool mixing = mixing_.contains(qp);
 
 		qp->hold_budget = random_.one_of<u64>({ Qp::unlimited, Qp::unlimited, 32, 0 });
+		qp->resize_time = random_.between(1, 5 * rtt_);
+		if (random_.chance(0.2))
+			for_a_while([qp](bool begins) { qp->has_ring_memory = !begins; });
 		if (qp->config.ordered && qp->config.rnr_retry &&
 		    random_.chance(mixing ? 0.6 : 0.3)) {
 			qp->receives = 0;
@@ -201,14 +218,22 @@ void RandomTraffic::for_a_while(const std::function<void(bool)> &fault)
 	world_.clock.after(random_.between(1, fault_rtts * rtt_), [fault] { fault(false); });
 }
 
-bool RandomTraffic::finished() const
+bool RandomTraffic::all_completed() const
 {
-	if (posting_)
-		return false;
 	for (const Qp *qp : qps)
 		if (!qp->finished())
 			return false;
 	return true;
+}
+
+bool RandomTraffic::finished() const
+{
+	return !posting_ && all_completed();
+}
+
+bool RandomTraffic::resting() const
+{
+	return posting_ && all_completed();
 }
 
 void RandomTraffic::check_outcome(const Qp &qp, RandomRun &result) const
@@ -223,6 +248,7 @@ void RandomTraffic::check_outcome(const Qp &qp, RandomRun &result) const
 			"the peer's errors only flush a QP's own requests");
 	} else {
 		require(!ledger.failures, "no message fails");
+		require(!qp.window_memory(), "an idle QP gives its larger rings back");
 		require(rationed_.contains(qp.peer) || !qp.events[MRC_EVENT_RESEND_RNR],
 			"a program that has posted its receives never sees RNR");
 		require(!qp.responses || !qp.responses->ledger.outstanding(),

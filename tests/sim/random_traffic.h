@@ -20,6 +20,9 @@ public:
 
 	void start();
 	bool finished() const;
+
+	// All that has been posted is complete, and there is more to come.
+	bool resting() const;
 	void check_outcome(const Qp &qp, RandomRun &result) const;
 
 	// Calls `fault` with true now, and with false when it is over.
@@ -35,6 +38,8 @@ private:
 	void start_doomed_program();
 	u32 random_length(u32 pmtu);
 	Request random_request(const Qp &qp, double imm_share, u32 ops);
+	Time random_pause(const Qp &qp);
+	bool all_completed() const;
 	void post_bursts(Qp &qp, u64 packets);
 	void ration_receives(Qp &qp, bool after_responses);
 

@@ -20,6 +20,8 @@
 #define MRC_MPR_UNIT 128
 #define MRC_MAX_MPR 32
 #define MRC_DEFAULT_MPR 8
+/* A SACK has 8 bits for a window that has grown, and 15 for offsets and counts within it. */
+#define MRC_MAX_GROWN_MPR 255
 #define MRC_MAX_WIMM 1024
 /* MRC asks no device to take more than 32 WriteIMMs at once, but some peers send 128. */
 #define MRC_DEFAULT_WIMM_DEST 128

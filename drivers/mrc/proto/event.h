@@ -40,15 +40,18 @@
 	X(EV_PLANE_ANSWERED, ev_plane_answered) \
 	X(EV_RETURN_CHANGED, ev_return_changed)
 
-#define MRC_OTHER_EVENTS(X)                 \
-	X(RX_OUT_OF_ORDER, rx_out_of_order) \
-	X(RX_HELD, rx_held)                 \
-	X(RX_NO_RECEIVE, rx_no_receive)     \
-	X(RX_ZERO_MPR, rx_zero_mpr)         \
-	X(LOSS_SPURIOUS, loss_spurious)     \
-	X(RETRY_TIMEOUT, retry_timeout)     \
-	X(CWND_DECREASE, cwnd_decrease)     \
-	X(CWND_QUICK_ADAPT, cwnd_quick_adapt)
+#define MRC_OTHER_EVENTS(X)                   \
+	X(RX_OUT_OF_ORDER, rx_out_of_order)   \
+	X(RX_HELD, rx_held)                   \
+	X(RX_NO_RECEIVE, rx_no_receive)       \
+	X(RX_ZERO_MPR, rx_zero_mpr)           \
+	X(LOSS_SPURIOUS, loss_spurious)       \
+	X(RETRY_TIMEOUT, retry_timeout)       \
+	X(CWND_DECREASE, cwnd_decrease)       \
+	X(CWND_QUICK_ADAPT, cwnd_quick_adapt) \
+	X(WINDOW_WANTED, window_wanted)       \
+	X(WINDOW_GROWN, window_grown)         \
+	X(WINDOW_SHRUNK, window_shrunk)
 
 #define MRC_EVENTS(X) MRC_DROP_EVENTS(X) MRC_RESEND_EVENTS(X) MRC_EV_EVENTS(X) MRC_OTHER_EVENTS(X)
 

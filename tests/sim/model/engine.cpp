@@ -41,6 +41,8 @@ void Engine::open_responses()
 	settings.responses = true;
 	settings.seed = ~config.seed;
 	settings.mpr = MRC_DEFAULT_MPR;
+	settings.dynamic_mpr = false;
+	settings.grows = true;
 	settings.max_messages = room;
 	settings.timeout = 16;
 	settings.retry_linear = 0;
@@ -308,6 +310,16 @@ void Engine::settle()
 		run_tasks(*this);
 	if (failed || mrc_req_status(req) || mrc_rsp_status(rsp))
 		stop();
+	if (!awaits_rings() && (wants_rings() || (responses && responses->wants_rings())))
+		resize_at_ = now() + resize_time;
+}
+
+void Engine::resize_windows()
+{
+	resize_at_ = MRC_NEVER;
+	resize(now(), has_ring_memory);
+	if (responses)
+		responses->resize(now(), has_ring_memory);
 }
 
 void Engine::stop()
@@ -368,7 +380,7 @@ void Engine::reply()
 
 Time Engine::deadline() const
 {
-	Time earliest = MRC_NEVER;
+	Time earliest = resize_at_;
 
 	for (const Channels *channels :
 	     std::initializer_list<const Channels *>{ this, responses.get() }) {
@@ -379,13 +391,16 @@ Time Engine::deadline() const
 
 		require(due != MRC_NEVER || stopped_ || !channels->ledger.outstanding(),
 			"a requester with work to do has a deadline");
-		earliest = std::min(earliest, due);
+		earliest = std::min({ earliest, due, channels->review_time() });
 	}
 	return earliest;
 }
 
 void Engine::expire()
 {
+	if (now() >= std::min({ resize_at_, review_time(),
+				responses ? responses->review_time() : MRC_NEVER }))
+		resize_windows();
 	mrc_req_expire(req, now());
 	if (responses)
 		mrc_req_expire(responses->req, now());

@@ -56,6 +56,18 @@ public:
 	bool awaits_responses() const;
 	void open_responses();
 
+	// Likewise it gets larger rings at a deadline, `resize_time` after they are wanted.
+	bool awaits_rings() const
+	{
+		return resize_at_ != MRC_NEVER;
+	}
+
+	// The bytes of the larger rings of all its channels.
+	size_t window_memory() const
+	{
+		return grown_bytes() + (responses ? responses->grown_bytes() : 0);
+	}
+
 	// Goes to the error state, as it also does by itself when any of its parts fails.
 	void stop();
 
@@ -68,6 +80,8 @@ public:
 	std::unique_ptr<Channels> responses; // made when a READ or an atomic first needs them
 	u64 receives = unlimited;
 	u64 hold_budget = unlimited; // packets
+	Time resize_time = 20 * us;
+	bool has_ring_memory = true;
 	bool lose_next_source = false; // of whichever WRITE or SEND packet leaves next
 	u64 voided = 0; // packets of READ responses whose memory was gone
 	std::function<void(u32 message)> on_immediate;
@@ -90,10 +104,12 @@ private:
 	void perform(Channels &channels, const mrc_task &task);
 	void run_tasks(Channels &channels);
 	void settle();
+	void resize_windows();
 
 	const u32 qpn_, peer_qpn_;
 	u32 planes_, peer_planes_ = 0;
 	u64 held_ = 0;
+	Time resize_at_ = MRC_NEVER;
 	bool has_receive_ = false, stopped_ = false;
 	u64 word_ = 0, writes_ = 0; // its memory: what atomics act on, and the WRITE packets placed
 	u32 rkey_ = first_rkey; // the one key that is valid

@@ -68,7 +68,8 @@ Request Request::normalized(bool ordered) const
 	return request;
 }
 
-Ledger::Ledger(const QpConfig &config, bool ordered) : config_(config), ordered_(ordered)
+Ledger::Ledger(const QpConfig &config, bool ordered)
+	: config_(config), ordered_(ordered), mpr_(config.mpr)
 {
 }
 
@@ -185,7 +186,7 @@ Source Ledger::sent(const mrc_segment &segment)
 	require(source.message - completed_ < outstanding(), "a completed message is not read");
 	require(packet.psn == ((config_.first_psn + index) & MRC_PSN_MASK),
 		"a packet keeps its PSN");
-	require(index < acknowledged_ + u64{ config_.mpr } * MRC_MPR_UNIT, "the MPR is respected");
+	require(index < acknowledged_ + u64{ mpr_ } * MRC_MPR_UNIT, "the MPR is respected");
 	packets_sent++;
 	if (packet.retransmit) {
 		require(index < next_new_, "only a resend has the rtx bit");
@@ -219,6 +220,8 @@ void Ledger::replied(const mrc_packet &packet)
 		return end <= next_new_ ? end : known;
 	};
 
+	if (packet.opcode == MRC_OP_SACK && config_.window_grows())
+		mpr_ = std::max(mpr_, packet.sack.grown_mpr);
 	if (packet.opcode == MRC_OP_SACK)
 		acknowledged_ = widened(packet.sack.cack_psn, acknowledged_);
 	else if (packet.opcode == MRC_OP_ACK && packet.ack.syndrome <= MRC_SYNDROME_ACK)

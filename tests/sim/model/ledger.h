@@ -102,6 +102,7 @@ private:
 	u32 done_ = 0; // the first message with something left to place or deliver
 	std::deque<u64> wimm_ends_; // of the WriteIMMs in flight
 	std::deque<u32> unanswered_; // the READs and atomics in flight
+	u8 mpr_; // the largest window that the peer has offered
 	u32 rkey_ = first_rkey;
 	u64 next_address_ = 0x7f0000001003;
 	u64 word_ = 0,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <unordered_map>
@@ -14,8 +15,7 @@ extern "C" {
 #include "proto/cc/profile.h"
 #include "proto/channel/datagram.h"
 #include "proto/path/ev_set.h"
-#include "proto/op/requester.h"
-#include "proto/op/responder.h"
+#include "proto/op/resize.h"
 }
 
 // The kernel's macros would hide the functions of the standard library.
@@ -172,6 +172,13 @@ struct QpConfig {
 	bool trim_nack = true;
 	bool service_time = true;
 	bool timestamps = false; // a TSETH in each WRITE, as another NIC may send
+	// Without this, as in the driver, any MPR but the default is one that a program has fixed.
+	std::optional<bool> grows = {};
+
+	bool window_grows() const
+	{
+		return !dynamic_mpr && grows.value_or(mpr == MRC_DEFAULT_MPR);
+	}
 
 	mrc_connection connection(Events &events, u32 local_qpn, u32 remote_qpn) const
 	{
@@ -189,7 +196,7 @@ struct QpConfig {
 	mrc_req_config requester(const mrc_connection &conn) const
 	{
 		return { { conn, first_psn, mpr, timeout, retry_linear, retry_exp, trim_nack,
-			   service_time },
+			   service_time, window_grows() },
 			 max_messages,
 			 ev_count,
 			 max_wimm,
@@ -200,7 +207,7 @@ struct QpConfig {
 
 	mrc_rsp_config responder(const mrc_connection &conn) const
 	{
-		return { { conn, first_psn, mpr, service_time }, max_wimm };
+		return { { conn, first_psn, mpr, service_time, window_grows() }, max_wimm };
 	}
 };
 
@@ -262,12 +269,55 @@ public:
 		return info;
 	}
 
+	bool wants_rings() const
+	{
+		return mrc_req_rings_wanted(req) || mrc_rsp_rings_wanted(rsp);
+	}
+
+	Time review_time() const
+	{
+		return std::min(mrc_req_review_time(req), mrc_rsp_review_time(rsp));
+	}
+
+	// What the driver's work item does: frees larger rings that are idle, and makes those wanted.
+	void resize(Time now, bool has_memory = true)
+	{
+		if (mrc_req_shrink(req, now))
+			req_rings_ = Storage();
+		if (mrc_rsp_shrink(rsp, now))
+			rsp_rings_ = Storage();
+		grow(req_rings_, mrc_req_rings_wanted(req), has_memory,
+		     [&](void *storage) { mrc_req_grow(req, now, storage); });
+		grow(rsp_rings_, mrc_rsp_rings_wanted(rsp), has_memory,
+		     [&](void *storage) { mrc_rsp_grow(rsp, now, storage); });
+	}
+
+	// The bytes that it has beyond those that it started with.
+	size_t grown_bytes() const
+	{
+		return req_rings_.size() + rsp_rings_.size();
+	}
+
 	Events events;
 	mrc_req *req;
 	mrc_rsp *rsp;
 
 private:
-	std::vector<u8> req_storage_, rsp_storage_;
+	using Storage = std::vector<u8>;
+
+	static void grow(Storage &rings, size_t bytes, bool has_memory, const auto &hand_over)
+	{
+		if (!bytes)
+			return;
+
+		Storage larger(has_memory ? bytes : 0);
+
+		hand_over(has_memory ? larger.data() : nullptr);
+		if (has_memory)
+			rings = std::move(larger);
+	}
+
+	Storage req_storage_, rsp_storage_, req_rings_, rsp_rings_;
 	const bool timestamps_;
 	std::unordered_map<u32, u16> stamps_; // of each PSN's latest sending
 };

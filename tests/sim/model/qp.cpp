@@ -136,7 +136,7 @@ void Qp::receive(Frame *frame, const mrc_packet &packet)
 	}
 	if (!opening_ && awaits_responses())
 		open_responses_later();
-	if (is_reply || responses || stopped())
+	if (is_reply || responses || stopped() || awaits_rings())
 		ring();
 	else
 		reply();

@@ -388,6 +388,8 @@ TEST(Read, OutlastsTheTimeoutWhileResponsesComeAndNoLonger)
 {
 	Pair served(short_timeout), deserted(short_timeout);
 
+	// In a window that grew, the READ would be over too soon.
+	served.target.has_ring_memory = false;
 	served.post({ { MRC_READ, 50000 * pmtu } });
 	served.run_for(1 * ms);
 	EXPECT_EQ(served.initiator.completions, Statuses{});

@@ -91,6 +91,18 @@ void mrc_cc_set_profile(struct mrc_cc *cc, const struct mrc_cc_profile *profile)
 		cc->ops->configure(cc, profile, cc->ops != before);
 }
 
+void mrc_cc_set_limit(struct mrc_cc *cc, u32 max_packets)
+{
+	u32 limit = max_packets * mrc_cc_mtu(cc);
+
+	/* A slow start that only the old limit would have ended goes on to the new one. */
+	if (cc->adaptive.ssthresh >= min(cc->limit, limit))
+		cc->adaptive.ssthresh = limit;
+	cc->limit = limit;
+	cc->nscc.params.max_cwnd = min(cc->nscc.params.max_cwnd, limit);
+	mrc_nscc_set_cwnd(&cc->nscc, cc->nscc.cwnd);
+}
+
 void mrc_cc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop)
 {
 	if (cc->ops->trimmed)

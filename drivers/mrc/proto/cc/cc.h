@@ -81,6 +81,10 @@ struct mrc_cc {
 void mrc_cc_init(struct mrc_cc *cc, struct mrc_observer *observer, u32 mtu, u32 max_packets,
 		 bool trimming);
 void mrc_cc_set_profile(struct mrc_cc *cc, const struct mrc_cc_profile *profile);
+
+/* The peer's window now holds @max_packets. */
+void mrc_cc_set_limit(struct mrc_cc *cc, u32 max_packets);
+
 void mrc_cc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop);
 void mrc_cc_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy);
 

@@ -25,6 +25,7 @@
  * @retry_exp: retries at doubling intervals, or MRC_RETRY_FOREVER
  * @peer_trim_nack: the peer answers trimmed packets, so data is trimmable
  * @peer_service_time: the peer reports how long it held a packet
+ * @grows: the peer may be asked for more than @mpr; see window.h. Not with dynamic MPR.
  */
 struct mrc_tx_config {
 	struct mrc_connection conn;
@@ -35,6 +36,7 @@ struct mrc_tx_config {
 	u8 retry_exp;
 	bool peer_trim_nack;
 	bool peer_service_time;
+	bool grows;
 };
 
 /**
@@ -43,12 +45,14 @@ struct mrc_tx_config {
  * @first_psn: of the first packet
  * @mpr: the window, or the most that it may be with dynamic MPR
  * @service_time: report how long a packet was held
+ * @grows: the peer may ask for more than @mpr; see window.h. Not with dynamic MPR.
  */
 struct mrc_rx_config {
 	struct mrc_connection conn;
 	u32 first_psn;
 	u8 mpr;
 	bool service_time;
+	bool grows;
 };
 
 /**

@@ -13,17 +13,25 @@ size_t mrc_rx_size(u8 mpr)
 	return 3 * mrc_ring_size(mpr) / 8;
 }
 
-void mrc_rx_init(struct mrc_rx *rx, void *storage, const struct mrc_rx_config *config,
-		 struct mrc_returns *returns)
+void mrc_rx_use_rings(struct mrc_rx *rx, void *storage, u8 mpr)
 {
-	u32 ring = mrc_ring_size(config->mpr);
+	u32 ring = mrc_ring_size(mpr);
 	u64 *words = storage;
 
-	rx->config = *config;
-	rx->returns = returns;
+	rx->rings.mpr = mpr;
 	rx->received = (struct mrc_bitmap){ words, ring - 1 };
 	rx->unreported = (struct mrc_bitmap){ words + ring / 64, ring - 1 };
 	rx->ack_requests = (struct mrc_bitmap){ words + 2 * ring / 64, ring - 1 };
+}
+
+void mrc_rx_init(struct mrc_rx *rx, void *storage, const struct mrc_rx_config *config,
+		 struct mrc_returns *returns)
+{
+	rx->config = *config;
+	rx->returns = returns;
+	mrc_rx_use_rings(rx, storage, config->mpr);
+	rx->rings.review = MRC_NEVER;
+	rx->asked_at = config->first_psn;
 	rx->expected = config->first_psn;
 	rx->end = config->first_psn;
 	rx->sweep = config->first_psn;
@@ -116,6 +124,8 @@ static void take_qp_probe(struct mrc_rx *rx, const struct mrc_packet *pkt)
 	rx->trigger.is_probe = true;
 	rx->trigger.probe_id = pkt->probe.id;
 	rx->trigger.sack_due = true;
+	if ((pkt->probe.vendor_info & ~MRC_WINDOW_ORDER_MASK) == MRC_WINDOW_TAG)
+		mrc_rx_take_ask(rx, pkt->probe.vendor_info & MRC_WINDOW_ORDER_MASK);
 	if (pkt->ack_request)
 		repeat_outcome(rx);
 	if (pkt->retransmit)

@@ -2,10 +2,11 @@
 /*
  * The receiving end of a channel. It answers probes, duplicates and trimmed
  * packets by itself. Its user accepts or refuses each new segment, and moves the
- * cumulative ack past each that it has finished with. It needs no timer.
+ * cumulative ack past each that it has finished with. No reply needs a timer.
  *
- *   rx.c        what each arriving packet calls for
- *   rx_reply.c  the ACKs, NAKs, SACKs and NACKs
+ *   rx.c         what each arriving packet calls for
+ *   rx_reply.c   the ACKs, NAKs, SACKs and NACKs
+ *   rx_window.c  a window that grows
  */
 #ifndef MRC_PROTO_CHANNEL_RX_H
 #define MRC_PROTO_CHANNEL_RX_H
@@ -14,7 +15,7 @@
 
 #include "../path/return.h"
 #include "channel.h"
-#include "sequence.h"
+#include "window.h"
 
 /* This many packets can wait for their SACKs and NACKs, besides the latest. */
 #define MRC_RX_BACKLOG 8
@@ -60,6 +61,8 @@ struct mrc_trigger {
  * @received: packets in the window that have been accepted
  * @unreported: those of them that no SACK has shown yet
  * @ack_requests: those of them that get an ACK when the cumulative ack passes them
+ * @rings: the size of those three, and so of the window
+ * @asked_at: the count of accepted packets when a larger window was last considered
  * @expected: the packet after the cumulative ack
  * @end: one more than the highest packet accepted
  * @sweep: where a SACK with no news starts its bitmap
@@ -89,6 +92,8 @@ struct mrc_rx {
 	struct mrc_bitmap received;
 	struct mrc_bitmap unreported;
 	struct mrc_bitmap ack_requests;
+	struct mrc_rings rings;
+	u32 asked_at;
 	u32 expected;
 	u32 end;
 	u32 sweep;
@@ -120,7 +125,7 @@ void mrc_rx_init(struct mrc_rx *rx, void *storage, const struct mrc_rx_config *c
 
 static inline u32 mrc_rx_window(const struct mrc_rx *rx)
 {
-	return rx->config.mpr * MRC_MPR_UNIT;
+	return rx->rings.mpr * MRC_MPR_UNIT;
 }
 
 static inline bool mrc_rx_in_window(const struct mrc_rx *rx, u32 seq)
@@ -249,5 +254,20 @@ static inline bool mrc_rx_backlog_is_full(const struct mrc_rx *rx)
 
 /* SACKs pass @pressure on as the window penalty and, with dynamic MPR, narrow the window. */
 void mrc_rx_set_pressure(struct mrc_rx *rx, u8 pressure);
+
+/* For the channel's own files. */
+void mrc_rx_use_rings(struct mrc_rx *rx, void *storage, u8 mpr);
+void mrc_rx_take_ask(struct mrc_rx *rx, u8 order);
+
+/* Changes the window to @mpr. @storage has mrc_rx_size() bytes, zeroed. */
+void mrc_rx_move(struct mrc_rx *rx, u64 now, void *storage, u8 mpr);
+
+static inline u64 mrc_rx_review_time(const struct mrc_rx *rx)
+{
+	return rx->status == MRC_STATUS_OK ? rx->rings.review : MRC_NEVER;
+}
+
+/* True if the window has fallen out of use, and its user is to move it back to the first size. */
+bool mrc_rx_review(struct mrc_rx *rx, u64 now);
 
 #endif /* MRC_PROTO_CHANNEL_RX_H */

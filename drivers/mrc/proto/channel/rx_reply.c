@@ -142,6 +142,8 @@ static void fill_flow_control(struct mrc_rx *rx, struct mrc_sack *sack)
 
 	if (rx->config.conn.dynamic_mpr)
 		sack->mpr = rx->config.mpr - withheld;
+	if (rx->rings.mpr > rx->config.mpr)
+		sack->grown_mpr = rx->rings.mpr;
 	sack->cwnd_penalty = rx->pressure;
 	if (!rx->pressure && rx->restores) {
 		rx->restores--;

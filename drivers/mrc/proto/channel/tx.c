@@ -24,6 +24,7 @@ void mrc_tx_init(struct mrc_tx *tx, void *storage, const struct mrc_tx_config *c
 	tx->acked = config->first_psn;
 	tx->sacked = config->first_psn;
 	tx->mpr = config->mpr;
+	tx->rings = (struct mrc_rings){ .review = MRC_NEVER, .mpr = config->mpr };
 	mrc_flight_init(&tx->flight, storage, config->mpr, config->first_psn);
 }
 
@@ -241,6 +242,21 @@ static bool send_health_probe(struct mrc_tx *tx, u64 now, struct mrc_packet *pkt
 	return true;
 }
 
+static bool send_window_probe(struct mrc_tx *tx, u64 now, struct mrc_packet *pkt)
+{
+	u16 ev;
+
+	if (!mrc_tx_should_ask(tx, now))
+		return false;
+	ev = mrc_health_pick_good(tx->health, MRC_NO_EV);
+	if (ev == MRC_NO_EV)
+		return false;
+	/* The id is far from those of recent tail-loss probes, so its answer is not timed. */
+	build_qp_probe(tx, pkt, ev, tx->timers.tlp_id ^ MRC_PROBE_HEALTH / 2);
+	pkt->probe.vendor_info = mrc_tx_ask(tx, now);
+	return true;
+}
+
 static bool send_next_packet(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_segment *segment)
 {
 	const struct mrc_timers *timers = &tx->timers;
@@ -250,6 +266,8 @@ static bool send_next_packet(struct mrc_tx *tx, u64 now, u32 next_size, struct m
 		return true;
 	if (timers->pause_end)
 		return false;
+	if (unlikely(mrc_tx_window_is_short(tx)) && send_window_probe(tx, now, &segment->pkt))
+		return true;
 	return (timers->duplicate_due && send_duplicate(tx, now, segment)) ||
 	       (timers->tlp_due && send_tail_loss_probe(tx, now, &segment->pkt)) ||
 	       send_segment(tx, now, next_size, segment);

@@ -8,6 +8,7 @@
  *   tx_reply.c  what ACKs, SACKs and NACKs mean
  *   tx_loss.c   which packets have arrived, and which are lost
  *   tx_timer.c  what to do when replies fail to come
+ *   tx_window.c how to get a larger window
  *
  * Sizes are the nominal bytes of congestion control.
  */
@@ -21,6 +22,7 @@
 #include "../path/rtt.h"
 #include "channel.h"
 #include "flight.h"
+#include "window.h"
 
 /* The answers to this many of the latest tail-loss probes are recognized. */
 #define MRC_TLP_HISTORY 8
@@ -92,6 +94,20 @@ struct mrc_timers {
 };
 
 /**
+ * struct mrc_growth - see tx_window.c
+ * @next_ask: the peer is not asked for a larger window before this
+ * @asked: the MPR that it was last asked for, until it grants more; or 0
+ * @granted: the MPR that its SACKs give, or 0
+ * @tries: how often it has been asked since the window changed
+ */
+struct mrc_growth {
+	u64 next_ask;
+	u8 asked;
+	u8 granted;
+	u8 tries;
+};
+
+/**
  * struct mrc_tx - the sending end of a channel
  * @config: as given
  * @pool: the EVs. This and the next two are the user's, and may outlive the channel.
@@ -100,6 +116,8 @@ struct mrc_timers {
  * @status: MRC_STATUS_OK until the channel stops
  * @run: the segments that have yet to leave for the first time
  * @flight: those that have left
+ * @rings: the size of @flight
+ * @growth: of the peer's window
  * @timers: the deadlines
  * @rtt: for the deadlines and for finding losses
  * @newest_echo: when the latest packet that has drawn a SACK was sent
@@ -131,6 +149,8 @@ struct mrc_tx {
 	enum mrc_status status;
 	struct mrc_run run;
 	struct mrc_flight flight;
+	struct mrc_rings rings;
+	struct mrc_growth growth;
 	struct mrc_timers timers;
 	struct mrc_rtt rtt;
 	u64 newest_echo;
@@ -267,6 +287,15 @@ static inline void mrc_tx_abort(struct mrc_tx *tx, enum mrc_status status)
 static inline u32 mrc_tx_inflight(const struct mrc_tx *tx)
 {
 	return tx->flight.bytes - min(tx->flight.bytes, tx->unnamed_bytes);
+}
+
+/* These are as in op/resize.h. @first_storage is that of mrc_tx_init(). */
+void mrc_tx_grow(struct mrc_tx *tx, u64 now, void *storage);
+bool mrc_tx_shrink(struct mrc_tx *tx, u64 now, void *first_storage);
+
+static inline u64 mrc_tx_review_time(const struct mrc_tx *tx)
+{
+	return tx->status == MRC_STATUS_OK ? tx->rings.review : MRC_NEVER;
 }
 
 u64 mrc_tx_deadline(const struct mrc_tx *tx);

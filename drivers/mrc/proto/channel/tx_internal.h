@@ -36,6 +36,21 @@ static inline bool mrc_tx_peer_has_stalled(const struct mrc_tx *tx)
 	       mrc_flight_slot(flight, flight->first)->may_stall;
 }
 
+/*
+ * Whether segments are waiting, and half the peer's window is outstanding. By then a hole
+ * would stop the sender, and congestion control holds back for that reason.
+ */
+static inline bool mrc_tx_window_is_short(const struct mrc_tx *tx)
+{
+	return tx->flight.next - tx->flight.first >= (u32)tx->mpr * MRC_MPR_UNIT / 2 &&
+	       tx->run.count && tx->config.grows;
+}
+
+/* tx_window.c. mrc_tx_ask() returns the vendor_info for a probe that leaves now. */
+bool mrc_tx_should_ask(const struct mrc_tx *tx, u64 now);
+u8 mrc_tx_ask(struct mrc_tx *tx, u64 now);
+void mrc_tx_take_grant(struct mrc_tx *tx, u8 granted, u32 first);
+
 /* tx_loss.c */
 void mrc_tx_deliver(struct mrc_tx *tx, u64 now, u32 base, u64 bits);
 void mrc_tx_advance(struct mrc_tx *tx, u64 now, u32 first);

@@ -144,6 +144,9 @@ static u64 take_probe_answer(struct mrc_tx *tx, u64 now, const struct mrc_sack *
 
 static void take_mpr(struct mrc_tx *tx, const struct mrc_packet *pkt, u32 first)
 {
+	if (unlikely(pkt->sack.grown_mpr != tx->growth.granted || tx->growth.asked) &&
+	    tx->config.grows)
+		mrc_tx_take_grant(tx, pkt->sack.grown_mpr, first);
 	/* Only a SACK that moves the cumulative ack is sure to be newer than the last. */
 	if (!mrc_seq_before(tx->sacked, first))
 		return;
@@ -172,7 +175,7 @@ static u32 take_byte_count(struct mrc_tx *tx, u32 units, const struct mrc_report
 	tx->unnamed_bytes = 0;
 	if (packets > 0 && bytes > 0)
 		tx->unnamed_bytes = min_t(u32, bytes, packets * mrc_cc_mtu(tx->cc));
-	return min_t(u32, counted, tx->config.mpr * MRC_MPR_UNIT * mrc_cc_mtu(tx->cc));
+	return min_t(u32, counted, tx->rings.mpr * MRC_MPR_UNIT * mrc_cc_mtu(tx->cc));
 }
 
 /* Whether a SACK says that only packets have arrived which were sent. */

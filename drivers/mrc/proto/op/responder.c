@@ -3,37 +3,46 @@
 #include "responder_internal.h"
 
 /* The entries of the ring of held buffers. An MRC QP holds one only at the smallest PMTU. */
-static u32 held_entries(const struct mrc_rx_config *channel)
+static u32 held_entries(const struct mrc_connection *conn, u8 mpr)
 {
-	bool holds = channel->conn.ordered || channel->conn.pmtu < MRC_ASCENDING_BYTES;
+	return conn->ordered || conn->pmtu < MRC_ASCENDING_BYTES ? mrc_ring_size(mpr) : 0;
+}
 
-	return holds ? mrc_ring_size(channel->mpr) : 0;
+size_t mrc_rsp_rings_size(const struct mrc_connection *conn, u8 mpr)
+{
+	return mrc_rx_size(mpr) + held_entries(conn, mpr) * sizeof(void *) +
+	       mrc_ring_size(mpr) * sizeof(struct mrc_rsp_slot);
+}
+
+void mrc_rsp_use_rings(struct mrc_rsp *rsp, void *storage, u8 mpr)
+{
+	void **held = (void **)((u8 *)storage + mrc_rx_size(mpr));
+	u32 entries = held_entries(&rsp->rx.config.conn, mpr);
+
+	rsp->held = entries ? held : NULL;
+	rsp->slots = (struct mrc_rsp_slot *)(held + entries);
 }
 
 size_t mrc_rsp_size(const struct mrc_rsp_config *config)
 {
 	/* The extra place in the stash is for an immediate whose turn has come. */
-	return sizeof(struct mrc_rsp) + mrc_rx_size(config->channel.mpr) +
-	       held_entries(&config->channel) * sizeof(void *) +
-	       (config->max_wimm + 1) * sizeof(struct mrc_immediate) +
-	       mrc_ring_size(config->channel.mpr) * sizeof(struct mrc_rsp_slot);
+	return sizeof(struct mrc_rsp) + (config->max_wimm + 1) * sizeof(struct mrc_immediate) +
+	       mrc_rsp_rings_size(&config->channel.conn, config->channel.mpr);
 }
 
 struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config)
 {
 	struct mrc_rsp *rsp = storage;
-	void **held = (void **)((u8 *)(rsp + 1) + mrc_rx_size(config->channel.mpr));
 	u32 place;
 
 	rsp->max_wimm = config->max_wimm;
-	rsp->held = held_entries(&config->channel) ? held : NULL;
-	rsp->stash = (struct mrc_immediate *)(held + held_entries(&config->channel));
-	rsp->slots = (struct mrc_rsp_slot *)(rsp->stash + config->max_wimm + 1);
+	rsp->stash = (struct mrc_immediate *)(rsp + 1);
 	rsp->rnr_timer = MRC_DEFAULT_RNR_TIMER;
 	for (place = 0; place <= config->max_wimm; place++)
 		rsp->stash[place].value = place + 1;
 	mrc_returns_init(&rsp->returns, &config->channel.conn);
-	mrc_rx_init(&rsp->rx, rsp + 1, &config->channel, &rsp->returns);
+	mrc_rx_init(&rsp->rx, mrc_rsp_first_rings(rsp), &config->channel, &rsp->returns);
+	mrc_rsp_use_rings(rsp, mrc_rsp_first_rings(rsp), config->channel.mpr);
 	return rsp;
 }
 

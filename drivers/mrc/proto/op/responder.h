@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * Takes a QP's requests, and says what to do about each, and when. With @conn.responses
- * it does the same for READ and atomic responses. It needs no timer.
+ * it does the same for READ and atomic responses. No reply needs a timer.
  *
  * After each mrc_rsp_receive(), and after mrc_rsp_abort(), the caller works off
  * mrc_rsp_task(). It sends what mrc_rsp_reply() has at the end of a batch of

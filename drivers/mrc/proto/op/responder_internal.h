@@ -76,4 +76,14 @@ static inline void **mrc_rsp_held(const struct mrc_rsp *rsp, u32 seq)
 	return &rsp->held[mrc_rx_index(&rsp->rx, seq)];
 }
 
+/* The rings for a window of @mpr lie in one piece, which starts with the channel's. */
+size_t mrc_rsp_rings_size(const struct mrc_connection *conn, u8 mpr);
+void mrc_rsp_use_rings(struct mrc_rsp *rsp, void *storage, u8 mpr);
+
+/* Those in the responder's own storage. */
+static inline void *mrc_rsp_first_rings(const struct mrc_rsp *rsp)
+{
+	return rsp->stash + rsp->max_wimm + 1;
+}
+
 #endif /* MRC_PROTO_OP_RESPONDER_INTERNAL_H */

@@ -114,6 +114,7 @@ static void encode_sack(const struct mrc_sack *sack, u8 *seth)
 	put_unaligned_be32(sack->entropy, seth + 4);
 	put_unaligned_be16(sack->spdcid, seth + 8);
 	put_unaligned_be16(sack->dpdcid, seth + 10);
+	seth[12] = sack->grown_mpr;
 	put_unaligned_be24(sack->cack_psn, seth + 13);
 	seth[17] = sack->mpr;
 	put_unaligned_be16(sack->bitmap_offset, seth + 18);
@@ -141,6 +142,7 @@ static void encode_nack(const struct mrc_nack *nack, u8 *neth)
 static void encode_probe(const struct mrc_packet *pkt, u8 *peth)
 {
 	memset(peth, 0, MRC_PETH_LEN);
+	peth[3] = pkt->probe.vendor_info;
 	put_unaligned_be16(pkt->probe.id, peth + 4);
 	put_unaligned_be16(pkt->probe.spdcid, peth + 8);
 	put_unaligned_be16(pkt->probe.dpdcid, peth + 10);
@@ -336,6 +338,7 @@ static void decode_sack(struct mrc_sack *sack, const u8 *seth)
 		.dpdcid = get_unaligned_be16(seth + 10),
 		.mark = seth[1] >> SETH_MARK_SHIFT & 3,
 		.mpr = seth[17],
+		.grown_mpr = seth[12],
 		.answers_probe = seth[1] & SETH_ANSWERS_PROBE,
 		.foreign_cc = has_foreign_cc(seth),
 	};
@@ -377,6 +380,7 @@ static void decode_control(struct mrc_packet *pkt, const u8 *body)
 		decode_nack(&pkt->nack, body);
 		break;
 	case MRC_OP_PROBE:
+		pkt->probe.vendor_info = body[3];
 		pkt->probe.id = get_unaligned_be16(body + 4);
 		pkt->probe.spdcid = get_unaligned_be16(body + 8);
 		pkt->probe.dpdcid = get_unaligned_be16(body + 10);

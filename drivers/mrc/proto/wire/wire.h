@@ -57,6 +57,14 @@ enum mrc_nack_reason {
 #define MRC_RNR_TAG 0xa0
 #define MRC_RNR_TIMER_MASK 0x1f
 
+/*
+ * The vendor_info of a probe that asks for a larger window: this tag, and the logarithm
+ * of the MPR that it asks for. All other probes have 0 there.
+ */
+#define MRC_WINDOW_TAG 0xb0
+#define MRC_WINDOW_ORDER_MASK 0x0f
+#define MRC_MAX_WINDOW_ORDER 8
+
 /* The m field of a SACK. */
 enum mrc_mark {
 	MRC_MARK_NONE,
@@ -148,6 +156,7 @@ struct mrc_sack {
 	u16 ooo_count;
 	u8 mark;
 	u8 mpr;
+	u8 grown_mpr; /* in a byte that MRC reserves; 0 unless the window has grown */
 	u8 cwnd_penalty;
 	bool restore_cwnd;
 	bool answers_probe;
@@ -168,6 +177,7 @@ struct mrc_probe {
 	u16 id;
 	u16 spdcid;
 	u16 dpdcid;
+	u8 vendor_info;
 };
 
 /* Requests and responses alike; the id is in the low 16 bits of the PSN. */
