@@ -72,8 +72,6 @@ private:
 		case 2:
 		case 3:
 			now_ += input_.magnitude(34);
-			if (input_.flag())
-				resize(input_.flag() ? receiver_ : sender_);
 			break;
 		case 4:
 			expire();
@@ -102,6 +100,12 @@ private:
 			break;
 		case 13:
 			carry(receiver_, 1 + input_.magnitude(8));
+			break;
+		case 14:
+			if (input_.flag())
+				push_window();
+			else
+				rest();
 			break;
 		default:
 			round_trip(input_.magnitude(24));
@@ -144,12 +148,40 @@ private:
 		}
 	}
 
-	// One end's work item runs, while the other's and both timers are late.
 	void resize(ManualQp &qp)
 	{
 		qp.resize(now_, qp.has_ring_memory);
 		if (qp.responses)
 			qp.responses->resize(now_, qp.has_ring_memory);
+	}
+
+	// Single steps would seldom keep a window full for long enough that it grows.
+	void push_window()
+	{
+		const u32 packets = 2 * MRC_MPR_UNIT + input_.byte();
+		const Request request{ input_.one_of({ MRC_WRITE, MRC_READ }),
+				       packets * config_.pmtu };
+
+		if (packets_ < most_packets && sender_.has_room()) {
+			sender_.submit(request.normalized(config_.ordered));
+			packets_ += packets;
+		}
+		for (unsigned left = input_.between(1, 12); left; left--) {
+			round_trip(10 * us);
+			resize(receiver_);
+			resize(sender_);
+		}
+	}
+
+	// One end reviews its windows, while the other's work item and both timers are late.
+	void rest()
+	{
+		ManualQp &qp = input_.flag() ? receiver_ : sender_;
+
+		for (unsigned left = input_.between(0, 2); left; left--) {
+			now_ += 2 * second;
+			resize(qp);
+		}
 	}
 
 	void expire()

@@ -129,17 +129,27 @@ private:
 		records_.resize(window);
 	}
 
+	// A larger window has to be earned, so some whole messages may come first.
 	void ask_for_window()
 	{
-		mrc_packet probe = choose_request();
+		mrc_packet probe = choose_request(), data = probe;
 
+		data.opcode = config_.responses ? MRC_OP_READ_RESPONSE_ONLY : MRC_OP_WRITE_ONLY;
+		set_lengths(data, 0, 1, 1);
+		for (size_t left = input_.flag() * records_.size() / 4;
+		     left && packets_ < most_packets; left--) {
+			data.psn = config_.first_psn + std::max(end_, passed_);
+			receive(Frame(data));
+			serve();
+		}
 		probe.opcode = MRC_OP_PROBE;
 		probe.probe = { .id = 0, .spdcid = 0, .dpdcid = 0, .vendor_info = MRC_WINDOW_TAG };
 		probe.probe.vendor_info |= ~input_.byte() & MRC_WINDOW_ORDER_MASK;
 		mrc_wire_set_length(&probe);
 		receive(Frame(probe));
 		serve();
-		if (input_.flag())
+		// Each time after the first is a review, and the second of those finds no traffic.
+		for (unsigned left = input_.between(0, 3); left; left--, now_ += 2 * second)
 			resize();
 	}
 

@@ -23,6 +23,10 @@ local reasons = {
     [0x01] = "TRIMMED", [0x02] = "TRIMMED_LASTHOP", [0x06] = "NO_BITMAP", [0x07] = "NO_PKT_BUFFER",
     [0x0a] = "NO_RESOURCE", [0x0b] = "PSN_OOR_WINDOW", [0x19] = "UNEXP_EVENT",
 }
+local window_requests = { [0] = "none" }
+for order, mpr in ipairs({ 2, 4, 8, 16, 32, 64, 128, 255 }) do
+    window_requests[0xb0 + order] = "asks for MPR " .. mpr
+end
 local operations = { [0] = "port status update", "EV probe" }
 
 local fields = {}
@@ -72,6 +76,7 @@ local seth = header("seth", "SACK Extended Transport Header", 28, {
     { "entropy", "Echoed EV", 4, 4, hex = true },
     { "spdcid", "Source PDC id", 8, 2 },
     { "dpdcid", "Destination PDC id", 10, 2 },
+    { "grown_mpr", "Window that has grown, in 128 packets (extension)", 12, 1 },
     { "cack_psn", "Cumulative PSN", 13, 3 },
     { "cc_type", "CC type", 16, 1, mask = 0xf0 },
     { "cc_fl", "CC flags", 16, 1, mask = 0x0f },
@@ -98,7 +103,7 @@ local neth = header("neth", "NACK Extended Transport Header", 20, {
     { "timestamp", "Echoed timestamp, or service time", 18, 2 },
 })
 local peth = header("peth", "Probe Extended Transport Header", 16, with_timestamp(12, {
-    { "vendor", "Vendor information", 3, 1 },
+    { "vendor", "Vendor information", 3, 1, names = window_requests },
     { "probe_id", "Probe id", 4, 2 },
     { "spdcid", "Source PDC id", 8, 2 },
     { "dpdcid", "Destination PDC id", 10, 2 },

@@ -10,6 +10,8 @@ static void observe_event(struct mrc_observer *observer, const struct mrc_event 
 
 	mrc_count_event(&qp->nic->counters, qp->number, event);
 	mrc_flow_report_ev(&qp->flow, end->evs, event);
+	if (event->id == MRC_EVENT_WINDOW_WANTED)
+		mod_delayed_work(system_unbound_wq, &qp->resize_work, 0);
 }
 
 void mrc_half_init(struct mrc_half *half, struct mrc_qp_common *qp, struct mrc_cq *cq)

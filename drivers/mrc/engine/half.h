@@ -33,6 +33,7 @@
  * @work: goes on where the budget, the timer or an error left off
  * @open_work: makes the channels of responses, when a READ or an atomic first needs one.
  *	They would nearly double the memory of the many QPs that never do.
+ * @resize_work: makes and frees the rings of windows that grow; see resize.h
  */
 struct mrc_qp_common {
 	struct mrc_nic *nic;
@@ -47,6 +48,7 @@ struct mrc_qp_common {
 	atomic_t callers;
 	struct mrc_bh_work work;
 	struct work_struct open_work;
+	struct delayed_work resize_work;
 };
 
 /**
@@ -105,7 +107,7 @@ void mrc_end_init(struct mrc_channel_end *end, struct mrc_half *half);
 /* Fills in what the NIC knows of the protocol's settings for this end. */
 void mrc_end_configure(struct mrc_channel_end *end, struct mrc_connection *conn);
 
-/* The ends have no way to agree on the window of responses, so it is fixed. */
+/* The ends have no way to agree on the window of responses, so it starts at the default. */
 #define MRC_RESPONSE_MPR MRC_DEFAULT_MPR
 
 static inline struct mrc_connection mrc_response_connection(const struct mrc_connection *conn)

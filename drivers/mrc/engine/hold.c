@@ -60,7 +60,7 @@ static struct mrc_hold_account *account_of(struct mrc_hold_pool *pool, kuid_t us
 int mrc_hold_open(struct mrc_hold *hold, struct mrc_hold_pool *pool, kuid_t user)
 {
 	guard(mutex)(&pool->lock);
-	*hold = (struct mrc_hold){ .account = account_of(pool, user) };
+	*hold = (struct mrc_hold){ .account = account_of(pool, user), .limit = MRC_QP_HOLD_BUDGET };
 	if (!hold->account)
 		return -ENOMEM;
 	hold->account->qps++;
@@ -89,7 +89,7 @@ bool mrc_hold_charge(struct mrc_hold *hold, u32 bytes)
 	long free = MRC_NIC_HOLD_BUDGET - atomic_long_add_return(bytes, &account->pool->bytes);
 
 	hold->bytes += bytes;
-	if (hold->bytes <= MRC_QP_HOLD_BUDGET && held <= SHARE_OF_FREE * free)
+	if (hold->bytes <= hold->limit && held <= SHARE_OF_FREE * free)
 		return true;
 	mrc_hold_uncharge(hold, bytes);
 	return false;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Budgets for the early packets that RC QPs keep while they wait for a hole to fill. */
+/*
+ * Budgets for the memory that peers can make QPs keep. A device has one pool for the early
+ * packets that wait for a hole to fill, and one for the rings of windows that have grown.
+ */
 #ifndef MRC_ENGINE_HOLD_H
 #define MRC_ENGINE_HOLD_H
 
@@ -8,6 +11,8 @@
 #include <linux/uidgid.h>
 
 #define MRC_QP_HOLD_BUDGET SZ_16M
+/* While its window has grown. A hole at 10 Gb/s and 10 ms holds back over 25 MB of payload. */
+#define MRC_GROWN_HOLD_BUDGET (96 * SZ_1M)
 #define MRC_NIC_HOLD_BUDGET SZ_256M
 
 /* A device's. */
@@ -21,6 +26,7 @@ struct mrc_hold_pool {
 struct mrc_hold {
 	struct mrc_hold_account *account;
 	u32 bytes;
+	u32 limit;
 };
 
 void mrc_hold_pool_init(struct mrc_hold_pool *pool);

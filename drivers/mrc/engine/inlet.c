@@ -30,6 +30,7 @@ void mrc_inlet_start(struct mrc_inlet *inlet, struct mrc_rsp *rsp)
 
 	inlet->end.planes = U32_MAX;
 	inlet->pressure = 0;
+	inlet->hold.limit = MRC_QP_HOLD_BUDGET;
 	WRITE_ONCE(inlet->rsp, rsp);
 }
 

@@ -114,10 +114,14 @@ struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr
 		goto err_erase;
 	if (mrc_receiver_init(&qp->receiver, &qp->common, &engine->holds))
 		goto err_sender;
+	if (mrc_resize_init(qp))
+		goto err_receiver;
 	qp->memcg = get_mem_cgroup_from_mm(current->mm);
 	xa_store(&engine->qps, qp->common.number, qp, GFP_KERNEL);
 	return qp;
 
+err_receiver:
+	mrc_receiver_cleanup(&qp->receiver);
 err_sender:
 	mrc_sender_cleanup(&qp->sender);
 err_erase:
@@ -136,6 +140,7 @@ static void stop_qp(struct mrc_qp *qp)
 	mrc_receiver_stop(&qp->receiver);
 	mrc_sender_stop(&qp->sender);
 	cancel_work_sync(&common->open_work);
+	mrc_resize_stop(qp);
 	/* A callback may post, and so queue the work again. */
 	wait_var_event(&common->callers, !atomic_read_acquire(&common->callers));
 	cancel_work_sync(&common->work);
@@ -150,6 +155,7 @@ void mrc_qp_destroy(struct mrc_qp *qp)
 
 	xa_erase(&engine->qps, qp->common.number);
 	stop_qp(qp);
+	mrc_resize_cleanup(qp);
 	mrc_receiver_cleanup(&qp->receiver);
 	mrc_sender_cleanup(&qp->sender);
 	mem_cgroup_put(qp->memcg);

@@ -7,6 +7,7 @@
 
 #include "datagram.h"
 #include "receiver.h"
+#include "resize.h"
 #include "sender.h"
 #include "sources.h"
 
@@ -16,6 +17,7 @@
  * @next_qpn: numbers are handed out in a cycle, so none returns soon
  * @qp_count: those of users, against MRC_MAX_QPS
  * @holds: memory of the early packets that its RC QPs keep
+ * @rings: memory of the rings of its windows that have grown
  * @datagrams: those that its UD QPs have sent
  * @sources: where theirs come from
  */
@@ -24,6 +26,7 @@ struct mrc_engine {
 	u32 next_qpn;
 	atomic_t qp_count;
 	struct mrc_hold_pool holds;
+	struct mrc_hold_pool rings;
 	struct mrc_datagrams *datagrams;
 	struct mrc_sources *sources;
 };
@@ -33,6 +36,7 @@ struct mrc_qp {
 	struct mrc_qp_common common;
 	struct mrc_sender sender ____cacheline_aligned_in_smp;
 	struct mrc_receiver receiver ____cacheline_aligned_in_smp;
+	struct mrc_grown_rings rings;
 	struct mem_cgroup *memcg; /* its creator's, for what a work item allocates */
 	struct rcu_head rcu;
 };

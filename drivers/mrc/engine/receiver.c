@@ -191,6 +191,7 @@ int mrc_receiver_start(struct mrc_receiver *receiver, const struct mrc_qp_settin
 		.conn = mrc_response_connection(&settings->conn),
 		.first_psn = config.channel.first_psn,
 		.mpr = MRC_RESPONSE_MPR,
+		.grows = true,
 		.timeout = RESPONSE_TIMEOUT,
 		.retry_exp = MRC_RETRY_FOREVER,
 		.peer_trim_nack = settings->req.channel.peer_trim_nack,

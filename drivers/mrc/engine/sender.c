@@ -315,6 +315,7 @@ int mrc_sender_start(struct mrc_sender *sender, const struct mrc_qp_settings *se
 		.conn = mrc_response_connection(&settings->conn),
 		.first_psn = config.channel.first_psn,
 		.mpr = MRC_RESPONSE_MPR,
+		.grows = true,
 		.service_time = settings->rsp.channel.service_time,
 	};
 	if (attr->sq.type != MRC_QPT_UD) {

@@ -165,6 +165,12 @@ static int check_mrc_attr(struct ib_device *ibdev, const struct mrc_modify_qp_cm
 	return 0;
 }
 
+/* A window that the program has set by @attribute, or has left to dynamic MPR, stays as it is. */
+static bool window_grows(const struct mrc_modify_qp_cmd *mrc, u32 attribute)
+{
+	return !(mrc->comp_mask & attribute) && !(mrc->caps & MRC_UAPI_QP_DYNAMIC_MPR);
+}
+
 /* MRC's own attributes override those of verbs, where a program has set both. */
 static struct mrc_tx_config tx_config(const struct ib_qp_attr *attr,
 				      const struct mrc_modify_qp_cmd *mrc)
@@ -172,6 +178,7 @@ static struct mrc_tx_config tx_config(const struct ib_qp_attr *attr,
 	struct mrc_tx_config config = {
 		.first_psn = attr->sq_psn,
 		.mpr = mrc->mpr,
+		.grows = window_grows(mrc, MRC_MODIFY_QP_MPR),
 		.timeout = min((attr->timeout ?: default_attr.timeout) + TIMEOUT_SHIFT,
 			       MRC_MAX_TIMEOUT),
 		.retry_linear = attr->retry_cnt,
@@ -210,6 +217,7 @@ static int start_half(struct mrc_ib_qp *qp, const struct ib_qp_attr *attr,
 		.req.rnr_timer = attr->min_rnr_timer,
 		.rsp.channel.first_psn = attr->rq_psn,
 		.rsp.channel.mpr = mrc->mpr_dest,
+		.rsp.channel.grows = window_grows(mrc, MRC_MODIFY_QP_MPR_DEST),
 		.rsp.channel.service_time = !(mrc->caps & MRC_UAPI_QP_PEER_NO_SERVICE_TIME),
 		.rsp.max_wimm = mrc->max_wimm_dest,
 	};

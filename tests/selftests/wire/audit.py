@@ -92,7 +92,7 @@ class Audit:
 
     def sack_leaves(self, sack):
         seth = sack.seth
-        has(seth, mpr=0, **self.qpns)
+        has(seth, mpr=0, grown_mpr=0, **self.qpns)
         cack = self.index(seth.cack_psn)
         trigger = seth.ack_offset if seth.pr else cack + seth.ack_offset
         assert (seth.pr, trigger, seth.entropy, sack.bth.rtx, bool(seth.m)) in self.triggers, \

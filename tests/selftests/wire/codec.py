@@ -16,6 +16,8 @@ from scapy.fields import SignedShortField, StrFixedLenField  # noqa: E402
 from scapy.packet import Packet  # noqa: E402
 
 UDP_PORT = 4791
+# In the vendor byte of a probe, above the logarithm of the MPR that it asks for.
+WINDOW_TAG = 0xB0
 # In the vendor byte of NACK NO_RESOURCE, above the code of a min_rnr_timer.
 RNR_TAG = 0xA0
 DATAGRAM_QPN, ENDPOINT_QPN = 1, 2
@@ -126,7 +128,7 @@ class SETH(Packet):
     fields_desc = [*bits(reserved1=9, m=2, reserved2=3, pr=1, reserved3=1),
                    SignedShortField("ack_offset", 0), IntField("entropy", 0),
                    ShortField("spdcid", 0), ShortField("dpdcid", 0),
-                   *bits(reserved4=8, cack_psn=24, cc_type=4, cc_fl=4), ByteField("mpr", 0),
+                   *bits(grown_mpr=8, cack_psn=24, cc_type=4, cc_fl=4), ByteField("mpr", 0),
                    SignedShortField("sack_offset", 0), LongField("bitmap", 0)]
 
 

@@ -26,7 +26,8 @@ Opcode = IntEnum("Opcode", "WRITE WRITE_IMM SEND SEND_IMM READ CMP_SWAP FETCH_AD
 
 Completion = namedtuple("Completion", "id status length imm source invalidated")
 
-# The timeout is the longest there is, so that a slow script does not run into it.
+# The timeout is the longest there is, so that a slow script does not run into it. An MPR
+# of 0 is left unset, so that the window may grow.
 QP_DEFAULTS = dict(rc=False, writable=True, cq_depth=128, pmtu=256, mpr=8, max_wimm=32,
                    dynamic_mpr=False, trim_nack=True, service_time=True, timeout=24,
                    retry_linear=7, retry_exp=0, rnr_retry=7, readable=False, rd_atomic=0, ud=False,

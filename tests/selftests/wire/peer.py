@@ -206,9 +206,9 @@ class Peer:
     def datagram_ack(self, number, **options):
         return self.packet(c.DATAGRAM_ACK, c.Acked(id=number), **dict(dqp=c.DATAGRAM_QPN) | options)
 
-    def probe(self, probe_id=1, stamp=None, **options):
+    def probe(self, probe_id=1, stamp=None, vendor=0, **options):
         peth = c.PETH(probe_id=probe_id, spdcid=QPN & 0xFFFF, dpdcid=self.host.qpn & 0xFFFF,
-                      **stamp.fields if stamp else {})
+                      vendor=vendor, **stamp.fields if stamp else {})
         return self.packet(c.PROBE, peth, **dict(dscp=DSCP.trimmable, ecn=c.ECT0) | options)
 
     def endpoint_request(self, request_id, erth, **options):
@@ -273,6 +273,9 @@ class Peer:
         same(packet.ip.src, HOST_ADDRESS[self.version].packed, "the source address")
         if not self.host.settings["rc"] and not self.host.settings["ud"]:
             strict.check_pure(packet)
+        if self.host.settings["mpr"]:
+            assert not (packet.peth and packet.peth.vendor), "a window that was set is to grow"
+            assert not (packet.seth and packet.seth.grown_mpr), "a window that was set has grown"
         if not (packet.erth or packet.eeth or packet.deth or packet.acked):
             same(packet.bth.dqp, QPN, "the destination QP")
         return packet

@@ -222,8 +222,10 @@ std::string Puppet::to_rtr(const Arguments &args)
 	attr.min_rnr_timer = 1;
 	attr.max_dest_rd_atomic = number(args, "rd_atomic");
 	attr.ah_attr = peer_address(args);
-	mrc.comp_mask = MRCDV_QP_MPR_DEST | MRCDV_QP_MAX_WIMM_DEST | MRCDV_QP_CAPS;
+	mrc.comp_mask = MRCDV_QP_MAX_WIMM_DEST | MRCDV_QP_CAPS;
 	mrc.mpr_dest = number(args, "mpr");
+	if (mrc.mpr_dest)
+		mrc.comp_mask |= MRCDV_QP_MPR_DEST;
 	mrc.max_wimm_dest = number(args, "max_wimm");
 	mrc.caps = (number(args, "dynamic_mpr") ? MRCDV_QP_CAP_DYNAMIC_MPR : 0) |
 		   (number(args, "trim_nack") ? 0 : MRCDV_QP_CAP_PEER_NO_TRIM_NACK) |
@@ -246,8 +248,10 @@ std::string Puppet::to_rts(const Arguments &args)
 	attr.sq_psn = number(args, "psn");
 	attr.max_rd_atomic = number(args, "rd_atomic");
 	attr.rnr_retry = number(args, "rnr_retry");
-	mrc.comp_mask = MRCDV_QP_MPR | MRCDV_QP_MAX_WIMM | MRCDV_QP_TIMEOUT | MRCDV_QP_RETRY;
+	mrc.comp_mask = MRCDV_QP_MAX_WIMM | MRCDV_QP_TIMEOUT | MRCDV_QP_RETRY;
 	mrc.mpr = number(args, "mpr");
+	if (mrc.mpr)
+		mrc.comp_mask |= MRCDV_QP_MPR;
 	mrc.max_wimm = number(args, "max_wimm");
 	mrc.timeout = number(args, "timeout");
 	mrc.retry_linear = number(args, "retry_linear");

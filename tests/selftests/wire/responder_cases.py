@@ -9,7 +9,7 @@ from host import State, Status
 from peer import EV, HOST_ADDRESS, MEMORY_SIZE, PEER_ADDRESS, QPN, USID, index_of, psn
 from network import firewall
 from strict import DSCP, TRIM_REASONS
-from tap import Suite, has, same
+from tap import Suite, has, same, wait_until
 
 suite = Suite()
 
@@ -329,6 +329,35 @@ def dynamic_mpr(peer):
     peer.connect(dynamic_mpr=True, mpr=4)
     has(accepted(peer, peer.write(0)).seth, mpr=4)
     has(peer.answers(peer.probe(), c.SACK)[0].seth, mpr=4)
+
+
+def ask_for_window(peer):
+    """Earns a larger window by using a quarter of the default one, and asks for the largest."""
+    for first in range(0, 256, 32):
+        peer.exchange(*(peer.write(index, ar=0) for index in range(first, first + 32)))
+    has(peer.answers(peer.probe(vendor=c.WINDOW_TAG | 8), c.SACK)[0].seth, cack_psn=psn(255))
+
+
+@suite.case
+def window_grows(peer):
+    """a marked probe widens a default window that is in use, until the QP is idle"""
+    host = peer.connect(mpr=0)
+    with peer.counting(window_wanted=0):
+        peer.answers(peer.probe(vendor=c.WINDOW_TAG | 8), c.SACK)
+    shrunk = host.counter("window_shrunk")
+    with peer.counting(window_wanted=1, window_grown=1):
+        ask_for_window(peer)
+        wait_until(lambda: host.counter("window_shrunk") > shrunk, "the window to shrink")
+    has(peer.answers(peer.probe(), c.SACK)[0].seth, grown_mpr=0)
+    peer.answers(peer.write(256 + 1024))
+
+
+@suite.case
+def set_window_stays(peer):
+    """a window that the program has set does not grow"""
+    peer.connect(mpr=8)
+    with peer.counting(window_wanted=0):
+        ask_for_window(peer)
 
 
 ONE_SEGMENT = bytes(c.SRH(segment=USID.packed))

@@ -30,6 +30,8 @@ def check_envelope(packet):
         for name, value in header.fields.items():
             if name == "vendor" and value and packet.neth and packet.neth.reason == c.NO_RESOURCE:
                 same(value & ~0x1F, c.RNR_TAG, "the tag of an RNR timer")
+            elif name == "vendor" and value and packet.peth:
+                assert 1 <= value - c.WINDOW_TAG <= 8, "a probe's mark asks for no window"
             elif name.startswith("reserved") or name in ("vendor", "cc_fl"):
                 same(value, 0, f"{type(header).__name__}.{name}")
 
