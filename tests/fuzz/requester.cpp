@@ -246,6 +246,7 @@ private:
 		batched_ = choice & 16;
 		if (choice & 8)
 			change_cc();
+		sender_.queue_is_full = choice % 7 == 6;
 		sender_.lose_next_source = choice == 0xfe;
 		if (choice == 0xff)
 			sender_.stop();

@@ -28,11 +28,19 @@ gives_ratios() {
 	END
 }
 
+# Whether QPs die is for the benchmark to judge, but its queue must be in their way.
+fills_the_short_qdisc() {
+	"$lab/bench" --in-guest short-qdisc | tee "$scratch/rows"
+	jq -se '.[1] | .errors == [] and [.figures[].below] == [1, 0.05]' "$scratch/rows"
+	tc -n h0 -json -statistics qdisc show dev p1 | jq -e '.[0].overlimits > 0'
+}
+
 has_the_fast_crc() { grep -q crc32-pclmul /proc/crypto; }
 
 wire --fabric none
 check "mrc, rxe, siw and TCP all carry the load at MTU 1500" every_contender_sends
 check "SEND, READ and atomics give every ratio, on mrc and rxe" gives_ratios 9 operations
 check "NVMe gives its ratios to rxe and TCP" gives_ratios 4 nvme-read-4k nvme-write-128k
+check "512 QPs give their figures behind a short qdisc" fills_the_short_qdisc
 check "they have the CRC of a real x86 kernel" has_the_fast_crc
 finish

@@ -17,9 +17,9 @@ start_long_stream() {
 	client=$(pgrep -P "${transfer_clients[0]}")
 }
 
-# The window that h0's QP sends its requests into.
+# mpr_is OPERATOR NUMBER: of the window that h0's QP sends its requests into.
 mpr_is() {
-	[[ $(on_host 0 mrcctl qp show mrc0) =~ \ mpr\ ([0-9]+) ]] && ((BASH_REMATCH[1] $1 $2))
+	[[ $(on_host 0 mrcctl qp show mrc0) =~ \ mpr\ ([0-9]+) ]] && test "${BASH_REMATCH[1]}" "$@"
 }
 
 both_grow() {
@@ -28,7 +28,7 @@ both_grow() {
 }
 
 # The kernel lists each area that it has mapped, with the function that asked for it.
-rings_are_freed() { ! grep -qE '(allocate_rings|resize_[a-z]+).* \[mrc\]' /proc/vmallocinfo; }
+rings_are_freed() { ! grep -qE '(allocate_rings|resize_[a-z_]+).* \[mrc\]' /proc/vmallocinfo; }
 
 # grows_and_shrinks RECEIVING_HOST CLIENT_OPTION...
 grows_and_shrinks() {
@@ -36,7 +36,7 @@ grows_and_shrinks() {
 	shift
 	start_long_stream "$@"
 	both_grow
-	((host == 0)) || wait_until mpr_is '>' 8
+	((host == 0)) || wait_until mpr_is -gt 8
 	delivers "$host" 2048
 	! rings_are_freed || fail "no larger rings are mapped"
 
@@ -44,7 +44,7 @@ grows_and_shrinks() {
 	wait_until rings_are_freed
 	assert_grown mrc0.window_shrunk
 	assert_grown mrc1.window_shrunk
-	mpr_is == 8
+	mpr_is -eq 8
 
 	mark_counters 'window_*'
 	kill -CONT "$client"
@@ -64,7 +64,7 @@ dynamic_mpr_stays() {
 	local client
 	start_long_stream --qp mrc --dynamic-mpr
 	delivers 1 8192
-	mpr_is == 8
+	mpr_is -eq 8
 	stop_streams
 	read_counters 'window_*'
 	assert "grown[mrc0.window_wanted] + grown[mrc1.window_wanted] == 0"

@@ -69,7 +69,8 @@ latency() {
 	mrc-fabric restore all
 	expect_json 0 '.ok and [.results[] | .size, .messages] == [0, 5, 9001, 5] and
 		all(.results[].latency_seconds; .min >= 0.005 and .min <= .median and
-			.median <= .p99 and .p99 == .max and .min <= .mean and .mean <= .max)'
+			.median <= .p99 and .p99 == .max and .p999 == .max and
+			.min <= .mean and .mean <= .max)'
 	expect_json 1 '[.results[].messages] == [7, 7]'
 }
 

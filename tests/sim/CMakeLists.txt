@@ -18,9 +18,9 @@ mrc_add_proto(mrc_proto)
 mrc_add_proto(mrc_proto_sanitized -fsanitize=address,undefined -fno-sanitize-recover=all)
 
 add_library(mrc_sim OBJECT
-	model/engine.cpp model/fabric.cpp model/host.cpp model/ledger.cpp model/qp.cpp
-	experiments.cpp imperfect.cpp long_fat.cpp random_run.cpp random_traffic.cpp scenario.cpp
-	sweep.cpp)
+	model/engine.cpp model/fabric.cpp model/host.cpp model/ledger.cpp model/qp.cpp model/tcp.cpp
+	crowded.cpp experiments.cpp imperfect.cpp long_fat.cpp random_run.cpp random_traffic.cpp
+	scenario.cpp stalled_cpu.cpp sweep.cpp tail_latency.cpp)
 target_link_libraries(mrc_sim PUBLIC mrc_proto_headers)
 
 add_executable(mrc-sim main.cpp)

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
-#include "figures.h"
+#include "crowded.h"
 #include "imperfect.h"
+#include "stalled_cpu.h"
+#include "tail_latency.h"
 
 namespace sim {
 namespace {
@@ -81,6 +83,7 @@ private:
 
 		if (pinned) {
 			config.ev_count = 1;
+			config.shares_window = false;
 			config.planes = plane_bit(1 + index % world_.fabric.topology.planes);
 		}
 		return world_.connect(flow.from, flow.to, config);
@@ -325,9 +328,10 @@ Report plane_down(u64 seed)
 	return report;
 }
 
-void add_reordering(Report &report, const string &name, Scenario scenario)
+void add_reordering(Report &report, const string &name, Scenario scenario, Time warmup = 0,
+		    double most_resent = 0.1)
 {
-	scenario.warmup = 0;
+	scenario.warmup = warmup;
 
 	Trial trial(scenario);
 	const Outcome outcome = trial.measure(5 * ms);
@@ -337,7 +341,7 @@ void add_reordering(Report &report, const string &name, Scenario scenario)
 		report.figures.end(),
 		{ at_least(name + ": packets overtaken",
 			   ratio(ledger.placed_out_of_order, ledger.packets_sent), 10),
-		  below(name + ": resent", outcome.resent, 0.1),
+		  below(name + ": resent", outcome.resent, most_resent),
 		  share_of(name + ": rate", outcome.total()) });
 }
 
@@ -350,10 +354,14 @@ Report reordering(u64 seed)
 	add_reordering(report, "jitter", jitter);
 	detour.setup = [](World &world) {
 		for (unsigned plane = 1; plane <= world.fabric.topology.planes; plane++)
-			for (Port *port : world.fabric.spine_link(plane, 0, 0))
-				port->link.delay += world.fabric.topology.rtt();
+			lengthen(world.fabric.spine_link(plane, 0, 0), world.fabric.topology.rtt());
 	};
 	add_reordering(report, "long paths", detour);
+	detour.fault = [lengthen_all = std::exchange(detour.setup, {})](World &world) {
+		for (int times = 0; times < 2; times++)
+			lengthen_all(world);
+	};
+	add_reordering(report, "longer paths, from a later time", detour, 5 * ms, 0.5);
 	return report;
 }
 
@@ -404,13 +412,23 @@ const std::vector<Experiment> &experiments()
 		{ "lossy-path", lossy_path, true },
 		{ "plane-down", plane_down, true },
 		{ "reordering", reordering, true },
+		{ "stalled-cpu", stalled_cpu, true },
+		{ "tail-latency", tail_latency, true },
 		{ "slow-paths", slow_paths, true },
 		{ "unequal-planes", unequal_planes, true },
 		{ "bad-plane", bad_plane, true },
 		{ "longer-rtt", longer_rtt, true },
 		{ "unmarked-incast", unmarked_incast, true },
+		{ "heavy-loss", heavy_loss, true },
 		{ "eight-planes", eight_lossy_planes, true },
 		{ "long-fat", long_fat, false },
+		{ "many-qps", many_qps, true },
+		{ "most-qps", most_qps, false },
+		{ "wide-incast", wide_incast, false },
+		{ "uneven-incast", uneven_incast, true },
+		{ "tail-drop", tail_drop, true },
+		{ "all-to-all", all_to_all, false },
+		{ "beside-tcp", beside_tcp, true },
 		{ "sweep", sweep, false },
 	};
 

@@ -51,6 +51,27 @@ u64 change_places(const Scenario &scenario)
 	return qp.ledger.failures;
 }
 
+// The long plane stands by, with no carrier, until the short one loses its own.
+double fail_over(u64 seed, unsigned times)
+{
+	Scenario scenario = two_planes(seed, true);
+	const Time rtt = scenario.topology.rtt();
+
+	scenario.setup = [=](World &world) {
+		lengthen(world.fabric.host_link(2, 0), (times - 1) * rtt / 2);
+		world.hosts[0].set_plane(2, false);
+	};
+	scenario.fault = [](World &world) {
+		world.hosts[0].set_plane(2, true);
+		world.hosts[0].set_plane(1, false);
+	};
+
+	Trial trial(scenario);
+
+	trial.measure(20 * rtt * times);
+	return 2 * trial.measure(10 * rtt * times).total();
+}
+
 } // namespace
 
 void pass_only_small_frames(World &world, u32 planes)
@@ -128,12 +149,9 @@ Report longer_rtt(u64 seed)
 		Scenario scenario = datacentre(seed);
 		const Time rtt = scenario.topology.rtt();
 
-		// The peer's window must hold the longer path.
-		scenario.qp.mpr = 16;
 		scenario.fault = [=](World &world) {
 			for (unsigned plane = 1; plane <= world.fabric.topology.planes; plane++)
-				for (Port *port : world.fabric.host_link(plane, 0))
-					port->link.delay += (times - 1) * rtt / 2;
+				lengthen(world.fabric.host_link(plane, 0), (times - 1) * rtt / 2);
 		};
 
 		Trial trial(scenario);
@@ -142,6 +160,9 @@ Report longer_rtt(u64 seed)
 		report.figures.push_back(
 			at_least(std::to_string(times) + " times as long: in new RTTs 20 to 30",
 				 trial.measure(10 * rtt * times).total(), 90));
+		report.figures.push_back(at_least("failover to a plane " + std::to_string(times) +
+							  " times as long: in its RTTs 20 to 30",
+						  fail_over(seed, times), 90));
 	}
 	return report;
 }
@@ -164,6 +185,28 @@ Report unmarked_incast(u64 seed)
 		 {} };
 }
 
+// No queue is to blame, so backing off mends nothing.
+Report heavy_loss(u64 seed)
+{
+	Scenario scenario = two_planes(seed, false);
+	Report report;
+
+	for (const auto &[percent, target] :
+	     { std::pair{ 5, 85. }, { 10, 50. }, { 20, 10. }, { 30, 1. } }) {
+		const string name = std::to_string(percent) + "% each way";
+
+		scenario.setup = [loss = percent / 100.](World &world) {
+			set_path_loss(world, loss);
+		};
+
+		const Outcome outcome = run_scenario(scenario);
+
+		report.figures.push_back(at_least(name, outcome.total(), target));
+		report.figures.push_back(no_errors(name, outcome.errors));
+	}
+	return report;
+}
+
 Report eight_lossy_planes(u64 seed)
 {
 	Scenario scenario = datacentre(seed);
@@ -176,9 +219,17 @@ Report eight_lossy_planes(u64 seed)
 	scenario.topology.trim = false;
 	scenario.warmup = 1 * ms;
 	scenario.duration = 3 * ms;
-	return { { at_least("0.1% loss", rate_at(0.001), 97),
-		   at_least("1% loss", rate_at(0.01), 90) },
-		 {} };
+
+	Report report;
+
+	for (const bool grows : { true, false }) {
+		const string peer = grows ? "" : ", with a window that cannot grow";
+
+		scenario.qp.grows = grows;
+		report.figures.push_back(at_least("0.1% loss" + peer, rate_at(0.001), 97));
+		report.figures.push_back(at_least("1% loss" + peer, rate_at(0.01), 90));
+	}
+	return report;
 }
 
 } // namespace sim

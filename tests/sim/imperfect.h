@@ -10,6 +10,7 @@ Report unequal_planes(u64 seed);
 Report bad_plane(u64 seed);
 Report longer_rtt(u64 seed);
 Report unmarked_incast(u64 seed);
+Report heavy_loss(u64 seed);
 Report eight_lossy_planes(u64 seed);
 Report long_fat(u64 seed);
 Report sweep(u64 seed);

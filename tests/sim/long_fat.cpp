@@ -5,7 +5,7 @@
 namespace sim {
 namespace {
 
-// The driver lets a QP whose window has grown hold 96 MiB, and a buffer takes about twice its packet.
+// What the driver lets a QP hold once its window has grown. A buffer takes about twice its packet.
 constexpr u64 held_bytes = 96 << 20;
 
 // 10 Gb/s over two planes, with an RTT of 10 ms. That is 12.5 MB, and a message completes only

@@ -162,6 +162,7 @@ void LabCommand::complete_topology()
 	topology.link.loss = loss_percent_ / 100;
 	topology.framing -= ipv4_ ? 20 : 0;
 	topology.burst = 2 * topology.frame + static_cast<unsigned>(topology.link.rate / 8000);
+	topology.host_queue = std::max(5 * topology.depth(), 16U);
 	topology.ecn = topology.host_ecn = !no_ecn_;
 }
 

@@ -35,6 +35,7 @@ Topology random_topology(Random &random)
 	topology.link.loss = random.one_of({ 0., 0., 0.001, 0.01, 0.05 }) / topology.hops();
 	topology.link.duplication = random.one_of({ 0., 0., 0.01, 0.05 }) / topology.hops();
 	topology.queue = random.one_of({ 0, 0, 2, 8 });
+	topology.host_queue = random.one_of({ 1000, 1000, 20, 4 });
 	topology.ecn = random.chance(0.7);
 	topology.host_ecn = random.chance(0.5);
 	topology.trim = random.chance(0.5);

@@ -26,6 +26,17 @@ struct Tally {
 	}
 };
 
+// What a token bucket has saved up comes on top of its rate, and must not show in a short run.
+Topology with_small_buckets(const Scenario &scenario)
+{
+	const double carried =
+		scenario.topology.link.rate * static_cast<double>(scenario.duration) / 8e9;
+	Topology topology = scenario.topology;
+
+	topology.burst = static_cast<unsigned>(std::min<double>(topology.burst, carried / 1000));
+	return topology;
+}
+
 } // namespace
 
 double Outcome::total() const
@@ -47,7 +58,7 @@ double Outcome::jain() const
 }
 
 Trial::Trial(const Scenario &scenario)
-	: world(scenario.topology, scenario.seed),
+	: world(with_small_buckets(scenario), scenario.seed),
 	  ceiling_(scenario.topology.ceiling(scenario.qp.pmtu))
 {
 	if (scenario.setup)
@@ -120,6 +131,12 @@ void silence(const std::vector<Port *> &ports, bool silent)
 {
 	for (Port *port : ports)
 		port->link.silent = silent;
+}
+
+void lengthen(const std::vector<Port *> &ports, Time extra)
+{
+	for (Port *port : ports)
+		port->link.delay += extra;
 }
 
 void set_path_loss(World &world, double loss)

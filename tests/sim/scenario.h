@@ -61,6 +61,7 @@ std::vector<Flow> incast(unsigned senders);
 std::vector<Flow> ring(unsigned hosts, u64 seed);
 
 void silence(const std::vector<Port *> &ports, bool silent = true);
+void lengthen(const std::vector<Port *> &ports, Time extra);
 
 // Each path between leaves loses this share of its packets, either way.
 void set_path_loss(World &world, double loss);

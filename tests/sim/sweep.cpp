@@ -19,6 +19,7 @@ double log_between(Random &random, double least, double most)
 struct Network {
 	Scenario scenario;
 	double best = 0; // a share of the ceiling that it would have if all planes were the first
+	double first_plane = 0; // likewise
 };
 
 Topology draw_topology(Random &random)
@@ -61,6 +62,7 @@ Network draw_network(u64 seed)
 			network.best += link.rate * (1 - link.loss) / scenario.topology.link.rate /
 					scenario.topology.planes;
 	}
+	network.first_plane = (1 - links[0].loss) / scenario.topology.planes;
 	scenario.setup = [=](World &world) {
 		for (unsigned plane = 1; plane <= links.size(); plane++)
 			for (Port *port : world.fabric.host_link(plane, 1))
@@ -84,7 +86,7 @@ double percentile(std::vector<double> shares, unsigned percent)
 Report sweep(u64 seed)
 {
 	std::vector<double> all, few, many;
-	u64 failed = 0;
+	u64 failed = 0, worse = 0;
 
 	for (unsigned i = 0; i < networks; i++) {
 		const Network network = draw_network(seed * networks + i);
@@ -93,13 +95,16 @@ Report sweep(u64 seed)
 		all.push_back(outcome.total() / network.best);
 		(network.scenario.flows.size() > 10 ? many : few).push_back(all.back());
 		failed += outcome.errors > 0;
+		worse += outcome.total() < 0.95 * network.first_plane;
 	}
 	return { { at_least("median", percentile(all, 50), 90),
 		   share_of("worst percentile", percentile(all, 1)),
 		   share_of("up to 10 QPs: median", percentile(few, 50)),
 		   share_of("up to 10 QPs: worst tenth", percentile(few, 10)),
 		   share_of("100 or 1,000 QPs: median", percentile(many, 50)),
-		   { "networks on which a QP failed", static_cast<double>(failed), "" } },
+		   { "networks below 95% of their best plane", static_cast<double>(worse), "" },
+		   { "networks on which a QP failed", static_cast<double>(failed), "",
+		     Figure::Goal::below, 1 } },
 		 {} };
 }
 

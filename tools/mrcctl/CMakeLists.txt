@@ -5,6 +5,8 @@ add_executable(mrcctl
 	doctor/command.cpp
 	doctor/firewall.cpp
 	doctor/host.cpp
+	doctor/mtu.cpp
+	doctor/mtu_probe.cpp
 	doctor/network.cpp
 	doctor/nftables.cpp
 	doctor/rdma_cm.cpp

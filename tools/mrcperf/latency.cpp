@@ -86,17 +86,18 @@ void begin_echoes(const Session &session, const Begin &stream)
 Latency summarize(uint32_t size, std::vector<float> &samples)
 {
 	const size_t count = samples.size();
-	const auto percentile = [&](size_t percent) {
-		return samples[(count * percent + 99) / 100 - 1];
+	const auto quantile = [&](size_t thousandths) {
+		return samples[(count * thousandths + 999) / 1000 - 1];
 	};
 
 	std::ranges::sort(samples);
 	return { .size = size,
 		 .messages = count,
 		 .min = samples.front(),
-		 .median = percentile(50),
+		 .median = quantile(500),
 		 .mean = std::accumulate(samples.begin(), samples.end(), 0.0) / count,
-		 .p99 = percentile(99),
+		 .p99 = quantile(990),
+		 .p999 = quantile(999),
 		 .max = samples.back() };
 }
 

@@ -74,11 +74,9 @@ Json describe(const Latency &latency)
 {
 	Json result = { { "size", latency.size }, { "messages", latency.messages } };
 
-	result["latency_seconds"] = { { "min", latency.min },
-				      { "median", latency.median },
-				      { "mean", latency.mean },
-				      { "p99", latency.p99 },
-				      { "max", latency.max } };
+	result["latency_seconds"] = { { "min", latency.min },	{ "median", latency.median },
+				      { "mean", latency.mean }, { "p99", latency.p99 },
+				      { "p999", latency.p999 }, { "max", latency.max } };
 	return result;
 }
 

@@ -21,7 +21,7 @@ struct Path {
 struct Latency {
 	uint32_t size;
 	uint64_t messages;
-	double min, median, mean, p99, max;
+	double min, median, mean, p99, p999, max;
 };
 
 // Of one size of a collective.

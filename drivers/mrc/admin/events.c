@@ -189,6 +189,11 @@ static void on_probe_answered(const struct mrc_nic *nic, const struct mrc_probe_
 	notify_group(nic, MRC_CMD_PROBE_NTF, MRC_NLGRP_PROBES, fill_answer, answer);
 }
 
+static void on_path_mtu_changed(const struct mrc_nic *nic, const struct mrc_path_mtu *finding)
+{
+	notify_group(nic, MRC_CMD_PATH_MTU_NTF, MRC_NLGRP_EVENTS, mrc_nl_put_path_mtu, finding);
+}
+
 static int fill_number(struct sk_buff *skb, const void *arg)
 {
 	return nla_put_u32(skb, MRC_A_PLANE_NUMBER, *(const u8 *)arg);
@@ -242,6 +247,7 @@ static void on_nic_leaving(const struct mrc_nic *nic)
 const struct mrc_nic_listener mrc_admin_listener = {
 	.ev_changed = on_ev_changed,
 	.probe_answered = on_probe_answered,
+	.path_mtu_changed = on_path_mtu_changed,
 	.plane_changed = on_plane_changed,
 	.nic_leaving = on_nic_leaving,
 };

@@ -34,6 +34,9 @@ struct mrc_nl_object {
 void mrc_nl_events_init(void);
 void mrc_nl_events_exit(void);
 
+/* @arg is a struct mrc_path_mtu. */
+int mrc_nl_put_path_mtu(struct sk_buff *skb, const void *arg);
+
 /* The device that a request other than a dump names. */
 static inline struct mrc_nic *mrc_nl_nic(const struct genl_info *info)
 {

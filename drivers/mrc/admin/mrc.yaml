@@ -30,6 +30,7 @@ doc: |
 #+   max-plane-evs: { value: 1024, driver: MRC_MAX_EVS_PER_PLANE }
 #+   max-profiles: { value: 256, driver: MRC_MAX_PROFILES }
 #+   max-routes: { value: 4096, driver: MRC_MAX_ROUTES }
+#+   max-probe-size: { value: 4352, driver: MRC_MAX_PROBE_SIZE }
 
 definitions:
   -
@@ -852,6 +853,13 @@ attribute-sets:
           By which the plane's packets from the source to the peer would leave: its own,
           or the source's if that is stacked on it. Absent if the host's routes give none.
         type: string
+      -
+        name: size
+        doc: |
+          Pads an EV probe until its outermost IP packet has so many bytes, rounded down
+          to a multiple of 4. Other MRC implementations may not answer a padded probe.
+        type: u32
+        checks: { max: 4352 }
   -
     name: ev-event
     attributes:
@@ -895,6 +903,34 @@ attribute-sets:
         name: dropped
         doc: How many of the device's events the rate limit has dropped since the last.
         type: u32
+  -
+    name: path-mtu
+    attributes:
+      - *dev
+      -
+        name: peer
+        <<: *address
+      -
+        name: plane
+        type: u32
+      -
+        name: state
+        doc: Bad while the plane passes only smaller packets than are needed, or else good.
+        type: u32
+        enum: path-state
+      -
+        name: needed
+        doc: The largest IP packet of the QPs that have connected to the peer.
+        type: u32
+      -
+        name: mtu
+        doc: The largest IP packet that passes. Only while the state is bad, like own-port.
+        type: u32
+      -
+        name: own-port
+        doc: The MTU is that of the plane's netdev, and was not measured.
+        type: u32
+        checks: *boolean
 
 operations:
   list:
@@ -1308,7 +1344,7 @@ operations:
       do:
         <<: *change
         request:
-          attributes: [ dev, cookie, source, peer, plane, entropy, dscp, path, port-status ]
+          attributes: [ dev, cookie, source, peer, plane, entropy, dscp, path, port-status, size ]
     -
       name: probe-ntf
       doc: A probe has been answered.
@@ -1346,6 +1382,25 @@ operations:
       mcgrp: events
       event:
         attributes: [ dev, number ]
+    -
+      name: path-mtu-get
+      doc: |
+        Dump the planes whose MTU is too small for the QPs to a peer. This also has the
+        device try them again, at most once a second, so a later dump shows a repair.
+      attribute-set: path-mtu
+      #+ generic: [ dump ]
+      dump:
+        request:
+          attributes: [ dev ]
+        reply:
+          attributes: &path-mtu [ dev, peer, plane, state, needed, mtu, own-port ]
+    -
+      name: path-mtu-ntf
+      doc: A plane's MTU on the way to a peer has proved too small, has changed, or is mended.
+      attribute-set: path-mtu
+      mcgrp: events
+      event:
+        attributes: *path-mtu
 
 mcast-groups:
   list:

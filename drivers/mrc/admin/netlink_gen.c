@@ -293,7 +293,7 @@ static const struct nla_policy mrc_qp_ev_get_nl_policy[MRC_A_QP_EV_QPN + 1] = {
 };
 
 /* MRC_CMD_PROBE - do */
-static const struct nla_policy mrc_probe_nl_policy[MRC_A_PROBE_PORT_STATUS + 1] = {
+static const struct nla_policy mrc_probe_nl_policy[MRC_A_PROBE_SIZE + 1] = {
 	[MRC_A_PROBE_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
 	[MRC_A_PROBE_COOKIE] = { .type = NLA_UINT, },
 	[MRC_A_PROBE_SOURCE] = NLA_POLICY_EXACT_LEN(16),
@@ -303,6 +303,12 @@ static const struct nla_policy mrc_probe_nl_policy[MRC_A_PROBE_PORT_STATUS + 1] 
 	[MRC_A_PROBE_DSCP] = NLA_POLICY_MAX(NLA_U32, 63),
 	[MRC_A_PROBE_PATH] = { .type = NLA_BINARY, },
 	[MRC_A_PROBE_PORT_STATUS] = { .type = NLA_U32, },
+	[MRC_A_PROBE_SIZE] = NLA_POLICY_MAX(NLA_U32, 4352),
+};
+
+/* MRC_CMD_PATH_MTU_GET - dump */
+static const struct nla_policy mrc_path_mtu_get_nl_policy[MRC_A_PATH_MTU_DEV + 1] = {
+	[MRC_A_PATH_MTU_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
 };
 
 /* Ops table for mrc */
@@ -593,8 +599,15 @@ static const struct genl_split_ops mrc_nl_ops[] = {
 		.doit		= mrc_nl_probe_doit,
 		.post_doit	= mrc_nl_post,
 		.policy		= mrc_probe_nl_policy,
-		.maxattr	= MRC_A_PROBE_PORT_STATUS,
+		.maxattr	= MRC_A_PROBE_SIZE,
 		.flags		= GENL_CMD_CAP_DO,
+	},
+	{
+		.cmd		= MRC_CMD_PATH_MTU_GET,
+		.dumpit		= mrc_nl_path_mtu_get_dumpit,
+		.policy		= mrc_path_mtu_get_nl_policy,
+		.maxattr	= MRC_A_PATH_MTU_DEV,
+		.flags		= GENL_CMD_CAP_DUMP,
 	},
 };
 

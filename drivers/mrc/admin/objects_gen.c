@@ -13,6 +13,7 @@ static_assert(MRC_MAX_PROFILE_EVS == 4096);
 static_assert(MRC_MAX_EVS_PER_PLANE == 1024);
 static_assert(MRC_MAX_PROFILES == 256);
 static_assert(MRC_MAX_ROUTES == 4096);
+static_assert(MRC_MAX_PROBE_SIZE == 4352);
 
 int mrc_nl_put_dev_settings(struct sk_buff *skb, const struct mrc_wire_settings *item)
 {
@@ -399,4 +400,9 @@ int mrc_nl_qp_get_doit(struct sk_buff *skb, struct genl_info *info)
 int mrc_nl_qp_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	return mrc_nl_dump(skb, cb, &mrc_nl_qp_object);
+}
+
+int mrc_nl_path_mtu_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return mrc_nl_dump(skb, cb, &mrc_nl_path_mtu_object);
 }

@@ -64,6 +64,7 @@ int mrc_nl_probe_doit(struct sk_buff *skb, struct genl_info *info)
 	probe.path_bytes = length;
 	probe.cookie = mrc_nl_number(info->attrs[MRC_A_PROBE_COOKIE], 0);
 	probe.dscp = mrc_nl_number(info->attrs[MRC_A_PROBE_DSCP], 0);
+	probe.size = mrc_nl_number(info->attrs[MRC_A_PROBE_SIZE], 0);
 	probe.update = info->attrs[MRC_A_PROBE_PORT_STATUS];
 	probe.planes = mrc_nl_number(info->attrs[MRC_A_PROBE_PORT_STATUS], 0);
 	return mrc_nic_send_probe(mrc_nl_nic(info), &probe, info->extack);

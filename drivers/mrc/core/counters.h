@@ -29,6 +29,8 @@
 	X(RX_ENDPOINT, rx_endpoint)               \
 	X(RX_ECN_MARKED, rx_ecn_marked)           \
 	X(PEER_PLANE_CHANGES, peer_plane_changes) \
+	X(MTU_SEARCHES, mtu_searches)             \
+	X(PEER_MTU_CHANGES, peer_mtu_changes)     \
 	X(DOORBELLS, doorbells)                   \
 	X(QP_ERRORS, qp_errors)                   \
 	X(CQ_OVERFLOWS, cq_overflows)

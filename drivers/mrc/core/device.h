@@ -3,16 +3,18 @@
  * A NIC: its identity, planes and wire settings, on which all other parts build.
  *
  * The data path runs with bottom halves off and under RCU: in the doorbell
- * call, in the receive softirq, in a QP's BH work and in a peer's timer.
+ * call, in the receive softirq, in a QP's BH work and in a peer's timers.
  *
  * The driver's locks, outermost first. No two on one line are held together.
  *   generic netlink's locks, ib_core's for unregistering
  *   RTNL (the list of NICs, planes, settings), a verbs QP's mutex
  *   ib_core's for a GID table, the listener's for sending
- *   steer->lock, keys->lock, the hold pool's lock, port->address_lock
+ *   steer->lock, keys->lock, the hold pool's lock, port->address_lock,
+ *	the lock of the table of congestion contexts
  *   sources->lock
  *   the lock of either half of a QP, peer->lock
- *   rq->lock, datagrams->lock, keys->bind_lock
+ *   congestion->lock
+ *   rq->lock, datagrams->lock, keys->bind_lock, peer->mtu.lock
  *   cq->lock, region->lock, probes->lock, port->loopback's, netfilter's,
  *	IPsec's, and those of neighbours, qdiscs and netdevs
  *

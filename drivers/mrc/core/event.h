@@ -52,9 +52,26 @@ struct mrc_ev_event {
 };
 
 /**
+ * struct mrc_path_mtu - whether a plane carries full packets to a peer
+ * @peer: its address
+ * @mtu: the largest IP packet that passes, or 0 if full ones do
+ * @needed: the size of a full one
+ * @plane: its number
+ * @own_port: @mtu is that of the plane's netdev
+ */
+struct mrc_path_mtu {
+	struct in6_addr peer;
+	u16 mtu;
+	u16 needed;
+	u8 plane;
+	bool own_port;
+};
+
+/**
  * struct mrc_nic_listener - hears from all NICs
  * @ev_changed: must not sleep; no lock is held. It is called at most MRC_EV_EVENTS_PER_SECOND times
  * @probe_answered: in a softirq with no lock held
+ * @path_mtu_changed: likewise
  * @plane_changed: under the RTNL: added, deleted, denied, allowed, up or down
  * @nic_leaving: after the NIC's last report, without the RTNL. It may sleep, and
  *	the listener must be done with the NIC when it returns.
@@ -62,6 +79,7 @@ struct mrc_ev_event {
 struct mrc_nic_listener {
 	void (*ev_changed)(const struct mrc_nic *nic, const struct mrc_ev_event *event);
 	void (*probe_answered)(const struct mrc_nic *nic, const struct mrc_probe_answer *answer);
+	void (*path_mtu_changed)(const struct mrc_nic *nic, const struct mrc_path_mtu *finding);
 	void (*plane_changed)(const struct mrc_nic *nic, u8 number);
 	void (*nic_leaving)(const struct mrc_nic *nic);
 };

@@ -14,6 +14,11 @@ static void observe_event(struct mrc_observer *observer, const struct mrc_event 
 		mod_delayed_work(system_unbound_wq, &qp->resize_work, 0);
 }
 
+static void wake_end(struct mrc_observer *observer)
+{
+	mrc_half_schedule(container_of(observer, struct mrc_channel_end, observer)->half);
+}
+
 void mrc_half_init(struct mrc_half *half, struct mrc_qp_common *qp, struct mrc_cq *cq)
 {
 	spin_lock_init(&half->lock);
@@ -25,6 +30,7 @@ void mrc_end_init(struct mrc_channel_end *end, struct mrc_half *half)
 {
 	end->half = half;
 	end->observer.notify = observe_event;
+	end->observer.wake = wake_end;
 }
 
 void mrc_end_configure(struct mrc_channel_end *end, struct mrc_connection *conn)

@@ -16,6 +16,7 @@
 #define MRC_ENGINE_HALF_H
 
 #include "../steer/steer.h"
+#include "congestion.h"
 #include "engine.h"
 
 /**
@@ -26,6 +27,7 @@
  * @number: the QPN
  * @remote_qpn: constant while either half runs
  * @peer: likewise
+ * @congestion: likewise
  * @flow: likewise
  * @qkey: of a UD QP; set without a lock
  * @failed: set by whoever meets an error; each half then flushes its own queue
@@ -42,6 +44,7 @@ struct mrc_qp_common {
 	u32 number;
 	u32 remote_qpn;
 	struct mrc_peer *peer;
+	struct mrc_congestion *congestion;
 	struct mrc_flow flow;
 	u32 qkey;
 	atomic_t failed;

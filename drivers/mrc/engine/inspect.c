@@ -48,7 +48,7 @@ static void read_sender(struct mrc_qp *qp, struct mrc_qp_info *info)
 	spin_lock_bh(&qp->sender.half.lock);
 	info->sending = qp->sender.requests.req;
 	if (info->sending)
-		mrc_req_query(qp->sender.requests.req, &info->req);
+		mrc_outlet_query(&qp->sender.requests, &info->req);
 	add_traffic(info, &qp->sender.requests, &qp->sender.responses);
 	spin_unlock_bh(&qp->sender.half.lock);
 }
@@ -98,7 +98,7 @@ static void count_bad(const struct mrc_outlet *outlet, const struct mrc_ev_table
 
 	if (!outlet->req || outlet->end.evs != table)
 		return;
-	mrc_req_query(outlet->req, &info);
+	mrc_outlet_query(outlet, &info);
 
 	for (id = 0; info.bad_evs && mrc_req_ev_from(outlet->req, id, &ev); id = ev.id + 1) {
 		u32 place = table->entries[table->set.first[ev.plane - 1] + ev.index].place;

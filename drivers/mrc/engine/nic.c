@@ -13,6 +13,7 @@ static int create_engine(struct mrc_nic *nic)
 	engine->next_qpn = get_random_u32() & MRC_QPN_MASK;
 	mrc_hold_pool_init(&engine->holds);
 	mrc_hold_pool_init(&engine->rings);
+	mrc_congestion_table_init(&engine->congestion);
 	engine->datagrams = mrc_datagrams_create(nic);
 	engine->sources = mrc_sources_create(nic, mrc_dispatch_to_ud_qp);
 	nic->engine = engine;
@@ -29,6 +30,7 @@ static void destroy_engine(struct mrc_engine *engine)
 		mrc_datagrams_destroy(engine->datagrams);
 	WARN_ON(!xa_empty(&engine->qps));
 	xa_destroy(&engine->qps);
+	mrc_congestion_table_cleanup(&engine->congestion);
 	mrc_hold_pool_cleanup(&engine->rings);
 	mrc_hold_pool_cleanup(&engine->holds);
 	kfree(engine);

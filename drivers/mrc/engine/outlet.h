@@ -19,6 +19,7 @@
  * @resent: data packets that were repeats
  * @peer_planes: what @req was last told of the other end
  * @slack: how late @timer may be for a deadline of @req
+ * @relax_from: with @resent, @slack does not grow until @end has sent so many packets
  * @wakeup: by when @timer is known to fire, or MRC_NEVER
  * @timer: queues the QP's work
  */
@@ -30,6 +31,7 @@ struct mrc_outlet {
 	u64 resent;
 	u32 peer_planes;
 	u32 slack;
+	u64 relax_from;
 	u64 wakeup;
 	struct hrtimer timer;
 };
@@ -42,6 +44,26 @@ void mrc_outlet_start(struct mrc_outlet *outlet, struct mrc_req *req);
 /* Returns what it was started with, or NULL. */
 struct mrc_req *mrc_outlet_stop(struct mrc_outlet *outlet);
 
+/* These two bracket the requester's calls that are marked "shared". The outlet must be running. */
+static inline void mrc_outlet_lock(const struct mrc_outlet *outlet)
+	__acquires(&outlet->end.half->qp->congestion->lock)
+{
+	spin_lock(&outlet->end.half->qp->congestion->lock);
+}
+
+static inline void mrc_outlet_unlock(const struct mrc_outlet *outlet)
+	__releases(&outlet->end.half->qp->congestion->lock)
+{
+	spin_unlock(&outlet->end.half->qp->congestion->lock);
+}
+
+/* For a QP that has failed: it sends no more, and leaves its room in the window to others. */
+void mrc_outlet_abort(struct mrc_outlet *outlet);
+
+void mrc_outlet_receive(struct mrc_outlet *outlet, const struct mrc_packet *pkt);
+void mrc_outlet_query(const struct mrc_outlet *outlet, struct mrc_req_info *info);
+bool mrc_outlet_blocked(const struct mrc_outlet *outlet);
+
 /* A pass calls the rest, in this order. */
 void mrc_outlet_refresh(struct mrc_outlet *outlet, u64 now);
 
@@ -53,14 +75,11 @@ static inline bool mrc_outlet_timer_fired(struct mrc_outlet *outlet)
 /* For a timer that has fired. While it is @polling, it has reasons other than a deadline. */
 void mrc_outlet_expire(struct mrc_outlet *outlet, u64 now, bool polling);
 
-/* Returns true if the budget ran out. */
+/* Returns true if another pass must follow, as when the budget ran out. */
 bool mrc_outlet_send(struct mrc_outlet *outlet, u64 now);
 
 void mrc_outlet_wake_by(struct mrc_outlet *outlet, u64 deadline, u32 slack);
 
-static inline void mrc_outlet_await_deadline(struct mrc_outlet *outlet)
-{
-	mrc_outlet_wake_by(outlet, mrc_req_deadline(outlet->req), outlet->slack);
-}
+void mrc_outlet_await_deadline(struct mrc_outlet *outlet);
 
 #endif /* MRC_ENGINE_OUTLET_H */

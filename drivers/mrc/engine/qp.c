@@ -54,6 +54,15 @@ static void open_responses(struct work_struct *work)
 	set_active_memcg(old);
 }
 
+static void resize_qp_windows(struct work_struct *work)
+{
+	struct mrc_qp *qp = container_of(work, struct mrc_qp, common.resize_work.work);
+	struct mem_cgroup *old = set_active_memcg(qp->memcg);
+
+	mrc_resize_windows(&qp->rings, &qp->sender, &qp->receiver);
+	set_active_memcg(old);
+}
+
 void mrc_qp_kick(struct mrc_qp *qp)
 {
 	mrc_half_schedule(&qp->sender.half);
@@ -107,6 +116,7 @@ struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr
 	qp->common.attr = *attr;
 	INIT_WORK(&qp->common.work, qp_work);
 	INIT_WORK(&qp->common.open_work, open_responses);
+	INIT_DELAYED_WORK(&qp->common.resize_work, resize_qp_windows);
 
 	if (reserve_number(engine, &qp->common) < 0)
 		goto err_free;
@@ -114,7 +124,7 @@ struct mrc_qp *mrc_qp_create(struct mrc_nic *nic, const struct mrc_qp_attr *attr
 		goto err_erase;
 	if (mrc_receiver_init(&qp->receiver, &qp->common, &engine->holds))
 		goto err_sender;
-	if (mrc_resize_init(qp))
+	if (mrc_hold_open(&qp->rings.budget, &engine->rings, attr->user))
 		goto err_receiver;
 	qp->memcg = get_mem_cgroup_from_mm(current->mm);
 	xa_store(&engine->qps, qp->common.number, qp, GFP_KERNEL);
@@ -133,6 +143,16 @@ err_uncount:
 	return ERR_PTR(-ENOMEM);
 }
 
+static void leave_peer(struct mrc_qp_common *common)
+{
+	if (common->congestion)
+		mrc_congestion_put(&common->nic->engine->congestion, common->congestion);
+	if (common->peer)
+		mrc_peer_put(common->peer);
+	common->congestion = NULL;
+	common->peer = NULL;
+}
+
 static void stop_qp(struct mrc_qp *qp)
 {
 	struct mrc_qp_common *common = &qp->common;
@@ -140,13 +160,12 @@ static void stop_qp(struct mrc_qp *qp)
 	mrc_receiver_stop(&qp->receiver);
 	mrc_sender_stop(&qp->sender);
 	cancel_work_sync(&common->open_work);
-	mrc_resize_stop(qp);
+	cancel_delayed_work_sync(&common->resize_work);
+	mrc_free_grown_rings(&qp->rings);
 	/* A callback may post, and so queue the work again. */
 	wait_var_event(&common->callers, !atomic_read_acquire(&common->callers));
 	cancel_work_sync(&common->work);
-	if (common->peer)
-		mrc_peer_put(common->peer);
-	common->peer = NULL;
+	leave_peer(common);
 }
 
 void mrc_qp_destroy(struct mrc_qp *qp)
@@ -155,7 +174,7 @@ void mrc_qp_destroy(struct mrc_qp *qp)
 
 	xa_erase(&engine->qps, qp->common.number);
 	stop_qp(qp);
-	mrc_resize_cleanup(qp);
+	mrc_hold_close(&qp->rings.budget);
 	mrc_receiver_cleanup(&qp->receiver);
 	mrc_sender_cleanup(&qp->sender);
 	mem_cgroup_put(qp->memcg);
@@ -191,14 +210,15 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 	common->flow.qpn = common->number;
 	common->flow.dscp = settings->dscp;
 	common->flow.memalloc = common->attr.kernel;
+	common->congestion =
+		mrc_congestion_get(&common->nic->engine->congestion, common, settings->conn.pmtu,
+				   settings->req.channel.peer_trim_nack);
 
-	err = mrc_flow_check(&common->flow, settings->conn.pmtu);
+	err = common->congestion ? mrc_flow_check(&common->flow, settings->conn.pmtu) : -ENOMEM;
 	if (!err)
 		err = mrc_receiver_start(&qp->receiver, settings);
-	if (err) {
-		mrc_peer_put(peer);
-		common->peer = NULL;
-	}
+	if (err)
+		leave_peer(common);
 	return err;
 }
 

@@ -18,6 +18,7 @@
  * @qp_count: those of users, against MRC_MAX_QPS
  * @holds: memory of the early packets that its RC QPs keep
  * @rings: memory of the rings of its windows that have grown
+ * @congestion: what its connected QPs share
  * @datagrams: those that its UD QPs have sent
  * @sources: where theirs come from
  */
@@ -27,6 +28,7 @@ struct mrc_engine {
 	atomic_t qp_count;
 	struct mrc_hold_pool holds;
 	struct mrc_hold_pool rings;
+	struct mrc_congestion_table congestion;
 	struct mrc_datagrams *datagrams;
 	struct mrc_sources *sources;
 };

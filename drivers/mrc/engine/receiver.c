@@ -90,6 +90,7 @@ void mrc_receiver_flush(struct mrc_receiver *receiver)
 {
 	spin_lock(&receiver->half.lock);
 	mrc_inlet_abort(&receiver->requests);
+	mrc_outlet_abort(&receiver->responses);
 	mrc_receives_flush(&receiver->receives);
 	mrc_half_unlock(&receiver->half);
 }
@@ -128,7 +129,7 @@ void mrc_receiver_take_reply(struct mrc_receiver *receiver, const struct mrc_fra
 		spin_unlock(&half->lock);
 		return;
 	}
-	mrc_req_receive(receiver->responses.req, ktime_get_ns(), pkt);
+	mrc_outlet_receive(&receiver->responses, pkt);
 
 	status = mrc_req_status(receiver->responses.req);
 	if (status != MRC_STATUS_OK)

@@ -5,47 +5,43 @@
  * wants the same size.
  */
 
-#include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 #include <linux/vmalloc.h>
 
 #include "../proto/op/resize.h"
-#include "qp.h"
+#include "resize.h"
 
-static struct mrc_ring_storage allocate_rings(struct mrc_qp *qp, size_t bytes)
+static struct mrc_ring_storage allocate_rings(struct mrc_hold *budget, size_t bytes)
 {
 	/* A peer causes this, so it must not call up the OOM killer. */
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
 	struct mrc_ring_storage rings = { .bytes = PAGE_ALIGN(bytes) };
-	struct mem_cgroup *old;
 	unsigned int flags;
 
-	if (!mrc_hold_charge(&qp->rings.budget, rings.bytes))
+	if (!mrc_hold_charge(budget, rings.bytes))
 		return (struct mrc_ring_storage){};
 
 	/* Reclaim must not wait for a disk behind this QP, whose teardown waits for this work. */
 	flags = memalloc_noio_save();
-	old = set_active_memcg(qp->memcg);
 	rings.memory = __vmalloc(rings.bytes, gfp);
-	set_active_memcg(old);
 	memalloc_noio_restore(flags);
 
 	if (!rings.memory)
-		mrc_hold_uncharge(&qp->rings.budget, rings.bytes);
+		mrc_hold_uncharge(budget, rings.bytes);
 	return rings;
 }
 
-static void free_rings(struct mrc_qp *qp, struct mrc_ring_storage *rings)
+static void free_rings(struct mrc_hold *budget, struct mrc_ring_storage *rings)
 {
 	if (!rings->memory)
 		return;
 	vfree(rings->memory);
-	mrc_hold_uncharge(&qp->rings.budget, rings->bytes);
+	mrc_hold_uncharge(budget, rings->bytes);
 	rings->memory = NULL;
 }
 
 /* This and the next return when the end is next to be reviewed. */
-static u64 resize_outlet(struct mrc_qp *qp, struct mrc_outlet *outlet,
+static u64 resize_outlet(struct mrc_hold *budget, struct mrc_outlet *outlet,
 			 struct mrc_ring_storage *rings)
 {
 	struct mrc_half *half = outlet->end.half;
@@ -57,10 +53,11 @@ static u64 resize_outlet(struct mrc_qp *qp, struct mrc_outlet *outlet,
 	wanted = outlet->req ? mrc_req_rings_wanted(outlet->req) : 0;
 	spin_unlock_bh(&half->lock);
 	if (wanted)
-		spare = allocate_rings(qp, wanted);
+		spare = allocate_rings(budget, wanted);
 
 	spin_lock_bh(&half->lock);
 	if (outlet->req && !mrc_half_failed(half)) {
+		mrc_outlet_lock(outlet);
 		if (wanted) {
 			mrc_req_grow(outlet->req, ktime_get_ns(), spare.memory);
 			mrc_half_schedule(half);
@@ -68,14 +65,16 @@ static u64 resize_outlet(struct mrc_qp *qp, struct mrc_outlet *outlet,
 		if (spare.memory || mrc_req_shrink(outlet->req, ktime_get_ns()))
 			swap(spare, *rings);
 		review = mrc_req_review_time(outlet->req);
+		mrc_outlet_unlock(outlet);
 	}
 	spin_unlock_bh(&half->lock);
 
-	free_rings(qp, &spare);
+	free_rings(budget, &spare);
 	return review;
 }
 
-static u64 resize_inlet(struct mrc_qp *qp, struct mrc_inlet *inlet, struct mrc_ring_storage *rings)
+static u64 resize_inlet(struct mrc_hold *budget, struct mrc_inlet *inlet,
+			struct mrc_ring_storage *rings)
 {
 	struct mrc_half *half = inlet->end.half;
 	struct mrc_ring_storage spare = {};
@@ -86,7 +85,7 @@ static u64 resize_inlet(struct mrc_qp *qp, struct mrc_inlet *inlet, struct mrc_r
 	wanted = inlet->rsp ? mrc_rsp_rings_wanted(inlet->rsp) : 0;
 	spin_unlock_bh(&half->lock);
 	if (wanted)
-		spare = allocate_rings(qp, wanted);
+		spare = allocate_rings(budget, wanted);
 
 	spin_lock_bh(&half->lock);
 	if (inlet->rsp) {
@@ -99,48 +98,37 @@ static u64 resize_inlet(struct mrc_qp *qp, struct mrc_inlet *inlet, struct mrc_r
 	}
 	spin_unlock_bh(&half->lock);
 
-	free_rings(qp, &spare);
+	free_rings(budget, &spare);
 	return review;
 }
 
-static void resize_windows(struct work_struct *work)
+void mrc_resize_windows(struct mrc_grown_rings *rings, struct mrc_sender *sender,
+			struct mrc_receiver *receiver)
 {
-	struct mrc_qp *qp = container_of(work, struct mrc_qp, common.resize_work.work);
-	struct mrc_grown_rings *rings = &qp->rings;
-	u64 review = resize_outlet(qp, &qp->sender.requests, &rings->outlets[0]), now;
+	struct mrc_hold *budget = &rings->budget;
+	u64 review = resize_outlet(budget, &sender->requests, &rings->outlets[0]), due, now;
 
-	review = min(review, resize_outlet(qp, &qp->receiver.responses, &rings->outlets[1]));
-	review = min(review, resize_inlet(qp, &qp->sender.responses, &rings->inlets[0]));
-	review = min(review, resize_inlet(qp, &qp->receiver.requests, &rings->inlets[1]));
+	due = resize_outlet(budget, &receiver->responses, &rings->outlets[1]);
+	review = min(review, due);
+	due = resize_inlet(budget, &sender->responses, &rings->inlets[0]);
+	review = min(review, due);
+	due = resize_inlet(budget, &receiver->requests, &rings->inlets[1]);
+	review = min(review, due);
 	if (review == MRC_NEVER)
 		return;
 
-	/* If an end has wanted rings meanwhile, the work is queued already and this does nothing. */
+	/* If an end has wanted rings meanwhile, the work is queued already, and stays so. */
 	now = ktime_get_ns();
-	queue_delayed_work(system_unbound_wq, &qp->common.resize_work,
+	queue_delayed_work(system_unbound_wq, &sender->half.qp->resize_work,
 			   nsecs_to_jiffies(review - min(review, now)) + 1);
 }
 
-int mrc_resize_init(struct mrc_qp *qp)
-{
-	struct mrc_qp_common *common = &qp->common;
-
-	INIT_DELAYED_WORK(&common->resize_work, resize_windows);
-	return mrc_hold_open(&qp->rings.budget, &common->nic->engine->rings, common->attr.user);
-}
-
-void mrc_resize_stop(struct mrc_qp *qp)
+void mrc_free_grown_rings(struct mrc_grown_rings *rings)
 {
 	unsigned int i;
 
-	cancel_delayed_work_sync(&qp->common.resize_work);
-	for (i = 0; i < ARRAY_SIZE(qp->rings.outlets); i++) {
-		free_rings(qp, &qp->rings.outlets[i]);
-		free_rings(qp, &qp->rings.inlets[i]);
+	for (i = 0; i < ARRAY_SIZE(rings->outlets); i++) {
+		free_rings(&rings->budget, &rings->outlets[i]);
+		free_rings(&rings->budget, &rings->inlets[i]);
 	}
-}
-
-void mrc_resize_cleanup(struct mrc_qp *qp)
-{
-	mrc_hold_close(&qp->rings.budget);
 }

@@ -8,9 +8,8 @@
 #ifndef MRC_ENGINE_RESIZE_H
 #define MRC_ENGINE_RESIZE_H
 
-#include "hold.h"
-
-struct mrc_qp;
+#include "receiver.h"
+#include "sender.h"
 
 struct mrc_ring_storage {
 	void *memory;
@@ -29,9 +28,11 @@ struct mrc_grown_rings {
 	struct mrc_ring_storage inlets[2];
 };
 
-/* These sleep. Both halves must have stopped before mrc_resize_stop(). */
-int mrc_resize_init(struct mrc_qp *qp);
-void mrc_resize_stop(struct mrc_qp *qp);
-void mrc_resize_cleanup(struct mrc_qp *qp);
+/* What the work item does. It charges the active memory cgroup. */
+void mrc_resize_windows(struct mrc_grown_rings *rings, struct mrc_sender *sender,
+			struct mrc_receiver *receiver);
+
+/* For when both halves have stopped, and the work item has been cancelled. It sleeps. */
+void mrc_free_grown_rings(struct mrc_grown_rings *rings);
 
 #endif /* MRC_ENGINE_RESIZE_H */

@@ -44,10 +44,9 @@ void mrc_sender_flush(struct mrc_sender *sender)
 {
 	spin_lock(&sender->half.lock);
 	mrc_inlet_abort(&sender->responses);
-	if (sender->requests.req) {
-		mrc_req_abort(sender->requests.req, MRC_STATUS_FLUSHED);
+	mrc_outlet_abort(&sender->requests);
+	if (sender->requests.req)
 		complete_messages(sender);
-	}
 	mrc_sq_flush(&sender->sq);
 	mrc_half_unlock(&sender->half);
 }
@@ -105,8 +104,8 @@ static bool await_posts(struct mrc_sender *sender)
 {
 	struct mrc_sq *sq = &sender->sq;
 
-	/* A reply or the timer brings the next pass, and nothing could be sent before it. */
-	if (mrc_sq_stalled(sq) || mrc_req_blocked(sender->requests.req))
+	/* A reply, the timer or another QP brings the next pass, and nothing could be sent before it. */
+	if (mrc_sq_stalled(sq) || mrc_outlet_blocked(&sender->requests))
 		return false;
 	if (mrc_poll_active(&sender->poll) &&
 	    mrc_poll_goes_on(&sender->poll, mrc_wq_calls(&sq->wq), ktime_get_ns())) {
@@ -194,8 +193,7 @@ void mrc_sender_take_reply(struct mrc_sender *sender, const struct mrc_frame *fr
 		spin_unlock(&half->lock);
 		return;
 	}
-	/* The time is read under the lock, so that the requester's never goes back. */
-	mrc_req_receive(sender->requests.req, ktime_get_ns(), pkt);
+	mrc_outlet_receive(&sender->requests, pkt);
 	complete_messages(sender);
 
 	/* A program that sleeps for these completions should not wait for a whole pass. */
@@ -214,6 +212,18 @@ void mrc_sender_take_reply(struct mrc_sender *sender, const struct mrc_frame *fr
 	mrc_half_unlock(half);
 }
 
+static bool response_fits(struct mrc_sender *sender, u64 now, const struct mrc_inlet_cb *cb,
+			  u32 *message)
+{
+	bool fits;
+
+	mrc_outlet_lock(&sender->requests);
+	fits = mrc_req_take_response(sender->requests.req, now, cb->opcode, cb->data.message_length,
+				     message);
+	mrc_outlet_unlock(&sender->requests);
+	return fits;
+}
+
 static enum mrc_task_result place_response(struct mrc_sender *sender, struct sk_buff *skb, u64 now)
 {
 	const struct mrc_inlet_cb *cb = mrc_inlet_cb(skb);
@@ -222,7 +232,7 @@ static enum mrc_task_result place_response(struct mrc_sender *sender, struct sk_
 
 	if (unlikely(mrc_inlet_leaves_gap(&sender->responses, &cb->data))) {
 		mrc_req_abort(req, MRC_STATUS_BAD_RESPONSE);
-	} else if (mrc_req_take_response(req, now, cb->opcode, cb->data.message_length, &message)) {
+	} else if (response_fits(sender, now, cb, &message)) {
 		if (cb->opcode == MRC_OP_ATOMIC_RESPONSE ?
 			    mrc_sq_store_original(&sender->sq, message, cb->data.original) :
 			    mrc_sq_place(&sender->sq, message, &cb->data, skb, cb->payload)) {

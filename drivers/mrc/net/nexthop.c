@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
+#include <linux/if_vlan.h>
+#include <net/geneve.h>
 #include <net/ip6_route.h>
 #include <net/lwtunnel.h>
 #include <net/ndisc.h>
 #include <net/route.h>
+#include <net/sch_generic.h>
+#include <net/vxlan.h>
 
 #include "filter.h"
 #include "nexthop.h"
@@ -12,6 +16,7 @@
 #define RECHECK_INTERVAL (HZ / 50)
 /* The kernel invalidates a cached route when it goes, but not always when a better one comes. */
 #define ROUTE_LIFETIME HZ
+#define QUEUE_STANDSTILL (HZ / 4)
 
 int mrc_nexthops_init(struct mrc_nexthops *hops, struct mrc_port *port, const struct mrc_ends *ends,
 		      bool loopback)
@@ -23,6 +28,7 @@ int mrc_nexthops_init(struct mrc_nexthops *hops, struct mrc_port *port, const st
 		.ends = *ends,
 		.recheck = jiffies,
 		.expiry = jiffies + ROUTE_LIFETIME,
+		.flow_hash = get_random_u32() | 1,
 		.loopback = loopback,
 	};
 	for (i = 0; i < ARRAY_SIZE(hops->cache); i++) {
@@ -192,6 +198,12 @@ static int output_packet(const struct mrc_port *port, struct dst_entry *dst,
 	return err ?: send_to_neighbour(neigh, skb, skip_cache);
 }
 
+/* A full queue and a tc rule that drops give the same error, but the queue takes other packets. */
+static bool is_moving(const struct mrc_plane *plane)
+{
+	return jiffies - READ_ONCE(plane->last_sent) < QUEUE_STANDSTILL;
+}
+
 /* Consumes @dst too. */
 static int transmit_on_plane(struct mrc_plane *plane, struct dst_entry *dst, struct sk_buff *skb)
 {
@@ -216,7 +228,9 @@ static int transmit_on_plane(struct mrc_plane *plane, struct dst_entry *dst, str
 	err = output_packet(plane->port, dst, neigh, skb, skip_cache);
 	dst_release(dst);
 	if (err)
-		return err;
+		return err == -ENOBUFS && is_moving(plane) ? -EBUSY : err;
+	if (READ_ONCE(plane->last_sent) != jiffies)
+		WRITE_ONCE(plane->last_sent, jiffies);
 	this_cpu_inc(plane->stats->tx_packets);
 	this_cpu_add(plane->stats->tx_bytes, length);
 	return READ_ONCE(neigh->nud_state) == NUD_INCOMPLETE ? MRC_SEND_UNRESOLVED : 0;
@@ -227,11 +241,27 @@ drop:
 	return err;
 }
 
+/* Tunnels make their source ports from the hash too, and must go on spraying. */
+static bool leads_to_a_qdisc(const struct net_device *netdev)
+{
+	if (is_vlan_dev(netdev) || netif_is_bond_master(netdev) || netif_is_macvlan(netdev))
+		return true;
+	return rcu_dereference_bh(netdev_get_tx_queue(netdev, 0)->qdisc)->enqueue &&
+	       !netif_is_vxlan(netdev) && !netif_is_geneve(netdev);
+}
+
 int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb)
 {
 	struct mrc_plane *plane = mrc_port_plane(hops->port, number);
+	struct dst_entry *dst = plane ? get_dst(hops, plane) : NULL;
 
-	return transmit_on_plane(plane, plane ? get_dst(hops, plane) : NULL, skb);
+	/*
+	 * fq_codel would take each EV for a flow, and give each as much as a whole TCP
+	 * connection. Bonds and multipath routes ignore a hash that is not marked as of layer 4.
+	 */
+	if (dst && skb->priority != TC_PRIO_CONTROL && leads_to_a_qdisc(READ_ONCE(dst->dev)))
+		__skb_set_sw_hash(skb, hops->flow_hash, false);
+	return transmit_on_plane(plane, dst, skb);
 }
 
 int mrc_port_send(struct mrc_port *port, u8 number, const struct mrc_ends *ends,

@@ -18,6 +18,7 @@
  * @missing: mask of the planes on which the last lookup found no route
  * @recheck: when to look at those again, in jiffies
  * @expiry: when to look up all planes afresh, in jiffies
+ * @flow_hash: what the host's own qdiscs know the data by
  * @loopback: the destination is the port itself
  * @cache: by plane, from plane 1
  */
@@ -28,6 +29,7 @@ struct mrc_nexthops {
 	unsigned long missing;
 	unsigned long recheck;
 	unsigned long expiry;
+	u32 flow_hash;
 	bool loopback;
 	struct dst_cache cache[MRC_MAX_PLANES];
 };
@@ -51,9 +53,9 @@ bool mrc_nexthop_resolve(struct dst_entry *dst, struct sk_buff *skb);
 #define MRC_SEND_UNRESOLVED 1
 
 /*
- * Both consume @skb, and return 0, MRC_SEND_UNRESOLVED, -ENETUNREACH, or an error of
- * mrc_filter_send(). The first is for next hops that do not loop back, and the second
- * for a destination that has no struct mrc_nexthops.
+ * Both consume @skb, and return 0, MRC_SEND_UNRESOLVED, -ENETUNREACH, -EBUSY if the plane's
+ * queue is full, or an error of mrc_filter_send(). The first is for next hops that do not loop
+ * back, and the second for a destination that has no struct mrc_nexthops.
  */
 int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb);
 int mrc_port_send(struct mrc_port *port, u8 number, const struct mrc_ends *ends,

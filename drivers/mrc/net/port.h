@@ -33,6 +33,7 @@ struct mrc_plane {
 	netdevice_tracker tracker;
 	struct nf_hook_ops hook;
 	struct mrc_plane_stats __percpu *stats;
+	unsigned long last_sent; /* in jiffies */
 	u32 speed;
 	u8 number;
 	bool denied;

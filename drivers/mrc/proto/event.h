@@ -68,9 +68,15 @@ struct mrc_event {
 	u8 plane;
 };
 
-/* Embedded by the caller. @notify must not call back into the protocol. */
+/**
+ * struct mrc_observer - embedded by the caller; neither member may call back into the protocol
+ * @notify: something has happened
+ * @wake: a requester has been given room in the window that it shares, and is to be asked for
+ *	packets soon. This comes from within a call on another requester.
+ */
 struct mrc_observer {
 	void (*notify)(struct mrc_observer *observer, const struct mrc_event *event);
+	void (*wake)(struct mrc_observer *observer);
 };
 
 static inline void mrc_notify(struct mrc_observer *observer, enum mrc_event_id id, u32 psn,

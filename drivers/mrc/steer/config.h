@@ -19,6 +19,8 @@
 #define MRC_MAX_ROUTES 4096
 /* A probe is forgotten once so many more have been sent. */
 #define MRC_MAX_PROBES 8192
+/* Above the largest packet of a QP, and within one buffer. */
+#define MRC_MAX_PROBE_SIZE 4352
 
 /*
  * Profiles
@@ -198,6 +200,7 @@ unsigned int mrc_nic_srv6_path(struct mrc_nic *nic, const struct in6_addr *peer,
  *	probe's own arrival is its answer.
  * @entropy: flow label and source port
  * @planes: for an update, those that @dest is to take for working
+ * @size: for an EV probe, the most bytes that padding may give its outermost IP packet
  * @update: it is a port status update. It is sent once, and the device's own go on.
  * @plane: may be denied
  * @dscp: or 0 for that of data that is not trimmed; for an update, of the control class
@@ -210,6 +213,7 @@ struct mrc_probe_attr {
 	struct in6_addr dest;
 	u32 entropy;
 	u32 planes;
+	u16 size;
 	bool update;
 	u8 plane;
 	u8 dscp;
@@ -223,5 +227,11 @@ int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 
 /* Fills @name, of IFNAMSIZ bytes, with the netdev that it would leave by. False if none. */
 bool mrc_nic_probe_netdev(struct mrc_nic *nic, const struct mrc_probe_attr *attr, char *name);
+
+/*
+ * The planes whose MTU is too small for the QPs to a peer. Sets *@key to that of the
+ * one found. Those of idle peers are tried again as a result, at most once a second.
+ */
+bool mrc_nic_path_mtu_from(struct mrc_nic *nic, u64 *key, struct mrc_path_mtu *finding);
 
 #endif /* MRC_STEER_CONFIG_H */

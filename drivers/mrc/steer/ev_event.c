@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Tells the listener of the paths that QPs give up and take back. */
 
+#include "path_mtu.h"
 #include "steer.h"
 
 void mrc_flow_report_ev(const struct mrc_flow *flow, const struct mrc_ev_table *table,
@@ -33,6 +34,9 @@ void mrc_flow_report_ev(const struct mrc_flow *flow, const struct mrc_ev_table *
 	default:
 		return;
 	}
+
+	if (!report.good || report.whole_plane)
+		mrc_mtu_watch_observe(flow, event);
 
 	if (table && !(table->events & (report.good ? MRC_EV_EVENTS_GOOD : MRC_EV_EVENTS_BAD)))
 		return;

@@ -35,6 +35,7 @@ int mrc_flow_check(const struct mrc_flow *flow, u16 pmtu)
 	if (flow->dscp && (flow->dscp == READ_ONCE(nic->dscp[MRC_CLASS_TRIMMED]) ||
 			   flow->dscp == READ_ONCE(nic->dscp[MRC_CLASS_TRIMMED_LASTHOP])))
 		return -EINVAL;
+	atomic_or(pmtu, flow->pmtus);
 	return 0;
 }
 
@@ -111,7 +112,7 @@ struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_p
 		.source_port = lower_16_bits(pkt->path.entropy),
 		.dest_port = READ_ONCE(flow->nic->port.udp_port),
 		.udp_length = pkt->path.udp_length,
-		.length = mrc_wire_length(pkt),
+		.length = mrc_wire_length(pkt) + flow->padding,
 		.tos = outgoing_tos(flow, pkt),
 	};
 	unsigned int bth_offset = mrc_frame_bth_offset(&frame);

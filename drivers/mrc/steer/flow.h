@@ -13,7 +13,9 @@
  * @ends: its address and the other end's
  * @route: says whether and how to encapsulate
  * @srv6_path: an SRv6 path to take whatever the route says
+ * @pmtus: see struct mrc_mtu_watch; NULL without a peer
  * @qpn: the QP whose conversation it is, or 0
+ * @padding: bytes that the caller appends to the headers of a probe
  * @srv6_bytes: the length of @srv6_path, or 0
  * @dscp: for all but the control class, or 0 for the device's
  * @memalloc: it may be writing back for reclaim, and so can draw on the reserve of buffers
@@ -24,13 +26,15 @@ struct mrc_flow {
 	const struct mrc_ends *ends;
 	struct mrc_route *route;
 	const u8 *srv6_path;
+	atomic_t *pmtus;
 	u32 qpn;
+	u16 padding;
 	u8 srv6_bytes;
 	u8 dscp;
 	bool memalloc;
 };
 
-/* Whether packets with @pmtu bytes of payload can be sent. May sleep. */
+/* Whether a QP can send @pmtu bytes of payload. If so, its peer expects them. May sleep. */
 int mrc_flow_check(const struct mrc_flow *flow, u16 pmtu);
 
 /* Whether @frame travels the opposite way. */

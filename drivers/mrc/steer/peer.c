@@ -114,6 +114,7 @@ static struct mrc_peer *create_peer(struct mrc_nic *nic, const struct mrc_ends *
 	mrc_port_status_init(&peer->status, get_random_u64(), ktime_get_ns(),
 			     READ_ONCE(nic->port.configured), READ_ONCE(nic->port.usable));
 	peer->planes = mrc_port_status_peer(&peer->status);
+	mrc_mtu_watch_init(&peer->mtu, &peer->flow, &peer->planes);
 	hash_add_rcu(nic->steer->peers, &peer->link, ipv6_addr_hash(&ends->daddr));
 
 	spin_lock_bh(&peer->lock);
@@ -156,6 +157,7 @@ void mrc_peer_put(struct mrc_peer *peer)
 	spin_unlock_bh(&peer->lock);
 
 	timer_shutdown_sync(&peer->timer);
+	mrc_mtu_watch_cleanup(&peer->mtu);
 	mrc_nexthops_cleanup(&peer->hops);
 	mrc_route_put(peer->flow.nic, peer->flow.route);
 	kfree_rcu(peer, rcu);
@@ -166,8 +168,9 @@ const struct mrc_flow *mrc_peer_flow(const struct mrc_peer *peer)
 	return &peer->flow;
 }
 
-u32 mrc_peer_planes(const struct mrc_peer *peer)
+u32 mrc_peer_planes(struct mrc_peer *peer)
 {
+	mrc_mtu_watch_traffic(&peer->mtu);
 	return READ_ONCE(peer->planes);
 }
 
@@ -255,6 +258,8 @@ void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 	}
 
 	if (!request && mrc_probe_receive(nic, frame, pkt, arrival))
+		return;
+	if (mrc_mtu_watch_receive(nic, frame, pkt))
 		return;
 
 	known = (request || pkt->endpoint.op != MRC_ENDPOINT_EV_PROBE) &&

@@ -7,6 +7,7 @@
 
 #include "../proto/path/endpoint.h"
 #include "flow.h"
+#include "path_mtu.h"
 
 /**
  * struct mrc_peer - what all QPs between two addresses share, if they have the same route
@@ -17,6 +18,7 @@
  * @status: the exchange of port status updates
  * @closed: the last QP has gone
  * @timer: repeats updates; idle while all is well
+ * @mtu: looks for planes whose MTU is too small
  * @users: QPs; under steer->lock
  * @link: in steer->peers
  * @rcu: for freeing
@@ -29,6 +31,7 @@ struct mrc_peer {
 	struct mrc_port_status status;
 	bool closed;
 	struct timer_list timer;
+	struct mrc_mtu_watch mtu;
 	unsigned int users;
 	struct hlist_node link;
 	struct rcu_head rcu;

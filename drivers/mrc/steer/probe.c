@@ -6,6 +6,7 @@
 
 #include <linux/rtnetlink.h>
 
+#include "../net/icrc.h"
 #include "../proto/path/endpoint.h"
 #include "flow.h"
 #include "state.h"
@@ -74,6 +75,8 @@ static const char *probe_fault(struct mrc_nic *nic, const struct mrc_probe_attr 
 	if (attr->path_bytes && (ipv4 || (attr->path_bytes != sizeof(struct in6_addr) &&
 					  attr->path_bytes != MRC_EV_BYTES)))
 		return "an SRv6 path has 16 or 32 bytes, and leads to an IPv6 address";
+	if (attr->size && attr->update)
+		return "a port status update cannot be padded";
 
 	*source = attr->source;
 	if (ipv6_addr_any(source) && !mrc_port_choose_address(&nic->port, &attr->dest, source))
@@ -92,6 +95,48 @@ static void build_endpoint_probe(const struct mrc_probe_attr *attr, u16 id, stru
 	mrc_endpoint_probe(&path, id, pkt);
 	pkt->endpoint.op = probe_op(attr);
 	pkt->endpoint.port_mask = attr->planes;
+}
+
+unsigned int mrc_probe_overhead(const struct mrc_flow *flow)
+{
+	struct mrc_frame frame = { .daddr = flow->ends->daddr };
+
+	if (!flow->srv6_bytes)
+		frame.ip_offset = mrc_route_overhead(flow->route);
+	else if (flow->srv6_bytes == MRC_EV_BYTES)
+		frame.ip_offset = MRC_MAX_SRV6_LEN;
+	else
+		frame.ip_offset = sizeof(struct ipv6hdr);
+	return mrc_frame_bth_offset(&frame);
+}
+
+unsigned int mrc_probe_plain_size(const struct mrc_flow *flow)
+{
+	return mrc_probe_overhead(flow) + MRC_BTH_LEN + MRC_ERTH_LEN + MRC_ICRC_LEN;
+}
+
+/*
+ * The zeros go before the ICRC. Routers strip what follows the IP packet, and to a
+ * receiver, bytes between the ends of the UDP and IP packets are a bad length.
+ */
+int mrc_probe_send_padded(const struct mrc_flow *flow, struct mrc_packet *pkt, unsigned int size)
+{
+	unsigned int plain = mrc_probe_plain_size(flow), left, length;
+	struct mrc_flow padded = *flow;
+	static const u8 zeros[256];
+	struct sk_buff *skb;
+
+	padded.padding = round_down(max(size, plain) - plain, 4);
+	pkt->path.udp_length += padded.padding;
+	skb = mrc_packet_begin(&padded, pkt);
+	if (!skb)
+		return -ENOBUFS;
+	for (left = padded.padding; left; left -= length) {
+		length = min_t(unsigned int, left, sizeof(zeros));
+		mrc_icrc_put(skb, zeros, length);
+	}
+	mrc_packet_finish(flow, pkt, skb);
+	return mrc_packet_transmit(flow, skb);
 }
 
 int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
@@ -122,10 +167,15 @@ int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 	local_bh_disable();
 	flow.route = mrc_route_lookup(nic, &attr->dest);
 	build_endpoint_probe(attr, record_probe(probes, attr), &pkt);
-	err = mrc_packet_send(&flow, &pkt);
+	err = mrc_probe_send_padded(&flow, &pkt, attr->size);
 	local_bh_enable();
 	rcu_read_unlock();
 
+	if (err == -EMSGSIZE && attr->size) {
+		NL_SET_ERR_MSG_FMT(extack, "the probe is larger than the MTU of plane %u",
+				   attr->plane);
+		return err;
+	}
 	/* A full queue is a loss like any other on the way. */
 	if (err != -ENETUNREACH)
 		return 0;

@@ -15,26 +15,32 @@
 
 #define MRC_PEER_HASH_BITS 8
 
+struct mrc_flow;
+
 /**
  * struct mrc_steer - where a NIC's packets go
  * @lock: for writers
  * @peers: by address, read under RCU
+ * @watches: the peers' watches for a small MTU, likewise
  * @formats: sorted by id
  * @ev_profiles: likewise
  * @cc_profiles: likewise
  * @routes: in the order of creation, read under RCU
  * @last_route: the serial number of the newest
+ * @last_watch: that of the newest watch
  * @probes: those that await an answer; NULL before the first
  * @strangers: limits the answers to hosts that have no QP here
  */
 struct mrc_steer {
 	struct mutex lock; /* peers, profiles and routes */
 	DECLARE_HASHTABLE(peers, MRC_PEER_HASH_BITS);
+	DECLARE_HASHTABLE(watches, MRC_PEER_HASH_BITS);
 	struct list_head formats;
 	struct list_head ev_profiles;
 	struct list_head cc_profiles;
 	struct list_head routes;
 	u32 last_route;
+	u32 last_watch;
 	struct mrc_probes *probes;
 	struct mrc_quota strangers;
 };
@@ -132,7 +138,10 @@ static inline struct mrc_ev_table *mrc_route_ev_table(const struct mrc_route *ro
 void mrc_peers_announce_planes(struct mrc_nic *nic);
 void mrc_peers_forget_plane(struct mrc_nic *nic, u8 number);
 
-/* probe.c */
+/* probe.c. Sizes are of the outermost IP packet, and the overhead is all before the BTH. */
+unsigned int mrc_probe_overhead(const struct mrc_flow *flow);
+unsigned int mrc_probe_plain_size(const struct mrc_flow *flow);
+int mrc_probe_send_padded(const struct mrc_flow *flow, struct mrc_packet *pkt, unsigned int size);
 bool mrc_probe_awaits_wrapped(struct mrc_nic *nic, const struct mrc_arrival *arrival);
 bool mrc_probe_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
 		       const struct mrc_packet *pkt, u64 arrival);

@@ -25,8 +25,8 @@ struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct mrc_ends *ends,
 void mrc_peer_put(struct mrc_peer *peer);
 /* A QP sends with a copy of this, which is valid until the peer is put. */
 const struct mrc_flow *mrc_peer_flow(const struct mrc_peer *peer);
-/* The planes that the peer reports as working. */
-u32 mrc_peer_planes(const struct mrc_peer *peer);
+/* The planes that the peer reports as working. A QP asks on each pass, so it is not idle. */
+u32 mrc_peer_planes(struct mrc_peer *peer);
 
 /* A NULL route is the default one, whose profiles have the id 0. */
 const struct mrc_route_attr *mrc_route_attr(const struct mrc_route *route);
@@ -43,7 +43,10 @@ struct mrc_ev_table *mrc_route_newer_evs(const struct mrc_route *route,
 /* The route's CC profile, if it has changed since *@serial was set here; or else NULL. */
 const struct mrc_cc_profile *mrc_route_newer_cc(const struct mrc_route *route, u64 *serial);
 
-/* Tells the listener if @event means that a QP, which uses @table, gave up or regained a path. */
+/*
+ * If @event means that a QP, which uses @table, gave up or regained a path, this tells
+ * the listener and the peer's watch for a small MTU.
+ */
 void mrc_flow_report_ev(const struct mrc_flow *flow, const struct mrc_ev_table *table,
 			const struct mrc_event *event);
 

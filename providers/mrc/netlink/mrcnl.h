@@ -29,8 +29,8 @@ extern "C" {
 
 #define MRCNL_ATTR(attr) (UINT32_C(1) << (attr))
 #define MRCNL_ALL UINT32_MAX
-/* For mrcnl_send_probe(), which with MRCNL_ALL sends a port status update instead. */
-#define MRCNL_EV_PROBE (~MRCNL_ATTR(MRC_A_PROBE_PORT_STATUS))
+/* For mrcnl_send_probe(), without padding. With MRCNL_ALL it sends a port status update. */
+#define MRCNL_EV_PROBE (~(MRCNL_ATTR(MRC_A_PROBE_PORT_STATUS) | MRCNL_ATTR(MRC_A_PROBE_SIZE)))
 
 struct mrcnl;
 

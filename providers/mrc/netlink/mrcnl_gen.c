@@ -219,6 +219,7 @@ static const struct member probe_members[] = {
 	{ MRC_A_PROBE_SERVICE_TIME, WIDE, PLACE(struct mrcnl_probe, service_time) },
 	{ MRC_A_PROBE_PORT_STATUS, FIXED, PLACE(struct mrcnl_probe, port_status) },
 	{ MRC_A_PROBE_NETDEV, STRING, PLACE(struct mrcnl_probe, netdev) },
+	{ MRC_A_PROBE_SIZE, FIXED, PLACE(struct mrcnl_probe, size) },
 	{ 0 },
 };
 
@@ -237,11 +238,23 @@ static const struct member ev_event_members[] = {
 	{ 0 },
 };
 
+static const struct member path_mtu_members[] = {
+	{ MRC_A_PATH_MTU_DEV, STRING, PLACE(struct mrcnl_path_mtu, dev) },
+	{ MRC_A_PATH_MTU_PEER, FIXED, PLACE(struct mrcnl_path_mtu, peer) },
+	{ MRC_A_PATH_MTU_PLANE, FIXED, PLACE(struct mrcnl_path_mtu, plane) },
+	{ MRC_A_PATH_MTU_STATE, FIXED, PLACE(struct mrcnl_path_mtu, state) },
+	{ MRC_A_PATH_MTU_NEEDED, FIXED, PLACE(struct mrcnl_path_mtu, needed) },
+	{ MRC_A_PATH_MTU_MTU, FIXED, PLACE(struct mrcnl_path_mtu, mtu) },
+	{ MRC_A_PATH_MTU_OWN_PORT, FIXED, PLACE(struct mrcnl_path_mtu, own_port) },
+	{ 0 },
+};
+
 const struct member *const mrcnl_event_members[MRC_CMD_MAX + 1] = {
 	[MRC_CMD_PROBE_NTF] = probe_members,
 	[MRC_CMD_EV_NTF] = ev_event_members,
 	[MRC_CMD_PLANE_NTF] = plane_members,
 	[MRC_CMD_PLANE_DEL_NTF] = plane_members,
+	[MRC_CMD_PATH_MTU_NTF] = path_mtu_members,
 };
 
 int mrcnl_get_dev(struct mrcnl *nl, const char *dev, struct mrcnl_dev *result)
@@ -526,6 +539,13 @@ int mrcnl_send_probe(struct mrcnl *nl, const char *dev, const struct mrcnl_probe
 		MRCNL_ATTR(MRC_A_PROBE_ENTROPY) |
 		MRCNL_ATTR(MRC_A_PROBE_DSCP) |
 		MRCNL_ATTR(MRC_A_PROBE_PATH) |
-		MRCNL_ATTR(MRC_A_PROBE_PORT_STATUS))), item);
+		MRCNL_ATTR(MRC_A_PROBE_PORT_STATUS) |
+		MRCNL_ATTR(MRC_A_PROBE_SIZE))), item);
 	return mrcnl_finish(nl, NULL, NULL);
+}
+
+int mrcnl_list_path_mtus(struct mrcnl *nl, const char *dev, struct mrcnl_path_mtu **result)
+{
+	mrcnl_begin(nl, MRC_CMD_PATH_MTU_GET, NLM_F_DUMP, dev);
+	return mrcnl_read_all(nl, path_mtu_members, sizeof(**result), result);
 }

@@ -11,6 +11,7 @@
 #define MRCNL_MAX_PLANE_EVS 1024
 #define MRCNL_MAX_PROFILES 256
 #define MRCNL_MAX_ROUTES 4096
+#define MRCNL_MAX_PROBE_SIZE 4352
 
 struct mrcnl_bytes {
 	uint32_t length;
@@ -219,6 +220,7 @@ struct mrcnl_probe {
 	uint64_t service_time;
 	uint32_t port_status;
 	char netdev[MRCNL_NAME_SIZE];
+	uint32_t size;
 };
 
 struct mrcnl_ev_event {
@@ -235,12 +237,23 @@ struct mrcnl_ev_event {
 	uint32_t dropped;
 };
 
+struct mrcnl_path_mtu {
+	char dev[MRCNL_NAME_SIZE];
+	struct in6_addr peer;
+	uint32_t plane;
+	uint32_t state; /* enum mrc_path_state */
+	uint32_t needed;
+	uint32_t mtu;
+	uint32_t own_port;
+};
+
 struct mrcnl_event {
 	uint32_t command;
 	union {
 		struct mrcnl_probe probe;
 		struct mrcnl_ev_event ev_event;
 		struct mrcnl_plane plane;
+		struct mrcnl_path_mtu path_mtu;
 	};
 };
 
@@ -277,3 +290,4 @@ int mrcnl_get_qp(struct mrcnl *nl, const char *dev, uint32_t qpn, struct mrcnl_q
 int mrcnl_list_qps(struct mrcnl *nl, const char *dev, struct mrcnl_qp **result);
 int mrcnl_list_qp_evs(struct mrcnl *nl, const char *dev, uint32_t qpn, struct mrcnl_qp_ev **result);
 int mrcnl_send_probe(struct mrcnl *nl, const char *dev, const struct mrcnl_probe *item, uint32_t attrs);
+int mrcnl_list_path_mtus(struct mrcnl *nl, const char *dev, struct mrcnl_path_mtu **result);

@@ -23,6 +23,7 @@ Engine::Engine(const QpConfig &settings, u32 qpn, u32 peer_qpn, bool peer_ordere
 	: Channels(settings, qpn, peer_qpn, peer_ordered, now), qpn_(qpn), peer_qpn_(peer_qpn),
 	  planes_(settings.planes)
 {
+	events.on_wake = [this] { wake(); };
 }
 
 bool Engine::awaits_responses() const
@@ -39,6 +40,7 @@ void Engine::open_responses()
 	QpConfig settings = config;
 
 	settings.responses = true;
+	settings.qpcc = qpcc;
 	settings.seed = ~config.seed;
 	settings.mpr = MRC_DEFAULT_MPR;
 	settings.dynamic_mpr = false;
@@ -49,6 +51,7 @@ void Engine::open_responses()
 	settings.retry_exp = MRC_RETRY_FOREVER;
 	settings.planes &= planes_;
 	responses = std::make_unique<Channels>(settings, qpn_, peer_qpn_, true, now());
+	responses->events.on_wake = events.on_wake;
 	responses->ledger.forged = ledger.forged;
 	mrc_rsp_set_planes(responses->rsp, planes_);
 	if (peer_planes_)
@@ -92,13 +95,13 @@ bool Engine::take_completion(mrc_status &status)
 	return true;
 }
 
-void Engine::emit(const mrc_packet &packet, const Source &source)
+bool Engine::emit(const mrc_packet &packet, const Source &source)
 {
 	const Frame frame(packet, source);
 
 	require(ledger.extended || peer->ledger.extended || is_plain_mrc(frame),
 		"programs that only write keep to MRC 1.0");
-	send(frame);
+	return send(frame);
 }
 
 // False if the payload cannot be read.
@@ -144,13 +147,15 @@ void Engine::transmit_on(Channels &channels)
 			return;
 		require(packet.response == channels.config.responses, "a packet names its channel");
 		if (!mrc_opcode_has(packet.opcode, MRC_PKT_DATA)) {
-			emit(packet);
+			if (!emit(packet))
+				mrc_req_unsent(channels.req, now(), MRC_NO_PSN);
 			continue;
 		}
 
+		const bool is_new = !packet.retransmit && !channels.ledger.never_left(packet);
 		Source source = channels.ledger.sent(segment);
 
-		if (!packet.retransmit) {
+		if (is_new) {
 			const mrc_req_info info = channels.info();
 
 			require(info.inflight <= info.cwnd, "the congestion window is respected");
@@ -158,8 +163,10 @@ void Engine::transmit_on(Channels &channels)
 		}
 		if (packet.response)
 			read_response(packet, source);
-		if (packet.response || read_request(packet, source))
-			emit(packet, source);
+		if ((packet.response || read_request(packet, source)) && !emit(packet, source)) {
+			channels.ledger.unsent(packet);
+			mrc_req_unsent(channels.req, now(), packet.psn);
+		}
 	}
 }
 
@@ -333,7 +340,7 @@ void Engine::stop()
 		for (unsigned i = 0; first_time && i < MRC_PARTING_ACKS; i++)
 			if (mrc_rsp_parting_ack(channels->rsp, now(), &ack))
 				emit(ack);
-		mrc_req_abort(channels->req, MRC_STATUS_FLUSHED);
+		mrc_req_leave(channels->req);
 		mrc_rsp_abort(channels->rsp);
 		run_tasks(*channels);
 	}

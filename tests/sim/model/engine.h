@@ -88,11 +88,14 @@ public:
 
 protected:
 	virtual Time now() const = 0;
-	virtual void send(const Frame &frame) = 0;
+	// False if the host's queue is full.
+	virtual bool send(const Frame &frame) = 0;
+	// transmit() is to be called soon.
+	virtual void wake() = 0;
 	virtual void release(Frame *frame) = 0;
 
 private:
-	void emit(const mrc_packet &packet, const Source &source = {});
+	bool emit(const mrc_packet &packet, const Source &source = {});
 	void transmit_on(Channels &channels);
 	bool read_request(const mrc_packet &packet, const Source &source);
 	void read_response(mrc_packet &packet, Source &source);

@@ -53,19 +53,21 @@ u64 Port::size(const Frame &frame) const
 	return frame.length + fabric_.topology.framing;
 }
 
-void Port::send(Frame *frame)
+bool Port::send(Frame *frame)
 {
 	(is_request(*frame) ? counters.requests : counters.replies)++;
 	if (link.silent || fabric_.random_.chance(link.loss)) {
 		counters.lost++;
 		fabric_.release(frame);
-		return;
+		return true;
 	}
-	if (fabric_.random_.chance(link.duplication)) {
-		counters.duplicated++;
-		enqueue(fabric_.copy(*frame));
-	}
-	enqueue(frame);
+	if (!fabric_.random_.chance(link.duplication))
+		return enqueue(frame);
+	counters.duplicated++;
+
+	const bool first_fitted = enqueue(fabric_.copy(*frame));
+
+	return enqueue(frame) || first_fitted;
 }
 
 void Port::trim(Frame &frame)
@@ -76,15 +78,26 @@ void Port::trim(Frame &frame)
 		to_ == Node::host ? MRC_CLASS_TRIMMED_LASTHOP : MRC_CLASS_TRIMMED;
 }
 
-void Port::enqueue(Frame *frame)
+bool Port::overflows(const Queue &queue, const Frame &frame) const
+{
+	const Topology &topology = fabric_.topology;
+
+	if (from_ == Node::host)
+		return queue.frames.size() >= topology.host_queue;
+	return queue.bytes + size(frame) > (topology.buffer ?
+						    u64{ topology.buffer } * topology.frame :
+						    drop_depths * fabric_.depth_);
+}
+
+bool Port::enqueue(Frame *frame)
 {
 	if (!link.rate) {
 		propagate(frame, fabric_.clock_.now());
-		return;
+		return true;
 	}
 	if (!waiting_ && free_at_ <= static_cast<double>(fabric_.clock_.now())) {
 		transmit(frame);
-		return;
+		return true;
 	}
 
 	if (fabric_.topology.trim && from_ != Node::host && !has_priority(*frame) &&
@@ -94,14 +107,15 @@ void Port::enqueue(Frame *frame)
 
 	Queue &queue = has_priority(*frame) ? priority_ : data_;
 
-	if (queue.bytes + size(*frame) > drop_depths * fabric_.depth_) {
+	if (overflows(queue, *frame)) {
 		counters.overflowed++;
 		fabric_.release(frame);
-		return;
+		return false;
 	}
 	queue.frames.push_back(frame);
 	queue.bytes += size(*frame);
 	await_line();
+	return true;
 }
 
 void Port::await_line()
@@ -266,14 +280,14 @@ void Fabric::release(Frame *frame)
 	spare_frames_.push_back(frame);
 }
 
-void Fabric::send(const Frame &original)
+bool Fabric::send(const Frame &original)
 {
 	Frame *frame = copy(original);
 
-	if (filter && !filter(*frame))
-		release(frame);
-	else
-		host_port(frame->path.plane, frame->from).send(frame);
+	if (!filter || filter(*frame))
+		return host_port(frame->path.plane, frame->from).send(frame);
+	release(frame);
+	return true;
 }
 
 void Fabric::arrive(Frame *frame, Port::Node node, unsigned index)
@@ -281,7 +295,7 @@ void Fabric::arrive(Frame *frame, Port::Node node, unsigned index)
 	const unsigned plane = frame->path.plane, leaf = frame->to % topology.leaves;
 
 	if (node == Port::Node::host) {
-		hosts_[index]->fire(frame);
+		(frame->taker ? frame->taker : hosts_[index])->fire(frame);
 	} else if (node == Port::Node::spine) {
 		downlink(plane, leaf, index).send(frame);
 	} else if (index == leaf) {

@@ -23,6 +23,8 @@ struct Topology {
 	// Ports mark from 0.2 to 0.8 of this depth, and trim at it or drop at 5 times it.
 	// In full frames; 0 for one plane's bandwidth-delay product.
 	unsigned queue = 0;
+	unsigned buffer = 0; // full frames at which a switch drops, in place of that
+	unsigned host_queue = 1000; // packets in a host's port, as in Linux's qdiscs
 	unsigned frame = 4200;
 	unsigned framing = 14 + 40 + MRC_UDP_LEN; // bytes on a link besides those from the BTH on
 	unsigned burst = 0; // bytes that a port which was idle sends at once
@@ -62,7 +64,8 @@ public:
 
 	Port(Fabric &fabric, Node from, Node to, unsigned index);
 
-	void send(Frame *frame);
+	// False if the queue is full.
+	bool send(Frame *frame);
 
 	Link link;
 	PortCounters counters;
@@ -75,7 +78,8 @@ private:
 
 	// With a frame, it has reached the far end. Without, the line has become free.
 	void fire(Frame *frame) override;
-	void enqueue(Frame *frame);
+	bool enqueue(Frame *frame);
+	bool overflows(const Queue &queue, const Frame &frame) const;
 	void trim(Frame &frame);
 	void mark(Frame &frame);
 	void transmit(Frame *frame);
@@ -97,7 +101,8 @@ public:
 	Fabric(Clock &clock, const Topology &shape, u64 seed);
 
 	void attach(unsigned host, Handler &receiver);
-	void send(const Frame &original);
+	// False if the sender's own queue is full, which it can see.
+	bool send(const Frame &original);
 
 	// A frame that reaches a host is the host's to release.
 	void release(Frame *frame);

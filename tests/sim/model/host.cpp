@@ -29,6 +29,10 @@ Qp &Host::add_qp(const QpConfig &config, unsigned peer_host, u32 peer_qpn, bool 
 		send_port_status();
 	}
 	initial.planes &= configured_;
+	if (config.shares_window)
+		initial.qpcc = qpccs_.try_emplace({ peer_host, config.pmtu, config.trim_nack },
+						  std::make_shared<std::vector<u8>>())
+				       .first->second;
 
 	Qp &qp = qps.emplace_back(*this, initial, next_qpn(), peer_host, peer_qpn, peer_ordered);
 
@@ -51,14 +55,14 @@ void Host::stall(Time duration)
 	stalled_until_ = std::max(stalled_until_, clock.now() + duration);
 }
 
-void Host::send(Frame frame, unsigned to)
+bool Host::send(Frame frame, unsigned to)
 {
 	if (!up_)
-		return;
+		return true;
 	require(up_ & plane_bit(frame.path.plane), "packets leave by planes that are up");
 	frame.from = number_;
 	frame.to = to;
-	fabric.send(frame);
+	return fabric.send(frame);
 }
 
 void Host::send_port_status()

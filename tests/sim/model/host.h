@@ -27,7 +27,8 @@ public:
 		return stalled_until_;
 	}
 
-	void send(Frame frame, unsigned to);
+	// False if the port's queue is full.
+	bool send(Frame frame, unsigned to);
 
 	Clock &clock;
 	Fabric &fabric;
@@ -43,6 +44,7 @@ private:
 	u32 configured_, up_;
 	Time stalled_until_ = 0, armed_ = MRC_NEVER;
 	std::map<unsigned, mrc_port_status> peers_;
+	std::map<std::tuple<unsigned, u16, bool>, Qpcc> qpccs_; // by peer, PMTU and trimming
 };
 
 struct World {

@@ -193,10 +193,20 @@ Source Ledger::sent(const mrc_segment &segment)
 		packets_resent++;
 		return source;
 	}
+	if (never_left_.erase(packet.psn))
+		return source;
 	require(index == next_new_++, "new packets leave in order");
 	if (!source.offset)
 		check_start(record, source.message);
 	return source;
+}
+
+void Ledger::unsent(const mrc_packet &packet)
+{
+	packets_sent--;
+	packets_resent -= packet.retransmit;
+	if (!packet.retransmit)
+		never_left_.insert(packet.psn);
 }
 
 void Ledger::lost_source(u32 number)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "proto.h"
 
@@ -33,6 +34,7 @@ public:
 
 	// Returns what the segment carries.
 	Source sent(const mrc_segment &segment);
+	void unsent(const mrc_packet &packet);
 	void lost_source(u32 number);
 	void replied(const mrc_packet &packet);
 	void placed(const mrc_packet &packet, const Source &source);
@@ -43,6 +45,11 @@ public:
 	// The requester takes `packet` for part of the response to message `number`.
 	void took_response(u32 number, const mrc_packet &packet, const Source &source);
 	void completed(mrc_status status);
+
+	bool never_left(const mrc_packet &packet) const
+	{
+		return never_left_.contains(packet.psn);
+	}
 
 	Fault fault_of(u32 number)
 	{
@@ -103,6 +110,7 @@ private:
 	std::deque<u64> wimm_ends_; // of the WriteIMMs in flight
 	std::deque<u32> unanswered_; // the READs and atomics in flight
 	u8 mpr_; // the largest window that the peer has offered
+	std::set<u32> never_left_; // PSNs that the host's queue refused at their first sending
 	u32 rkey_ = first_rkey;
 	u64 next_address_ = 0x7f0000001003;
 	u64 word_ = 0,

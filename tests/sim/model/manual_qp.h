@@ -27,7 +27,10 @@ public:
 		mrc_status status;
 
 		reply();
-		transmit();
+		do {
+			woken_ = false;
+			transmit();
+		} while (woken_);
 		while (take_completion(status))
 			completions.push_back(status);
 	}
@@ -35,6 +38,7 @@ public:
 	std::deque<Frame> outbox;
 	std::vector<mrc_status> completions;
 	std::function<void(const Frame &)> on_send;
+	bool queue_is_full = false; // for all but replies
 	bool slow_to_open = false; // the owner calls open_responses()
 
 private:
@@ -43,11 +47,19 @@ private:
 		return clock_;
 	}
 
-	void send(const Frame &frame) override
+	bool send(const Frame &frame) override
 	{
+		if (queue_is_full && frame.path.traffic_class != MRC_CLASS_CONTROL)
+			return false;
 		if (on_send)
 			on_send(frame);
 		outbox.push_back(frame);
+		return true;
+	}
+
+	void wake() override
+	{
+		woken_ = true;
 	}
 
 	void release(Frame *frame) override
@@ -56,6 +68,7 @@ private:
 	}
 
 	const Time &clock_;
+	bool woken_ = false;
 };
 
 } // namespace sim

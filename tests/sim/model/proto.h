@@ -3,6 +3,8 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -51,12 +53,14 @@ constexpr u32 first_planes(unsigned count)
 
 struct Events : mrc_observer {
 	std::array<u64, MRC_EVENT_COUNT> counts{};
+	std::function<void()> on_wake;
 
 	Events()
 	{
 		notify = [](mrc_observer *self, const mrc_event *event) {
 			static_cast<Events *>(self)->counts[event->id]++;
 		};
+		wake = [](mrc_observer *self) { static_cast<Events *>(self)->on_wake(); };
 	}
 
 	u64 operator[](mrc_event_id id) const
@@ -110,6 +114,8 @@ struct Source {
 	}
 };
 
+struct Handler;
+
 // A packet as it travels. Its payload is not stored: `source` says which bytes it is.
 struct Frame {
 	std::array<u8, MRC_MAX_HEADERS> headers;
@@ -117,6 +123,7 @@ struct Frame {
 	Source source;
 	u32 length; // from the BTH on
 	u32 from, to; // hosts
+	Handler *taker = nullptr; // takes it in place of the host, if it is not MRC's
 
 	Frame() = default;
 
@@ -148,6 +155,9 @@ struct Frame {
 	}
 };
 
+// The storage of a QPCC. The first requester to use it fills it in.
+using Qpcc = std::shared_ptr<std::vector<u8>>;
+
 // Both halves' settings, with the driver's defaults.
 struct QpConfig {
 	u64 seed = 1;
@@ -172,6 +182,8 @@ struct QpConfig {
 	bool trim_nack = true;
 	bool service_time = true;
 	bool timestamps = false; // a TSETH in each WRITE, as another NIC may send
+	bool shares_window = true; // with its host's other QPs to the same peer
+	Qpcc qpcc{}; // or else it gets its own
 	// Without this, as in the driver, any MPR but the default is one that a program has fixed.
 	std::optional<bool> grows = {};
 
@@ -196,7 +208,7 @@ struct QpConfig {
 	mrc_req_config requester(const mrc_connection &conn) const
 	{
 		return { { conn, first_psn, mpr, timeout, retry_linear, retry_exp, trim_nack,
-			   service_time, window_grows() },
+			   service_time, window_grows(), nullptr },
 			 max_messages,
 			 ev_count,
 			 max_wimm,
@@ -215,12 +227,18 @@ struct QpConfig {
 class Halves {
 public:
 	Halves(const QpConfig &config, u32 local_qpn, u32 remote_qpn, Time now)
-		: timestamps_(config.timestamps)
+		: qpcc(config.qpcc ? config.qpcc : std::make_shared<std::vector<u8>>()),
+		  timestamps_(config.timestamps)
 	{
 		const mrc_connection conn = config.connection(events, local_qpn, remote_qpn);
-		const mrc_req_config req_config = config.requester(conn);
+		mrc_req_config req_config = config.requester(conn);
 		const mrc_rsp_config rsp_config = config.responder(conn);
 
+		if (qpcc->empty()) {
+			qpcc->resize(mrc_qpcc_size());
+			mrc_qpcc_init(qpcc->data(), config.pmtu, config.trim_nack, conn.seed);
+		}
+		req_config.channel.qpcc = reinterpret_cast<mrc_qpcc *>(qpcc->data());
 		req_storage_.resize(mrc_req_size(&req_config));
 		rsp_storage_.resize(mrc_rsp_size(&rsp_config));
 		req = mrc_req_init(req_storage_.data(), &req_config);
@@ -279,7 +297,7 @@ public:
 		return std::min(mrc_req_review_time(req), mrc_rsp_review_time(rsp));
 	}
 
-	// What the driver's work item does: frees larger rings that are idle, and makes those wanted.
+	// Like the driver's work item, frees larger rings that are idle, and makes those wanted.
 	void resize(Time now, bool has_memory = true)
 	{
 		if (mrc_req_shrink(req, now))
@@ -298,6 +316,7 @@ public:
 		return req_rings_.size() + rsp_rings_.size();
 	}
 
+	const Qpcc qpcc;
 	Events events;
 	mrc_req *req;
 	mrc_rsp *rsp;

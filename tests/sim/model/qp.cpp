@@ -17,9 +17,16 @@ Time Qp::now() const
 	return host_.clock.now();
 }
 
-void Qp::send(const Frame &frame)
+bool Qp::send(const Frame &frame)
 {
-	host_.send(frame, peer_host);
+	return host_.send(frame, peer_host);
+}
+
+void Qp::wake()
+{
+	if (armed_ != now())
+		host_.clock.schedule(now(), *this);
+	armed_ = now();
 }
 
 void Qp::release(Frame *frame)
@@ -108,7 +115,8 @@ void Qp::fire(Frame *)
 	armed_ = MRC_NEVER;
 	expire();
 	ring();
-	require(armed_ > now(), "an expiry moves the deadline on");
+	idle_expiries_ = deadline() > now() ? 0 : idle_expiries_ + 1;
+	require(idle_expiries_ < 3, "an expiry moves the deadline on");
 }
 
 void Qp::open_responses_later()

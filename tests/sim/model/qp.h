@@ -47,7 +47,8 @@ public:
 
 private:
 	Time now() const override;
-	void send(const Frame &frame) override;
+	bool send(const Frame &frame) override;
+	void wake() override;
 	void release(Frame *frame) override;
 	void fire(Frame *) override;
 	void complete();
@@ -56,6 +57,7 @@ private:
 	Host &host_;
 	std::deque<Request> backlog_;
 	Time armed_ = MRC_NEVER;
+	unsigned idle_expiries_ = 0; // in a row. The end of one wait may show that another is over.
 	bool opening_ = false;
 };
 

@@ -53,6 +53,9 @@ TEST(Fabric, RandomRunsKeepTheRulesAndMeetEveryFault)
 		failures.merge(run.failures);
 		voided += run.voided;
 	}
+	// In these a quick reply to a resend looks like a packet that a stalled CPU held back.
+	for (const u64 seed : { 449, 6027 })
+		EXPECT_NO_THROW(run_random(seed)) << "mrc-sim random --first " << seed;
 	EXPECT_EQ(failures.size(), static_cast<size_t>(Fault::sink_lost));
 	EXPECT_GT(voided, 0);
 	for (size_t id = 0; id < event_names.size(); id++) {
@@ -86,6 +89,21 @@ TEST(Fabric, TheQuickExperimentsMeetTheirTargets)
 		     experiment.quick ? experiment.run(1).figures : Report().figures)
 			EXPECT_TRUE(figure.met())
 				<< experiment.name << ", " << figure.name << ": " << figure.value;
+}
+
+TEST(Fabric, ATokenBucketCarriesNoMoreThanItsRate)
+{
+	Scenario scenario;
+
+	scenario.topology.link = { .rate = 1e9, .delay = 10 * us };
+	scenario.topology.burst = 133400;
+	scenario.warmup = 0;
+	scenario.duration = 10 * ms;
+
+	const double share = run_scenario(scenario).total();
+
+	EXPECT_GT(share, 0.9);
+	EXPECT_LE(share, 1);
 }
 
 TEST(Fabric, UniformLossLeavesThePlanesEvenAndCostsFewProbes)

@@ -27,7 +27,7 @@ protected:
 	{
 		const mrc_feedback feedback{
 			base + delay, 0,       4096,   acked, nscc.cwnd - acked,
-			penalty,      restore, marked, true
+			penalty,      restore, marked, true,  1
 		};
 
 		mrc_nscc_sack(&nscc, now, &feedback);
@@ -43,7 +43,7 @@ protected:
 	u32 cwnd_after_a_mark_at(Time average)
 	{
 		nscc.average_delay = average;
-		mrc_feedback feedback{ base + average, 0, 4096, 0, 0, 0, false, true, true };
+		mrc_feedback feedback{ base + average, 0, 4096, 0, 0, 0, false, true, true, 1 };
 
 		mrc_nscc_sack(&nscc, now, &feedback);
 		return nscc.cwnd;
@@ -148,8 +148,8 @@ size_t first_window(mrc_cc_algorithm algorithm, u32 max_cwnd)
 	return writes.size();
 }
 
-// Every SACK is then a marked one, and the delay is what two such queues make.
-TEST(Adaptive, GrowsWhileAQuarterOfThePacketsAreMarked)
+// Every SACK is then a marked one.
+TEST(Adaptive, GrowsWhileAnEighthOfThePacketsAreMarked)
 {
 	constexpr u32 mtu = 4096, first = 200 * mtu;
 	Time now = second;
@@ -157,21 +157,38 @@ TEST(Adaptive, GrowsWhileAQuarterOfThePacketsAreMarked)
 	mrc_cc cc{};
 
 	const auto sack = [&](Time rtt, u32 packets, bool marked) {
-		const mrc_feedback feedback{
-			rtt, 0, mtu, packets * mtu, 0, 0, false, marked, true
-		};
+		const mrc_feedback feedback{ rtt, 0,	 mtu,	 packets * mtu, 0,
+					     0,	  false, marked, true,		1 };
 
 		mrc_cc_sack(&cc, now += rtt / 50, &feedback);
 	};
 
-	mrc_cc_init(&cc, &events, mtu, 1024, true);
+	mrc_cc_init(&cc, mtu, true);
+	cc.nscc.observer = &events;
+	cc.limit = 1024 * mtu;
 	sack(base, 1, false);
 	cc.adaptive.ssthresh = 0;
 	cc.nscc.cwnd = first;
 	cc.nscc.params.max_cwnd = 2 * first;
 	for (int count = 0; count < 500; count++)
-		sack(2 * base + us, 4, true);
+		sack(base + base / 2, 8, true);
 	EXPECT_GT(cc.nscc.cwnd, first + first / 10);
+}
+
+// It would never grow again from nothing.
+TEST(Allowance, SingleLossesLeaveAPacedWindowAlone)
+{
+	const mrc_load load{ .rtt = 2 * second, .mtu = 256, .cwnd = 4, .floor = 0 };
+	mrc_allowance allowance{};
+	mrc_loss loss{};
+
+	allowance.bytes = 4;
+	allowance.crowded = 1;
+	loss.size = loss.inflight = load.mtu;
+	mrc_allowance_lose(&allowance, 10 * second, &loss, &load);
+	ASSERT_EQ(allowance.bytes, 4);
+	mrc_allowance_raise(&allowance, 12 * second, &load);
+	EXPECT_GT(allowance.bytes, 4);
 }
 
 TEST(Profile, SetsTheFirstWindow)

@@ -20,7 +20,7 @@ protected:
 	{
 		const mrc_connection conn = QpConfig().connection(events, 1, 2);
 
-		mrc_ev_init(&pool, storage_.data(), &conn, 0);
+		mrc_ev_init(&pool, storage_.data(), &conn, 0, &shares);
 		mrc_health_init(&health, &pool);
 		mrc_health_set_local(&health, now, first_planes(2));
 	}
@@ -68,6 +68,7 @@ protected:
 	}
 
 	Events events;
+	mrc_shares shares{};
 	mrc_ev_pool pool{};
 	mrc_health health{};
 	Time now = second;
@@ -99,11 +100,12 @@ TEST_F(Paths, APlaneThatLosesAllDataRestsAndIsStillProbed)
 		while (packets--) {
 			const u8 plane = mrc_ev_plane(mrc_ev_pick_for_data(&pool, MRC_NO_EV));
 
-			mrc_shares_sent(&pool.shares, plane);
+			mrc_shares_sent(&shares, plane);
 			now += 10 * us;
-			mrc_shares_landed(&pool.shares, now, plane, now - 10 * us,
+			mrc_shares_landed(&shares, now, plane, now - 10 * us,
 					  loses && plane == 2 ? MRC_LOST : MRC_ARRIVED,
 					  mrc_ev_data_planes(&pool));
+			mrc_shares_left(&shares, plane);
 			carried += plane == 2;
 		}
 		return carried;

@@ -120,13 +120,13 @@ void expect_all_land(Bench &bench, unsigned count)
 	EXPECT_EQ(placed, each);
 }
 
-TEST(Window, IsAskedForWhenHalfIsOutstandingAndMoreWaits)
+TEST(Window, IsAskedForWhenAThirdIsOutstandingAndMoreWaits)
 {
 	Bench bench(small);
 
-	fill(bench, window / 2);
+	fill(bench, window / 4);
 	EXPECT_TRUE(bench.probes.empty());
-	EXPECT_EQ(fill(bench, window).size(), window / 2);
+	EXPECT_EQ(fill(bench, window).size(), window - window / 4);
 	EXPECT_EQ(only(bench.probes, MRC_OP_PROBE).probe.vendor_info, ask_for_4);
 }
 

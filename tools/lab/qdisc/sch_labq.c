@@ -139,6 +139,8 @@ static struct sk_buff *labq_dequeue(struct Qdisc *sch)
 	sch->q.qlen--;
 	if (band == &q->data && labq_should_mark(sch, band->bytes) && INET_ECN_set_ce(skb))
 		sch->qstats.requeues++;
+	/* veth would carry the sender's flow hash to the next node, which a wire does not. */
+	skb_clear_hash(skb);
 	return skb;
 }
 

@@ -66,10 +66,12 @@ void Prober::send()
 
 	probe.cookie = first_cookie_ + sent_++;
 
-	int result = mrcnl_send_probe(kernel_.handle(), dev_, &probe, MRCNL_EV_PROBE);
+	uint32_t attrs = MRCNL_EV_PROBE | (probe.size ? MRCNL_ATTR(MRC_A_PROBE_SIZE) : 0);
+	int result = mrcnl_send_probe(kernel_.handle(), dev_, &probe, attrs);
 
-	if (result == -ENETUNREACH) {
-		results_[place].unroutable = true;
+	if (result == -ENETUNREACH || result == -EMSGSIZE) {
+		results_[place].unroutable |= result == -ENETUNREACH;
+		results_[place].too_big |= result == -EMSGSIZE;
 		results_[place].sent++;
 	} else {
 		kernel_.check(result);

@@ -17,6 +17,8 @@ struct ProbeResult {
 	uint64_t total_rtt = 0;
 	// The plane had no route for some, which count as sent and lost.
 	bool unroutable = false;
+	// Likewise, some did not fit the plane's own MTU.
+	bool too_big = false;
 };
 
 struct ProbePlan {

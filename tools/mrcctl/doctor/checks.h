@@ -61,9 +61,13 @@ void check_provider(const Device &device, Findings &findings);
 void check_gids(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
 		Findings &findings);
 
+// mtu.cpp
+void check_mtu(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
+	       Findings &findings);
+
 // network.cpp. The last two must run in the device's namespace.
+std::string plane_name(const mrcnl_plane &plane);
 void check_planes(const Device &device, Findings &findings);
-void check_mtu(const Device &device, Findings &findings);
 void check_routes(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
 		  Findings &findings);
 void check_arp(const Device &device, Findings &findings);

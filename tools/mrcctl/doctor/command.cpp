@@ -33,7 +33,7 @@ void check_device(Kernel &kernel, const mrcnl_dev &dev, const std::optional<in6_
 	check_provider(device, findings);
 	check_gids(kernel, device, peer, findings);
 	check_planes(device, findings);
-	check_mtu(device, findings);
+	check_mtu(kernel, device, peer, findings);
 	if (!dev.ifindex) {
 		for (const char *name : { "routes", "rp-filter", "firewall", "rdma-cm" })
 			Check(findings, name, dev.dev)
@@ -95,8 +95,9 @@ void run(Context &context)
 
 constexpr Verb verbs[] = {
 	{ "", "[DEV] [peer ADDRESS]",
-	  "Look for the usual faults in the set-up, and say how to mend each. It sends nothing\n"
-	  "and changes nothing. With a peer, routes and addresses are checked against that.\n"
+	  "Look for the usual faults in the set-up, and say how to mend each. It changes nothing.\n"
+	  "With a peer, routes and addresses are checked against that, and as root it sends\n"
+	  "full-size probes there on each plane.\n"
 	  "The exit status is 1 if there is a fault; warnings leave it 0.",
 	  run },
 };

@@ -11,13 +11,6 @@ namespace {
 
 // Above the 256 of the route that comes with an IPv6 address.
 constexpr uint32_t plane_metrics = 1000;
-// Enough for the largest path MTU with SRv6 and an SRH, and a usual setting.
-constexpr uint32_t ample_mtu = 9000;
-
-std::string plane_name(const mrcnl_plane &plane)
-{
-	return fmt::format("plane {} ({})", plane.number, plane.netdev);
-}
 
 bool leads_through(const KernelRoute &route, const Device &device, const mrcnl_plane &plane)
 {
@@ -95,6 +88,11 @@ std::string set_both(const char *netdev, const char *name, int value)
 
 } // namespace
 
+std::string plane_name(const mrcnl_plane &plane)
+{
+	return fmt::format("plane {} ({})", plane.number, plane.netdev);
+}
+
 void check_planes(const Device &device, Findings &findings)
 {
 	Check check(findings, "planes", device.dev.dev);
@@ -113,24 +111,6 @@ void check_planes(const Device &device, Findings &findings)
 					      plane.netdev));
 	}
 	check.finish("every plane is up");
-}
-
-void check_mtu(const Device &device, Findings &findings)
-{
-	Check check(findings, "mtu", device.dev.dev);
-	uint32_t least = UINT32_MAX;
-
-	for (const mrcnl_plane &plane : device.planes)
-		least = std::min(least, plane.mtu);
-	for (const mrcnl_plane &plane : device.planes)
-		if (device.dev.mtu < largest_path_mtu && plane.mtu == least)
-			check.add(device.dev.mtu ? Status::warning : Status::fault,
-				  fmt::format("the MTU of {}, {}, holds the path MTU down to {}",
-					      plane_name(plane), plane.mtu, device.dev.mtu),
-				  fmt::format(
-					  "ip link set dev {} mtu {}, and likewise on the switches",
-					  plane.netdev, ample_mtu));
-	check.finish(fmt::format("the path MTU is {}", device.dev.mtu));
 }
 
 void check_routes(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,

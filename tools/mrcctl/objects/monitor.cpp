@@ -68,6 +68,21 @@ Line describe(const mrcnl_plane &plane, bool deleted)
 	return line;
 }
 
+Line describe(const mrcnl_path_mtu &event)
+{
+	Line line = { { "event", "path-mtu" },
+		      { "dev", event.dev },
+		      { "state", name_of(event.state, path_state_names) },
+		      { "plane", event.plane },
+		      { "peer", address_text(event.peer) },
+		      { "needed", event.needed } };
+
+	if (event.state == MRC_PATH_STATE_BAD)
+		line.insert(line.end(),
+			    { { "mtu", event.mtu }, { "own-port", event.own_port != 0 } });
+	return line;
+}
+
 void report(Line line, Format format)
 {
 	line.insert(line.begin(), { "time", time_now() });
@@ -76,13 +91,18 @@ void report(Line line, Format format)
 
 void report(Context &context, const char *dev, const mrcnl_event &event)
 {
-	bool about_ev = event.command == MRC_CMD_EV_NTF;
+	auto is_wanted = [&](const char *name) { return !dev || !std::strcmp(dev, name); };
 
-	if (dev && std::strcmp(dev, about_ev ? event.ev_event.dev : event.plane.dev))
-		return;
-	report(about_ev ? describe(context.kernel, event.ev_event) :
-			  describe(event.plane, event.command == MRC_CMD_PLANE_DEL_NTF),
-	       context.format);
+	if (event.command == MRC_CMD_EV_NTF) {
+		if (is_wanted(event.ev_event.dev))
+			report(describe(context.kernel, event.ev_event), context.format);
+	} else if (event.command == MRC_CMD_PATH_MTU_NTF) {
+		if (is_wanted(event.path_mtu.dev))
+			report(describe(event.path_mtu), context.format);
+	} else if (is_wanted(event.plane.dev)) {
+		report(describe(event.plane, event.command == MRC_CMD_PLANE_DEL_NTF),
+		       context.format);
+	}
 }
 
 void run(Context &context)
@@ -112,7 +132,8 @@ void run(Context &context)
 
 constexpr Verb verbs[] = {
 	{ "", "[DEV]",
-	  "Print a line whenever a plane changes, or a QP takes a path out of use or back.\n"
+	  "Print a line whenever a plane changes, a QP takes a path out of use or back, or\n"
+	  "a plane's MTU on the way to a peer proves too small or is mended.\n"
 	  "It runs until it is interrupted. With -j, each line is a JSON object.",
 	  run },
 };

@@ -50,6 +50,8 @@ void take_option(Arguments &args, std::string_view name, Request &request)
 		request.probe.source = parse_address(name, args.value(name));
 	else if (name == "dscp")
 		request.probe.dscp = args.number(name, 0, 63);
+	else if (name == "size")
+		request.probe.size = args.number(name, 1, MRCNL_MAX_PROBE_SIZE);
 	else if (name == "count")
 		request.plan.rounds = args.number(name, 1, max_count);
 	else if (name == "interval")
@@ -162,6 +164,8 @@ Line describe(const ProbeResult &result)
 			      { "rtt-max", rounded_time(result.max_rtt) } });
 	if (result.unroutable)
 		line.push_back({ "error", "no-route" });
+	else if (result.too_big)
+		line.push_back({ "error", "too-big" });
 	return line;
 }
 
@@ -202,6 +206,7 @@ constexpr Verb verbs[] = {
 	  "  path PATH       one SRv6 path: DESTINATION, or DESTINATION,SEGMENT with an SRH\n"
 	  "  source ADDRESS  one of the device's own\n"
 	  "  dscp N          by default, that of data that is not trimmed\n"
+	  "  size N          pad each probe to an IP packet of N bytes, to test the MTU\n"
 	  "  count N         probes for each path; 3\n"
 	  "  interval TIME   between those of one path; 100ms\n"
 	  "  timeout TIME    after which a probe is lost; 1s",

@@ -4,24 +4,15 @@
  *
  * NSCC expects to be told the path's RTT and rate. Here the least RTT seen is
  * the base, and a slow start doubles the window until a queue builds. Each
- * round trip then sets the greatest window from the rate achieved, which keeps
- * queues short where nothing marks, as at the sender's own port.
+ * round trip then sets the greatest window: from the rate achieved (pipe.h), which
+ * keeps queues short where nothing marks, and from the losses (allowance.h).
  */
+#include <linux/limits.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/time64.h>
 
 #include "cc.h"
-
-/*
- * Hosts without an MRC NIC work in batches and are not always running, so a path with a
- * short RTT needs more in its queues than the target delay allows. It may keep
- * this many packets there, if they do not wait longer than this.
- */
-#define SLACK_PACKETS 64
-#define SLACK_TIME (5 * NSEC_PER_MSEC)
-/* Every flow may queue this many more, which moves flows that share a queue to equal rates. */
-#define FAIR_PACKETS 4
 
 /* A base RTT that no packet has come near for this long is measured again. */
 #define BASE_LIFETIME (10 * NSEC_PER_SEC)
@@ -30,13 +21,15 @@
 /* Half the specification's: the share of marks is noisy, and deep cuts scatter the shares. */
 #define GAMMA (2 * MRC_NSCC_ONE / 5)
 #define OVERFLOW_CUT (MRC_NSCC_ONE / 8)
+#define OVERFLOW_LOSS_RATE (MRC_NSCC_ONE / 10)
 /* Longer than the time between two trims of a flow that has its fair share. */
 #define OVERFLOW_ROUNDS 16
 
 /* The share of marks is taken over this many packets, so that it is as noisy for every flow. */
 #define MARK_RATE_PACKETS 128
-#define TARGET_MARK_RATE (MRC_NSCC_ONE / 2)
 #define STEADY_MARK_RATE (MRC_NSCC_ONE / 16)
+/* No fabric that was built for MRC has a base RTT as long as this. */
+#define FABRIC_RTT (500 * NSEC_PER_USEC)
 
 /*
  * The gains are those of the reference path, whatever the rate. A flow knows
@@ -58,11 +51,11 @@ static void set_base(struct mrc_cc *cc, u64 base_rtt)
 	params->max_cwnd = max_cwnd;
 }
 
-/* On slow links a short packet is much quicker than a full one, so it only stands in. */
+/* A short packet only stands in until a full one has been timed. */
 void mrc_cc_sample_base(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
 {
 	const struct mrc_nscc_params *params = &cc->nscc.params;
-	bool full = feedback->size > params->mtu - params->mtu / 8;
+	bool full = mrc_feedback_is_full(feedback, params->mtu);
 
 	if (!full && cc->adaptive.base_is_full)
 		return;
@@ -74,80 +67,98 @@ void mrc_cc_sample_base(struct mrc_cc *cc, u64 now, const struct mrc_feedback *f
 	cc->adaptive.base_is_full = full;
 }
 
-/*
- * The bytes that the window delivers in @time. Going by the least RTT of the
- * round counts only a queue that stands, and not jitter.
- */
-static u64 delivered_in(const struct mrc_cc *cc, u64 time)
+static struct mrc_load describe_load(const struct mrc_cc *cc)
 {
-	return div64_u64(cc->nscc.cwnd * time,
-			 max(cc->adaptive.round_rtt, cc->nscc.params.base_rtt));
+	const struct mrc_pipe *pipe = &cc->adaptive.pipe;
+
+	return (struct mrc_load){
+		.rtt = pipe->rtt,
+		.mtu = mrc_cc_mtu(cc),
+		.cwnd = cc->nscc.cwnd,
+		.floor = pipe->rtt ? mrc_pipe_floor(pipe, &cc->nscc, cc->limit) : 0,
+	};
 }
 
-static u32 measure_ceiling(const struct mrc_cc *cc)
+static void keep_to_allowance(struct mrc_cc *cc, u32 cwnd)
 {
-	const struct mrc_nscc_params *params = &cc->nscc.params;
-	u64 slack = min_t(u64, delivered_in(cc, SLACK_TIME), SLACK_PACKETS * params->mtu);
-	u64 pipe = delivered_in(cc, params->base_rtt);
-	/* All that is sent while a hole is mended has to fit in the peer's window. */
-	u64 room = max_t(u64, cc->limit / MRC_RTTS_TO_MEND, pipe + pipe / 8) - pipe;
-	u64 queued = max(min(pipe * 3 / 4, room), slack);
-
-	return min_t(u64, pipe + queued + FAIR_PACKETS * params->mtu, cc->limit);
+	cc->nscc.params.max_cwnd = min(cc->nscc.params.max_cwnd, cc->adaptive.allowance.bytes);
+	mrc_nscc_set_cwnd(&cc->nscc, cwnd);
 }
 
 /* Either the path has become longer or a queue never empties; only emptying it can tell. */
 static void start_drain(struct mrc_cc *cc)
 {
 	struct mrc_nscc *nscc = &cc->nscc;
+	u64 held = mrc_pipe_delivers(&cc->adaptive.pipe, nscc, nscc->params.base_rtt);
 
 	cc->adaptive.draining = DRAIN_ROUNDS;
 	cc->adaptive.drain_rtt = MRC_NEVER;
 	cc->adaptive.steady_rtt = 0;
 	cc->adaptive.ssthresh = nscc->cwnd;
-	mrc_nscc_set_cwnd(nscc, max_t(u64, delivered_in(cc, nscc->params.base_rtt) * 3 / 4,
-				      FAIR_PACKETS * nscc->params.mtu));
+	mrc_nscc_set_cwnd(nscc, max_t(u64, held * 3 / 4, MRC_FAIR_PACKETS * nscc->params.mtu));
 	nscc->params.max_cwnd = nscc->cwnd;
 }
 
 static void continue_drain(struct mrc_cc *cc, u64 now)
 {
-	cc->adaptive.drain_rtt = min(cc->adaptive.drain_rtt, cc->adaptive.round_rtt);
-	if (--cc->adaptive.draining)
+	struct mrc_adaptive *adaptive = &cc->adaptive;
+
+	adaptive->drain_rtt = min(adaptive->drain_rtt, adaptive->pipe.rtt);
+	if (--adaptive->draining)
 		return;
-	/* The window of the shorter path says nothing about this one. */
-	if (cc->adaptive.drain_rtt > cc->nscc.params.base_rtt * 3 / 2) {
-		cc->adaptive.ssthresh = cc->limit;
-		cc->nscc.average_delay = 0;
-	}
-	set_base(cc, cc->adaptive.drain_rtt);
-	cc->adaptive.base_time = now;
-	cc->nscc.params.max_cwnd = cc->adaptive.last_ceiling;
+	set_base(cc, adaptive->drain_rtt);
+	adaptive->base_time = now;
+	cc->nscc.params.max_cwnd = min(adaptive->last_ceiling, adaptive->allowance.bytes);
+}
+
+/* Whether the RTT is just as it was, or is rising in a queue far longer than we would keep. */
+static bool rtt_has_held(const struct mrc_cc *cc)
+{
+	u64 rtt = cc->adaptive.pipe.rtt, steady = cc->adaptive.steady_rtt;
+	u64 base = cc->nscc.params.base_rtt;
+
+	if (rtt + steady / 32 < steady || rtt < base + cc->nscc.params.no_delay)
+		return false;
+	return rtt <= steady + steady / 32 ||
+	       (steady && rtt > base + max_t(u64, base * 3 / 4, 2 * MRC_SLACK_TIME));
 }
 
 /*
- * A queue of our own shortens as the window shrinks. A delay that stays just as it
- * was is the path's, and shrinking on would only lose the rate.
+ * A queue of our own shortens as the window shrinks. A delay that does not is the
+ * path's, or that of a queue which TCP fills, and shrinking on would only lose the rate.
  */
 static bool delay_ignores_window(struct mrc_cc *cc)
 {
 	struct mrc_adaptive *adaptive = &cc->adaptive;
-	u64 rtt = adaptive->round_rtt, margin = adaptive->steady_rtt / 32;
 	u32 cwnd = cc->nscc.cwnd;
 
-	if (rtt + margin < adaptive->steady_rtt || rtt > adaptive->steady_rtt + margin ||
-	    rtt < cc->nscc.params.base_rtt + cc->nscc.params.no_delay || adaptive->overflowed ||
-	    adaptive->mark_rate > STEADY_MARK_RATE) {
-		adaptive->steady_rtt = rtt;
+	if (!rtt_has_held(cc) || adaptive->overflowed || adaptive->mark_rate > STEADY_MARK_RATE) {
+		adaptive->steady_rtt = adaptive->pipe.rtt;
 		adaptive->steady_cwnd = cwnd;
 	}
 	return cwnd < adaptive->steady_cwnd - adaptive->steady_cwnd / 6;
+}
+
+static void set_ceiling(struct mrc_cc *cc, u64 now)
+{
+	struct mrc_adaptive *adaptive = &cc->adaptive;
+	struct mrc_nscc *nscc = &cc->nscc;
+	const struct mrc_load load = describe_load(cc);
+	u32 ceiling = mrc_pipe_ceiling(&adaptive->pipe, nscc, cc->limit);
+	u32 growth = mrc_allowance_raise(&adaptive->allowance, now, &load);
+
+	/* It takes two rounds to lower the ceiling, since a stall spoils one. */
+	nscc->params.max_cwnd = max3(ceiling, adaptive->last_ceiling, nscc->saved_cwnd);
+	adaptive->last_ceiling = ceiling;
+	/* In a long queue NSCC's own steps are too small to keep up with TCP. */
+	keep_to_allowance(cc, nscc->cwnd + (adaptive->mark_rate > STEADY_MARK_RATE ? 0 : growth));
 }
 
 static void end_cc_round(struct mrc_cc *cc, u64 now)
 {
 	struct mrc_nscc *nscc = &cc->nscc;
 
+	mrc_pipe_end_round(&cc->adaptive.pipe, now, nscc->cwnd, cc->limited);
 	if (cc->adaptive.draining) {
 		continue_drain(cc, now);
 	} else if (!cc->limited) {
@@ -156,17 +167,10 @@ static void end_cc_round(struct mrc_cc *cc, u64 now)
 	} else if (now > cc->adaptive.base_time + BASE_LIFETIME || delay_ignores_window(cc)) {
 		start_drain(cc);
 	} else {
-		/* It takes two rounds to lower the ceiling, since a stall spoils one. */
-		u32 ceiling = measure_ceiling(cc);
-
-		nscc->params.max_cwnd = max3(ceiling, cc->adaptive.last_ceiling, nscc->saved_cwnd);
-		cc->adaptive.last_ceiling = ceiling;
-		mrc_nscc_set_cwnd(nscc, nscc->cwnd);
+		set_ceiling(cc, now);
 	}
 
 	cc->adaptive.overflowed -= !!cc->adaptive.overflowed;
-	cc->adaptive.round_start = now;
-	cc->adaptive.round_rtt = MRC_NEVER;
 	cc->limited = false;
 }
 
@@ -174,9 +178,9 @@ static void slow_start(struct mrc_cc *cc, const struct mrc_feedback *feedback)
 {
 	struct mrc_nscc *nscc = &cc->nscc;
 	/* A later slow start follows a drain, and only regains the window from before it. */
-	bool first = cc->adaptive.ssthresh == cc->limit;
+	bool first = cc->adaptive.ssthresh == U32_MAX;
 
-	if (nscc->cwnd >= cc->adaptive.ssthresh || feedback->penalty) {
+	if (nscc->cwnd >= min(cc->adaptive.ssthresh, cc->limit) || feedback->penalty) {
 		cc->adaptive.ssthresh = 0;
 	} else if (first && nscc->average_delay > nscc->params.target_delay / 2) {
 		/* The window has grown for a round trip since it caused that delay. */
@@ -190,9 +194,18 @@ static void slow_start(struct mrc_cc *cc, const struct mrc_feedback *feedback)
 }
 
 /*
+ * The share of marks that stands for the target delay. A fabric marks half the packets there,
+ * and some on a few of its many paths well before. Other switches start to mark far later.
+ */
+static u32 target_mark_rate(const struct mrc_nscc_params *params)
+{
+	return params->base_rtt < FABRIC_RTT ? MRC_NSCC_ONE / 2 : MRC_NSCC_ONE / 8;
+}
+
+/*
  * Flows that meet in a queue have measured different bases, and the one with
  * the longest would take the link. They all see the same share of marks, so
- * that sets a floor under the delay, which is the target at TARGET_MARK_RATE.
+ * that sets a floor under the delay.
  */
 static u64 rtt_implied_by_marks(struct mrc_cc *cc, const struct mrc_feedback *feedback)
 {
@@ -206,7 +219,7 @@ static u64 rtt_implied_by_marks(struct mrc_cc *cc, const struct mrc_feedback *fe
 		sum += (u64)MRC_NSCC_ONE * min(feedback->size, acked);
 	cc->adaptive.mark_rate = div_u64(sum, span);
 	return params->base_rtt +
-	       div_u64(params->target_delay * cc->adaptive.mark_rate, TARGET_MARK_RATE);
+	       div_u64(params->target_delay * cc->adaptive.mark_rate, target_mark_rate(params));
 }
 
 static void follow_window(struct mrc_nscc *nscc, u64 rtt)
@@ -221,14 +234,11 @@ static void follow_window(struct mrc_nscc *nscc, u64 rtt)
 	params->qa_limit = nscc->cwnd / 4;
 }
 
-/*
- * Steady marks are the better guide, so the delay then counts half. It would
- * make a flow that crosses two queues, or has a short base, yield alone.
- */
 static u64 rtt_to_judge(struct mrc_cc *cc, const struct mrc_feedback *feedback)
 {
 	u64 implied = rtt_implied_by_marks(cc, feedback), rtt = feedback->rtt;
 
+	/* Steady marks are the same for all flows in a queue, so they count for more than delay. */
 	if (cc->adaptive.mark_rate > STEADY_MARK_RATE && !cc->adaptive.ssthresh)
 		rtt = (rtt + cc->nscc.params.base_rtt) / 2;
 	/* A flow whose base includes the queue would see no delay, and grow the fastest. */
@@ -241,36 +251,44 @@ static u64 rtt_to_judge(struct mrc_cc *cc, const struct mrc_feedback *feedback)
  * A marked SACK also acknowledges the unmarked packets before its own. Under
  * steady marks those are nearly all there are, so a flow could not regain its
  * share if they earned nothing. Equal growth would give equal windows, and the
- * highest rate to the shortest path; so it is weighted by the base's share of
- * the RTT, which is a half at the target.
+ * highest rate to the shortest path; so it is weighted by the base's share of the RTT.
  */
 static void credit_unmarked(struct mrc_nscc *nscc, const struct mrc_feedback *feedback, u64 judged)
 {
-	u64 base = nscc->params.base_rtt;
+	u64 base = nscc->params.base_rtt, rtt = max(feedback->rtt, base);
 	u64 bytes = feedback->acked - min(feedback->acked, feedback->size);
 
-	mrc_nscc_increase(nscc, judged - base,
-			  div64_u64(2 * bytes * base, max(feedback->rtt, base)));
+	mrc_nscc_increase(nscc, judged - base, div64_u64(2 * bytes * base, rtt));
 }
 
-static void adaptive_sack(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback)
+static void take_rtt(struct mrc_cc *cc, u64 now, struct mrc_feedback *feedback)
 {
-	struct mrc_feedback judged = *feedback;
+	u64 judged;
 
-	if (feedback->rtt) {
-		mrc_cc_sample_base(cc, now, feedback);
-		judged.rtt = rtt_to_judge(cc, feedback);
-		if (feedback->marked && !feedback->penalty)
-			credit_unmarked(&cc->nscc, feedback, judged.rtt);
+	mrc_cc_sample_base(cc, now, feedback);
+	judged = rtt_to_judge(cc, feedback);
+	if (feedback->marked && !feedback->penalty)
+		credit_unmarked(&cc->nscc, feedback, judged);
+	if (feedback->sent >= cc->adaptive.pipe.round_start)
+		end_cc_round(cc, now);
+	follow_window(&cc->nscc, feedback->rtt);
+	feedback->rtt = judged;
+}
 
-		cc->adaptive.round_rtt = min(cc->adaptive.round_rtt, feedback->rtt);
-		if (feedback->sent >= cc->adaptive.round_start)
-			end_cc_round(cc, now);
-		follow_window(&cc->nscc, feedback->rtt);
-	}
-	mrc_nscc_sack(&cc->nscc, now, &judged);
+static void adaptive_sack(struct mrc_cc *cc, u64 now, const struct mrc_feedback *sack)
+{
+	struct mrc_feedback feedback = *sack;
+	u64 base = cc->nscc.params.base_rtt;
+
+	/* A larger window may queue behind itself. */
+	mrc_allowance_deliver(&cc->adaptive.allowance, sack->acked, mrc_cc_mtu(cc),
+			      sack->rtt > base + base / 32 && cc->nscc.cwnd < 2 * mrc_cc_mtu(cc));
+	mrc_pipe_sample(&cc->adaptive.pipe, &feedback, mrc_cc_mtu(cc));
+	if (feedback.rtt)
+		take_rtt(cc, now, &feedback);
+	mrc_nscc_sack(&cc->nscc, now, &feedback);
 	if (cc->adaptive.ssthresh)
-		slow_start(cc, feedback);
+		slow_start(cc, &feedback);
 }
 
 /*
@@ -283,26 +301,39 @@ static void yield_to_overflow(struct mrc_cc *cc, u64 now)
 	mrc_nscc_cut(&cc->nscc, now, OVERFLOW_CUT);
 }
 
-static void adaptive_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop)
+/* A rare loss with no queue behind it is taken for a bad link, and costs only its own size. */
+static bool shows_overflow(const struct mrc_cc *cc, const struct mrc_loss *loss)
 {
-	cc->adaptive.ssthresh = 0;
-	mrc_nscc_trimmed(&cc->nscc, now, size, inflight);
-	if (!last_hop)
-		return;
-	cc->adaptive.overflowed = OVERFLOW_ROUNDS;
-	yield_to_overflow(cc, now);
+	if (loss->trimmed)
+		return loss->last_hop;
+	return loss->unsent || loss->stopped ||
+	       cc->nscc.average_delay > cc->nscc.params.target_delay ||
+	       cc->adaptive.allowance.loss_rate > OVERFLOW_LOSS_RATE;
 }
 
-static void adaptive_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy)
+static void adaptive_lost(struct mrc_cc *cc, u64 now, const struct mrc_loss *loss)
 {
-	mrc_nscc_lost(&cc->nscc, size);
-	/* A loss with no queue behind it is taken for a bad link, and costs only its own size. */
-	if (heavy || cc->nscc.average_delay > cc->nscc.params.target_delay)
+	struct mrc_nscc *nscc = &cc->nscc;
+	const struct mrc_load load = describe_load(cc);
+
+	/* A drain has made the window smaller than any cut would. */
+	if (!cc->adaptive.draining) {
+		mrc_allowance_lose(&cc->adaptive.allowance, now, loss, &load);
+		keep_to_allowance(cc, nscc->cwnd);
+	}
+	if (loss->trimmed) {
+		cc->adaptive.ssthresh = 0;
+		mrc_nscc_trimmed(nscc, now, loss->size, loss->inflight);
+	} else {
+		mrc_nscc_lost(nscc, loss->size);
+	}
+	if (loss->last_hop)
+		cc->adaptive.overflowed = OVERFLOW_ROUNDS;
+	if (shows_overflow(cc, loss))
 		yield_to_overflow(cc, now);
 }
 
 const struct mrc_cc_ops mrc_cc_adaptive = {
 	.sack = adaptive_sack,
-	.trimmed = adaptive_trimmed,
 	.lost = adaptive_lost,
 };

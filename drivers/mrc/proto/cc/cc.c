@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The choice of algorithm, and the two whose parameters are given: NSCC and a fixed window. */
+#include <linux/limits.h>
 #include <linux/minmax.h>
 
 #include "cc.h"
@@ -45,20 +46,17 @@ static void nscc_sack(struct mrc_cc *cc, u64 now, const struct mrc_feedback *fee
 	mrc_nscc_sack(&cc->nscc, now, feedback);
 }
 
-static void nscc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop)
+static void nscc_lost(struct mrc_cc *cc, u64 now, const struct mrc_loss *loss)
 {
-	mrc_nscc_trimmed(&cc->nscc, now, size, inflight);
-}
-
-static void nscc_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy)
-{
-	mrc_nscc_lost(&cc->nscc, size);
+	if (loss->trimmed)
+		mrc_nscc_trimmed(&cc->nscc, now, loss->size, loss->inflight);
+	else
+		mrc_nscc_lost(&cc->nscc, loss->size);
 }
 
 static const struct mrc_cc_ops nscc_ops = {
 	.configure = nscc_configure,
 	.sack = nscc_sack,
-	.trimmed = nscc_trimmed,
 	.lost = nscc_lost,
 };
 
@@ -68,17 +66,14 @@ static const struct mrc_cc_ops *const cc_algorithms[] = {
 	[MRC_CC_NONE] = &fixed_ops,
 };
 
-void mrc_cc_init(struct mrc_cc *cc, struct mrc_observer *observer, u32 mtu, u32 max_packets,
-		 bool trimming)
+void mrc_cc_init(struct mrc_cc *cc, u32 mtu, bool trimming)
 {
 	cc->ops = &mrc_cc_adaptive;
-	cc->nscc.observer = observer;
 	cc->nscc.params.mtu = mtu;
 	cc->nscc.params.max_cwnd = 2 * MRC_INITIAL_PACKETS * mtu;
 	cc->nscc.cwnd = MRC_INITIAL_PACKETS * mtu;
-	cc->limit = max_packets * mtu;
-	cc->adaptive.ssthresh = cc->limit;
-	cc->adaptive.round_rtt = MRC_NEVER;
+	cc->adaptive.ssthresh = U32_MAX;
+	cc->adaptive.allowance.bytes = MRC_NO_ALLOWANCE;
 	cc->trimming = trimming;
 }
 
@@ -91,28 +86,10 @@ void mrc_cc_set_profile(struct mrc_cc *cc, const struct mrc_cc_profile *profile)
 		cc->ops->configure(cc, profile, cc->ops != before);
 }
 
-void mrc_cc_set_limit(struct mrc_cc *cc, u32 max_packets)
-{
-	u32 limit = max_packets * mrc_cc_mtu(cc);
-
-	/* A slow start that only the old limit would have ended goes on to the new one. */
-	if (cc->adaptive.ssthresh >= min(cc->limit, limit))
-		cc->adaptive.ssthresh = limit;
-	cc->limit = limit;
-	cc->nscc.params.max_cwnd = min(cc->nscc.params.max_cwnd, limit);
-	mrc_nscc_set_cwnd(&cc->nscc, cc->nscc.cwnd);
-}
-
-void mrc_cc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop)
-{
-	if (cc->ops->trimmed)
-		cc->ops->trimmed(cc, now, size, inflight, last_hop);
-}
-
-void mrc_cc_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy)
+void mrc_cc_lost(struct mrc_cc *cc, u64 now, const struct mrc_loss *loss)
 {
 	if (cc->ops->lost)
-		cc->ops->lost(cc, now, size, heavy);
+		cc->ops->lost(cc, now, loss);
 }
 
 void mrc_cc_undo_loss(struct mrc_cc *cc, u32 size)

@@ -3,11 +3,10 @@
 #ifndef MRC_PROTO_CC_CC_H
 #define MRC_PROTO_CC_CC_H
 
-#include "nscc.h"
+#include "allowance.h"
+#include "pipe.h"
 
 #define MRC_INITIAL_PACKETS 16
-/* From the sending of a lost packet to the SACK of its resend, rounded up. */
-#define MRC_RTTS_TO_MEND 3
 
 struct mrc_cc;
 
@@ -15,25 +14,23 @@ struct mrc_cc;
  * struct mrc_cc_ops - an algorithm; all but @sack may be NULL
  * @configure: a profile names the algorithm; the last argument is true if the one before did not
  * @sack: a SACK has come
- * @trimmed: a packet of @size was trimmed, which leaves @inflight
- * @lost: a packet of @size has vanished. If @heavy, chance does not explain how many do.
+ * @lost: a packet has vanished, was trimmed, or could not leave
  */
 struct mrc_cc_ops {
 	void (*configure)(struct mrc_cc *cc, const struct mrc_cc_profile *profile, bool first);
 	void (*sack)(struct mrc_cc *cc, u64 now, const struct mrc_feedback *feedback);
-	void (*trimmed)(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop);
-	void (*lost)(struct mrc_cc *cc, u64 now, u32 size, bool heavy);
+	void (*lost)(struct mrc_cc *cc, u64 now, const struct mrc_loss *loss);
 };
 
 extern const struct mrc_cc_ops mrc_cc_adaptive;
 
 /**
  * struct mrc_adaptive - what is measured for NSCC
- * @round_start: the round ends when a packet sent after this is acknowledged
- * @round_rtt: the least RTT of the round
+ * @pipe: what the path holds
+ * @allowance: what losses leave
  * @base_time: when the base RTT was last confirmed
  * @drain_rtt: the least RTT of the rounds of @draining
- * @steady_rtt: what @round_rtt has stayed close to
+ * @steady_rtt: what the rounds' RTT has stayed close to
  * @steady_cwnd: the window when that began
  * @ssthresh: slow start doubles the window each round trip up to this; 0 once it has ended
  * @last_ceiling: what the round before gave for the greatest window
@@ -43,8 +40,8 @@ extern const struct mrc_cc_ops mrc_cc_adaptive;
  * @base_is_full: the base comes from a full packet
  */
 struct mrc_adaptive {
-	u64 round_start;
-	u64 round_rtt;
+	struct mrc_pipe pipe;
+	struct mrc_allowance allowance;
 	u64 base_time;
 	u64 drain_rtt;
 	u64 steady_rtt;
@@ -58,12 +55,12 @@ struct mrc_adaptive {
 };
 
 /**
- * struct mrc_cc - the congestion control of a channel
+ * struct mrc_cc - the congestion control of a QPCC
  * @ops: the algorithm
  * @nscc: every algorithm keeps the window, its bounds and the base RTT here
  * @adaptive: the rest of MRC_CC_ADAPTIVE's state
  * @least_base: MRC_CC_NSCC lowers its base RTT no further
- * @limit: the most bytes that the peer's window can hold
+ * @limit: the most bytes that the peer's windows can hold; set by the user
  * @limited: the window has held a packet back since the algorithm last cleared this
  * @trimming: the fabric may trim
  */
@@ -78,15 +75,9 @@ struct mrc_cc {
 };
 
 /* Starts with MRC_CC_ADAPTIVE. @mtu is the size of a full packet. */
-void mrc_cc_init(struct mrc_cc *cc, struct mrc_observer *observer, u32 mtu, u32 max_packets,
-		 bool trimming);
+void mrc_cc_init(struct mrc_cc *cc, u32 mtu, bool trimming);
 void mrc_cc_set_profile(struct mrc_cc *cc, const struct mrc_cc_profile *profile);
-
-/* The peer's window now holds @max_packets. */
-void mrc_cc_set_limit(struct mrc_cc *cc, u32 max_packets);
-
-void mrc_cc_trimmed(struct mrc_cc *cc, u64 now, u32 size, u32 inflight, bool last_hop);
-void mrc_cc_lost(struct mrc_cc *cc, u64 now, u32 size, bool heavy);
+void mrc_cc_lost(struct mrc_cc *cc, u64 now, const struct mrc_loss *loss);
 
 /* A packet that was taken for lost has arrived. */
 void mrc_cc_undo_loss(struct mrc_cc *cc, u32 size);
@@ -108,6 +99,19 @@ static inline void mrc_cc_limited(struct mrc_cc *cc)
 static inline u32 mrc_cc_window(const struct mrc_cc *cc)
 {
 	return cc->nscc.cwnd;
+}
+
+/* If less than a full packet may leave in a round trip, how many bytes; or else 0. */
+static inline u32 mrc_cc_paced_window(const struct mrc_cc *cc)
+{
+	return cc->adaptive.allowance.bytes < cc->nscc.params.mtu ? cc->adaptive.allowance.bytes :
+								    0;
+}
+
+/* Whether a queue has lost packets, so that bursts are to be avoided. */
+static inline bool mrc_cc_is_wary(const struct mrc_cc *cc)
+{
+	return cc->adaptive.allowance.bytes != MRC_NO_ALLOWANCE;
 }
 
 static inline u32 mrc_cc_mtu(const struct mrc_cc *cc)

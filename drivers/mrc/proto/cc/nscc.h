@@ -58,6 +58,7 @@ struct mrc_feedback {
 	bool restore;
 	bool marked;
 	bool newest; /* no later SACK has come before it */
+	u8 plane; /* that the packet took which gave @rtt */
 };
 
 /*

@@ -14,6 +14,10 @@
 #define MRC_MAX_RETRY_LINEAR 7
 #define MRC_RETRY_FOREVER 25
 #define MRC_MAX_PRESSURE 127
+/* Stands for a probe, which has none. */
+#define MRC_NO_PSN (~0U)
+
+struct mrc_qpcc;
 
 /**
  * struct mrc_tx_config - the settings of a channel's sending end, fixed for its life
@@ -26,6 +30,7 @@
  * @peer_trim_nack: the peer answers trimmed packets, so data is trimmable
  * @peer_service_time: the peer reports how long it held a packet
  * @grows: the peer may be asked for more than @mpr; see window.h. Not with dynamic MPR.
+ * @qpcc: the congestion control that it shares; see qpcc.h
  */
 struct mrc_tx_config {
 	struct mrc_connection conn;
@@ -37,7 +42,12 @@ struct mrc_tx_config {
 	bool peer_trim_nack;
 	bool peer_service_time;
 	bool grows;
+	struct mrc_qpcc *qpcc;
 };
+
+size_t mrc_qpcc_size(void);
+/* For channels that all have this PMTU, and @trimming as their peer_trim_nack. */
+struct mrc_qpcc *mrc_qpcc_init(void *storage, u16 pmtu, bool trimming, u64 seed);
 
 /**
  * struct mrc_rx_config - the settings of a channel's receiving end, fixed for its life

@@ -17,10 +17,13 @@
  * @size: nominal
  * @sends: how often it has left, up to 255
  * @cause: the event that will name its resend
+ * @waited: bits in the time that it took to infer its loss; 0 if none was, or it proved false
  * @ack_request: it last asked for a SACK
  * @echoed: a SACK has answered its last sending
  * @shown_missing: a bitmap has shown a hole in its place
+ * @overtaken: when it was taken for lost, a later packet had crossed its plane
  * @may_stall: see struct mrc_run
+ * @counted: it is among its plane's packets in flight
  */
 struct mrc_slot {
 	u64 sent;
@@ -31,10 +34,13 @@ struct mrc_slot {
 	u16 size;
 	u8 sends;
 	u8 cause;
+	u8 waited;
 	u8 ack_request : 1;
 	u8 echoed : 1;
 	u8 shown_missing : 1;
+	u8 overtaken : 1;
 	u8 may_stall : 1;
+	u8 counted : 1;
 };
 
 /**

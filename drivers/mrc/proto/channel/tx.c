@@ -13,19 +13,44 @@
 /* Prompt runs that follow each other closely share an ACK. */
 #define PACKETS_PER_PROMPT_ACK 8
 
+static void declare_limit(struct mrc_tx *tx)
+{
+	mrc_qpcc_set_limit(tx->config.qpcc, &tx->claim,
+			   max(tx->mpr, tx->config.mpr) * MRC_MPR_UNIT * mrc_cc_mtu(tx->cc),
+			   mrc_tx_is_busy(tx));
+}
+
 void mrc_tx_init(struct mrc_tx *tx, void *storage, const struct mrc_tx_config *config,
-		 struct mrc_ev_pool *pool, struct mrc_health *health, struct mrc_cc *cc)
+		 struct mrc_ev_pool *pool, struct mrc_health *health)
 {
 	tx->config = *config;
 	tx->pool = pool;
 	tx->health = health;
-	tx->cc = cc;
+	tx->cc = &config->qpcc->cc;
+	tx->rtt = &config->qpcc->rtt;
+	tx->claim.observer = config->conn.observer;
 	tx->remembered = config->first_psn;
 	tx->acked = config->first_psn;
 	tx->sacked = config->first_psn;
 	tx->mpr = config->mpr;
 	tx->rings = (struct mrc_rings){ .review = MRC_NEVER, .mpr = config->mpr };
 	mrc_flight_init(&tx->flight, storage, config->mpr, config->first_psn);
+}
+
+void mrc_tx_leave(struct mrc_tx *tx)
+{
+	mrc_tx_abort(tx, MRC_STATUS_FLUSHED);
+	tx->timers.silent = true;
+	mrc_tx_leave_planes(tx);
+	mrc_qpcc_pass(tx->config.qpcc, &tx->claim);
+	declare_limit(tx);
+	mrc_tx_share_room(tx);
+}
+
+void mrc_tx_set_cc(struct mrc_tx *tx, const struct mrc_cc_profile *profile)
+{
+	declare_limit(tx);
+	mrc_cc_set_profile(tx->cc, profile);
 }
 
 static __always_inline bool may_send(const struct mrc_tx *tx, u32 seq)
@@ -51,8 +76,12 @@ static __always_inline u32 ready_size(const struct mrc_tx *tx, u32 seq, u32 next
 	return tx->run.count == 1 ? tx->run.last_size : tx->run.size;
 }
 
+/* A silent channel is not charged, so it must not send new data at the cost of others. */
 static bool fits_cwnd(const struct mrc_tx *tx, u32 size)
 {
+	if (unlikely(tx->timers.silent) && !tx->flight.lost_count &&
+	    mrc_qpcc_is_contended(tx->config.qpcc, &tx->claim))
+		return false;
 	return mrc_tx_inflight(tx) + size <= mrc_cc_window(tx->cc);
 }
 
@@ -60,7 +89,7 @@ bool mrc_tx_blocked(const struct mrc_tx *tx, u32 next_size, bool more)
 {
 	u32 size;
 
-	if (tx->timers.pause_end)
+	if (tx->timers.pause_end || tx->claim.queued)
 		return true;
 	if (!more && !tx->run.count && !tx->flight.lost_count)
 		return !may_send(tx, tx->flight.next);
@@ -115,10 +144,33 @@ static bool wants_sack(const struct mrc_tx *tx, u32 next_size)
 
 	if (!size || tx->unasked_bytes >= mrc_cc_window(tx->cc) / REQUESTS_PER_WINDOW)
 		return true;
+	/* Its next turn may be a long way off. */
+	if (mrc_qpcc_is_contended(tx->config.qpcc, &tx->claim) &&
+	    !mrc_qpcc_may_send(tx->config.qpcc, &tx->claim, size))
+		return true;
 	/* In a window of a packet or two, no earlier request may be left in flight. */
 	if (tx->unasked_bytes >= mrc_tx_inflight(tx) && !fits_cwnd(tx, size))
 		return true;
 	return !tx->run.count && tx->run.prompt && tx->unasked_packets >= PACKETS_PER_PROMPT_ACK;
+}
+
+/*
+ * A resend goes ahead of other channels' new packets, as its peer is holding others for it.
+ * A channel with no path must not ask for room, or two of them would pass it back and forth.
+ */
+static bool take_room(struct mrc_tx *tx, u64 now, u32 size, bool resend)
+{
+	if (size && mrc_ev_has_one(tx->pool)) {
+		if (resend && tx->timers.ignore_cwnd)
+			return true;
+		if (resend && tx->timers.must_ask)
+			return mrc_qpcc_admit(tx->config.qpcc, &tx->claim, now, 0, true);
+		if (fits_cwnd(tx, size))
+			return mrc_qpcc_admit(tx->config.qpcc, &tx->claim, now, size, resend);
+		mrc_cc_limited(tx->cc);
+	}
+	mrc_qpcc_pass(tx->config.qpcc, &tx->claim);
+	return false;
 }
 
 /* Sends the lowest lost segment, or else a new one. */
@@ -130,19 +182,13 @@ static bool send_segment(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_s
 	bool resend = seq != tx->flight.next;
 	u16 ev;
 
-	if (!size)
+	if (!take_room(tx, now, size, resend))
 		return false;
-	if (!fits_cwnd(tx, size) && !(resend && tx->timers.ignore_cwnd)) {
-		mrc_cc_limited(tx->cc);
-		return false;
-	}
 	/* A packet that was lost twice holds up all others, so it takes the safest path. */
 	if (resend && slot->sends > 1)
 		ev = mrc_health_pick_good(tx->health, slot->ev);
 	else
 		ev = mrc_ev_pick_for_data(tx->pool, resend ? slot->ev : MRC_NO_EV);
-	if (ev == MRC_NO_EV)
-		return false;
 
 	if (!resend) {
 		struct mrc_run *run = &tx->run;
@@ -156,16 +202,18 @@ static bool send_segment(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_s
 		run->first_may_stall = false;
 	}
 	mrc_flight_send(&tx->flight, seq);
-	mrc_shares_sent(&tx->pool->shares, mrc_ev_plane(ev));
+	mrc_tx_charge_window(tx);
+	mrc_shares_sent(tx->pool->shares, mrc_ev_plane(ev));
 	start_segment(tx, now, segment, seq, slot->cookie, ev);
 	tx->timers.ignore_cwnd = false;
+	tx->timers.must_ask = false;
 	tx->sent_bytes += size;
 	tx->unasked_bytes += size;
 	tx->unasked_packets++;
-	if (resend)
+	if (slot->sends)
 		mark_resent(tx, pkt, slot->cause);
 	else
-		pkt->ack_request = wants_sack(tx, next_size);
+		pkt->ack_request = resend || wants_sack(tx, next_size);
 	if (pkt->ack_request) {
 		tx->unasked_bytes = 0;
 		tx->unasked_packets = 0;
@@ -176,6 +224,7 @@ static bool send_segment(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_s
 	slot->sends += slot->sends < U8_MAX;
 	slot->ack_request = pkt->ack_request;
 	slot->echoed = false;
+	slot->counted = true;
 	return true;
 }
 
@@ -233,7 +282,7 @@ static bool send_tail_loss_probe(struct mrc_tx *tx, u64 now, struct mrc_packet *
 static bool send_health_probe(struct mrc_tx *tx, u64 now, struct mrc_packet *pkt)
 {
 	bool new_return;
-	u16 ev = mrc_health_next_probe(tx->health, now, mrc_rtt_pto(&tx->rtt), &new_return);
+	u16 ev = mrc_health_next_probe(tx->health, now, mrc_rtt_pto(tx->rtt), &new_return);
 
 	if (ev == MRC_NO_EV)
 		return false;
@@ -264,8 +313,10 @@ static bool send_next_packet(struct mrc_tx *tx, u64 now, u32 next_size, struct m
 	/* A pause spares the peer data. Paths are still probed during it. */
 	if (unlikely(mrc_health_may_probe(tx->health)) && send_health_probe(tx, now, &segment->pkt))
 		return true;
-	if (timers->pause_end)
+	if (timers->pause_end) {
+		mrc_qpcc_pass(tx->config.qpcc, &tx->claim);
 		return false;
+	}
 	if (unlikely(mrc_tx_window_is_short(tx)) && send_window_probe(tx, now, &segment->pkt))
 		return true;
 	return (timers->duplicate_due && send_duplicate(tx, now, segment)) ||
@@ -282,9 +333,12 @@ unsigned int mrc_tx_burst(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_
 		return 0;
 	if (!tx->timers.running && tx->run.count)
 		mrc_tx_start_timers(tx, now);
+	declare_limit(tx);
 
 	while (count < budget && (tx->run.count || !next_size) &&
 	       send_next_packet(tx, now, next_size, &burst[count]))
 		count++;
+	mrc_tx_share_room(tx);
+	mrc_tx_note_waiting(tx, now);
 	return count;
 }

@@ -17,11 +17,9 @@
 
 #include <linux/minmax.h>
 
-#include "../cc/cc.h"
 #include "../path/health.h"
-#include "../path/rtt.h"
-#include "channel.h"
 #include "flight.h"
+#include "qpcc.h"
 #include "window.h"
 
 /* The answers to this many of the latest tail-loss probes are recognized. */
@@ -50,47 +48,62 @@ struct mrc_run {
 /**
  * struct mrc_timers - see tx_timer.c
  * @last_send: when a segment or tail-loss probe last left
+ * @last_heard: when a reply last came
  * @last_progress: when a reply last told of an arrival, or work began
  * @retry_start: when the current wait of the retry schedule began
  * @last_retry: when a retry was last taken, or the schedule began
  * @ack_wait_start: since when the awaited packet has been SACKed and not ACKed, or 0
+ * @waiting_since: since when the channel has only waited for room, or 0
+ * @doubted: when such a wait last ended because the peer was answering nobody
+ * @excused: when the host's own queue last refused a packet
  * @pause_end: nothing is sent before this; 0 if there is no pause
  * @tlp_sent: when the last few tail-loss probes left, by their ids
  * @tlp_ev: the EVs that they took
  * @unanswered: tail-loss probes since the last reply
+ * @refusals: by the host's own queue, since the last progress
  * @tlp_id: of the next one
  * @probe_timeouts: since the last progress
  * @retries: of the retry schedule, since the last progress
- * @nacks: that held up the whole channel, since the last progress
+ * @failures: of the oldest packet to arrive, since the last progress
  * @running: there is work that has not been acknowledged
+ * @guessing: no RTT was known at the last probe timeout
  * @heard: a reply has come since the last progress
- * @unresolved: a packet has waited for ARP or ND since then
- * @stalled: the pause is one of mrc_tx_pause()
+ * @silent: replies are overdue, so what is in flight takes no room from other channels
+ * @unresolved: a packet has waited for ARP or ND since the last progress
  * @tlp_due: a tail-loss probe is to be sent
  * @duplicate_due: a packet that has arrived is to be sent again, to draw a reply
  * @ignore_cwnd: the next resend need not fit the congestion window
+ * @must_ask: likewise, but it waits for the host's own queue. That has refused a packet, and
+ *	those in flight may not have asked for the SACK that would make room.
  */
 struct mrc_timers {
 	u64 last_send;
+	u64 last_heard;
 	u64 last_progress;
 	u64 retry_start;
 	u64 last_retry;
 	u64 ack_wait_start;
+	u64 waiting_since;
+	u64 doubted;
+	u64 excused;
 	u64 pause_end;
 	u64 tlp_sent[MRC_TLP_HISTORY];
 	u16 tlp_ev[MRC_TLP_HISTORY];
 	u32 unanswered;
+	u16 refusals;
 	u16 tlp_id;
 	u8 probe_timeouts;
 	u8 retries;
-	u8 nacks;
+	u8 failures;
 	bool running;
+	bool guessing;
 	bool heard;
+	bool silent;
 	bool unresolved;
-	bool stalled;
 	bool tlp_due;
 	bool duplicate_due;
 	bool ignore_cwnd;
+	bool must_ask;
 };
 
 /**
@@ -110,16 +123,17 @@ struct mrc_growth {
 /**
  * struct mrc_tx - the sending end of a channel
  * @config: as given
- * @pool: the EVs. This and the next two are the user's, and may outlive the channel.
+ * @pool: the EVs. This and the next are the user's, and may outlive the channel.
  * @health: judges the EVs
- * @cc: the congestion window
+ * @cc: the congestion window, which is the QPCC's
+ * @rtt: likewise
+ * @claim: its part in the QPCC
  * @status: MRC_STATUS_OK until the channel stops
  * @run: the segments that have yet to leave for the first time
  * @flight: those that have left
  * @rings: the size of @flight
  * @growth: of the peer's window
  * @timers: the deadlines
- * @rtt: for the deadlines and for finding losses
  * @newest_echo: when the latest packet that has drawn a SACK was sent
  * @sent_bytes: of all segments, resends included
  * @last_acked: the packet before @acked. Its SACK may follow the ACK, and by then
@@ -146,13 +160,14 @@ struct mrc_tx {
 	struct mrc_ev_pool *pool;
 	struct mrc_health *health;
 	struct mrc_cc *cc;
+	struct mrc_rtt *rtt;
+	struct mrc_claim claim;
 	enum mrc_status status;
 	struct mrc_run run;
 	struct mrc_flight flight;
 	struct mrc_rings rings;
 	struct mrc_growth growth;
 	struct mrc_timers timers;
-	struct mrc_rtt rtt;
 	u64 newest_echo;
 	u64 sent_bytes;
 	struct mrc_slot last_acked;
@@ -187,7 +202,9 @@ enum mrc_tx_news {
 
 /* @storage has mrc_flight_size() bytes. */
 void mrc_tx_init(struct mrc_tx *tx, void *storage, const struct mrc_tx_config *config,
-		 struct mrc_ev_pool *pool, struct mrc_health *health, struct mrc_cc *cc);
+		 struct mrc_ev_pool *pool, struct mrc_health *health);
+void mrc_tx_leave(struct mrc_tx *tx);
+void mrc_tx_set_cc(struct mrc_tx *tx, const struct mrc_cc_profile *profile);
 
 /* Call only while mrc_tx_has_run() is false. Returns the run's first sequence number. */
 static inline u32 mrc_tx_queue(struct mrc_tx *tx, const struct mrc_run *run)
@@ -211,6 +228,9 @@ unsigned int mrc_tx_burst(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_
 
 /* Whether a further run would have to wait, if it began with @next_size and @more are waiting. */
 bool mrc_tx_blocked(const struct mrc_tx *tx, u32 next_size, bool more);
+
+/* A packet of a burst at @now did not fit in the host's own queue. */
+void mrc_tx_unsent(struct mrc_tx *tx, u64 now, u32 psn);
 
 enum mrc_tx_news mrc_tx_receive(struct mrc_tx *tx, u64 now, const struct mrc_packet *pkt);
 

@@ -37,12 +37,12 @@ static inline bool mrc_tx_peer_has_stalled(const struct mrc_tx *tx)
 }
 
 /*
- * Whether segments are waiting, and half the peer's window is outstanding. By then a hole
- * would stop the sender, and congestion control holds back for that reason.
+ * Whether segments are waiting, and nearly a third of the peer's window is outstanding. By then a hole
+ * would stop the sender, as it takes three round trips to mend.
  */
 static inline bool mrc_tx_window_is_short(const struct mrc_tx *tx)
 {
-	return tx->flight.next - tx->flight.first >= (u32)tx->mpr * MRC_MPR_UNIT / 2 &&
+	return tx->flight.next - tx->flight.first >= (u32)tx->mpr * MRC_MPR_UNIT * 5 / 16 &&
 	       tx->run.count && tx->config.grows;
 }
 
@@ -51,15 +51,41 @@ bool mrc_tx_should_ask(const struct mrc_tx *tx, u64 now);
 u8 mrc_tx_ask(struct mrc_tx *tx, u64 now);
 void mrc_tx_take_grant(struct mrc_tx *tx, u8 granted, u32 first);
 
+/* For feedback, whose events are this channel's. */
+static inline struct mrc_cc *mrc_tx_cc(const struct mrc_tx *tx)
+{
+	tx->cc->nscc.observer = tx->config.conn.observer;
+	return tx->cc;
+}
+
+static inline void mrc_tx_charge_window(struct mrc_tx *tx)
+{
+	mrc_qpcc_set_inflight(tx->config.qpcc, &tx->claim,
+			      tx->timers.silent ? 0 : mrc_tx_inflight(tx));
+}
+
+/* After a change to what is in flight: passes the room that has come free on. */
+static inline void mrc_tx_share_room(struct mrc_tx *tx)
+{
+	mrc_tx_charge_window(tx);
+	if (tx->config.qpcc->first)
+		mrc_qpcc_grant(tx->config.qpcc, &tx->claim);
+}
+
 /* tx_loss.c */
+void mrc_tx_leave_planes(struct mrc_tx *tx);
 void mrc_tx_deliver(struct mrc_tx *tx, u64 now, u32 base, u64 bits);
+void mrc_tx_first_copy_arrived(struct mrc_tx *tx, u64 now, u32 seq);
 void mrc_tx_advance(struct mrc_tx *tx, u64 now, u32 first);
 void mrc_tx_resend(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause);
 void mrc_tx_lose(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause);
+void mrc_tx_take_trim(struct mrc_tx *tx, u64 now, u32 seq, bool last_hop);
 void mrc_tx_find_losses(struct mrc_tx *tx, u64 now, const struct mrc_report *report);
 
 /* tx_timer.c */
 void mrc_tx_start_timers(struct mrc_tx *tx, u64 now);
+void mrc_tx_note_refusal(struct mrc_tx *tx, u64 now);
+void mrc_tx_note_waiting(struct mrc_tx *tx, u64 now);
 void mrc_tx_note_reply(struct mrc_tx *tx, u64 now, bool progress);
 void mrc_tx_charge_nack(struct mrc_tx *tx, u64 now, u32 seq);
 

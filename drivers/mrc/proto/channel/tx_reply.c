@@ -50,6 +50,7 @@ void mrc_tx_take_ack(struct mrc_tx *tx, u64 now, u32 seq)
 	}
 	tx->unnamed_bytes -= min(tx->unnamed_bytes, tx->flight.delivered_bytes - counted);
 	mrc_tx_note_reply(tx, now, true);
+	mrc_tx_share_room(tx);
 }
 
 static enum mrc_tx_news take_aeth(struct mrc_tx *tx, u64 now, const struct mrc_packet *pkt)
@@ -79,14 +80,6 @@ static u64 round_trip(u64 now, u64 sent)
 	return now > sent ? min_t(u64, now - sent, MAX_RTT) : 0;
 }
 
-static void sample_rtt(struct mrc_tx *tx, u64 rtt)
-{
-	/* Probes have backed off from a guess; they must not do so from the real RTT as well. */
-	if (!tx->rtt.smoothed)
-		tx->timers.probe_timeouts = 0;
-	mrc_rtt_sample(&tx->rtt, rtt);
-}
-
 static struct mrc_slot *echoed_slot(struct mrc_tx *tx, u32 seq)
 {
 	if (seq == tx->acked - 1)
@@ -113,10 +106,11 @@ static u64 take_echo(struct mrc_tx *tx, u64 now, u32 seq, const struct mrc_packe
 	/* We send no TSETH, so the field is the time for which the peer held the packet. */
 	held = tx->config.peer_service_time ? (u64)pkt->sack.timestamp << MRC_TICK_SHIFT : 0;
 	if (slot->sends <= 2 && rtt > held) {
-		sample_rtt(tx, rtt);
+		mrc_rtt_sample(tx->rtt, rtt);
 		feedback->rtt = rtt - held;
 		feedback->sent = slot->sent;
 		feedback->size = slot->size;
+		feedback->plane = mrc_ev_plane(slot->ev);
 	}
 	return slot->sent;
 }
@@ -137,8 +131,8 @@ static u64 take_probe_answer(struct mrc_tx *tx, u64 now, const struct mrc_sack *
 	if (sent)
 		mrc_health_set_good(tx->health, tx->timers.tlp_ev[id % MRC_TLP_HISTORY]);
 	/* A probe is too short to stand for data, unless nothing else is known. */
-	if (!tx->rtt.smoothed && sent && now > sent)
-		sample_rtt(tx, round_trip(now, sent));
+	if (!tx->rtt->smoothed && sent && now > sent)
+		mrc_rtt_sample(tx->rtt, round_trip(now, sent));
 	return sent;
 }
 
@@ -227,6 +221,8 @@ static void take_sack(struct mrc_tx *tx, u64 now, const struct mrc_packet *pkt)
 		report.trigger_sent = take_probe_answer(tx, now, sack);
 	} else {
 		report.trigger_sent = take_echo(tx, now, trigger, pkt, &feedback);
+		if (!pkt->retransmit)
+			mrc_tx_first_copy_arrived(tx, now, trigger);
 		mrc_tx_deliver(tx, now, trigger, 1);
 	}
 	mrc_tx_advance(tx, now, report.first);
@@ -250,19 +246,10 @@ static void take_sack(struct mrc_tx *tx, u64 now, const struct mrc_packet *pkt)
 		mrc_tx_find_losses(tx, now, &report);
 	}
 	tx->newest_echo = max(tx->newest_echo, report.trigger_sent);
-	feedback.inflight = mrc_tx_inflight(tx);
-	mrc_cc_sack(tx->cc, now, &feedback);
-}
-
-static void take_trim(struct mrc_tx *tx, u64 now, u32 seq, bool last_hop)
-{
-	const struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
-
-	mrc_tx_resend(tx, now, seq, MRC_EVENT_RESEND_TRIMMED);
-	/* All paths share the last hop, so a trim there says nothing against this one. */
-	if (!last_hop)
-		mrc_ev_congested(tx->pool, slot->ev, MRC_EVENT_EV_SKIP_TRIM);
-	mrc_cc_trimmed(tx->cc, now, slot->size, mrc_tx_inflight(tx), last_hop);
+	mrc_tx_charge_window(tx);
+	feedback.inflight = tx->config.qpcc->used;
+	mrc_cc_sack(mrc_tx_cc(tx), now, &feedback);
+	mrc_tx_share_room(tx);
 }
 
 /* The peer will have no more room until its cumulative ack moves. */
@@ -287,7 +274,7 @@ static bool is_stall(const struct mrc_tx *tx, u32 seq, u8 reason)
 static enum mrc_tx_news take_stall(struct mrc_tx *tx, u64 now)
 {
 	if (!mrc_tx_lacks_ack(tx))
-		return tx->timers.stalled ? MRC_TX_NOTHING : MRC_TX_STALL;
+		return tx->timers.pause_end ? MRC_TX_NOTHING : MRC_TX_STALL;
 	/*
 	 * The ACK for earlier packets is missing, and they must neither wait nor be
 	 * blamed. The probe that asks for it draws this NACK again.
@@ -325,11 +312,12 @@ static enum mrc_tx_news take_nack(struct mrc_tx *tx, u64 now, const struct mrc_p
 		return drop_reply(tx, pkt, MRC_EVENT_DROP_STALE_REPLY);
 
 	if (reason == MRC_NACK_TRIMMED || reason == MRC_NACK_TRIMMED_LASTHOP)
-		take_trim(tx, now, seq, reason == MRC_NACK_TRIMMED_LASTHOP);
+		mrc_tx_take_trim(tx, now, seq, reason == MRC_NACK_TRIMMED_LASTHOP);
 	else
 		take_refusal(tx, now, seq);
 	mrc_tx_note_reply(tx, now, false);
 	mrc_tx_charge_nack(tx, now, seq);
+	mrc_tx_share_room(tx);
 	return MRC_TX_NOTHING;
 }
 

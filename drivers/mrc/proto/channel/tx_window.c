@@ -20,7 +20,7 @@ u8 mrc_tx_ask(struct mrc_tx *tx, u64 now)
 {
 	struct mrc_growth *growth = &tx->growth;
 	/* The probe's own SACK leaves before the rings are there, so a grant takes two RTTs. */
-	u64 wait = 2 * mrc_rtt_pto(&tx->rtt);
+	u64 wait = 2 * mrc_rtt_pto(tx->rtt);
 	u8 order = mrc_window_next_order(tx->mpr);
 
 	if (wait < LONGEST_ASK_INTERVAL)
@@ -41,7 +41,6 @@ static void update_tx_window(struct mrc_tx *tx)
 	tx->mpr = mpr;
 	tx->growth.next_ask = 0;
 	tx->growth.tries = 0;
-	mrc_cc_set_limit(tx->cc, mpr * MRC_MPR_UNIT);
 }
 
 void mrc_tx_take_grant(struct mrc_tx *tx, u8 granted, u32 first)
@@ -95,7 +94,7 @@ static void move_flight(struct mrc_flight *flight, void *storage, u8 mpr)
 /* On a very long path a busy sender may be silent for most of a round trip. */
 static void start_tx_period(struct mrc_tx *tx, u64 now)
 {
-	tx->rings.review = now + max_t(u64, MRC_TX_REVIEW_PERIOD, 2 * tx->rtt.smoothed);
+	tx->rings.review = now + max_t(u64, MRC_TX_REVIEW_PERIOD, 2 * tx->rtt->smoothed);
 	tx->rings.reviewed = tx->flight.next;
 }
 

@@ -2,7 +2,7 @@
 /*
  * A PSN window that grows on demand, if both ends are ours and neither program has set it.
  *
- * A sender that has half its window outstanding asks for a larger one, in the vendor_info
+ * A sender that has a third of its window outstanding asks for more, in the vendor_info
  * of a probe. The receiver moves to larger rings, and from then on its SACKs give their
  * size. The sender then moves to larger rings too. Each end gets its storage from the
  * driver, which may refuse; the window then stays as it is, and the sender asks again.

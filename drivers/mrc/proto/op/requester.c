@@ -19,14 +19,21 @@ struct mrc_req *mrc_req_init(void *storage, const struct mrc_req_config *config)
 	req->max_rd_atomic = max_t(u8, config->max_rd_atomic, 1);
 	req->rnr_retry = config->rnr_retry;
 	req->rnr_timer = config->rnr_timer;
-	mrc_cc_init(&req->cc, channel->conn.observer,
-		    mrc_nominal_size(MRC_OP_WRITE_ONLY_IMM, channel->conn.pmtu),
-		    channel->mpr * MRC_MPR_UNIT, channel->peer_trim_nack);
 	mrc_ev_init(&req->pool, rest + mrc_flight_size(channel->mpr), &channel->conn,
-		    config->ev_count);
+		    config->ev_count, &channel->qpcc->shares);
 	mrc_health_init(&req->health, &req->pool);
-	mrc_tx_init(&req->tx, rest, channel, &req->pool, &req->health, &req->cc);
+	mrc_tx_init(&req->tx, rest, channel, &req->pool, &req->health);
 	return req;
+}
+
+void mrc_req_leave(struct mrc_req *req)
+{
+	mrc_tx_leave(&req->tx);
+}
+
+void mrc_req_unsent(struct mrc_req *req, u64 now, u32 psn)
+{
+	mrc_tx_unsent(&req->tx, now, psn);
 }
 
 u64 mrc_req_deadline(const struct mrc_req *req)
@@ -77,7 +84,7 @@ void mrc_req_set_evs(struct mrc_req *req, const struct mrc_ev_set *set)
 
 void mrc_req_set_cc(struct mrc_req *req, const struct mrc_cc_profile *profile)
 {
-	mrc_cc_set_profile(&req->cc, profile);
+	mrc_tx_set_cc(&req->tx, profile);
 }
 
 u32 mrc_req_next_psn(const struct mrc_req *req)
@@ -88,9 +95,9 @@ u32 mrc_req_next_psn(const struct mrc_req *req)
 void mrc_req_query(const struct mrc_req *req, struct mrc_req_info *info)
 {
 	*info = (struct mrc_req_info){
-		.smoothed_rtt = req->tx.rtt.smoothed,
-		.base_rtt = mrc_cc_base_rtt(&req->cc),
-		.cwnd = mrc_cc_window(&req->cc),
+		.smoothed_rtt = req->tx.rtt->smoothed,
+		.base_rtt = mrc_cc_base_rtt(req->tx.cc),
+		.cwnd = mrc_cc_window(req->tx.cc),
 		.inflight = mrc_tx_inflight(&req->tx),
 		.active_evs = mrc_ev_active(&req->pool),
 		.bad_evs = req->pool.bad,

@@ -7,6 +7,9 @@
  * mrc_req_complete() and packets with mrc_req_burst() until there are none, and
  * sets its timer by mrc_req_deadline(). It may put that off to the end of a
  * batch.
+ *
+ * Requesters may share a QPCC. Calls that are marked "shared" below use it, and
+ * have to be serialized over all of those requesters.
  */
 #ifndef MRC_PROTO_OP_REQUESTER_H
 #define MRC_PROTO_OP_REQUESTER_H
@@ -66,11 +69,14 @@ size_t mrc_req_size(const struct mrc_req_config *config);
 /* Nothing can be sent until mrc_req_set_planes() has named a plane. */
 struct mrc_req *mrc_req_init(void *storage, const struct mrc_req_config *config);
 
+/* Shared. Stops for good, and gives up its part in the QPCC, which may then be freed. */
+void mrc_req_leave(struct mrc_req *req);
+
 /* Post all that is waiting before sending: the last packet asks for an ACK. */
 void mrc_req_post(struct mrc_req *req, const struct mrc_message *message);
 
 /*
- * Fills @burst with the requests and probes that may leave now, and returns how
+ * Shared. Fills @burst with the requests and probes that may leave now, and returns how
  * many. If that is @budget, there may be more. Each is complete, path included,
  * and counts as sent: if it cannot leave, it is lost. Its cookie is the number
  * of its message. Its offset, address and key are set even where the wire lacks them.
@@ -79,12 +85,19 @@ unsigned int mrc_req_burst(struct mrc_req *req, u64 now, struct mrc_segment *bur
 			   unsigned int budget);
 
 /*
- * True if a message posted now would have to wait for a reply or the deadline
+ * Shared. The host's own queue had no room for a packet of the bursts at @now; @psn is
+ * MRC_NO_PSN for a probe. That is no loss: data will leave again as it was, and the peer's
+ * silence meanwhile uses up no retries. Ask for another burst afterwards.
+ */
+void mrc_req_unsent(struct mrc_req *req, u64 now, u32 psn);
+
+/*
+ * Shared. True if a message posted now would have to wait for a reply or the deadline
  * in any case, so that the caller need not be told of new ones before then.
  */
 bool mrc_req_blocked(const struct mrc_req *req);
 
-/* Takes an ACK, NAK, SACK or NACK that arrived at @now. */
+/* Shared. Takes an ACK, NAK, SACK or NACK that arrived at @now. */
 void mrc_req_receive(struct mrc_req *req, u64 now, const struct mrc_packet *pkt);
 
 /*
@@ -94,7 +107,7 @@ void mrc_req_receive(struct mrc_req *req, u64 now, const struct mrc_packet *pkt)
 void mrc_req_keep_alive(struct mrc_req *req, u64 now, const struct mrc_packet *pkt);
 
 /*
- * Takes the headers of a response's packet, in its turn on the channel of responses. If
+ * Shared. Takes the headers of a response's packet, in its turn on the channel of responses. If
  * it fits the request whose turn it is, gives that one's number. The caller then places
  * it, and calls mrc_req_answered() if it was the last. If not, the requester stops.
  */
@@ -114,10 +127,10 @@ static inline void mrc_req_void_response(struct mrc_packet *pkt)
 	mrc_wire_set_length(pkt);
 }
 
-/* When to call mrc_req_expire(): MRC_NEVER while idle and healthy. */
+/* Shared. When to call mrc_req_expire(): MRC_NEVER while idle and healthy. */
 u64 mrc_req_deadline(const struct mrc_req *req);
 
-/* Harmless before the deadline. Hand in the replies that are waiting first. */
+/* Shared. Harmless before the deadline. Hand in the replies that are waiting first. */
 void mrc_req_expire(struct mrc_req *req, u64 now);
 
 /* Retires the oldest message, if its outcome is known. */
@@ -143,10 +156,10 @@ void mrc_req_await_neighbour(struct mrc_req *req);
 /* MRC_STATUS_OK, or what stopped the requester. */
 enum mrc_status mrc_req_status(const struct mrc_req *req);
 
-/* The planes that can carry packets from here to the peer. */
+/* Shared. The planes that can carry packets from here to the peer. */
 void mrc_req_set_planes(struct mrc_req *req, u64 now, u32 planes);
 
-/* The planes that the peer reports as up. An answered probe overrules it. */
+/* Shared. The planes that the peer reports as up. An answered probe overrules it. */
 void mrc_req_set_peer_planes(struct mrc_req *req, u64 now, u32 planes);
 
 /*
@@ -155,7 +168,7 @@ void mrc_req_set_peer_planes(struct mrc_req *req, u64 now, u32 planes);
  */
 void mrc_req_set_evs(struct mrc_req *req, const struct mrc_ev_set *set);
 
-/* Copies @profile. Once packets have been sent, the algorithm must stay the same. */
+/* Shared. Copies @profile. Once packets have been sent, the algorithm must stay the same. */
 void mrc_req_set_cc(struct mrc_req *req, const struct mrc_cc_profile *profile);
 
 /* The PSN that the next new packet will take. */
@@ -173,6 +186,7 @@ struct mrc_req_info {
 	u8 mpr;
 };
 
+/* Shared. */
 void mrc_req_query(const struct mrc_req *req, struct mrc_req_info *info);
 
 struct mrc_req_ev {

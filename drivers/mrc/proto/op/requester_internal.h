@@ -44,7 +44,6 @@ struct mrc_posted {
  * @rnr_retries: for the oldest message
  * @flushing: a message has been completed with the error that stopped the channel
  * @tx: the channel that carries the requests
- * @cc: its congestion control
  * @pool: its paths
  * @health: what is known of them
  * @ring: the messages, by their numbers
@@ -67,7 +66,6 @@ struct mrc_req {
 	u8 rnr_retries;
 	bool flushing;
 	struct mrc_tx tx;
-	struct mrc_cc cc;
 	struct mrc_ev_pool pool;
 	struct mrc_health health;
 	struct mrc_posted ring[];
@@ -81,12 +79,6 @@ static inline struct mrc_posted *mrc_req_message(struct mrc_req *req, u32 number
 static inline bool mrc_is_write_imm(const struct mrc_posted *message)
 {
 	return message->has_imm && message->op == MRC_WRITE;
-}
-
-static inline u32 mrc_nominal_size(u8 opcode, u32 payload)
-{
-	return MRC_NOMINAL_HEADER + MRC_UDP_LEN + MRC_BTH_LEN + mrc_opcodes[opcode].headers +
-	       ALIGN(payload, 4) + MRC_ICRC_LEN;
 }
 
 #endif /* MRC_PROTO_OP_REQUESTER_INTERNAL_H */

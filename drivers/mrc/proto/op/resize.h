@@ -9,7 +9,8 @@
  *
  * Call *_shrink() at *_review_time(), which only these calls bring forward; earlier is
  * harmless. If it returns true, the storage is no longer in use. An end that has stopped
- * keeps it. A responder's tasks must have been worked off before it grows or shrinks.
+ * keeps it. A responder's tasks must have been worked off before it grows or shrinks. A
+ * requester's *_grow() and *_shrink() are shared calls, in the sense of requester.h.
  */
 #ifndef MRC_PROTO_OP_RESIZE_H
 #define MRC_PROTO_OP_RESIZE_H

@@ -41,8 +41,9 @@ size_t mrc_ev_size(u16 wanted)
 }
 
 void mrc_ev_init(struct mrc_ev_pool *pool, void *storage, const struct mrc_connection *conn,
-		 u16 wanted)
+		 u16 wanted, struct mrc_shares *shares)
 {
+	pool->shares = shares;
 	pool->evs = storage;
 	pool->order = (u16 *)(pool->evs + ev_capacity(wanted));
 	pool->observer = conn->observer;
@@ -275,7 +276,7 @@ u16 mrc_ev_next_bad(const struct mrc_ev_pool *pool, u16 id)
 }
 
 /* With every EV bad, data must still go somewhere, if only to use up the retries. */
-static bool revive_bad_ev(struct mrc_ev_pool *pool)
+bool mrc_ev_revive(struct mrc_ev_pool *pool)
 {
 	u16 id = mrc_ev_next_bad(pool, pool->revived);
 
@@ -340,21 +341,21 @@ static u16 pick_among(struct mrc_ev_pool *pool, u32 planes, u16 avoid)
 
 u16 mrc_ev_pick(struct mrc_ev_pool *pool, u16 avoid)
 {
-	if (!mrc_ev_data_planes(pool) && !revive_bad_ev(pool))
+	if (!mrc_ev_has_one(pool))
 		return MRC_NO_EV;
 	return pick_among(pool, mrc_ev_data_planes(pool), avoid);
 }
 
 u16 mrc_ev_pick_for_data(struct mrc_ev_pool *pool, u16 lost_on)
 {
-	u32 planes = mrc_ev_data_planes(pool), limited = pool->shares.limited;
+	u32 planes = mrc_ev_data_planes(pool);
 
-	if (likely(!limited) || !planes)
-		return mrc_ev_pick(pool, lost_on);
-	/* All later packets may be waiting for this one, so it gets a better plane. */
-	if (lost_on != MRC_NO_EV && limited & BIT(mrc_ev_plane(lost_on)))
-		planes = planes & ~limited ?: planes;
-	return pick_among(pool, mrc_shares_choose(&pool->shares, planes), lost_on);
+	/* All later packets may be waiting for this one, so it gets one of the best planes. */
+	if (lost_on != MRC_NO_EV)
+		planes = mrc_shares_quickest(pool->shares, planes) ?: planes;
+	if (unlikely(pool->shares->limited))
+		planes = mrc_shares_choose(pool->shares, planes);
+	return pick_among(pool, planes, lost_on);
 }
 
 u32 mrc_ev_active(const struct mrc_ev_pool *pool)

@@ -50,7 +50,7 @@ struct mrc_ev_plane {
  * @evs: plane by plane
  * @order: likewise; the indexes of a plane's active EVs
  * @planes: by number less one
- * @shares: of the planes, in the packets in flight
+ * @shares: of the planes, in the packets in flight; other pools may have the same
  * @known: planes that have ever been able to send
  * @usable: planes that data may take
  * @with_active: planes that have an active EV
@@ -68,7 +68,7 @@ struct mrc_ev_pool {
 	struct mrc_ev *evs;
 	u16 *order;
 	struct mrc_ev_plane planes[MRC_MAX_PLANES];
-	struct mrc_shares shares;
+	struct mrc_shares *shares;
 	u32 known;
 	u32 usable;
 	u32 with_active;
@@ -97,7 +97,7 @@ static inline u16 mrc_ev_index(u16 id)
 /* The bytes of storage that mrc_ev_init() needs. */
 size_t mrc_ev_size(u16 wanted);
 void mrc_ev_init(struct mrc_ev_pool *pool, void *storage, const struct mrc_connection *conn,
-		 u16 wanted);
+		 u16 wanted, struct mrc_shares *shares);
 
 /* The planes that carry data now. */
 static inline u32 mrc_ev_data_planes(const struct mrc_ev_pool *pool)
@@ -135,11 +135,20 @@ static inline u32 mrc_ev_entropy(const struct mrc_ev_pool *pool, u16 id)
 /* Whether @echo is the value of @id, with its halves either way round. */
 bool mrc_ev_echoes(const struct mrc_ev_pool *pool, u16 id, u32 echo);
 
+/* Returns a bad EV to use; false if there is none. */
+bool mrc_ev_revive(struct mrc_ev_pool *pool);
+
+/* Whether an EV can be picked. */
+static inline bool mrc_ev_has_one(struct mrc_ev_pool *pool)
+{
+	return mrc_ev_data_planes(pool) || mrc_ev_revive(pool);
+}
+
 /* The EV for the next packet, other than @avoid if there is a choice; or MRC_NO_EV. */
 u16 mrc_ev_pick(struct mrc_ev_pool *pool, u16 avoid);
 
 /*
- * The same within the planes' shares. Probes must not keep to those: a plane that was the
+ * The same within the planes' shares, if mrc_ev_has_one(). Probes must not keep to those: a plane that was the
  * worse may be the only one left. @lost_on is the EV of the copy before, or MRC_NO_EV.
  */
 u16 mrc_ev_pick_for_data(struct mrc_ev_pool *pool, u16 lost_on);

@@ -74,6 +74,7 @@ static void update_usable(struct mrc_health *health, u64 now)
 	for (gained = usable & ~health->pool->usable; gained; gained &= gained - 1)
 		reset_plane_health(health, now, __ffs(gained));
 	health->pool->usable = usable;
+	mrc_shares_set_planes(health->pool->shares, now, reported);
 }
 
 void mrc_health_init(struct mrc_health *health, struct mrc_ev_pool *pool)
@@ -84,17 +85,9 @@ void mrc_health_init(struct mrc_health *health, struct mrc_ev_pool *pool)
 	health->last_good = MRC_NO_EV;
 }
 
-/* A plane whose link has returned starts afresh. One that only answers probes has to show more. */
-static void reset_shares(struct mrc_health *health, u64 now, u32 planes)
-{
-	for (planes &= MRC_ALL_PLANES; planes; planes &= planes - 1)
-		mrc_shares_reset(&health->pool->shares, now, __ffs(planes));
-}
-
 void mrc_health_set_local(struct mrc_health *health, u64 now, u32 planes)
 {
 	start_slow_round(health, now);
-	reset_shares(health, now, planes & ~health->local);
 	health->local = planes & MRC_ALL_PLANES;
 	health->silent &= health->local;
 	mrc_ev_add_planes(health->pool, health->local);
@@ -106,7 +99,6 @@ void mrc_health_set_peer(struct mrc_health *health, u64 now, u32 planes)
 	start_slow_round(health, now);
 	/* A plane that the peer newly reports as up gets a fresh chance. */
 	health->silent &= health->peer | ~planes;
-	reset_shares(health, now, planes & ~health->peer);
 	health->peer = planes;
 	update_usable(health, now);
 }
@@ -174,8 +166,8 @@ static void count_plane_loss(struct mrc_health *health, u64 now, u16 id, u64 sen
 
 bool mrc_health_lost(struct mrc_health *health, u64 now, u16 id, u64 sent, enum mrc_event_id why)
 {
-	u32 limited = health->pool->shares.limited;
-	bool own_fault = limited & BIT(mrc_ev_plane(id)) && health->pool->usable & ~limited;
+	bool own_fault =
+		mrc_shares_is_worse(health->pool->shares, mrc_ev_plane(id), health->pool->usable);
 
 	if (!(health->pool->usable & BIT(mrc_ev_plane(id))))
 		return false;

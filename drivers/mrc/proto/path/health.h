@@ -85,12 +85,6 @@ static inline bool mrc_health_has_plane(const struct mrc_health *health)
 	return health->local;
 }
 
-/* So many losses are taken for the overflow of a queue that does not mark. */
-static inline bool mrc_health_loss_is_heavy(const struct mrc_health *health)
-{
-	return health->loss_rate > MRC_LOSS_RATE_ONE / 10;
-}
-
 /* Planes that can send, and are believed not to reach the peer. */
 static inline u32 mrc_health_avoided(const struct mrc_health *health)
 {
@@ -131,6 +125,12 @@ static inline void mrc_health_delivered(struct mrc_health *health, u16 id, u64 s
 	}
 	if (ev && ev->loss_score)
 		mrc_health_lower_score(health, id);
+}
+
+/* Whether a packet that left after @sent has crossed the plane of @id. */
+static inline bool mrc_health_crossed_since(const struct mrc_health *health, u16 id, u64 sent)
+{
+	return health->planes[mrc_ev_plane(id) - 1].delivered_sent > sent;
 }
 
 /* False if the loss must not cut the window: its plane is down, or has a limit of its own. */

@@ -2,6 +2,10 @@
 #include "rtt.h"
 
 #define SAMPLES_PER_DECAY 64
+/* Stalls vary widely, and too long a guess slows only one repair. */
+#define STALL_MARGIN 4
+/* Within the usual QP timeout, 67 ms. */
+#define MAX_STALL (50 * NSEC_PER_MSEC)
 
 void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample)
 {
@@ -16,16 +20,19 @@ void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample)
 		rtt->reorder = mrc_rtt_reorder_window(rtt) - mrc_rtt_reorder_window(rtt) / 16;
 }
 
+/*
+ * A host that spreads packets over its CPUs holds some back while one CPU is busy. That
+ * is rare and has nothing to do with the RTT, so the reordering window neither covers nor
+ * remembers it. This wait does not decay, and lasts until a packet is lost.
+ */
+void mrc_rtt_stalled(struct mrc_rtt *rtt, u64 time)
+{
+	rtt->stall = max(rtt->stall, min_t(u64, STALL_MARGIN * time, MAX_STALL));
+}
+
 void mrc_rtt_overtaken(struct mrc_rtt *rtt, u64 lead)
 {
 	rtt->reorder = max(rtt->reorder, lead + lead / 2);
-}
-
-/* One cause misleads about many packets at a time, so they count once. */
-void mrc_rtt_spurious_loss(struct mrc_rtt *rtt, u64 now)
-{
-	if (now < rtt->widened + rtt->smoothed)
-		return;
-	rtt->widened = now;
-	rtt->reorder = 2 * mrc_rtt_reorder_window(rtt);
+	if (rtt->stall)
+		mrc_rtt_stalled(rtt, lead);
 }

@@ -17,14 +17,14 @@
  * @smoothed: the mean RTT
  * @peak: the longest recent RTT
  * @reorder: the longest time by which a packet was lately overtaken, with room to spare
- * @widened: when a needless resend last raised @reorder
+ * @stall: how long a missing packet may be waiting for a CPU; 0 since the last loss
  * @samples: since @reorder last decayed
  */
 struct mrc_rtt {
 	u64 smoothed;
 	u64 peak;
 	u64 reorder;
-	u64 widened;
+	u64 stall;
 	u32 samples;
 };
 
@@ -33,10 +33,16 @@ void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample);
 /* A packet arrived after one that was sent @lead later. */
 void mrc_rtt_overtaken(struct mrc_rtt *rtt, u64 lead);
 
-/* A packet was resent, and the first copy then arrived. */
-void mrc_rtt_spurious_loss(struct mrc_rtt *rtt, u64 now);
+/* A packet that was resent has arrived after @time, though later packets on its plane were not held up. */
+void mrc_rtt_stalled(struct mrc_rtt *rtt, u64 time);
 
-/* RACK's reordering window: a packet is lost if one sent this much later arrives without it. */
+/* A packet is taken for lost. Unless that proves false, the next is not waited for so long. */
+static inline void mrc_rtt_loss(struct mrc_rtt *rtt)
+{
+	rtt->stall = 0;
+}
+
+/* RACK's reordering window: how far the paths let one packet overtake another. */
 static inline u64 mrc_rtt_reorder_window(const struct mrc_rtt *rtt)
 {
 	return clamp(rtt->reorder, rtt->smoothed / 2, MRC_MAX_REORDER_IN_RTTS * rtt->smoothed);

@@ -27,7 +27,9 @@ static struct best_plane find_best(const struct mrc_shares *shares, u32 planes)
 	for (; planes; planes &= planes - 1) {
 		const struct mrc_share *share = &shares->planes[__ffs(planes) - 1];
 
-		best.queue = min(best.queue, share->queue);
+		/* A lone packet says nothing of how long a queue has to be. */
+		if (share->limit != 1 || !(shares->limited & BIT(__ffs(planes))))
+			best.queue = min(best.queue, share->queue);
 		best.loss_rate = min_t(u32, best.loss_rate, share->loss_rate);
 	}
 	return best;
@@ -51,8 +53,16 @@ static u32 packets_to_keep(const struct mrc_share *share, u32 packets, struct be
 	if (share->round_rtt > fair_rtt + share->base_rtt / 2)
 		keep = div_u64(packets * (fair_rtt + share->base_rtt / 2), share->round_rtt);
 	if (share->lost && share->loss_rate > 2 * best.loss_rate + LOSS_MARGIN)
-		keep = min(keep, packets * 3 / 4);
+		keep = min(keep, share->round_rtt ? packets * 3 / 4 : packets / 4);
 	return keep;
+}
+
+static void set_share_limit(struct mrc_shares *shares, u8 plane, u32 limit)
+{
+	shares->planes[plane - 1].limit = max(limit, 1U);
+	shares->planes[plane - 1].slack_rounds = 0;
+	shares->limited |= BIT(plane);
+	mrc_shares_update_full(shares, plane);
 }
 
 /* A plane that loses even a lone packet rests, for twice as long each time. */
@@ -60,13 +70,11 @@ static void hold_back(struct mrc_shares *shares, u8 plane, u32 keep)
 {
 	struct mrc_share *share = &shares->planes[plane - 1];
 
-	share->was_dead = !share->round_rtt;
-	if (!keep && share->was_dead) {
+	if (!keep && !share->round_rtt) {
 		share->rest = FIRST_REST << share->rests;
 		share->rests += share->rests < MAX_REST_DOUBLINGS;
 	}
-	share->limit = max(keep, 1U);
-	shares->limited |= BIT(plane);
+	set_share_limit(shares, plane, keep);
 }
 
 void mrc_shares_end_round(struct mrc_shares *shares, u64 now, u8 plane, u32 planes)
@@ -79,14 +87,16 @@ void mrc_shares_end_round(struct mrc_shares *shares, u64 now, u8 plane, u32 plan
 	if (share->round_rtt)
 		measure_queue(share, limited);
 	best = find_best(shares, planes | BIT(plane));
-	keep = packets_to_keep(share, limited ? share->limit : share->flying, best);
+	best.queue = min(best.queue, share->queue);
+	keep = packets_to_keep(share, limited ? max(share->limit, share->flying) : share->flying,
+			       best);
 
 	if (keep != U32_MAX) {
 		/* One bad round may be a stalled CPU, or a burst that has passed. */
 		if (share->suspect)
 			hold_back(shares, plane, keep);
 	} else if (share->filled) {
-		share->limit += share->was_dead ? share->limit : 1 + share->limit / 8;
+		share->limit += 1 + share->limit / 8;
 		share->rests -= !!share->rests;
 	} else if (limited && ++share->slack_rounds == SLACK_ROUNDS) {
 		shares->limited &= ~BIT(plane);
@@ -109,7 +119,7 @@ static u8 least_full(const struct mrc_shares *shares, u32 planes)
 	for (; planes; planes &= planes - 1) {
 		const struct mrc_share *share = &shares->planes[__ffs(planes) - 1];
 
-		if ((share->flying + 1) * best->limit < (best->flying + 1) * share->limit)
+		if ((share->flying + 1ULL) * best->limit < (best->flying + 1ULL) * share->limit)
 			best = share;
 	}
 	return best - shares->planes + 1;
@@ -130,11 +140,52 @@ u32 mrc_shares_choose(struct mrc_shares *shares, u32 planes)
 	return planes & ~shares->full ?: BIT(least_full(shares, planes));
 }
 
-void mrc_shares_reset(struct mrc_shares *shares, u64 now, u8 plane)
+u32 mrc_shares_quickest(const struct mrc_shares *shares, u32 planes)
 {
-	struct mrc_share *share = &shares->planes[plane - 1];
+	u32 most_loss = 2 * find_best(shares, planes).loss_rate + LOSS_MARGIN;
+	u32 least = U32_MAX, quick = 0, left;
 
-	*share = (struct mrc_share){ .round_start = mrc_share_time(now), .flying = share->flying };
-	shares->limited &= ~BIT(plane);
-	shares->full &= ~BIT(plane);
+	for (left = planes; left; left &= left - 1) {
+		const struct mrc_share *share = &shares->planes[__ffs(left) - 1];
+
+		if (share->base_rtt && share->loss_rate <= most_loss)
+			least = min(least, share->base_rtt + share->queue);
+		else
+			planes &= ~BIT(__ffs(left));
+	}
+	for (left = planes; left; left &= left - 1) {
+		const struct mrc_share *share = &shares->planes[__ffs(left) - 1];
+
+		if ((share->base_rtt + share->queue) / 2 <= least)
+			quick |= BIT(__ffs(left));
+	}
+	return quick;
+}
+
+void mrc_shares_spare_slow(struct mrc_shares *shares, u32 planes)
+{
+	u32 quick = mrc_shares_quickest(shares, planes);
+
+	for (planes = quick ? planes & ~quick : 0; planes; planes &= planes - 1) {
+		const struct mrc_share *share = &shares->planes[__ffs(planes) - 1];
+		bool limited = shares->limited & BIT(__ffs(planes));
+
+		set_share_limit(shares, __ffs(planes),
+				(limited ? share->limit : share->flying) / 4);
+	}
+}
+
+void mrc_shares_set_planes(struct mrc_shares *shares, u64 now, u32 up)
+{
+	u32 gained = up & ~shares->up;
+
+	shares->up = up;
+	shares->limited &= ~gained;
+	shares->full &= ~gained;
+	for (; gained; gained &= gained - 1) {
+		struct mrc_share *share = &shares->planes[__ffs(gained) - 1];
+
+		*share = (struct mrc_share){ .round_start = mrc_share_time(now),
+					     .flying = share->flying };
+	}
 }

@@ -32,15 +32,14 @@
  * @filled: it has reached @limit in this round
  * @lost: it has lost a packet in this round
  * @suspect: the last round found it worse than the others
- * @was_dead: nothing arrived in the round that last lowered @limit, which so may double
  */
 struct mrc_share {
 	u32 round_start;
 	u32 round_rtt;
 	u32 base_rtt;
 	u32 queue;
-	u16 flying;
-	u16 limit;
+	u32 flying;
+	u32 limit;
 	u16 loss_rate;
 	u16 rest;
 	u8 rests;
@@ -48,11 +47,11 @@ struct mrc_share {
 	u8 filled : 1;
 	u8 lost : 1;
 	u8 suspect : 1;
-	u8 was_dead : 1;
 };
 
 struct mrc_shares {
 	struct mrc_share planes[MRC_MAX_PLANES]; /* by number less one */
+	u32 up; /* planes whose links work at both ends */
 	u32 limited; /* planes that have a limit */
 	u32 full; /* those of them that are at it */
 };
@@ -75,8 +74,20 @@ void mrc_shares_end_round(struct mrc_shares *shares, u64 now, u8 plane, u32 plan
 /* Call once for each packet. Returns those of @planes that may take it: at least one. */
 u32 mrc_shares_choose(struct mrc_shares *shares, u32 planes);
 
-/* Forgets what was measured on @plane. */
-void mrc_shares_reset(struct mrc_shares *shares, u64 now, u8 plane);
+/* Those of @planes that are neither lossy nor twice as slow as another; 0 if that is not known. */
+u32 mrc_shares_quickest(const struct mrc_shares *shares, u32 planes);
+
+/* The wait for a hole has stopped a sender. All planes but the quickest are to take less. */
+void mrc_shares_spare_slow(struct mrc_shares *shares, u32 planes);
+
+/* A plane whose link has returned starts afresh. One that only answers probes has to show more. */
+void mrc_shares_set_planes(struct mrc_shares *shares, u64 now, u32 up);
+
+/* Whether @plane has a limit and another of @planes has none. Its losses are then its own fault. */
+static inline bool mrc_shares_is_worse(const struct mrc_shares *shares, u8 plane, u32 planes)
+{
+	return shares->limited & BIT(plane) && planes & ~shares->limited;
+}
 
 static inline void mrc_shares_update_full(struct mrc_shares *shares, u8 plane)
 {
@@ -98,7 +109,14 @@ static inline void mrc_shares_sent(struct mrc_shares *shares, u8 plane)
 	mrc_shares_update_full(shares, plane);
 }
 
-/* A packet that left at @sent is in flight no longer. */
+/* A packet counts as in flight no longer. */
+static inline void mrc_shares_left(struct mrc_shares *shares, u8 plane)
+{
+	shares->planes[plane - 1].flying--;
+	mrc_shares_update_full(shares, plane);
+}
+
+/* The fate of a packet that left at @sent is known. Call it before mrc_shares_left(). */
 static inline void mrc_shares_landed(struct mrc_shares *shares, u64 now, u8 plane, u64 sent,
 				     enum mrc_fate fate, u32 planes)
 {
@@ -114,8 +132,6 @@ static inline void mrc_shares_landed(struct mrc_shares *shares, u64 now, u8 plan
 	}
 	if (unlikely(rtt <= mrc_share_time(now) - share->round_start))
 		mrc_shares_end_round(shares, now, plane, planes);
-	share->flying--;
-	mrc_shares_update_full(shares, plane);
 }
 
 #endif /* MRC_PROTO_PATH_SHARE_H */

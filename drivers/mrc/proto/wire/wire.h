@@ -289,6 +289,13 @@ static inline unsigned int mrc_wire_length(const struct mrc_packet *pkt)
 	return mrc_wire_header_length(pkt) + ALIGN(payload, 4) + MRC_ICRC_LEN;
 }
 
+/* What congestion control counts for a packet with @payload. */
+static inline u32 mrc_nominal_size(u8 opcode, u32 payload)
+{
+	return MRC_NOMINAL_HEADER + MRC_UDP_LEN + MRC_BTH_LEN + mrc_opcodes[opcode].headers +
+	       ALIGN(payload, 4) + MRC_ICRC_LEN;
+}
+
 /* Fills in the UDP length of a packet whose headers are complete. */
 static inline void mrc_wire_set_length(struct mrc_packet *pkt)
 {

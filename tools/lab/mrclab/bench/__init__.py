@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The benchmarks. speed.py and fabric.py measure inside a guest; the rest runs outside."""
+"""The benchmarks. cli.py and the reports run outside a guest; the rest measures inside."""
 import subprocess
 import time
 from collections.abc import Callable

@@ -9,19 +9,21 @@ from pathlib import Path
 
 from .. import BUILD, LAB, ROOT, provision
 from ..cli import positive
-from . import Row, fabric, report, speed
+from . import Row, fabric, imperfect, report, speed
 from .contenders import CONTENDERS
 from .experiments import EXPERIMENTS
 
 KERNELS = {name: trial.kernel for name, trial in speed.TRIALS.items()}
 GROUPS = {"speed": [*speed.TRIALS, "protocol"], "fabric": [*EXPERIMENTS],
           "operations": [*speed.OPERATIONS], "storage": [*speed.STORAGE],
+          "imperfect": [*imperfect.CASES],
           "sleeping": [name for name in KERNELS if KERNELS[name] == "native"],
           "polling": [name for name in KERNELS if KERNELS[name] == "stock"]}
 KERNELS |= dict.fromkeys(EXPERIMENTS, "native")
+KERNELS |= {name: case.kernel for name, case in imperfect.CASES.items()}
 HOW = {"native": "as a process, on one real CPU", "kvm": "in QEMU with KVM, on two CPUs",
        "tcg": "in QEMU, on two emulated CPUs, whose figures are not those of hardware"}
-NAMES = [*GROUPS["speed"], *GROUPS["fabric"]]
+NAMES = [*GROUPS["speed"], *GROUPS["fabric"], *GROUPS["imperfect"]]
 RESULTS = BUILD / "bench.json"
 
 
@@ -53,17 +55,20 @@ def measure(args: argparse.Namespace) -> None:
         for row in speed.measure(trials, args.runs, among, args.siw):
             print(json.dumps(row), flush=True)
     for name in args.parts:
-        if name in EXPERIMENTS:
+        if name in EXPERIMENTS or name in imperfect.CASES:
             print(f"bench: {name}", file=sys.stderr, flush=True)
-            print(json.dumps(fabric.measure(name, not args.no_peers)), flush=True)
+            row = (fabric.measure(name, not args.no_peers) if name in EXPERIMENTS
+                   else imperfect.measure(name))
+            print(json.dumps(row), flush=True)
 
 
 def collect(kernel: str, parts: list[str], args: argparse.Namespace) -> tuple[list[Row], bool]:
     """What one guest printed, and whether it ended well."""
+    needs_siw = kernel == "stock" and speed.TRIALS.keys() & parts
     command = [str(LAB / "mrc-lab"), "run", "--kernel", kernel, "--fabric", "none", "--timeout",
                "7200", "--", str(LAB / "bench"), "--in-guest", *parts, "--runs", str(args.runs),
                *(["--no-peers"] if args.no_peers else []),
-               *(["--siw", str(provision("siw") / "siw.ko")] if kernel == "stock" else [])]
+               *(["--siw", str(provision("siw") / "siw.ko")] if needs_siw else [])]
     guest = subprocess.run(command, stdout=subprocess.PIPE)
     return [json.loads(line) for line in guest.stdout.splitlines()], not guest.returncode
 
@@ -78,7 +83,8 @@ def main() -> int:
     if args.in_guest:
         measure(args)
         return 0
-    if {*args.parts} - {*speed.TRIALS} and subprocess.run(["make", "mrc-sim"], cwd=ROOT).returncode:
+    if {*EXPERIMENTS, "protocol"} & {*args.parts} and subprocess.run(["make", "mrc-sim"],
+                                                                     cwd=ROOT).returncode:
         return 1
     if speed.STORAGE.keys() & args.parts and subprocess.run(["make", "test-tools"],
                                                             cwd=ROOT).returncode:

@@ -28,6 +28,7 @@ class Experiment:
     fault: str = ""  # an mrc-fabric command, given as the warm-up ends
     seconds: int = 5
     least_share: float = 0
+    least_jain: float = 0
 
     @property
     def fabric(self) -> list[str]:
@@ -70,9 +71,10 @@ EXPERIMENTS = {
     # A path has four links.
     "loss-0.1": Experiment("0.1% loss", options=("--loss", "0.025")),
     "loss-1": Experiment("1% loss", options=("--loss", "0.25")),
-    "incast": Experiment("3:1 incast", "incast", senders=3, sim_options=THREE_SENDERS),
+    "incast": Experiment("3:1 incast", "incast", senders=3, sim_options=THREE_SENDERS,
+                         least_jain=0.95),
     "incast-trim": Experiment("3:1 incast, trimming", "incast", senders=3, options=("--trim",),
-                              sim_options=THREE_SENDERS),
+                              sim_options=THREE_SENDERS, least_jain=0.95),
     "spine": Experiment("A spine goes silent", "silent-spine", fault="blackhole p1s0"),
     "plane-sender": Experiment("Sender's plane down", "plane-down", fault="cut h0-p1l0"),
     "plane-receiver": Experiment("Receiver's plane down", "plane-down", fault="cut h1-p1l1",

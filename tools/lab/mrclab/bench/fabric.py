@@ -18,7 +18,8 @@ RXE_WINDOW = 128
 class Flow:
     """A verified transfer that runs until it is stopped."""
 
-    def __init__(self, driver: str, sender: int, receiver: int, timeout: int) -> None:
+    def __init__(self, driver: str, sender: int, receiver: int, timeout: int,
+                 messages: list[str] = MESSAGES) -> None:
         def mrcperf(host: int, *words: str) -> list[str]:
             device = f"{driver}{host}"
             return ["ip", "netns", "exec", f"h{host}", "mrcperf", *words, "-d", device,
@@ -28,7 +29,7 @@ class Flow:
         self.server = subprocess.Popen(mrcperf(receiver, "server"), stdout=subprocess.PIPE,
                                        stderr=subprocess.DEVNULL)
         self.client = subprocess.Popen(
-            mrcperf(sender, "client", f"192.168.77.{receiver + 1}", *MESSAGES, "--seconds", "600",
+            mrcperf(sender, "client", f"192.168.77.{receiver + 1}", *messages, "--seconds", "600",
                     "--qp", "mrc" if driver == "mrc" else "rc", "--timeout", str(timeout)),
             stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         self.counter = Path(f"/sys/class/infiniband/{driver}{sender}/ports/1/hw_counters",

@@ -2,16 +2,19 @@
 """Hold results against their targets, and lay them out as the Markdown tables of the manual."""
 from . import NOT_DRAINED, Row, speed_report
 from .experiments import EXPERIMENTS
+from .figure import Figure
+from .imperfect import CASES
 
 SIMULATOR_MARGIN = 0.10
 
 
 def fabric_misses(row: Row) -> list[str]:
-    lab, least = row["mrc"], EXPERIMENTS[row["name"]].least_share
+    lab, experiment = row["mrc"], EXPERIMENTS[row["name"]]
     checks = {
         "over 10 points from the simulator":
             abs(lab["share"] - row["simulator"]["share"]) > SIMULATOR_MARGIN,
-        f"under {least:.0%} of the ceiling": lab["share"] < least,
+        f"under {experiment.least_share:.0%} of the ceiling": lab["share"] < experiment.least_share,
+        f"Jain's index is under {experiment.least_jain}": lab["jain"] < experiment.least_jain,
         "the repaired spine stayed unused": lab.get("spine_share_repaired", 1) < 0.01,
     }
     found = [*lab["errors"], *(text for text, missed in checks.items() if missed)]
@@ -33,6 +36,20 @@ def fabric_cells(row: Row) -> list[str]:
     return [EXPERIMENTS[row["name"]].title, f"{lab['goodput_bps'] / 1e6:.1f}",
             f"{lab['share']:.1%}", f"{row['simulator']['share']:.1%}",
             rxe_cell(row["rxe"]) if "rxe" in row else "-", "; ".join(notes)]
+
+
+def imperfect_lines(row: Row) -> list[list[str]]:
+    figures = [Figure(**fields) for fields in row["figures"]]
+    return [["" if n else CASES[row["name"]].title, figure.title,
+             str(figure) if figure.is_met else f"**{figure}**", figure.target]
+            for n, figure in enumerate(figures)]
+
+
+def imperfect_misses(row: Row) -> list[str]:
+    figures = [Figure(**fields) for fields in row["figures"]]
+    found = [f"{figure.title} {figure}, not {figure.target}"
+             for figure in figures if not figure.is_met]
+    return [f"{row['name']}: {text}" for text in row["errors"] + found]
 
 
 def protocol_line(row: Row) -> str:
@@ -64,4 +81,9 @@ def render(rows: list[Row]) -> tuple[str, list[str]]:
                         + table([["", "Mb/s", "Lab", "Simulator", "rxe", "Notes"],
                                  *map(fabric_cells, fabric)]))
         missed += [miss for row in fabric for miss in fabric_misses(row)]
+    if imperfect := [row for row in rows if row["name"] in CASES]:
+        sections.append("Imperfect networks\n\n" + table(
+            [["", "Figure", "Measured", "Target"],
+             *(line for row in imperfect for line in imperfect_lines(row))]))
+        missed += [miss for row in imperfect for miss in imperfect_misses(row)]
     return "\n\n".join(sections), missed
