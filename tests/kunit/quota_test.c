@@ -36,9 +36,9 @@ static void each_second_grants_exactly_the_limit(struct kunit *test)
 /* An emulated CPU cannot make that many requests in a second, so the count starts near its end. */
 static void strangers_get_ten_thousand_answers_a_second(struct kunit *test)
 {
-	struct mrc_frame frame = {
-		.saddr = test_address("fd00::2"),
-		.daddr = test_address("fd00::1"),
+	struct mrc_arrival arrival = {
+		.frame.saddr = test_address("fd00::2"),
+		.frame.daddr = test_address("fd00::1"),
 	};
 	struct mrc_packet request = {
 		.path.plane = 1,
@@ -57,7 +57,7 @@ static void strangers_get_ten_thousand_answers_a_second(struct kunit *test)
 		rcu_read_lock();
 		local_bh_disable();
 		for (i = 0; i < 5; i++)
-			mrc_endpoint_receive(nic, &frame, &request, ktime_get_ns());
+			mrc_endpoint_receive(nic, &arrival, &request, ktime_get_ns());
 		local_bh_enable();
 		rcu_read_unlock();
 	} while (jiffies / HZ != second);

@@ -18,6 +18,7 @@ add_executable(mrcctl
 	objects/ev.cpp
 	objects/format.cpp
 	objects/monitor.cpp
+	objects/peer.cpp
 	objects/plane.cpp
 	objects/probe.cpp
 	objects/profile.cpp

@@ -18,6 +18,7 @@ constexpr int exit_usage = 2;
 const Object *const objects[] = {
 	&dev_object,
 	&plane_object,
+	&peer_object,
 	&format_object,
 	&profile_object,
 	&ev_object,

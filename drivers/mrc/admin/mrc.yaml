@@ -78,6 +78,11 @@ definitions:
     name: qp-phase
     type: enum
     entries: [ init, rtr, rts, error ]
+  -
+    name: hello-state
+    doc: None toward a peer that says no hello, and where no plane has a use for one.
+    type: enum
+    entries: [ none, asking, settled ]
 
 attribute-sets:
   -
@@ -931,6 +936,62 @@ attribute-sets:
         doc: The MTU is that of the plane's netdev, and was not measured.
         type: u32
         checks: *boolean
+  -
+    name: peer
+    attributes:
+      - *dev
+      -
+        name: source
+        doc: One of the device's addresses. By default it chooses.
+        <<: *address
+      -
+        name: peer
+        <<: *address
+      -
+        name: always
+        doc: Say hello even if no plane has a use for it.
+        type: u32
+        checks: *boolean
+      -
+        name: qps
+        doc: How many use the peer. With 0, it is what peer-greet has found.
+        type: u32
+      -
+        name: hello
+        type: u32
+        enum: hello-state
+      -
+        name: peer-planes
+        doc: The mask of the peer's planes for which it has listed an address.
+        type: u32
+      -
+        name: plane
+        type: u32
+      -
+        name: state
+        doc: Up if the plane has a route, and neither host has it down.
+        type: u32
+        enum: link-state
+      -
+        name: local
+        doc: The source of the plane's packets.
+        <<: *address
+      -
+        name: remote
+        doc: Their destination.
+        <<: *address
+      -
+        name: netdev
+        doc: That of their route, if they have one.
+        type: string
+      -
+        name: peer-plane
+        doc: The peer's plane that has the remote address, or 0 if the hello has paired none.
+        type: u32
+      -
+        name: arrival-plane
+        doc: The peer's plane that the hello came in by, or 0.
+        type: u32
 
 operations:
   list:
@@ -1401,6 +1462,39 @@ operations:
       mcgrp: events
       event:
         attributes: *path-mtu
+    -
+      name: peer-get
+      doc: Dump how each plane reaches each peer.
+      attribute-set: peer
+      #+ generic: [ dump ]
+      dump:
+        request:
+          attributes: [ dev ]
+        reply:
+          attributes:
+            - dev
+            - source
+            - peer
+            - qps
+            - hello
+            - peer-planes
+            - plane
+            - state
+            - local
+            - remote
+            - netdev
+            - peer-plane
+            - arrival-plane
+    -
+      name: peer-greet
+      doc: |
+        Start a hello, and do not wait. For 10 s, peer-get shows what it has found, and
+        probes and path-get go by that. It does nothing toward a peer that SRv6 leads to.
+      attribute-set: peer
+      do:
+        <<: *change
+        request:
+          attributes: [ dev, source, peer, always ]
 
 mcast-groups:
   list:

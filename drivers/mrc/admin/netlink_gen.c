@@ -311,6 +311,19 @@ static const struct nla_policy mrc_path_mtu_get_nl_policy[MRC_A_PATH_MTU_DEV + 1
 	[MRC_A_PATH_MTU_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
 };
 
+/* MRC_CMD_PEER_GET - dump */
+static const struct nla_policy mrc_peer_get_nl_policy[MRC_A_PEER_DEV + 1] = {
+	[MRC_A_PEER_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
+};
+
+/* MRC_CMD_PEER_GREET - do */
+static const struct nla_policy mrc_peer_greet_nl_policy[MRC_A_PEER_ALWAYS + 1] = {
+	[MRC_A_PEER_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
+	[MRC_A_PEER_SOURCE] = NLA_POLICY_EXACT_LEN(16),
+	[MRC_A_PEER_PEER] = NLA_POLICY_EXACT_LEN(16),
+	[MRC_A_PEER_ALWAYS] = NLA_POLICY_MAX(NLA_U32, 1),
+};
+
 /* Ops table for mrc */
 static const struct genl_split_ops mrc_nl_ops[] = {
 	{
@@ -608,6 +621,22 @@ static const struct genl_split_ops mrc_nl_ops[] = {
 		.policy		= mrc_path_mtu_get_nl_policy,
 		.maxattr	= MRC_A_PATH_MTU_DEV,
 		.flags		= GENL_CMD_CAP_DUMP,
+	},
+	{
+		.cmd		= MRC_CMD_PEER_GET,
+		.dumpit		= mrc_nl_peer_get_dumpit,
+		.policy		= mrc_peer_get_nl_policy,
+		.maxattr	= MRC_A_PEER_DEV,
+		.flags		= GENL_CMD_CAP_DUMP,
+	},
+	{
+		.cmd		= MRC_CMD_PEER_GREET,
+		.pre_doit	= mrc_nl_pre_change,
+		.doit		= mrc_nl_peer_greet_doit,
+		.post_doit	= mrc_nl_post,
+		.policy		= mrc_peer_greet_nl_policy,
+		.maxattr	= MRC_A_PEER_ALWAYS,
+		.flags		= GENL_CMD_CAP_DO,
 	},
 };
 

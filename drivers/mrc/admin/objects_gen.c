@@ -406,3 +406,8 @@ int mrc_nl_path_mtu_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	return mrc_nl_dump(skb, cb, &mrc_nl_path_mtu_object);
 }
+
+int mrc_nl_peer_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return mrc_nl_dump(skb, cb, &mrc_nl_peer_object);
+}

@@ -63,6 +63,7 @@
 	X(DROP_QP_STATE, drop_qp_state)       \
 	X(DROP_SOURCE, drop_source)           \
 	X(DROP_ENDPOINT_OP, drop_endpoint_op) \
+	X(DROP_HELLO, drop_hello)             \
 	X(DROP_RATE_LIMIT, drop_rate_limit)   \
 	X(DROP_NO_MEMORY, drop_no_memory)     \
 	X(DROP_NO_ROUTE, drop_no_route)       \

@@ -214,17 +214,19 @@ static struct notifier_block netdev_notifier = {
 	.notifier_call = nic_netdev_event,
 };
 
-static void refit_all_netdevs(struct work_struct *work)
+static void review_all_nics(struct work_struct *work)
 {
 	struct mrc_nic *nic;
 
 	rtnl_lock();
-	list_for_each_entry(nic, &nics, link)
+	list_for_each_entry(nic, &nics, link) {
 		mrc_nic_fit_netdev(nic);
+		nic->plane_ops->host_changed(nic);
+	}
 	rtnl_unlock();
 }
 
-static DECLARE_WORK(ipsec_work, refit_all_netdevs);
+static DECLARE_WORK(review_work, review_all_nics);
 
 int mrc_core_init(const struct mrc_nic_listener *listener, struct mrc_wire_settings defaults)
 {
@@ -242,7 +244,8 @@ int mrc_core_init(const struct mrc_nic_listener *listener, struct mrc_wire_setti
 	err = mrc_netdev_register();
 	if (err)
 		goto err_notifier;
-	mrc_filter_watch_policies(&ipsec_work);
+	mrc_filter_watch_policies(&review_work);
+	mrc_addresses_watch(&review_work);
 	return 0;
 
 err_notifier:
@@ -256,7 +259,8 @@ err_crc:
 void mrc_core_exit(void)
 {
 	mrc_filter_unwatch_policies();
-	cancel_work_sync(&ipsec_work);
+	mrc_addresses_unwatch();
+	cancel_work_sync(&review_work);
 	mrc_netdev_unregister();
 	unregister_netdevice_notifier(&netdev_notifier);
 	mrc_crc_exit();

@@ -14,7 +14,7 @@
  *   sources->lock
  *   the lock of either half of a QP, peer->lock
  *   congestion->lock
- *   rq->lock, datagrams->lock, keys->bind_lock, peer->mtu.lock
+ *   rq->lock, datagrams->lock, keys->bind_lock, peer->mtu.lock, steer->senders_lock
  *   cq->lock, region->lock, probes->lock, port->loopback's, netfilter's,
  *	IPsec's, and those of neighbours, qdiscs and netdevs
  *
@@ -69,11 +69,13 @@ struct mrc_nic_ops {
  * @removed: a plane has been deleted
  * @layout_changed: planes were added or deleted, or the halves of an EV were swapped
  * @state_changed: the planes that exist or are usable have changed
+ * @host_changed: an address or an IPsec policy has come or gone, in some namespace
  */
 struct mrc_plane_ops {
 	void (*removed)(struct mrc_nic *nic, u8 number);
 	void (*layout_changed)(struct mrc_nic *nic);
 	void (*state_changed)(struct mrc_nic *nic);
+	void (*host_changed)(struct mrc_nic *nic);
 };
 
 /**

@@ -44,6 +44,7 @@ static void dispatch_datagram(struct mrc_nic *nic, const struct mrc_arrival *arr
 	if (frame->looped_from)
 		mrc_dispatch_to_ud_qp(nic, arrival, pkt);
 	else if (!mrc_address_is_host(&frame->saddr) ||
+		 !mrc_port_has_address(&nic->port, &frame->daddr) ||
 		 mrc_port_has_address(&nic->port, &frame->saddr))
 		mrc_count_drop(&nic->counters, MRC_CNT_DROP_SOURCE, pkt);
 	else if (pkt->opcode == MRC_OP_DATAGRAM_ACK)
@@ -86,7 +87,7 @@ static void dispatch_packet(struct mrc_port *port, struct mrc_arrival *arrival)
 	mrc_count_packet(&nic->counters, &pkt, arrival->skb->len, false);
 
 	if (mrc_packet_is_endpoint(&pkt)) {
-		mrc_endpoint_receive(nic, &arrival->frame, &pkt, now);
+		mrc_endpoint_receive(nic, arrival, &pkt, now);
 		mrc_buffer_free(arrival->skb);
 		return;
 	}

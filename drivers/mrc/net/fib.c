@@ -54,17 +54,24 @@ static bool match_ipv4(struct net *net, struct flowi4 flow, struct fib_match *ma
 	return true;
 }
 
-static struct dst_entry *lookup_ipv4(const struct mrc_port *port, struct net_device *netdev,
-				     __be32 saddr, __be32 daddr)
+/* For the route that the host itself would take, in the VRF of @netdev. */
+static struct flowi4 ipv4_flow(const struct mrc_port *port, const struct net_device *netdev,
+			       const struct mrc_ends *ends)
 {
-	struct flowi4 flow = {
+	return (struct flowi4){
 		.flowi4_oif = l3mdev_master_ifindex_rcu(netdev),
 		.flowi4_iif = LOOPBACK_IFINDEX,
 		.flowi4_proto = IPPROTO_UDP,
-		.saddr = saddr,
-		.daddr = daddr,
+		.saddr = ends->saddr.s6_addr32[3],
+		.daddr = ends->daddr.s6_addr32[3],
 		.fl4_dport = htons(READ_ONCE(port->udp_port)),
 	};
+}
+
+static struct dst_entry *lookup_ipv4(const struct mrc_port *port, struct net_device *netdev,
+				     const struct mrc_ends *ends)
+{
+	struct flowi4 flow = ipv4_flow(port, netdev, ends);
 	struct net *net = dev_net(netdev);
 	struct fib_match preferred, planes;
 	bool has_preference = match_ipv4(net, flow, &preferred);
@@ -94,22 +101,27 @@ static bool match_ipv6(const struct dst_entry *dst, struct fib_match *match)
 	return true;
 }
 
-static struct dst_entry *lookup_ipv6(const struct mrc_port *port, struct net_device *netdev,
-				     const struct mrc_ends *ends, const struct in6_addr *outer)
+static struct flowi6 ipv6_flow(const struct mrc_port *port, const struct net_device *netdev,
+			       const struct mrc_ends *ends, const struct in6_addr *outer)
 {
-	struct flowi6 flow = {
+	return (struct flowi6){
+		.flowi6_oif = l3mdev_master_ifindex_rcu(netdev),
 		.flowi6_proto = outer ? IPPROTO_IPV6 : IPPROTO_UDP,
 		.saddr = ends->saddr,
 		.daddr = outer ? *outer : ends->daddr,
 		.fl6_dport = outer ? 0 : htons(READ_ONCE(port->udp_port)),
 	};
-	struct flowi6 by_plane = flow;
+}
+
+static struct dst_entry *lookup_ipv6(const struct mrc_port *port, struct net_device *netdev,
+				     const struct mrc_ends *ends, const struct in6_addr *outer)
+{
+	struct flowi6 flow = ipv6_flow(port, netdev, ends, outer), by_plane = flow;
 	struct net *net = dev_net(netdev);
 	struct fib_match preferred, planes;
 	struct dst_entry *dst;
 	bool has_preference;
 
-	flow.flowi6_oif = l3mdev_master_ifindex_rcu(netdev);
 	dst = ip6_route_output(net, NULL, &flow);
 	has_preference = match_ipv6(dst, &preferred);
 	dst_release(dst);
@@ -141,8 +153,7 @@ static bool is_link_local(const struct mrc_ends *ends)
 struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc_ends *ends,
 				 const struct in6_addr *outer)
 {
-	int ifindex = mrc_port_address_ifindex(plane->port, &ends->saddr, ends->ifindex);
-	struct net_device *holder = dev_get_by_index_rcu(dev_net(plane->netdev), ifindex);
+	struct net_device *holder = mrc_port_holder(plane->port, &ends->saddr, ends->ifindex);
 	struct net_device *netdev = plane->netdev;
 	struct dst_entry *dst = NULL;
 
@@ -154,8 +165,7 @@ struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc
 		return NULL;
 
 	if (ipv6_addr_v4mapped(&ends->daddr))
-		dst = lookup_ipv4(plane->port, netdev, ends->saddr.s6_addr32[3],
-				  ends->daddr.s6_addr32[3]);
+		dst = lookup_ipv4(plane->port, netdev, ends);
 	else if (host_has_ipv6(holder, &ends->saddr))
 		dst = lookup_ipv6(plane->port, netdev, ends, outer);
 
@@ -164,6 +174,39 @@ struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc
 		return NULL;
 	}
 	return dst;
+}
+
+static bool leads_elsewhere(const struct mrc_port *port, const struct fib_match *match)
+{
+	return !is_the_ports(port, match->netdev) &&
+	       (match->prefix_length || match->table != RT_TABLE_MAIN);
+}
+
+bool mrc_fib_diverts(const struct mrc_port *port, const struct net_device *holder,
+		     const struct mrc_ends *ends)
+{
+	struct fib_match match;
+	struct flowi6 flow6;
+	struct dst_entry *dst;
+	bool matched;
+
+	if (ipv6_addr_v4mapped(&ends->daddr)) {
+		struct flowi4 flow = ipv4_flow(port, holder, ends), copy = flow;
+		struct fib_result result;
+		int err = fib_lookup(dev_net(holder), &copy, &result, 0);
+
+		/* Any other error comes from a route or a rule that rejects. */
+		if (err)
+			return err != -ENETUNREACH;
+		return match_ipv4(dev_net(holder), flow, &match) && leads_elsewhere(port, &match);
+	}
+	if (!ipv6_mod_enabled() || is_link_local(ends))
+		return false;
+	flow6 = ipv6_flow(port, holder, ends, NULL);
+	dst = ip6_route_output(dev_net(holder), NULL, &flow6);
+	matched = dst->error != -ENETUNREACH && match_ipv6(dst, &match);
+	dst_release(dst);
+	return matched && leads_elsewhere(port, &match);
 }
 
 /* Ordinary IP */

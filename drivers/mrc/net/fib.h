@@ -27,6 +27,13 @@ struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc
 				 const struct in6_addr *outer);
 
 /*
+ * Whether the host has a route of its own for @ends that rejects, or that is by none of the
+ * port's netdevs. The main table's default route does not count. Call under RCU.
+ */
+bool mrc_fib_diverts(const struct mrc_port *port, const struct net_device *holder,
+		     const struct mrc_ends *ends);
+
+/*
  * For an ordinary IP packet that the host has routed to an mrc netdev: a reference to its
  * route by @netdev, or to the best of its routes by any other type of netdev than that of
  * @avoided. NULL if there is none. Call under RCU.

@@ -390,6 +390,16 @@ bool mrc_filter_protects(const struct mrc_port *port, struct dst_entry *dst,
 	return check_clear(dst, &ends->saddr, &ends->daddr, &udp) == -ENOKEY;
 }
 
+bool mrc_filter_would_expose(const struct mrc_port *port, struct dst_entry *dst,
+			     const struct mrc_ends *ends, const struct mrc_ends *others)
+{
+	struct udphdr udp = { .dest = htons(READ_ONCE(port->udp_port)) };
+
+	return has_ipsec_policy(dev_net(READ_ONCE(dst->dev)), XFRM_POLICY_OUT) &&
+	       check_clear(dst, &ends->saddr, &ends->daddr, &udp) &&
+	       !mrc_filter_protects(port, dst, others);
+}
+
 /* A route by the port's mrc netdev stands for those by its planes. */
 static bool is_by_a_plane(const struct mrc_port *port, const struct dst_entry *dst)
 {

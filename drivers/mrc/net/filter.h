@@ -23,6 +23,10 @@ void mrc_filter_unwatch_policies(void);
 bool mrc_filter_protects(const struct mrc_port *port, struct dst_entry *dst,
 			 const struct mrc_ends *ends);
 
+/* Whether IPsec would protect packets between @ends, and not between @others, whose route is @dst. */
+bool mrc_filter_would_expose(const struct mrc_port *port, struct dst_entry *dst,
+			     const struct mrc_ends *ends, const struct mrc_ends *others);
+
 /* Whether the host has any rule that could apply to @skb. */
 bool mrc_filter_sees_input(struct net *net, struct sk_buff *skb);
 bool mrc_filter_sees_output(struct net *net, const struct sk_buff *skb);

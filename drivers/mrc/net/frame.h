@@ -60,6 +60,12 @@ static inline bool mrc_address_is_host(const struct in6_addr *addr)
 	return !ipv6_addr_any(addr) && !ipv6_addr_is_multicast(addr);
 }
 
+/* Equal for two addresses of one family and scope. */
+static inline int mrc_address_kind(const struct in6_addr *addr)
+{
+	return ipv6_addr_type(addr) & (IPV6_ADDR_MAPPED | IPV6_ADDR_LINKLOCAL);
+}
+
 /* Bytes from the outermost IP header to the BTH. */
 static inline unsigned int mrc_frame_bth_offset(const struct mrc_frame *frame)
 {

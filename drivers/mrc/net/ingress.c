@@ -10,11 +10,14 @@
 
 #include <kunit/visibility.h>
 #include <linux/if_vlan.h>
+#include <linux/rtnetlink.h>
 
 #include "filter.h"
 
 #define LOOPBACK_LIMIT 8192
 #define LOOPBACK_BUDGET 64
+
+static LIST_HEAD(attached_planes);
 
 static u32 *looped_from(struct sk_buff *skb)
 {
@@ -57,8 +60,24 @@ static unsigned int ingress_hook(void *priv, struct sk_buff *skb, const struct n
 	return NF_STOLEN;
 }
 
+static void note_sharing(const struct net_device *netdev)
+{
+	unsigned int count = 0;
+	struct mrc_plane *plane;
+
+	ASSERT_RTNL();
+
+	list_for_each_entry(plane, &attached_planes, link)
+		count += plane->netdev == netdev;
+	list_for_each_entry(plane, &attached_planes, link)
+		if (plane->netdev == netdev)
+			WRITE_ONCE(plane->shared, count > 1);
+}
+
 int mrc_ingress_attach(struct mrc_plane *plane)
 {
+	int err;
+
 	plane->hook = (struct nf_hook_ops){
 		.hook = ingress_hook,
 		.priv = plane,
@@ -68,12 +87,19 @@ int mrc_ingress_attach(struct mrc_plane *plane)
 		/* Last, so that the administrator's ingress chains have their say. */
 		.priority = INT_MAX,
 	};
-	return nf_register_net_hook(dev_net(plane->netdev), &plane->hook);
+	err = nf_register_net_hook(dev_net(plane->netdev), &plane->hook);
+	if (err)
+		return err;
+	list_add(&plane->link, &attached_planes);
+	note_sharing(plane->netdev);
+	return 0;
 }
 
 void mrc_ingress_detach(struct mrc_plane *plane)
 {
 	nf_unregister_net_hook(dev_net(plane->netdev), &plane->hook);
+	list_del(&plane->link);
+	note_sharing(plane->netdev);
 }
 
 int mrc_loopback_send(struct mrc_port *port, u32 qpn, struct sk_buff *skb)

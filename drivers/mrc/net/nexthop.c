@@ -18,11 +18,17 @@
 #define ROUTE_LIFETIME HZ
 #define QUEUE_STANDSTILL (HZ / 4)
 
-int mrc_nexthops_init(struct mrc_nexthops *hops, struct mrc_port *port, const struct mrc_ends *ends,
-		      bool loopback)
-{
-	unsigned int i;
+/* A plane's route. All CPUs share it, as they do a socket's. */
+struct mrc_hop {
+	struct dst_entry *dst;
+	u32 cookie;
+	int generation;
+	struct rcu_head rcu;
+};
 
+void mrc_nexthops_init(struct mrc_nexthops *hops, struct mrc_port *port,
+		       const struct mrc_ends *ends, bool loopback)
+{
 	*hops = (struct mrc_nexthops){
 		.port = port,
 		.ends = *ends,
@@ -31,50 +37,105 @@ int mrc_nexthops_init(struct mrc_nexthops *hops, struct mrc_port *port, const st
 		.flow_hash = get_random_u32() | 1,
 		.loopback = loopback,
 	};
-	for (i = 0; i < ARRAY_SIZE(hops->cache); i++) {
-		if (dst_cache_init(&hops->cache[i], GFP_KERNEL_ACCOUNT)) {
-			mrc_nexthops_cleanup(hops);
-			return -ENOMEM;
-		}
-	}
-	return 0;
+}
+
+/* A route outlives its last reference by a grace period, so readers can still try for one. */
+static void replace_hop(struct mrc_nexthops *hops, u8 number, struct mrc_hop *hop)
+{
+	hop = unrcu_pointer(xchg(&hops->cache[number - 1], RCU_INITIALIZER(hop)));
+	if (!hop)
+		return;
+	dst_release(hop->dst);
+	kfree_rcu(hop, rcu);
 }
 
 void mrc_nexthops_cleanup(struct mrc_nexthops *hops)
 {
-	unsigned int i;
+	u8 number;
 
-	for (i = 0; i < ARRAY_SIZE(hops->cache); i++)
-		dst_cache_destroy(&hops->cache[i]);
+	mrc_for_each_plane(number)
+		replace_hop(hops, number, NULL);
 }
 
 /* A cached route must not outlive its namespace, which the plane may be leaving. */
 void mrc_nexthops_forget_plane(struct mrc_nexthops *hops, u8 number)
 {
-	dst_cache_reset_now(&hops->cache[number - 1]);
+	replace_hop(hops, number, NULL);
+}
+
+void mrc_nexthops_set_ways(struct mrc_nexthops *hops, const struct mrc_ways *ways)
+{
+	rcu_assign_pointer(hops->ways, ways);
+	/* Pairs with get_dst(): a route for the old ways never bears the new generation. */
+	atomic_inc_return_release(&hops->generation);
+	WRITE_ONCE(hops->recheck, jiffies - 1);
+}
+
+static bool is_among(const struct in6_addr *addr, const struct in6_addr *gid,
+		     const struct in6_addr *by_plane)
+{
+	u8 number;
+
+	mrc_for_each_plane(number)
+		if (ipv6_addr_equal(addr, &by_plane[number]))
+			return !ipv6_addr_any(addr);
+	return ipv6_addr_equal(addr, gid);
+}
+
+bool mrc_nexthops_lead_back(const struct mrc_nexthops *hops, const struct mrc_frame *frame)
+{
+	const struct mrc_ways *ways = rcu_dereference(hops->ways);
+
+	return ways && is_among(&frame->saddr, &hops->ends.daddr, ways->remote) &&
+	       is_among(&frame->daddr, &hops->ends.saddr, ways->local);
+}
+
+static void remember_route(struct mrc_nexthops *hops, u8 number, struct dst_entry *dst,
+			   int generation)
+{
+	struct mrc_hop *hop = kmalloc(sizeof(*hop), GFP_ATOMIC | __GFP_NOWARN);
+
+	if (hop) {
+		hop->dst = dst_clone(dst);
+		hop->cookie = dst->ops->family == AF_INET6 ? rt6_get_cookie(dst_rt6_info(dst)) : 0;
+		hop->generation = generation;
+	}
+	replace_hop(hops, number, hop);
+}
+
+static noinline struct dst_entry *find_route(struct mrc_nexthops *hops,
+					     const struct mrc_plane *plane, int generation)
+{
+	struct mrc_ends ends = hops->ends;
+	struct dst_entry *dst;
+	struct in6_addr outer;
+	bool srv6;
+
+	if (mrc_nexthops_way(hops, plane->number, &ends))
+		ends.ifindex = plane->netdev->ifindex;
+	srv6 = hops->outer_destination && hops->outer_destination(hops, plane->number, &outer);
+	dst = mrc_fib_lookup(plane, &ends, srv6 ? &outer : NULL);
+	if (dst) {
+		remember_route(hops, plane->number, dst, generation);
+	} else {
+		replace_hop(hops, plane->number, NULL);
+		set_bit(plane->number, &hops->missing);
+	}
+	return dst;
 }
 
 /* Returns a reference, or NULL. */
 static struct dst_entry *get_dst(struct mrc_nexthops *hops, const struct mrc_plane *plane)
 {
-	struct dst_cache *cache = &hops->cache[plane->number - 1];
-	struct dst_entry *dst = dst_cache_get(cache);
-	const struct in6_addr *saddr = &hops->ends.saddr;
-	struct in6_addr outer;
-	bool srv6;
+	const struct mrc_hop *hop = rcu_dereference(hops->cache[plane->number - 1]);
+	int generation = atomic_read_acquire(&hops->generation);
 
-	if (likely(dst))
-		return dst;
-
-	srv6 = hops->outer_destination && hops->outer_destination(hops, plane->number, &outer);
-	dst = mrc_fib_lookup(plane, &hops->ends, srv6 ? &outer : NULL);
-	if (!dst)
-		set_bit(plane->number, &hops->missing);
-	else if (ipv6_addr_v4mapped(saddr))
-		dst_cache_set_ip4(cache, dst, saddr->s6_addr32[3]);
-	else
-		dst_cache_set_ip6(cache, dst, saddr);
-	return dst;
+	if (likely(hop && hop->generation == generation && dst_hold_safe(hop->dst))) {
+		if (likely(dst_check(hop->dst, hop->cookie)))
+			return hop->dst;
+		dst_release(hop->dst);
+	}
+	return find_route(hops, plane, generation);
 }
 
 static u32 resolve_planes(struct mrc_nexthops *hops)
@@ -98,11 +159,8 @@ static u32 resolve_planes(struct mrc_nexthops *hops)
 
 static void expire_routes(struct mrc_nexthops *hops)
 {
-	unsigned int i;
-
 	WRITE_ONCE(hops->expiry, jiffies + ROUTE_LIFETIME);
-	for (i = 0; i < ARRAY_SIZE(hops->cache); i++)
-		dst_cache_reset(&hops->cache[i]);
+	atomic_inc(&hops->generation);
 }
 
 u32 mrc_nexthops_planes(struct mrc_nexthops *hops)
@@ -143,6 +201,18 @@ u32 mrc_nexthops_mtu(struct mrc_nexthops *hops)
 		dst_release(dst);
 	}
 	return max(mtu, overhead + 1) - overhead;
+}
+
+bool mrc_nexthops_netdev(struct mrc_nexthops *hops, u8 number, char *name)
+{
+	const struct mrc_plane *plane = mrc_port_plane(hops->port, number);
+	struct dst_entry *dst = plane ? get_dst(hops, plane) : NULL;
+
+	if (!dst)
+		return false;
+	strscpy(name, READ_ONCE(dst->dev)->name, IFNAMSIZ);
+	dst_release(dst);
+	return true;
 }
 
 static struct neighbour *next_hop(struct dst_entry *dst, struct net_device *netdev,
@@ -254,6 +324,14 @@ int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb)
 {
 	struct mrc_plane *plane = mrc_port_plane(hops->port, number);
 	struct dst_entry *dst = plane ? get_dst(hops, plane) : NULL;
+	struct mrc_ends way __uninitialized;
+
+	if (dst && mrc_nexthops_way(hops, number, &way) &&
+	    unlikely(mrc_filter_would_expose(hops->port, dst, &hops->ends, &way))) {
+		dst_release(dst);
+		kfree_skb(skb);
+		return -ENOKEY;
+	}
 
 	/*
 	 * fq_codel would take each EV for a flow, and give each as much as a whole TCP

@@ -6,18 +6,30 @@
 #ifndef MRC_NET_NEXTHOP_H
 #define MRC_NET_NEXTHOP_H
 
-#include <net/dst_cache.h>
-
 #include "fib.h"
+
+/**
+ * struct mrc_ways - the addresses that stand in for two GIDs; never changed once in use
+ * @local: by our plane; :: if it has none
+ * @remote: by the peer's plane; :: unless it is proven to be the peer's
+ * @partner: by our plane, the peer's plane that it sends to; with 0 it uses the GIDs
+ */
+struct mrc_ways {
+	struct in6_addr local[MRC_MAX_PLANES + 1];
+	struct in6_addr remote[MRC_MAX_PLANES + 1];
+	u8 partner[MRC_MAX_PLANES + 1];
+};
 
 /**
  * struct mrc_nexthops - the ways from one of a port's addresses to one destination
  * @port: the sender
  * @ends: its address and the destination
+ * @ways: other addresses for some planes, or NULL
  * @outer_destination: under SRv6, gives the address to look up for a plane if it has one
  * @missing: mask of the planes on which the last lookup found no route
  * @recheck: when to look at those again, in jiffies
  * @expiry: when to look up all planes afresh, in jiffies
+ * @generation: goes up when the routes in @cache are to be looked up again
  * @flow_hash: what the host's own qdiscs know the data by
  * @loopback: the destination is the port itself
  * @cache: by plane, from plane 1
@@ -25,23 +37,47 @@
 struct mrc_nexthops {
 	struct mrc_port *port;
 	struct mrc_ends ends;
+	const struct mrc_ways __rcu *ways;
 	bool (*outer_destination)(struct mrc_nexthops *hops, u8 number, struct in6_addr *outer);
 	unsigned long missing;
 	unsigned long recheck;
 	unsigned long expiry;
+	atomic_t generation;
 	u32 flow_hash;
 	bool loopback;
-	struct dst_cache cache[MRC_MAX_PLANES];
+	struct mrc_hop __rcu *cache[MRC_MAX_PLANES];
 };
 
-/* These three may sleep. A plane is forgotten after it has been deleted. */
-int mrc_nexthops_init(struct mrc_nexthops *hops, struct mrc_port *port, const struct mrc_ends *ends,
-		      bool loopback);
+/* These three may be called anywhere. A plane is forgotten after it has been deleted. */
+void mrc_nexthops_init(struct mrc_nexthops *hops, struct mrc_port *port,
+		       const struct mrc_ends *ends, bool loopback);
 void mrc_nexthops_cleanup(struct mrc_nexthops *hops);
 void mrc_nexthops_forget_plane(struct mrc_nexthops *hops, u8 number);
 
+/* The caller serializes these calls, and frees the old ways after a grace period. */
+void mrc_nexthops_set_ways(struct mrc_nexthops *hops, const struct mrc_ways *ways);
+
+/* If the plane has addresses of its own for this destination, puts them in @ends. */
+static inline bool mrc_nexthops_way(const struct mrc_nexthops *hops, u8 number,
+				    struct mrc_ends *ends)
+{
+	const struct mrc_ways *ways = rcu_dereference(hops->ways);
+
+	if (!ways || number > MRC_MAX_PLANES || !ways->partner[number])
+		return false;
+	ends->saddr = ways->local[number];
+	ends->daddr = ways->remote[ways->partner[number]];
+	return true;
+}
+
+/* Whether @frame comes from an address of the destination to one of ours. */
+bool mrc_nexthops_lead_back(const struct mrc_nexthops *hops, const struct mrc_frame *frame);
+
 /* The longest IP packet that every plane can carry, or 0 if no usable plane has a route. */
 u32 mrc_nexthops_mtu(struct mrc_nexthops *hops);
+
+/* Fills @name, of IFNAMSIZ bytes, with the netdev of a plane's route. False if it has none. */
+bool mrc_nexthops_netdev(struct mrc_nexthops *hops, u8 number, char *name);
 
 /* The mask of planes that are usable and have a route; cheap enough for every packet. */
 u32 mrc_nexthops_planes(struct mrc_nexthops *hops);

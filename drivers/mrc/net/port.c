@@ -60,7 +60,7 @@ bool mrc_port_claims(const struct mrc_port *port, struct sk_buff *skb, struct mr
 	arrival->skb = skb;
 	arrival->bth = mrc_frame_parse(&arrival->frame, skb, arrival->copy);
 	return arrival->bth && arrival->frame.dest_port == READ_ONCE(port->udp_port) &&
-	       mrc_port_has_address(port, &arrival->frame.daddr);
+	       mrc_port_answers_to(port, &arrival->frame.daddr, skb->skb_iif);
 }
 
 /* Consumes a packet that the port has claimed, and that came in by the netdev @ifindex. */

@@ -32,10 +32,12 @@ struct mrc_plane {
 	struct net_device *netdev;
 	netdevice_tracker tracker;
 	struct nf_hook_ops hook;
+	struct list_head link; /* among the planes of all ports */
 	struct mrc_plane_stats __percpu *stats;
 	unsigned long last_sent; /* in jiffies */
 	u32 speed;
 	u8 number;
+	bool shared; /* its netdev is a plane of another port too */
 	bool denied;
 	bool provisional; /* the denial yields to one that is not provisional */
 };
@@ -120,6 +122,15 @@ int mrc_port_address_ifindex(const struct mrc_port *port, const struct in6_addr 
 			     int preferred);
 bool mrc_port_choose_address(const struct mrc_port *port, const struct in6_addr *dest,
 			     struct in6_addr *source);
+/* The next three are about the planes' own addresses, which are no GIDs. Call under RCU. */
+bool mrc_plane_choose_address(const struct mrc_plane *plane, const struct in6_addr *like,
+			      struct in6_addr *addr);
+struct net_device *mrc_port_holder(const struct mrc_port *port, const struct in6_addr *addr,
+				   int preferred);
+bool mrc_port_answers_to(const struct mrc_port *port, const struct in6_addr *addr, int ifindex);
+/* In between these, which sleep, @work is scheduled when any address comes or goes. */
+void mrc_addresses_watch(struct work_struct *work);
+void mrc_addresses_unwatch(void);
 
 /* ingress.c */
 int mrc_ingress_attach(struct mrc_plane *plane);

@@ -234,4 +234,51 @@ bool mrc_nic_probe_netdev(struct mrc_nic *nic, const struct mrc_probe_attr *attr
  */
 bool mrc_nic_path_mtu_from(struct mrc_nic *nic, u64 *key, struct mrc_path_mtu *finding);
 
+/* Peers */
+
+enum mrc_hello_phase {
+	MRC_HELLO_NONE,
+	MRC_HELLO_ASKING,
+	MRC_HELLO_SETTLED,
+};
+
+/**
+ * struct mrc_way_info - how one plane reaches one peer
+ * @source: our GID
+ * @dest: the peer's
+ * @local: what stands in for @source on this plane
+ * @remote: and for @dest
+ * @netdev: that the route is by; empty if there is none
+ * @qps: how many use the peer
+ * @peer_planes: those of the peer's that it has listed an address for
+ * @phase: of the hello
+ * @plane: ours
+ * @peer_plane: the one that has @remote, or 0 if the plane uses the GIDs for want of one
+ * @arrival_plane: the peer's that the hello came in by, or 0
+ * @up: it works at both ends, as far as they know, and has a route
+ */
+struct mrc_way_info {
+	struct in6_addr source;
+	struct in6_addr dest;
+	struct in6_addr local;
+	struct in6_addr remote;
+	char netdev[IFNAMSIZ];
+	u32 qps;
+	u32 peer_planes;
+	enum mrc_hello_phase phase;
+	u8 plane;
+	u8 peer_plane;
+	u8 arrival_plane;
+	bool up;
+};
+
+/*
+ * Starts a hello as a QP would, or @always, and keeps what it finds for 10 s.
+ * Probes go by that. @source may be :: to let the device choose.
+ */
+int mrc_nic_greet(struct mrc_nic *nic, const struct in6_addr *source, const struct in6_addr *dest,
+		  bool always, struct netlink_ext_ack *extack);
+/* Sets *@key to that of the one found. */
+bool mrc_nic_way_from(struct mrc_nic *nic, u64 *key, struct mrc_way_info *info);
+
 #endif /* MRC_STEER_CONFIG_H */

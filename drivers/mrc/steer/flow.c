@@ -116,8 +116,13 @@ struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_p
 		.tos = outgoing_tos(flow, pkt),
 	};
 	unsigned int bth_offset = mrc_frame_bth_offset(&frame);
+	struct mrc_ends way __uninitialized;
 	struct sk_buff *skb;
 
+	if (flow->hops && mrc_nexthops_way(flow->hops, pkt->path.plane, &way)) {
+		frame.saddr = way.saddr;
+		frame.daddr = way.daddr;
+	}
 	skb = allocate_packet(flow, bth_offset + frame.length);
 	if (unlikely(!skb)) {
 		mrc_count_drop(&flow->nic->counters, MRC_CNT_DROP_NO_MEMORY, pkt);
@@ -228,6 +233,22 @@ int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt)
 		return -ENOBUFS;
 	mrc_packet_finish(flow, pkt, skb);
 	return mrc_packet_transmit(flow, skb);
+}
+
+bool mrc_flow_fit_profile(const struct mrc_flow *flow, struct mrc_packet *pkt)
+{
+	const struct mrc_ev_table *table = mrc_route_ev_table(flow->route);
+	const struct mrc_ev_choice *choice;
+	struct mrc_path *path = &pkt->path;
+
+	if (!table || mrc_ev_table_find(table, path->plane, path->entropy))
+		return true;
+	choice = mrc_ev_set_choose(&table->set, path->plane, get_random_u32());
+	if (choice)
+		path->entropy = choice->entropy;
+	else
+		mrc_count_drop(&flow->nic->counters, MRC_CNT_DROP_NO_ROUTE, pkt);
+	return choice;
 }
 
 static enum mrc_class incoming_class(const struct mrc_nic *nic, u8 tos)

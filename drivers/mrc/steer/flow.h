@@ -15,7 +15,7 @@
  * @srv6_path: an SRv6 path to take whatever the route says
  * @pmtus: see struct mrc_mtu_watch; NULL without a peer
  * @qpn: the QP whose conversation it is, or 0
- * @padding: bytes that the caller appends to the headers of a probe
+ * @padding: bytes that the caller appends to the headers of a probe or a hello
  * @srv6_bytes: the length of @srv6_path, or 0
  * @dscp: for all but the control class, or 0 for the device's
  * @memalloc: it may be writing back for reclaim, and so can draw on the reserve of buffers
@@ -40,8 +40,10 @@ int mrc_flow_check(const struct mrc_flow *flow, u16 pmtu);
 /* Whether @frame travels the opposite way. */
 static inline bool mrc_flow_receives(const struct mrc_flow *flow, const struct mrc_frame *frame)
 {
-	return ipv6_addr_equal(&frame->saddr, &flow->ends->daddr) &&
-	       ipv6_addr_equal(&frame->daddr, &flow->ends->saddr);
+	if (ipv6_addr_equal(&frame->saddr, &flow->ends->daddr) &&
+	    ipv6_addr_equal(&frame->daddr, &flow->ends->saddr))
+		return true;
+	return flow->hops && mrc_nexthops_lead_back(flow->hops, frame);
 }
 
 /*
@@ -57,6 +59,9 @@ void mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt
 int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb);
 /* All of that, for a packet without payload. */
 int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt);
+
+/* With a profile, only its EVs are known to lead anywhere. False, and counted, if it has none. */
+bool mrc_flow_fit_profile(const struct mrc_flow *flow, struct mrc_packet *pkt);
 
 /* Decodes a packet and checks its ICRC; false, and counted, if it is to be dropped. */
 bool mrc_packet_parse(struct mrc_nic *nic, const struct mrc_arrival *arrival,

@@ -3,12 +3,8 @@
 
 #include "../proto/path/endpoint.h"
 #include "../proto/path/entropy.h"
-#include "path_mtu.h"
+#include "peer.h"
 #include "state.h"
-
-/* A listing's key is a watch's bucket, its serial number, and a plane. */
-#define KEY_SERIAL_SHIFT 8
-#define KEY_BUCKET_SHIFT (KEY_SERIAL_SHIFT + 32)
 
 /* The longest packet is a WriteIMM's, and we send no TSETH. */
 static u16 full_packet_size(const struct mrc_mtu_watch *watch)
@@ -120,23 +116,16 @@ static void mtu_watch_timer(struct timer_list *timer)
 
 void mrc_mtu_watch_init(struct mrc_mtu_watch *watch, struct mrc_flow *flow, const u32 *peer_planes)
 {
-	struct mrc_steer *steer = flow->nic->steer;
-
-	lockdep_assert_held(&steer->lock);
-
 	flow->pmtus = &watch->pmtus;
 	watch->flow = flow;
 	watch->peer_planes = peer_planes;
-	watch->serial = ++steer->last_watch;
 	spin_lock_init(&watch->lock);
 	mrc_mtu_init(&watch->state, get_random_u64());
 	timer_setup(&watch->timer, mtu_watch_timer, 0);
-	hash_add_rcu(steer->watches, &watch->link, ipv6_addr_hash(&flow->ends->daddr));
 }
 
 void mrc_mtu_watch_cleanup(struct mrc_mtu_watch *watch)
 {
-	hash_del_rcu(&watch->link);
 	timer_shutdown_sync(&watch->timer);
 }
 
@@ -164,28 +153,13 @@ void mrc_mtu_watch_observe(const struct mrc_flow *flow, const struct mrc_event *
 	spin_unlock(&watch->lock);
 }
 
-bool mrc_mtu_watch_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
-			   const struct mrc_packet *pkt)
+bool mrc_mtu_watch_receive(struct mrc_mtu_watch *watch, const struct mrc_packet *pkt)
 {
-	struct mrc_mtu_watch *watch;
-	bool awaited;
-
-	if (pkt->opcode != MRC_OP_ENDPOINT_RESPONSE || pkt->endpoint.op != MRC_ENDPOINT_EV_PROBE)
+	guard(spinlock)(&watch->lock);
+	if (!mrc_mtu_answered(&watch->state, pkt->psn))
 		return false;
-
-	hash_for_each_possible_rcu(nic->steer->watches, watch, link,
-				   ipv6_addr_hash(&frame->saddr)) {
-		if (!mrc_flow_receives(watch->flow, frame))
-			continue;
-		spin_lock(&watch->lock);
-		awaited = mrc_mtu_answered(&watch->state, pkt->psn);
-		if (awaited)
-			schedule_watch(watch);
-		spin_unlock(&watch->lock);
-		if (awaited)
-			return true;
-	}
-	return false;
+	schedule_watch(watch);
+	return true;
 }
 
 /* The local port is read afresh, because the watch of an idle peer has not seen it change. */
@@ -206,42 +180,22 @@ static bool read_finding(struct mrc_mtu_watch *watch, u8 plane, struct mrc_path_
 	return true;
 }
 
-/* The least key of @bucket that is not below @from, or U64_MAX. */
-static u64 first_finding_in(struct mrc_steer *steer, u64 bucket, u64 from,
-			    struct mrc_path_mtu *first)
-{
-	struct mrc_path_mtu finding;
-	struct mrc_mtu_watch *watch;
-	u64 least = U64_MAX;
-	u8 plane;
-
-	hlist_for_each_entry(watch, &steer->watches[bucket], link) {
-		u64 base = bucket << KEY_BUCKET_SHIFT | (u64)watch->serial << KEY_SERIAL_SHIFT;
-
-		/* An idle peer would never learn of a repair, so a listing counts as traffic. */
-		mrc_mtu_watch_traffic(watch);
-		mrc_for_each_plane(plane) {
-			if (base + plane >= from && base + plane < least &&
-			    read_finding(watch, plane, &finding)) {
-				least = base + plane;
-				*first = finding;
-			}
-		}
-	}
-	return least;
-}
-
 bool mrc_nic_path_mtu_from(struct mrc_nic *nic, u64 *key, struct mrc_path_mtu *finding)
 {
-	u64 bucket;
+	struct mrc_peer *peer;
+	u8 plane;
 
 	guard(mutex)(&nic->steer->lock);
-	for (bucket = *key >> KEY_BUCKET_SHIFT; bucket < HASH_SIZE(nic->steer->watches); bucket++) {
-		u64 first = first_finding_in(nic->steer, bucket, *key, finding);
-
-		if (first != U64_MAX) {
-			*key = first;
-			return true;
+	for (; (peer = mrc_peer_from(nic->steer, *key)); *key = peer->key + MRC_PEER_KEY_STEP) {
+		if (peer->greeted)
+			continue;
+		/* An idle peer would never learn of a repair, so a listing counts as traffic. */
+		mrc_mtu_watch_traffic(&peer->mtu);
+		mrc_for_each_plane(plane) {
+			if (peer->key + plane >= *key && read_finding(&peer->mtu, plane, finding)) {
+				*key = peer->key + plane;
+				return true;
+			}
 		}
 	}
 	return false;

@@ -14,8 +14,6 @@
  * @pmtus: a bit for the path MTU of each QP that has connected to the peer
  * @flow: the peer's
  * @peer_planes: those that the peer reports as working
- * @link: in steer->watches
- * @serial: tells the peer from others in a listing
  * @lock: may be taken under a QP's
  * @state: the search, and what it has found
  * @timer: sends all probes and events, and so keeps them in order; idle with the peer
@@ -25,14 +23,12 @@ struct mrc_mtu_watch {
 	atomic_t pmtus;
 	const struct mrc_flow *flow;
 	const u32 *peer_planes;
-	struct hlist_node link;
-	u32 serial;
 	spinlock_t lock; /* @state, and writes to @dormant */
 	struct mrc_mtu state;
 	struct timer_list timer;
 };
 
-/* These two need steer->lock. The watch and what it points to must outlive a grace period. */
+/* The watch and what it points to must outlive a grace period. */
 void mrc_mtu_watch_init(struct mrc_mtu_watch *watch, struct mrc_flow *flow, const u32 *peer_planes);
 void mrc_mtu_watch_cleanup(struct mrc_mtu_watch *watch);
 
@@ -47,8 +43,7 @@ static inline void mrc_mtu_watch_traffic(struct mrc_mtu_watch *watch)
 /* @flow is that of a QP, whose lock is held. */
 void mrc_mtu_watch_observe(const struct mrc_flow *flow, const struct mrc_event *event);
 
-/* Takes an endpoint response, under RCU. False if no peer's watch waits for it. */
-bool mrc_mtu_watch_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
-			   const struct mrc_packet *pkt);
+/* Takes the response to an EV probe. False if the watch does not wait for it. */
+bool mrc_mtu_watch_receive(struct mrc_mtu_watch *watch, const struct mrc_packet *pkt);
 
 #endif /* MRC_STEER_PATH_MTU_H */

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The hosts that a NIC has QPs with, and the operations that belong to no QP. */
-
-#include <kunit/visibility.h>
+/* The hosts that a NIC has QPs with, and what it tells them of its planes. */
 
 #include "peer.h"
 #include "state.h"
 #include "steer.h"
 
-#define ANSWERS_TO_STRANGERS_PER_SECOND 10000
+/* A key is a bucket, a serial number and a plane. */
+#define KEY_BUCKET_SHIFT 40
 
 /* QPs that choose the same profiles have equal routes, but each its own. */
 static bool same_route(const struct mrc_route *a, const struct mrc_route *b)
@@ -22,29 +21,10 @@ static struct mrc_peer *find_peer(struct mrc_nic *nic, const struct mrc_ends *en
 	struct mrc_peer *peer;
 
 	hash_for_each_possible(nic->steer->peers, peer, link, ipv6_addr_hash(&ends->daddr))
-		if (!memcmp(&peer->hops.ends, ends, sizeof(*ends)) &&
+		if (!peer->greeted && !memcmp(&peer->hops.ends, ends, sizeof(*ends)) &&
 		    peer->hops.loopback == loopback && same_route(peer->flow.route, route))
 			return peer;
 	return NULL;
-}
-
-/* With a profile, only its EVs are known to lead anywhere. One of those stays as it is. */
-static void send_on_profile(const struct mrc_flow *flow, struct mrc_packet *pkt)
-{
-	const struct mrc_ev_table *table = mrc_route_ev_table(flow->route);
-	struct mrc_path *path = &pkt->path;
-
-	if (table && !mrc_ev_table_find(table, path->plane, path->entropy)) {
-		const struct mrc_ev_choice *choice =
-			mrc_ev_set_choose(&table->set, path->plane, get_random_u32());
-
-		if (!choice) {
-			mrc_count_drop(&flow->nic->counters, MRC_CNT_DROP_NO_ROUTE, pkt);
-			return;
-		}
-		path->entropy = choice->entropy;
-	}
-	mrc_packet_send(flow, pkt);
 }
 
 static void send_port_status(struct mrc_peer *peer)
@@ -54,12 +34,13 @@ static void send_port_status(struct mrc_peer *peer)
 
 	lockdep_assert_held(&peer->lock);
 
-	if (peer->closed || peer->hops.loopback)
+	if (peer->closed || peer->hops.loopback || peer->greeted)
 		return;
 
 	guard(rcu)();
 	while (mrc_port_status_next(&peer->status, now, &pkt))
-		send_on_profile(&peer->flow, &pkt);
+		if (mrc_flow_fit_profile(&peer->flow, &pkt))
+			mrc_packet_send(&peer->flow, &pkt);
 
 	deadline = mrc_port_status_deadline(&peer->status);
 	if (deadline != MRC_NEVER)
@@ -90,15 +71,39 @@ static bool outer_destination(struct mrc_nexthops *hops, u8 number, struct in6_a
 	return true;
 }
 
-static struct mrc_peer *create_peer(struct mrc_nic *nic, const struct mrc_ends *ends, bool loopback,
-				    struct mrc_route *route)
+void mrc_sender_add(struct mrc_steer *steer, struct mrc_sender_key *key, struct mrc_peer *peer,
+		    const struct in6_addr *addr)
+{
+	key->peer = peer;
+	key->addr = addr;
+	spin_lock(&steer->senders_lock);
+	hash_add_rcu(steer->senders, &key->link, ipv6_addr_hash(addr));
+	spin_unlock(&steer->senders_lock);
+}
+
+void mrc_sender_del(struct mrc_steer *steer, struct mrc_sender_key *key)
+{
+	spin_lock(&steer->senders_lock);
+	hash_del_rcu(&key->link);
+	spin_unlock(&steer->senders_lock);
+}
+
+struct mrc_peer *mrc_peer_create(struct mrc_nic *nic, const struct mrc_ends *ends,
+				 struct mrc_route *route, enum mrc_peer_purpose purpose)
 {
 	struct mrc_peer *peer = kzalloc(sizeof(*peer), GFP_KERNEL_ACCOUNT);
+	u32 hash = ipv6_addr_hash(&ends->daddr);
+	struct mrc_steer *steer = nic->steer;
 
-	if (!peer || mrc_nexthops_init(&peer->hops, &nic->port, ends, loopback)) {
-		kfree(peer);
+	lockdep_assert_held(&steer->lock);
+
+	if (!peer)
 		return NULL;
-	}
+	mrc_nexthops_init(&peer->hops, &nic->port, ends,
+			  mrc_port_has_address(&nic->port, &ends->daddr));
+	peer->greeted = purpose != MRC_PEER_FOR_QPS;
+	peer->key = (u64)hash_min(hash, MRC_PEER_HASH_BITS) << KEY_BUCKET_SHIFT |
+		    (u64)++steer->last_peer * MRC_PEER_KEY_STEP;
 	peer->flow = (struct mrc_flow){
 		.nic = nic,
 		.hops = &peer->hops,
@@ -115,9 +120,12 @@ static struct mrc_peer *create_peer(struct mrc_nic *nic, const struct mrc_ends *
 			     READ_ONCE(nic->port.configured), READ_ONCE(nic->port.usable));
 	peer->planes = mrc_port_status_peer(&peer->status);
 	mrc_mtu_watch_init(&peer->mtu, &peer->flow, &peer->planes);
-	hash_add_rcu(nic->steer->peers, &peer->link, ipv6_addr_hash(&ends->daddr));
 
+	/* The answer to the first packet may come at once. */
 	spin_lock_bh(&peer->lock);
+	hash_add_rcu(steer->peers, &peer->link, hash);
+	mrc_sender_add(steer, &peer->sender, peer, &peer->hops.ends.daddr);
+	mrc_hello_init(peer, purpose == MRC_PEER_FOR_SURVEY);
 	send_port_status(peer);
 	spin_unlock_bh(&peer->lock);
 	return peer;
@@ -136,7 +144,8 @@ struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct mrc_ends *ends,
 		route = mrc_route_get(nic, &ends->daddr, choice);
 	if (IS_ERR(route))
 		return ERR_CAST(route);
-	peer = find_peer(nic, ends, loopback, route) ?: create_peer(nic, ends, loopback, route);
+	peer = find_peer(nic, ends, loopback, route) ?:
+		       mrc_peer_create(nic, ends, route, MRC_PEER_FOR_QPS);
 	mrc_route_put(nic, route);
 	if (!peer)
 		return ERR_PTR(-ENOMEM);
@@ -144,23 +153,40 @@ struct mrc_peer *mrc_peer_get(struct mrc_nic *nic, const struct mrc_ends *ends,
 	return peer;
 }
 
-void mrc_peer_put(struct mrc_peer *peer)
+void mrc_peer_destroy(struct mrc_peer *peer)
 {
-	guard(mutex)(&peer->flow.nic->steer->lock);
-	if (--peer->users)
-		return;
-
 	hash_del_rcu(&peer->link);
 	/* Whoever has found it already will take the lock before using the next hops. */
 	spin_lock_bh(&peer->lock);
+	mrc_sender_del(peer->flow.nic->steer, &peer->sender);
 	peer->closed = true;
 	spin_unlock_bh(&peer->lock);
 
 	timer_shutdown_sync(&peer->timer);
+	mrc_hello_cleanup(peer);
 	mrc_mtu_watch_cleanup(&peer->mtu);
 	mrc_nexthops_cleanup(&peer->hops);
 	mrc_route_put(peer->flow.nic, peer->flow.route);
 	kfree_rcu(peer, rcu);
+}
+
+void mrc_peer_put(struct mrc_peer *peer)
+{
+	guard(mutex)(&peer->flow.nic->steer->lock);
+	if (!--peer->users)
+		mrc_peer_destroy(peer);
+}
+
+struct mrc_peer *mrc_peer_from(struct mrc_steer *steer, u64 key)
+{
+	struct mrc_peer *peer, *first = NULL;
+	u64 bucket = key >> KEY_BUCKET_SHIFT;
+
+	for (; !first && bucket < HASH_SIZE(steer->peers); bucket++)
+		hlist_for_each_entry(peer, &steer->peers[bucket], link)
+			if (peer->key + MRC_MAX_PLANES >= key && (!first || peer->key < first->key))
+				first = peer;
+	return first;
 }
 
 const struct mrc_flow *mrc_peer_flow(const struct mrc_peer *peer)
@@ -171,6 +197,7 @@ const struct mrc_flow *mrc_peer_flow(const struct mrc_peer *peer)
 u32 mrc_peer_planes(struct mrc_peer *peer)
 {
 	mrc_mtu_watch_traffic(&peer->mtu);
+	mrc_hello_traffic(&peer->hello);
 	return READ_ONCE(peer->planes);
 }
 
@@ -182,9 +209,27 @@ void mrc_peers_announce_planes(struct mrc_nic *nic)
 	guard(mutex)(&nic->steer->lock);
 	hash_for_each(nic->steer->peers, bucket, peer, link) {
 		spin_lock_bh(&peer->lock);
+		rcu_read_lock();
+		mrc_hello_review(peer, true);
+		rcu_read_unlock();
 		mrc_port_status_set(&peer->status, ktime_get_ns(), nic->port.configured,
 				    nic->port.usable);
 		send_port_status(peer);
+		spin_unlock_bh(&peer->lock);
+	}
+}
+
+void mrc_peers_review_host(struct mrc_nic *nic)
+{
+	struct mrc_peer *peer;
+	unsigned int bucket;
+
+	guard(mutex)(&nic->steer->lock);
+	hash_for_each(nic->steer->peers, bucket, peer, link) {
+		spin_lock_bh(&peer->lock);
+		rcu_read_lock();
+		mrc_hello_review(peer, false);
+		rcu_read_unlock();
 		spin_unlock_bh(&peer->lock);
 	}
 }
@@ -199,76 +244,11 @@ void mrc_peers_forget_plane(struct mrc_nic *nic, u8 number)
 		mrc_nexthops_forget_plane(&peer->hops, number);
 }
 
-static void receive_port_status(struct mrc_peer *peer, const struct mrc_packet *pkt, u64 arrival)
+void mrc_peer_take_port_status(struct mrc_peer *peer, const struct mrc_packet *pkt, u64 now)
 {
-	spin_lock(&peer->lock);
-	if (mrc_port_status_receive(&peer->status, arrival, pkt)) {
-		WRITE_ONCE(peer->planes, mrc_port_status_peer(&peer->status));
+	if (mrc_port_status_receive(&peer->status, now, pkt)) {
+		mrc_hello_review(peer, true);
 		mrc_count(&peer->flow.nic->counters, MRC_CNT_PEER_PLANE_CHANGES);
 	}
 	send_port_status(peer);
-	spin_unlock(&peer->lock);
 }
-
-static void answer_endpoint(struct mrc_nic *nic, const struct mrc_frame *frame,
-			    const struct mrc_packet *request, u64 arrival)
-{
-	struct mrc_ends ends = { frame->daddr, frame->saddr, frame->ifindex };
-	struct mrc_flow flow = {
-		.nic = nic,
-		.ends = &ends,
-		.route = mrc_route_lookup(nic, &frame->saddr),
-	};
-	struct mrc_packet response;
-
-	if (mrc_endpoint_answer(request, ktime_get_ns() - arrival, &response))
-		send_on_profile(&flow, &response);
-	else
-		mrc_count_drop(&nic->counters, MRC_CNT_DROP_ENDPOINT_OP, request);
-}
-
-/* Returns false if the sender is a stranger. */
-static bool pass_to_peers(struct mrc_nic *nic, const struct mrc_frame *frame,
-			  const struct mrc_packet *pkt, u64 arrival)
-{
-	struct mrc_peer *peer;
-	bool known = false;
-
-	hash_for_each_possible_rcu(nic->steer->peers, peer, link, ipv6_addr_hash(&frame->saddr)) {
-		if (!mrc_flow_receives(&peer->flow, frame))
-			continue;
-		known = true;
-		if (pkt->endpoint.op == MRC_ENDPOINT_PORT_STATUS)
-			receive_port_status(peer, pkt, arrival);
-	}
-	return known;
-}
-
-void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
-			  const struct mrc_packet *pkt, u64 arrival)
-{
-	bool looped = mrc_port_has_address(&nic->port, &frame->saddr);
-	bool request = pkt->opcode == MRC_OP_ENDPOINT_REQUEST && !looped;
-	bool known;
-
-	/* IP may not have seen the packet, and an answer to a group would reach all of it. */
-	if (!mrc_address_is_host(&frame->saddr)) {
-		mrc_count_drop(&nic->counters, MRC_CNT_DROP_SOURCE, pkt);
-		return;
-	}
-
-	if (!request && mrc_probe_receive(nic, frame, pkt, arrival))
-		return;
-	if (mrc_mtu_watch_receive(nic, frame, pkt))
-		return;
-
-	known = (request || pkt->endpoint.op != MRC_ENDPOINT_EV_PROBE) &&
-		pass_to_peers(nic, frame, pkt, arrival);
-	if (request &&
-	    (known || mrc_quota_take(&nic->steer->strangers, ANSWERS_TO_STRANGERS_PER_SECOND)))
-		answer_endpoint(nic, frame, pkt, arrival);
-	else if (!known)
-		mrc_count_drop(&nic->counters,
-			       request ? MRC_CNT_DROP_RATE_LIMIT : MRC_CNT_DROP_SOURCE, pkt);
-}
-EXPORT_SYMBOL_IF_KUNIT(mrc_endpoint_receive);

@@ -50,40 +50,47 @@ static u8 probe_op(const struct mrc_probe_attr *attr)
 	return attr->update ? MRC_ENDPOINT_PORT_STATUS : MRC_ENDPOINT_EV_PROBE;
 }
 
-static u16 record_probe(struct mrc_probes *probes, const struct mrc_probe_attr *attr)
+static u16 record_probe(struct mrc_probes *probes, const struct mrc_probe_attr *attr,
+			const struct in6_addr *dest)
 {
 	u16 id;
 
 	spin_lock(&probes->lock);
 	id = probes->next_id++;
 	probes->slots[id % MRC_MAX_PROBES] =
-		(struct outstanding){ attr->dest, attr->cookie,	  ktime_get_ns(),
-				      id,	  probe_op(attr), attr->path_bytes };
+		(struct outstanding){ *dest, attr->cookie,   ktime_get_ns(),
+				      id,    probe_op(attr), attr->path_bytes };
 	spin_unlock(&probes->lock);
 	return id;
 }
 
+/* Chooses the source, if that is ::. */
+const char *mrc_probe_ends_fault(struct mrc_nic *nic, struct mrc_ends *ends)
+{
+	if (!mrc_address_is_host(&ends->daddr))
+		return "the destination is not a host's address";
+	if (ipv6_addr_any(&ends->saddr) &&
+	    !mrc_port_choose_address(&nic->port, &ends->daddr, &ends->saddr))
+		return "the device has no address of the destination's family and scope";
+	if (!mrc_port_has_address(&nic->port, &ends->saddr) ||
+	    ipv6_addr_v4mapped(&ends->saddr) != ipv6_addr_v4mapped(&ends->daddr))
+		return "the source is not the device's, or not of the destination's family";
+	return NULL;
+}
+
 static const char *probe_fault(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
-			       struct in6_addr *source)
+			       struct mrc_ends *ends)
 {
 	bool ipv4 = ipv6_addr_v4mapped(&attr->dest);
 
 	if (!mrc_port_plane(&nic->port, attr->plane))
 		return "the device has no such plane";
-	if (!mrc_address_is_host(&attr->dest))
-		return "the destination is not a host's address";
 	if (attr->path_bytes && (ipv4 || (attr->path_bytes != sizeof(struct in6_addr) &&
 					  attr->path_bytes != MRC_EV_BYTES)))
 		return "an SRv6 path has 16 or 32 bytes, and leads to an IPv6 address";
 	if (attr->size && attr->update)
 		return "a port status update cannot be padded";
-
-	*source = attr->source;
-	if (ipv6_addr_any(source) && !mrc_port_choose_address(&nic->port, &attr->dest, source))
-		return "the device has no address of the destination's family and scope";
-	if (!mrc_port_has_address(&nic->port, source) || ipv6_addr_v4mapped(source) != ipv4)
-		return "the source is not the device's, or not of the destination's family";
-	return NULL;
+	return mrc_probe_ends_fault(nic, ends);
 }
 
 static void build_endpoint_probe(const struct mrc_probe_attr *attr, u16 id, struct mrc_packet *pkt)
@@ -142,7 +149,7 @@ int mrc_probe_send_padded(const struct mrc_flow *flow, struct mrc_packet *pkt, u
 int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 		       struct netlink_ext_ack *extack)
 {
-	struct mrc_ends ends = { .daddr = attr->dest };
+	struct mrc_ends ends = { attr->source, attr->dest };
 	struct mrc_flow flow = {
 		.nic = nic,
 		.ends = &ends,
@@ -150,7 +157,7 @@ int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 		.srv6_path = attr->path,
 		.srv6_bytes = attr->path_bytes,
 	};
-	const char *fault = probe_fault(nic, attr, &ends.saddr);
+	const char *fault = probe_fault(nic, attr, &ends);
 	struct mrc_probes *probes;
 	struct mrc_packet pkt;
 	int err;
@@ -166,7 +173,9 @@ int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 	rcu_read_lock();
 	local_bh_disable();
 	flow.route = mrc_route_lookup(nic, &attr->dest);
-	build_endpoint_probe(attr, record_probe(probes, attr), &pkt);
+	if (!attr->path_bytes)
+		mrc_nic_find_way(nic, attr->plane, &ends);
+	build_endpoint_probe(attr, record_probe(probes, attr, &ends.daddr), &pkt);
 	err = mrc_probe_send_padded(&flow, &pkt, attr->size);
 	local_bh_enable();
 	rcu_read_unlock();
@@ -185,16 +194,17 @@ int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,
 
 bool mrc_nic_probe_netdev(struct mrc_nic *nic, const struct mrc_probe_attr *attr, char *name)
 {
-	struct mrc_ends ends = { .daddr = attr->dest };
+	struct mrc_ends ends = { attr->source, attr->dest };
 	struct in6_addr path[MRC_EV_BYTES / sizeof(struct in6_addr)];
 	struct dst_entry *dst;
 	bool srv6;
 
-	if (probe_fault(nic, attr, &ends.saddr))
+	if (probe_fault(nic, attr, &ends))
 		return false;
 	srv6 = mrc_nic_srv6_path(nic, &attr->dest, attr->plane, attr->entropy, (u8 *)path);
 
 	guard(rcu)();
+	mrc_nic_find_way(nic, attr->plane, &ends);
 	dst = mrc_fib_lookup(mrc_port_plane(&nic->port, attr->plane), &ends, srv6 ? path : NULL);
 	if (!dst)
 		return false;

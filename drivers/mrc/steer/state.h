@@ -10,39 +10,47 @@
 #define MRC_STEER_STATE_H
 
 #include <linux/hashtable.h>
+#include <linux/siphash.h>
 
 #include "ev_table.h"
 
 #define MRC_PEER_HASH_BITS 8
 
+struct mrc_ends;
 struct mrc_flow;
 
 /**
  * struct mrc_steer - where a NIC's packets go
  * @lock: for writers
  * @peers: by address, read under RCU
- * @watches: the peers' watches for a small MTU, likewise
+ * @senders: the same, by every address that they may send from
+ * @senders_lock: for its writers
  * @formats: sorted by id
  * @ev_profiles: likewise
  * @cc_profiles: likewise
  * @routes: in the order of creation, read under RCU
  * @last_route: the serial number of the newest
- * @last_watch: that of the newest watch
+ * @last_peer: that of the newest peer
  * @probes: those that await an answer; NULL before the first
  * @strangers: limits the answers to hosts that have no QP here
+ * @secrets: make the keys of the hello
+ * @greetings: removes the peers that administrators have made
  */
 struct mrc_steer {
 	struct mutex lock; /* peers, profiles and routes */
 	DECLARE_HASHTABLE(peers, MRC_PEER_HASH_BITS);
-	DECLARE_HASHTABLE(watches, MRC_PEER_HASH_BITS);
+	DECLARE_HASHTABLE(senders, MRC_PEER_HASH_BITS);
+	spinlock_t senders_lock; /* @senders */
 	struct list_head formats;
 	struct list_head ev_profiles;
 	struct list_head cc_profiles;
 	struct list_head routes;
 	u32 last_route;
-	u32 last_watch;
+	u32 last_peer;
 	struct mrc_probes *probes;
 	struct mrc_quota strangers;
+	siphash_key_t secrets[2];
+	struct delayed_work greetings;
 };
 
 /* What the three kinds of profile have in common. */
@@ -136,9 +144,17 @@ static inline struct mrc_ev_table *mrc_route_ev_table(const struct mrc_route *ro
 
 /* peer.c */
 void mrc_peers_announce_planes(struct mrc_nic *nic);
+void mrc_peers_review_host(struct mrc_nic *nic);
 void mrc_peers_forget_plane(struct mrc_nic *nic, u8 number);
 
+/* greeting.c */
+void mrc_greetings_init(struct mrc_steer *steer);
+void mrc_greetings_cleanup(struct mrc_steer *steer);
+/* Under RCU. If a peer between @ends has other addresses on @plane, puts those in their place. */
+void mrc_nic_find_way(struct mrc_nic *nic, u8 plane, struct mrc_ends *ends);
+
 /* probe.c. Sizes are of the outermost IP packet, and the overhead is all before the BTH. */
+const char *mrc_probe_ends_fault(struct mrc_nic *nic, struct mrc_ends *ends);
 unsigned int mrc_probe_overhead(const struct mrc_flow *flow);
 unsigned int mrc_probe_plain_size(const struct mrc_flow *flow);
 int mrc_probe_send_padded(const struct mrc_flow *flow, struct mrc_packet *pkt, unsigned int size);

@@ -10,6 +10,7 @@ static const struct mrc_plane_ops steer_plane_ops = {
 	.removed = mrc_peers_forget_plane,
 	.layout_changed = mrc_ev_profiles_refresh,
 	.state_changed = mrc_peers_announce_planes,
+	.host_changed = mrc_peers_review_host,
 };
 
 int mrc_steer_create(struct mrc_nic *nic)
@@ -19,6 +20,9 @@ int mrc_steer_create(struct mrc_nic *nic)
 	if (!steer)
 		return -ENOMEM;
 	mutex_init(&steer->lock);
+	spin_lock_init(&steer->senders_lock);
+	get_random_bytes(steer->secrets, sizeof(steer->secrets));
+	mrc_greetings_init(steer);
 	INIT_LIST_HEAD(&steer->formats);
 	INIT_LIST_HEAD(&steer->ev_profiles);
 	INIT_LIST_HEAD(&steer->cc_profiles);
@@ -44,6 +48,7 @@ void mrc_steer_destroy(struct mrc_nic *nic)
 
 	if (!steer)
 		return;
+	mrc_greetings_cleanup(steer);
 	/* A profile cannot be deleted while it has users, so those go first. */
 	mrc_routes_clear(nic);
 	delete_profiles(nic, &steer->cc_profiles, mrc_nic_del_cc);

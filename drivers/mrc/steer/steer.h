@@ -58,8 +58,8 @@ void mrc_steer_datagram(struct mrc_nic *nic, const struct mrc_ends *ends, u8 dsc
 			struct mrc_packet *pkt, const void *payload);
 
 /* Takes a packet that belongs to no QP. */
-void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_frame *frame,
-			  const struct mrc_packet *pkt, u64 arrival);
+void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_arrival *arrival,
+			  const struct mrc_packet *pkt, u64 now);
 
 bool mrc_nic_may_unwrap(struct mrc_nic *nic, const struct mrc_arrival *arrival,
 			const struct ipv6hdr *outer);

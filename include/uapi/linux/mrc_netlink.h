@@ -86,6 +86,16 @@ enum mrc_qp_phase {
 	MRC_QP_PHASE_ERROR,
 };
 
+/**
+ * enum mrc_hello_state - None toward a peer that says no hello, and where no
+ *   plane has a use for one.
+ */
+enum mrc_hello_state {
+	MRC_HELLO_STATE_NONE,
+	MRC_HELLO_STATE_ASKING,
+	MRC_HELLO_STATE_SETTLED,
+};
+
 enum {
 	MRC_A_DEV_NAME = 1,
 	MRC_A_DEV_NETDEV,
@@ -375,6 +385,26 @@ enum {
 };
 
 enum {
+	MRC_A_PEER_DEV = 1,
+	MRC_A_PEER_SOURCE,
+	MRC_A_PEER_PEER,
+	MRC_A_PEER_ALWAYS,
+	MRC_A_PEER_QPS,
+	MRC_A_PEER_HELLO,
+	MRC_A_PEER_PEER_PLANES,
+	MRC_A_PEER_PLANE,
+	MRC_A_PEER_STATE,
+	MRC_A_PEER_LOCAL,
+	MRC_A_PEER_REMOTE,
+	MRC_A_PEER_NETDEV,
+	MRC_A_PEER_PEER_PLANE,
+	MRC_A_PEER_ARRIVAL_PLANE,
+
+	__MRC_A_PEER_MAX,
+	MRC_A_PEER_MAX = (__MRC_A_PEER_MAX - 1)
+};
+
+enum {
 	MRC_CMD_DEV_GET = 1,
 	MRC_CMD_DEV_SET,
 	MRC_CMD_PLANE_GET,
@@ -407,6 +437,8 @@ enum {
 	MRC_CMD_PLANE_DEL_NTF,
 	MRC_CMD_PATH_MTU_GET,
 	MRC_CMD_PATH_MTU_NTF,
+	MRC_CMD_PEER_GET,
+	MRC_CMD_PEER_GREET,
 
 	__MRC_CMD_MAX,
 	MRC_CMD_MAX = (__MRC_CMD_MAX - 1)

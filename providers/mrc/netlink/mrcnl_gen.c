@@ -249,6 +249,24 @@ static const struct member path_mtu_members[] = {
 	{ 0 },
 };
 
+static const struct member peer_members[] = {
+	{ MRC_A_PEER_DEV, STRING, PLACE(struct mrcnl_peer, dev) },
+	{ MRC_A_PEER_SOURCE, FIXED, PLACE(struct mrcnl_peer, source) },
+	{ MRC_A_PEER_PEER, FIXED, PLACE(struct mrcnl_peer, peer) },
+	{ MRC_A_PEER_ALWAYS, FIXED, PLACE(struct mrcnl_peer, always) },
+	{ MRC_A_PEER_QPS, FIXED, PLACE(struct mrcnl_peer, qps) },
+	{ MRC_A_PEER_HELLO, FIXED, PLACE(struct mrcnl_peer, hello) },
+	{ MRC_A_PEER_PEER_PLANES, FIXED, PLACE(struct mrcnl_peer, peer_planes) },
+	{ MRC_A_PEER_PLANE, FIXED, PLACE(struct mrcnl_peer, plane) },
+	{ MRC_A_PEER_STATE, FIXED, PLACE(struct mrcnl_peer, state) },
+	{ MRC_A_PEER_LOCAL, FIXED, PLACE(struct mrcnl_peer, local) },
+	{ MRC_A_PEER_REMOTE, FIXED, PLACE(struct mrcnl_peer, remote) },
+	{ MRC_A_PEER_NETDEV, STRING, PLACE(struct mrcnl_peer, netdev) },
+	{ MRC_A_PEER_PEER_PLANE, FIXED, PLACE(struct mrcnl_peer, peer_plane) },
+	{ MRC_A_PEER_ARRIVAL_PLANE, FIXED, PLACE(struct mrcnl_peer, arrival_plane) },
+	{ 0 },
+};
+
 const struct member *const mrcnl_event_members[MRC_CMD_MAX + 1] = {
 	[MRC_CMD_PROBE_NTF] = probe_members,
 	[MRC_CMD_EV_NTF] = ev_event_members,
@@ -548,4 +566,19 @@ int mrcnl_list_path_mtus(struct mrcnl *nl, const char *dev, struct mrcnl_path_mt
 {
 	mrcnl_begin(nl, MRC_CMD_PATH_MTU_GET, NLM_F_DUMP, dev);
 	return mrcnl_read_all(nl, path_mtu_members, sizeof(**result), result);
+}
+
+int mrcnl_list_peers(struct mrcnl *nl, const char *dev, struct mrcnl_peer **result)
+{
+	mrcnl_begin(nl, MRC_CMD_PEER_GET, NLM_F_DUMP, dev);
+	return mrcnl_read_all(nl, peer_members, sizeof(**result), result);
+}
+
+int mrcnl_greet_peer(struct mrcnl *nl, const char *dev, const struct in6_addr *source, const struct in6_addr *peer, uint32_t always)
+{
+	mrcnl_begin(nl, MRC_CMD_PEER_GREET, 0, dev);
+	mrcnl_encode_one(nl, peer_members, MRC_A_PEER_SOURCE, source);
+	mrcnl_encode_one(nl, peer_members, MRC_A_PEER_PEER, peer);
+	mrcnl_encode_one(nl, peer_members, MRC_A_PEER_ALWAYS, &always);
+	return mrcnl_finish(nl, NULL, NULL);
 }

@@ -247,6 +247,23 @@ struct mrcnl_path_mtu {
 	uint32_t own_port;
 };
 
+struct mrcnl_peer {
+	char dev[MRCNL_NAME_SIZE];
+	struct in6_addr source;
+	struct in6_addr peer;
+	uint32_t always;
+	uint32_t qps;
+	uint32_t hello; /* enum mrc_hello_state */
+	uint32_t peer_planes;
+	uint32_t plane;
+	uint32_t state; /* enum mrc_link_state */
+	struct in6_addr local;
+	struct in6_addr remote;
+	char netdev[MRCNL_NAME_SIZE];
+	uint32_t peer_plane;
+	uint32_t arrival_plane;
+};
+
 struct mrcnl_event {
 	uint32_t command;
 	union {
@@ -291,3 +308,5 @@ int mrcnl_list_qps(struct mrcnl *nl, const char *dev, struct mrcnl_qp **result);
 int mrcnl_list_qp_evs(struct mrcnl *nl, const char *dev, uint32_t qpn, struct mrcnl_qp_ev **result);
 int mrcnl_send_probe(struct mrcnl *nl, const char *dev, const struct mrcnl_probe *item, uint32_t attrs);
 int mrcnl_list_path_mtus(struct mrcnl *nl, const char *dev, struct mrcnl_path_mtu **result);
+int mrcnl_list_peers(struct mrcnl *nl, const char *dev, struct mrcnl_peer **result);
+int mrcnl_greet_peer(struct mrcnl *nl, const char *dev, const struct in6_addr *source, const struct in6_addr *peer, uint32_t always);

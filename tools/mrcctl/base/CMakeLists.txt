@@ -3,6 +3,7 @@
 add_library(mrcctl_base STATIC
 	arguments.cpp
 	gids.cpp
+	greet.cpp
 	interrupt.cpp
 	kernel.cpp
 	lookup.cpp

@@ -43,6 +43,7 @@ extern const Object save_object;
 extern const Object dev_object;
 extern const Object doctor_object;
 extern const Object plane_object;
+extern const Object peer_object;
 extern const Object format_object;
 extern const Object profile_object;
 extern const Object ev_object;

@@ -127,6 +127,12 @@ inline constexpr const char *qp_phase_names[] = {
 	"error",
 };
 
+inline constexpr const char *hello_state_names[] = {
+	"none",
+	"asking",
+	"settled",
+};
+
 template <>
 Settings<mrcnl_dev> settings_of();
 template <>

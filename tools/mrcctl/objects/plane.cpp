@@ -52,7 +52,8 @@ constexpr Verb verbs[] = {
 	  show_by_device<mrcnl_list_planes, describe> },
 	{ "add", "DEV NUMBER netdev NETDEV",
 	  "Make NETDEV, of the device's network namespace, a plane of DEV.\n"
-	  "NUMBER is 1 to 16, and must be the same for this plane on every host.",
+	  "NUMBER is 1 to 16. Unless the ports have addresses of their own, it must be the same\n"
+	  "for this plane on every host.",
 	  add },
 	{ "delete", "DEV NUMBER", "Take a plane away. Its traffic moves to the others.",
 	  for_plane<mrcnl_del_plane> },

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "greet.h"
 #include "interrupt.h"
 #include "lookup.h"
 #include "prober.h"
@@ -174,6 +175,9 @@ void run(Context &context)
 	Request request = take_request(context.args);
 	Targets targets = find_targets(context.kernel, request);
 
+	if (!request.probe.path.length)
+		greet_peer(context.kernel, request.dev, request.probe.source, request.probe.peer,
+			   Greeting::as_a_qp_would);
 	catch_interrupts();
 
 	std::vector<ProbeResult> results =

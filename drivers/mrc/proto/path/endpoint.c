@@ -48,6 +48,15 @@ void mrc_endpoint_probe(const struct mrc_path *path, u16 id, struct mrc_packet *
 	pkt->path.traffic_class = path->traffic_class;
 }
 
+void mrc_endpoint_hello(const struct mrc_path *path, u16 id, enum mrc_hello_kind kind,
+			struct mrc_packet *pkt)
+{
+	build_endpoint(pkt, MRC_OP_ENDPOINT_REQUEST,
+		       kind == MRC_HELLO_INVITE ? MRC_ENDPOINT_EV_PROBE : MRC_ENDPOINT_HELLO, id,
+		       path);
+	pkt->endpoint.vendor_info = kind;
+}
+
 /* The first round goes out on every plane, since the news is urgent and any path may be dead. */
 static void announce_planes(struct mrc_port_status *status, u64 now)
 {

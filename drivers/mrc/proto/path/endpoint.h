@@ -12,6 +12,10 @@ bool mrc_endpoint_answer(const struct mrc_packet *request, u64 service_time,
 /* Builds an EV probe for @path. The response bears the same @id as its PSN. */
 void mrc_endpoint_probe(const struct mrc_path *path, u16 id, struct mrc_packet *pkt);
 
+/* Builds the headers of an invitation, which is an EV probe, or of another @kind of hello. */
+void mrc_endpoint_hello(const struct mrc_path *path, u16 id, enum mrc_hello_kind kind,
+			struct mrc_packet *pkt);
+
 /* What this device and one peer have told each other about their planes. */
 struct mrc_port_status {
 	u64 random;

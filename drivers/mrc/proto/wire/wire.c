@@ -153,6 +153,7 @@ static void encode_endpoint_request(const struct mrc_packet *pkt, u8 *erth)
 {
 	memset(erth, 0, MRC_ERTH_LEN);
 	erth[1] = pkt->endpoint.op & 3;
+	erth[3] = pkt->endpoint.vendor_info;
 	put_unaligned_be32(pkt->endpoint.port_mask, erth + 4);
 	encode_timestamp(&pkt->timestamp, erth + 12);
 }
@@ -388,6 +389,7 @@ static void decode_control(struct mrc_packet *pkt, const u8 *body)
 		break;
 	case MRC_OP_ENDPOINT_REQUEST:
 		pkt->endpoint.op = body[1] & 3;
+		pkt->endpoint.vendor_info = body[3];
 		pkt->endpoint.port_mask = get_unaligned_be32(body + 4);
 		decode_timestamp(&pkt->timestamp, body + 12);
 		break;

@@ -75,6 +75,15 @@ enum mrc_mark {
 enum mrc_endpoint_op {
 	MRC_ENDPOINT_PORT_STATUS,
 	MRC_ENDPOINT_EV_PROBE,
+	MRC_ENDPOINT_HELLO = 3, /* the extension's */
+};
+
+/* The vendor_info of an endpoint request. The first marks an EV probe, and the rest a hello. */
+enum mrc_hello_kind {
+	MRC_HELLO_INVITE = 0x48,
+	MRC_HELLO_OFFER,
+	MRC_HELLO_ASK,
+	MRC_HELLO_TELL,
 };
 
 /* The traffic classes. Their DSCP values are a device's configuration. */
@@ -185,6 +194,7 @@ struct mrc_endpoint {
 	u32 port_mask;
 	u16 timestamp; /* of a response */
 	u8 op;
+	u8 vendor_info; /* of a request */
 };
 
 /*
