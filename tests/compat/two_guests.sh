@@ -19,7 +19,7 @@ exec {machine}>&1
 
 has_gid() { grep -qs "^$1.*$me\$" /sys/class/infiniband/mrc0/ports/1/gids/[0-7]; }
 
-# The commands of docs/getting-started.md, and their like for IPv6.
+# The one-address set-up of docs/getting-started.md, and its like for IPv6.
 sets_up() {
 	local plane
 	modprobe virtio_net

@@ -447,6 +447,7 @@ private:
 		sender_.use_peer_planes(planes_);
 		for (ManualQp *qp : { &sender_, &receiver_ }) {
 			qp->hold_budget = qp->receives = Engine::unlimited;
+			qp->queue_is_full = false;
 			if (qp->config.ordered)
 				qp->open_responses();
 		}

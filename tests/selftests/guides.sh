@@ -42,6 +42,7 @@ check_page fabrics "ECMP takes both uplinks" on_one_leaf ecmp_recipe
 check_page fabrics "a Structured EV names its uplink" on_one_leaf stev_recipe
 check_page fabrics "SRv6 follows the paths of the table" on_one_leaf srv6_recipe
 check_page getting-started "ib_write_bw is sprayed over both cables" on_two_machines first_spray
+check_page getting-started "one address is reached over both cables" on_two_machines one_address
 check_page README "both planes reach the peer" on_two_machines shortest_set_up
 check_page mrcctl "each command prints what is shown" on_two_machines mrcctl_session
 check_page configuration "the file is applied once" on_two_machines file_is_applied

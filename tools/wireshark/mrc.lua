@@ -27,7 +27,9 @@ local window_requests = { [0] = "none" }
 for order, mpr in ipairs({ 2, 4, 8, 16, 32, 64, 128, 255 }) do
     window_requests[0xb0 + order] = "asks for MPR " .. mpr
 end
-local operations = { [0] = "port status update", "EV probe" }
+local operations = { [0] = "port status update", "EV probe", [3] = "hello" }
+local hello_kinds = { [0] = "none", [0x48] = "invitation to a hello", [0x49] = "offer",
+                      [0x4a] = "question", [0x4b] = "answer" }
 
 local fields = {}
 
@@ -110,7 +112,7 @@ local peth = header("peth", "Probe Extended Transport Header", 16, with_timestam
 }))
 local erth = header("erth", "Endpoint Request Transport Header", 16, with_timestamp(12, {
     { "op", "Operation", 1, 1, mask = 0x03, names = operations },
-    { "vendor", "Vendor information", 3, 1 },
+    { "vendor", "Vendor information", 3, 1, names = hello_kinds },
     { "ports", "Ports that are up", 4, 4, hex = true },
 }))
 local eeth = header("eeth", "Endpoint Response Transport Header", 36, {

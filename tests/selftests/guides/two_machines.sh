@@ -41,11 +41,12 @@ ports_are_up() { [[ $(ip -n h0 -o link; ip -n h1 -o link) =~ (eth[12]@[^\\]*"sta
 
 first_spray() {
 	local server
-	run h0 names-on-a network
-	run_on_b names-on-b network
+	run h0 names-on-a ports
+	run_on_b names-on-b ports
 	wait_until ports_are_up
-	run h0 names-on-a device >"$scratch/doctor"
-	run_on_b names-on-b device >>"$scratch/doctor"
+	# B has no device yet, so no plane can answer.
+	! run h0 names-on-a device >/dev/null || fail "doctor is content with a silent peer"
+	run_on_b names-on-b device >"$scratch/doctor"
 	! grep -A2 '^status [^o]' "$scratch/doctor" || fail "doctor is not content"
 	prints_like h0 probe 'rtt-[a-z]+'
 
@@ -57,12 +58,20 @@ first_spray() {
 
 	prints_like h0 planes '[rt]x-[a-z]+'
 	mrcctl -j plane show mrc0 | jq -e 'map(.tx_packets) | add >= 16000 and min > 0.4 * add'
+}
 
+one_address() {
+	run h0 names-on-a one-address
+	run_on_b names-on-b one-address
+	wait_until ports_are_up
+	mrcctl probe mrc0 10.1.0.2 count 1 timeout 60s
+	on_host 0 mrcctl doctor mrc0 peer 10.1.0.2 >"$scratch/doctor"
+	! grep -A2 '^status [^o]' "$scratch/doctor" || fail "doctor is not content"
 	on_host 0 /run/mrc-lab/busybox ping -c 1 -W "$deadline" 10.1.0.2
 }
 
 shortest_set_up() {
-	raise_ports 'address add 10.1.0.N/24 dev eth1' 'route add 10.1.0.0/24 dev eth2 metric 2'
+	raise_ports 'address add 10.1.0.N/24 dev eth1' 'address add 10.2.0.N/24 dev eth2'
 	wait_until ports_are_up
 	run h0 device
 	run_on_b device
