@@ -227,6 +227,10 @@ keeps_to_ipsec() {
 	mark_ports
 	delivers 1 1000
 	assert "$(port_packets 0 2 tx) < 20" "only packets that were on their way"
+	# h1 gets the answers between the GIDs in ESP, and so trusts no others.
+	ip -n h1 xfrm policy flush
+	wait_until way_is 1 2 hello settled
+	way_is 1 2 state down
 	stop_streams
 }
 
@@ -244,9 +248,30 @@ keeps_to_a_blackhole() {
 	wait_until uses_both_ports
 	ip -n h0 route add blackhole 10.0.1.2
 	wait_until has_stopped
+	ip -n h0 link set dev eth1 down
+	wait_until way_is 0 2 hello settled
+	has_stopped
+	ip -n h0 link set dev eth1 up
 	ip -n h0 route delete blackhole 10.0.1.2
 	wait_until uses_both_ports
 	stop_streams
+}
+
+# The first port's route goes with its link, and a broader one by another network is left.
+returns_without_its_route() {
+	routed_ports
+	each_port ip route add 10.%.0.0/16 via 10.%.@.254
+	ip -n h0 link add name eth3 up type dummy
+	ip -n h0 route add 10.0.0.0/8 dev eth3
+	make_devices
+	start_stream 0 1
+	wait_until uses_both_ports
+	ip -n h0 link set dev eth1 down
+	ip -n h0 link set dev eth1 up
+	wait_until way_is 0 2 hello settled
+	delivers 1 1000
+	stop_streams
+	ip -n h0 link delete dev eth3
 }
 
 # Each port has a device, and each device both ports. A packet must reach the device of its GID.
@@ -284,6 +309,7 @@ if ! is_debug_kernel; then
 		outlives_first_port 10.0.1.@/24 10.0.2.@/24 h0 eth1
 	check "a QP outlives the cable of the peer's GID" \
 		outlives_first_port 10.0.1.@/24 10.0.2.@/24 switch h1p1
+	check "a QP outlives that port's return without its route" returns_without_its_route
 	check "two ports reach a peer's one" two_ports_to_one
 	check "GIDs that are on no port" gids_on_no_port
 	check "a pure MRC peer gets a few marked probes, and no hello" pure_peer

@@ -69,7 +69,7 @@ struct mrc_nic_ops {
  * @removed: a plane has been deleted
  * @layout_changed: planes were added or deleted, or the halves of an EV were swapped
  * @state_changed: the planes that exist or are usable have changed
- * @host_changed: an address or an IPsec policy has come or gone, in some namespace
+ * @host_changed: an address or an IPsec policy has come or gone beside some NIC
  */
 struct mrc_plane_ops {
 	void (*removed)(struct mrc_nic *nic, u8 number);

@@ -203,14 +203,25 @@ bool mrc_port_answers_to(const struct mrc_port *port, const struct in6_addr *add
 
 static struct work_struct *address_work;
 
-static int address_has_changed(struct notifier_block *block, unsigned long event, void *ifa)
+static int address_has_changed(const struct net_device *netdev)
 {
-	schedule_work(address_work);
+	if (mrc_net_has_a_plane(dev_net(netdev)))
+		schedule_work(address_work);
 	return NOTIFY_DONE;
 }
 
-static struct notifier_block ipv4_watcher = { .notifier_call = address_has_changed };
-static struct notifier_block ipv6_watcher = { .notifier_call = address_has_changed };
+static int ipv4_address_event(struct notifier_block *block, unsigned long event, void *ifa)
+{
+	return address_has_changed(((struct in_ifaddr *)ifa)->ifa_dev->dev);
+}
+
+static int ipv6_address_event(struct notifier_block *block, unsigned long event, void *ifa)
+{
+	return address_has_changed(((struct inet6_ifaddr *)ifa)->idev->dev);
+}
+
+static struct notifier_block ipv4_watcher = { .notifier_call = ipv4_address_event };
+static struct notifier_block ipv6_watcher = { .notifier_call = ipv6_address_event };
 
 void mrc_addresses_watch(struct work_struct *work)
 {

@@ -176,37 +176,55 @@ struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc
 	return dst;
 }
 
-static bool leads_elsewhere(const struct mrc_port *port, const struct fib_match *match)
+static bool leads_elsewhere(const struct mrc_port *port, const struct net_device *holder,
+			    const struct fib_match *match)
 {
 	return !is_the_ports(port, match->netdev) &&
-	       (match->prefix_length || match->table != RT_TABLE_MAIN);
+	       (match->prefix_length ||
+		match->table != (l3mdev_fib_table(holder) ?: RT_TABLE_MAIN));
+}
+
+static int ipv4_route_error(struct net *net, struct flowi4 flow)
+{
+	struct fib_result result;
+
+	return fib_lookup(net, &flow, &result, 0);
+}
+
+static bool ipv4_diverts(const struct mrc_port *port, const struct net_device *holder,
+			 const struct mrc_ends *ends)
+{
+	struct flowi4 flow = ipv4_flow(port, holder, ends);
+	int err = ipv4_route_error(dev_net(holder), flow);
+	struct fib_match match;
+
+	if (!err)
+		return match_ipv4(dev_net(holder), flow, &match) &&
+		       leads_elsewhere(port, holder, &match);
+	if (err != -EHOSTUNREACH)
+		return err != -ENETUNREACH;
+	/* An error has no prefix. Only a default route, as VRFs have, covers the far half too. */
+	flow.daddr ^= htonl(BIT(31));
+	return ipv4_route_error(dev_net(holder), flow) != err;
 }
 
 bool mrc_fib_diverts(const struct mrc_port *port, const struct net_device *holder,
 		     const struct mrc_ends *ends)
 {
 	struct fib_match match;
-	struct flowi6 flow6;
 	struct dst_entry *dst;
+	struct flowi6 flow;
 	bool matched;
 
-	if (ipv6_addr_v4mapped(&ends->daddr)) {
-		struct flowi4 flow = ipv4_flow(port, holder, ends), copy = flow;
-		struct fib_result result;
-		int err = fib_lookup(dev_net(holder), &copy, &result, 0);
-
-		/* Any other error comes from a route or a rule that rejects. */
-		if (err)
-			return err != -ENETUNREACH;
-		return match_ipv4(dev_net(holder), flow, &match) && leads_elsewhere(port, &match);
-	}
+	if (ipv6_addr_v4mapped(&ends->daddr))
+		return ipv4_diverts(port, holder, ends);
 	if (!ipv6_mod_enabled() || is_link_local(ends))
 		return false;
-	flow6 = ipv6_flow(port, holder, ends, NULL);
-	dst = ip6_route_output(dev_net(holder), NULL, &flow6);
+	flow = ipv6_flow(port, holder, ends, NULL);
+	dst = ip6_route_output(dev_net(holder), NULL, &flow);
 	matched = dst->error != -ENETUNREACH && match_ipv6(dst, &match);
 	dst_release(dst);
-	return matched && leads_elsewhere(port, &match);
+	return matched && leads_elsewhere(port, holder, &match);
 }
 
 /* Ordinary IP */

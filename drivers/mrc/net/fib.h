@@ -28,7 +28,7 @@ struct dst_entry *mrc_fib_lookup(const struct mrc_plane *plane, const struct mrc
 
 /*
  * Whether the host has a route of its own for @ends that rejects, or that is by none of the
- * port's netdevs. The main table's default route does not count. Call under RCU.
+ * port's netdevs. A default route in the table of @holder does not count. Call under RCU.
  */
 bool mrc_fib_diverts(const struct mrc_port *port, const struct net_device *holder,
 		     const struct mrc_ends *ends);

@@ -301,7 +301,8 @@ static struct work_struct *policy_work;
 
 static int policy_has_changed(struct xfrm_policy *policy, int dir, const struct km_event *event)
 {
-	schedule_work(policy_work);
+	if (mrc_net_has_a_plane(policy ? xp_net(policy) : event->net))
+		schedule_work(policy_work);
 	return 0;
 }
 

@@ -90,7 +90,7 @@ int mrc_ingress_attach(struct mrc_plane *plane)
 	err = nf_register_net_hook(dev_net(plane->netdev), &plane->hook);
 	if (err)
 		return err;
-	list_add(&plane->link, &attached_planes);
+	list_add_rcu(&plane->link, &attached_planes);
 	note_sharing(plane->netdev);
 	return 0;
 }
@@ -98,8 +98,20 @@ int mrc_ingress_attach(struct mrc_plane *plane)
 void mrc_ingress_detach(struct mrc_plane *plane)
 {
 	nf_unregister_net_hook(dev_net(plane->netdev), &plane->hook);
-	list_del(&plane->link);
+	list_del_rcu(&plane->link);
 	note_sharing(plane->netdev);
+}
+
+/* Any user can make a namespace, and what changes there must cost us nothing. */
+bool mrc_net_has_a_plane(const struct net *net)
+{
+	const struct mrc_plane *plane;
+
+	guard(rcu)();
+	list_for_each_entry_rcu(plane, &attached_planes, link)
+		if (net_eq(dev_net(plane->netdev), net))
+			return true;
+	return false;
 }
 
 int mrc_loopback_send(struct mrc_port *port, u32 qpn, struct sk_buff *skb)

@@ -71,23 +71,22 @@ void mrc_nexthops_set_ways(struct mrc_nexthops *hops, const struct mrc_ways *way
 	WRITE_ONCE(hops->recheck, jiffies - 1);
 }
 
-static bool is_among(const struct in6_addr *addr, const struct in6_addr *gid,
-		     const struct in6_addr *by_plane)
-{
-	u8 number;
-
-	mrc_for_each_plane(number)
-		if (ipv6_addr_equal(addr, &by_plane[number]))
-			return !ipv6_addr_any(addr);
-	return ipv6_addr_equal(addr, gid);
-}
-
 bool mrc_nexthops_lead_back(const struct mrc_nexthops *hops, const struct mrc_frame *frame)
 {
 	const struct mrc_ways *ways = rcu_dereference(hops->ways);
+	u32 theirs;
+	u8 ours;
 
-	return ways && is_among(&frame->saddr, &hops->ends.daddr, ways->remote) &&
-	       is_among(&frame->daddr, &hops->ends.saddr, ways->local);
+	if (!ways)
+		return false;
+	mrc_for_each_plane(ours) {
+		if (!ways->proven[ours] || !ipv6_addr_equal(&frame->daddr, &ways->local[ours]))
+			continue;
+		for (theirs = ways->proven[ours]; theirs; theirs &= theirs - 1)
+			if (ipv6_addr_equal(&frame->saddr, &ways->remote[__ffs(theirs)]))
+				return true;
+	}
+	return false;
 }
 
 static void remember_route(struct mrc_nexthops *hops, u8 number, struct dst_entry *dst,

@@ -12,11 +12,13 @@
  * struct mrc_ways - the addresses that stand in for two GIDs; never changed once in use
  * @local: by our plane; :: if it has none
  * @remote: by the peer's plane; :: unless it is proven to be the peer's
+ * @proven: by our plane, the mask of the peer's whose packets it takes
  * @partner: by our plane, the peer's plane that it sends to; with 0 it uses the GIDs
  */
 struct mrc_ways {
 	struct in6_addr local[MRC_MAX_PLANES + 1];
 	struct in6_addr remote[MRC_MAX_PLANES + 1];
+	u32 proven[MRC_MAX_PLANES + 1];
 	u8 partner[MRC_MAX_PLANES + 1];
 };
 
@@ -70,7 +72,7 @@ static inline bool mrc_nexthops_way(const struct mrc_nexthops *hops, u8 number,
 	return true;
 }
 
-/* Whether @frame comes from an address of the destination to one of ours. */
+/* Whether @frame goes between two addresses that are proven to stand in for the GIDs. */
 bool mrc_nexthops_lead_back(const struct mrc_nexthops *hops, const struct mrc_frame *frame);
 
 /* The longest IP packet that every plane can carry, or 0 if no usable plane has a route. */

@@ -128,13 +128,14 @@ bool mrc_plane_choose_address(const struct mrc_plane *plane, const struct in6_ad
 struct net_device *mrc_port_holder(const struct mrc_port *port, const struct in6_addr *addr,
 				   int preferred);
 bool mrc_port_answers_to(const struct mrc_port *port, const struct in6_addr *addr, int ifindex);
-/* In between these, which sleep, @work is scheduled when any address comes or goes. */
+/* In between these, which sleep, @work is scheduled when an address comes or goes. */
 void mrc_addresses_watch(struct work_struct *work);
 void mrc_addresses_unwatch(void);
 
 /* ingress.c */
 int mrc_ingress_attach(struct mrc_plane *plane);
 void mrc_ingress_detach(struct mrc_plane *plane);
+bool mrc_net_has_a_plane(const struct net *net);
 int mrc_loopback_send(struct mrc_port *port, u32 qpn, struct sk_buff *skb);
 void mrc_loopback_work(struct mrc_bh_work *work);
 

@@ -75,29 +75,39 @@ static bool peer_joins(const struct mrc_peer *peer, const struct in6_addr *ours,
 	       ipv6_addr_equal(&peer->hops.ends.daddr, theirs);
 }
 
-/* QPs with different profiles have different peers, and each must take the packets. */
+static bool could_pair_plane(const struct mrc_peer *peer, u8 plane)
+{
+	const struct mrc_ev_table *table = mrc_route_ev_table(peer->flow.route);
+
+	return READ_ONCE(peer->hello.enabled) && (!table || table->planes & BIT(plane));
+}
+
+/* QPs with different profiles have different peers. Each that uses the plane must be ready. */
 static void receive_question(const struct mrc_flow *back, const struct mrc_frame *frame,
 			     const struct mrc_packet *pkt, struct mrc_hello_message *question)
 {
-	unsigned int known = 0, open = 0;
+	bool known = false, open = false, closed = false;
 	struct mrc_peer *peer;
 
 	hash_for_each_possible_rcu(back->nic->steer->peers, peer, link,
 				   ipv6_addr_hash(&question->asker)) {
 		if (peer->greeted || !peer_joins(peer, &question->teller, &question->asker))
 			continue;
-		known++;
-		open += mrc_flow_receives(&peer->flow, frame);
+		known = true;
+		if (mrc_flow_receives(&peer->flow, frame))
+			open = true;
+		else if (could_pair_plane(peer, pkt->path.plane))
+			closed = true;
 		spin_lock(&peer->lock);
 		if (!peer->closed)
 			mrc_hello_take_question(peer, frame, question);
 		spin_unlock(&peer->lock);
 	}
 	if (may_answer_sender(back->nic, pkt, open))
-		mrc_hello_tell(back, pkt->path.plane, question, known, known && open == known);
+		mrc_hello_tell(back, pkt->path.plane, question, known, open && !closed);
 }
 
-static void receive_answer(struct mrc_nic *nic, const struct mrc_frame *frame,
+static void receive_answer(struct mrc_nic *nic, const struct mrc_arrival *arrival,
 			   const struct mrc_packet *pkt, const struct mrc_hello_message *answer)
 {
 	struct mrc_peer *peer;
@@ -107,7 +117,7 @@ static void receive_answer(struct mrc_nic *nic, const struct mrc_frame *frame,
 		if (!peer_joins(peer, &answer->asker, &answer->teller))
 			continue;
 		spin_lock(&peer->lock);
-		taken |= !peer->closed && mrc_hello_take_answer(peer, frame, answer);
+		taken |= !peer->closed && mrc_hello_take_answer(peer, arrival, answer);
 		spin_unlock(&peer->lock);
 	}
 	if (!taken)
@@ -125,7 +135,7 @@ static noinline_for_stack void receive_hello(const struct mrc_flow *back,
 	else if (is_hello_of_kind(pkt, MRC_HELLO_ASK))
 		receive_question(back, &arrival->frame, pkt, &message);
 	else
-		receive_answer(back->nic, &arrival->frame, pkt, &message);
+		receive_answer(back->nic, arrival, pkt, &message);
 }
 
 void mrc_endpoint_receive(struct mrc_nic *nic, const struct mrc_arrival *arrival,

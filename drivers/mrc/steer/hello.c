@@ -11,6 +11,8 @@
  * pair of planes. Later ones only check, and stop when the QPs do.
  */
 
+#include <net/xfrm.h>
+
 #include "../net/filter.h"
 #include "peer.h"
 #include "state.h"
@@ -82,7 +84,7 @@ static bool read_own_addresses(struct mrc_peer *peer)
 	struct mrc_listing local;
 
 	if (!mrc_listing_read(peers_port(peer), &peer->hops.ends, &local))
-		hello->enabled = false;
+		WRITE_ONCE(hello->enabled, false);
 	if (mrc_listings_equal(&local, &hello->local))
 		return false;
 	mrc_pairing_forget(&hello->pairing, differing_planes(&local, &hello->local),
@@ -135,15 +137,25 @@ static void hold_planes(struct mrc_peer *peer)
 			      0;
 }
 
-/* When the port with the GID is down, its routes are gone, and what is left says nothing. */
-static bool host_diverts_peer(const struct mrc_peer *peer)
+/*
+ * Routes go with the port that has the GID, and may come back well after it. So what is
+ * left says something only if the route between the GIDs went while that port worked.
+ */
+static void judge_diversion(struct mrc_peer *peer)
 {
 	const struct mrc_ends *ends = &peer->hops.ends;
 	const struct mrc_port *port = peers_port(peer);
 	const struct net_device *holder = mrc_port_holder(port, &ends->saddr, ends->ifindex);
+	struct mrc_hello *hello = &peer->hello;
 
-	return !peer->hello.direct && holder && netif_running(holder) && netif_carrier_ok(holder) &&
-	       mrc_fib_diverts(port, holder, ends);
+	if (!holder || !netif_running(holder) || !netif_carrier_ok(holder)) {
+		hello->routed = false;
+	} else if (hello->direct) {
+		hello->routed = true;
+		hello->diverted = false;
+	} else if (hello->routed || hello->diverted) {
+		hello->diverted = mrc_fib_diverts(port, holder, ends);
+	}
 }
 
 static struct mrc_ends ends_of_question(const struct mrc_peer *peer, u8 ours, u8 theirs)
@@ -240,7 +252,8 @@ static void send_round(struct mrc_peer *peer, bool all, u8 flags)
 	hello->round++;
 	read_direct_routes(peer);
 	hold_planes(peer);
-	if (hello->speaks && host_diverts_peer(peer)) {
+	judge_diversion(peer);
+	if (hello->speaks && hello->diverted) {
 		mrc_pairing_forget(&hello->pairing, MRC_ALL_PLANES, MRC_ALL_PLANES);
 	} else if (hello->speaks) {
 		for (left = asking_planes(peer); left; left &= left - 1)
@@ -326,6 +339,9 @@ void mrc_hello_review(struct mrc_peer *peer, bool planes_changed)
 {
 	struct mrc_hello *hello = &peer->hello;
 
+	/* The next round finds the route again, if it is still there. */
+	if (planes_changed)
+		hello->routed = false;
 	if (hello->enabled && (read_own_addresses(peer) || planes_changed ||
 			       (hello->speaks && mrc_filter_overhead(peers_port(peer)))))
 		start_quick_rounds(hello);
@@ -365,16 +381,26 @@ static bool answers_a_question(const struct mrc_peer *peer, const struct mrc_fra
 	       answer->nonce == nonce_of(&peer->hello, &ends, answer);
 }
 
-/* The key counts only from the GID, where nobody but the peer has seen the nonce. */
-static bool proves_itself(struct mrc_hello *hello, const struct mrc_frame *frame,
+/*
+ * The key counts only between the GIDs, where nobody but the peer has seen the nonce.
+ * If IPsec protects what comes that way, it has to protect every other way too.
+ */
+static bool proves_itself(struct mrc_hello *hello, const struct mrc_arrival *arrival,
 			  const struct mrc_hello_message *answer)
 {
-	if (answer->flags & MRC_HELLO_KEYED && ipv6_addr_equal(&frame->saddr, &answer->teller)) {
+	const struct mrc_frame *frame = &arrival->frame;
+	bool protected = secpath_exists(arrival->skb);
+
+	if (answer->flags & MRC_HELLO_KEYED && ipv6_addr_equal(&frame->saddr, &answer->teller) &&
+	    ipv6_addr_equal(&frame->daddr, &answer->asker)) {
 		hello->key.key[0] = le64_to_cpu(answer->key[0]);
 		hello->key.key[1] = le64_to_cpu(answer->key[1]);
 		hello->keyed = true;
+		if (protected && !hello->protected)
+			mrc_pairing_forget(&hello->pairing, MRC_ALL_PLANES, MRC_ALL_PLANES);
+		hello->protected = protected;
 	}
-	return hello->keyed &&
+	return hello->keyed && (protected || !hello->protected) &&
 	       answer->proof == mrc_hello_proof(answer, &frame->saddr, &frame->daddr, &hello->key);
 }
 
@@ -413,15 +439,16 @@ static bool all_is_known(const struct mrc_peer *peer)
 	return hello->tries < QUICK_ROUNDS - 1 && !mrc_pairing_waits(&hello->pairing);
 }
 
-bool mrc_hello_take_answer(struct mrc_peer *peer, const struct mrc_frame *frame,
+bool mrc_hello_take_answer(struct mrc_peer *peer, const struct mrc_arrival *arrival,
 			   const struct mrc_hello_message *answer)
 {
 	u8 ours = answer->from_plane, theirs = answer->to_plane;
 	struct mrc_hello *hello = &peer->hello;
 
-	if (!answers_a_question(peer, frame, answer) || !proves_itself(hello, frame, answer))
+	if (!answers_a_question(peer, &arrival->frame, answer) ||
+	    !proves_itself(hello, arrival, answer))
 		return false;
-	if (theirs)
+	if (theirs && !hello->diverted)
 		mrc_pairing_answered(&hello->pairing, ours, theirs,
 				     peer->greeted || answer->flags & MRC_HELLO_OPEN);
 	take_listing(hello, answer);

@@ -18,6 +18,9 @@ struct mrc_peer;
  * @forced: say hello even if no plane stands to gain
  * @speaks: the peer has answered an invitation with an offer
  * @keyed: @key and @remote have come
+ * @protected: they came through IPsec
+ * @routed: the GIDs have had a route since their port last came up
+ * @diverted: the host has since routed the peer's GID elsewhere
  * @prompted: the peer's question calls for a round of ours
  * @refusals: invitations that drew only the answer of any MRC device
  * @tries: quick rounds that are left
@@ -45,6 +48,9 @@ struct mrc_hello {
 	bool forced;
 	bool speaks;
 	bool keyed;
+	bool protected;
+	bool routed;
+	bool diverted;
 	bool prompted;
 	u8 refusals;
 	u8 tries;
@@ -87,7 +93,7 @@ void mrc_hello_review(struct mrc_peer *peer, bool planes_changed);
 
 /* Each returns whether the packet was this peer's. @message has the peer's GIDs. */
 bool mrc_hello_take_reply(struct mrc_peer *peer, const struct mrc_packet *pkt);
-bool mrc_hello_take_answer(struct mrc_peer *peer, const struct mrc_frame *frame,
+bool mrc_hello_take_answer(struct mrc_peer *peer, const struct mrc_arrival *arrival,
 			   const struct mrc_hello_message *message);
 void mrc_hello_take_question(struct mrc_peer *peer, const struct mrc_frame *frame,
 			     const struct mrc_hello_message *message);

@@ -122,7 +122,7 @@ void mrc_hello_offer(const struct mrc_flow *back, const struct mrc_packet *invit
 			       NULL);
 }
 
-/* Each pair of GIDs has its own, which only the asker's GID is ever sent. */
+/* Each pair of GIDs has its own, which travels only between them. */
 static siphash_key_t key_between(const struct mrc_steer *steer,
 				 const struct mrc_hello_message *question)
 {
@@ -137,7 +137,8 @@ void mrc_hello_tell(const struct mrc_flow *back, u8 plane, struct mrc_hello_mess
 		    bool known, bool open)
 {
 	struct mrc_ends gids = { question->teller, question->asker, back->ends->ifindex };
-	bool to_gid = ipv6_addr_equal(&back->ends->daddr, &question->asker);
+	bool by_gids = ipv6_addr_equal(&back->ends->daddr, &question->asker) &&
+		       ipv6_addr_equal(&back->ends->saddr, &question->teller);
 	siphash_key_t key = key_between(back->nic->steer, question);
 	struct mrc_hello_message *answer = question;
 	struct mrc_listing listing;
@@ -151,9 +152,9 @@ void mrc_hello_tell(const struct mrc_flow *back, u8 plane, struct mrc_hello_mess
 	answer->arrival_plane = plane;
 	memset(answer->key, 0, sizeof(answer->key));
 	memset(answer->addresses, 0, sizeof(answer->addresses));
-	if (to_gid || open)
+	if (by_gids || open)
 		mrc_listing_encode(&listing, answer);
-	if (to_gid) {
+	if (by_gids) {
 		answer->flags |= MRC_HELLO_KEYED;
 		answer->key[0] = cpu_to_le64(key.key[0]);
 		answer->key[1] = cpu_to_le64(key.key[1]);

@@ -35,6 +35,7 @@ static void describe_ways(const struct mrc_hello *hello, struct mrc_ways *ways)
 
 	memset(ways, 0, sizeof(*ways));
 	memcpy(ways->local, hello->local.of, sizeof(ways->local));
+	memcpy(ways->proven, hello->pairing.proven, sizeof(ways->proven));
 	memcpy(ways->partner, hello->pairing.partner, sizeof(ways->partner));
 	for (; proven; proven &= proven - 1)
 		ways->remote[__ffs(proven)] = hello->remote.of[__ffs(proven)];
