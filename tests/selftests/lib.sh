@@ -84,6 +84,12 @@ wait_until() {
 	done
 }
 
+# end_process PID: of a job that may have ended by itself.
+end_process() {
+	kill "$1" 2>/dev/null || true
+	wait "$1" || true
+}
+
 is_debug_kernel() { [ "$MRC_LAB_KERNEL" = debug ]; }
 
 # by_kernel STOCK_VALUE DEBUG_VALUE

@@ -115,10 +115,16 @@ h1_listens_on() { [ -n "$(ss -N h1 -Hltn sport "$1")" ]; }
 h1_listens_by_cm() { [[ $(on_host 1 rdma resource show cm_id link mrc1) == *LISTEN* ]]; }
 
 others_programs() {
+	local server
 	echo 0 >/sys/class/infiniband/mrc0/ports/1/hw_counters/lifespan
 	sends $((2 << 20)) open-mpi
 	serves $((20 * 262144)) ucx h1_listens_on 13337
-	serves $((10 * 65536)) libfabric h1_listens_on 47592
+	# This server can miss its client's last message, as the page's traps say.
+	start_by_ssh h1 libfabric.h1
+	server=$!
+	wait_until h1_listens_on 47592
+	sends $((10 * 65536)) libfabric.h0
+	end_process $server
 	serves 640 rdma-cm h1_listens_by_cm
 }
 
