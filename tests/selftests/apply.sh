@@ -98,8 +98,8 @@ refusal_is_rolled_back() {
 	local changes='s/plane: 3/plane: 4/; s/\[6, 10\]/[6, 9, 1]/; s/nscc/none/; /10.0.0.0/s/10/11/'
 	refuses 'line 19: profile 1 has no EV 1/0x9; nothing was changed' \
 		apply "$(edited "$changes; s|1/2|1/9|")"
-	refuses 'line 38: add plane 5: no such netdev.*; nothing was changed' apply \
-		"$(edited "$changes; s/trim: 8/trim: 9/; \$a\\  - dev: mrc1\n    planes:\n    - {plane: 5, netdev: p9}")"
+	refuses 'line 38: add plane 5: lo is not an Ethernet.*; nothing was changed' apply \
+		"$(edited "$changes; s/trim: 8/trim: 9/; \$a\\  - dev: mrc1\n    planes:\n    - {plane: 5, netdev: lo}")"
 	state | diff "$scratch/state" -
 	is_unchanged /run/mrc-lab/mrc1.yaml
 }
@@ -154,7 +154,7 @@ missing_device_is_made() {
 	    planes: [{plane: 2, netdev: new-a}, {plane: 1, netdev: new-b}]
 	    profiles: [{id: 1, mode: auto, count: 2}]
 	END
-	refuses 'line 6: new0: there is no netdev new-c' apply <(sed s/new-b/new-c/ "$file")
+	refuses 'line 3: new0: there is no netdev new-c' apply <(sed s/new-a/new-c/ "$file")
 	refuses 'line 3: add dev new0: .*neither Ethernet' apply <(sed 4s/new-a/lo/ "$file")
 	refuses 'line 6: add plane 1: .*; nothing was changed' apply <(sed s/new-b/lo/ "$file")
 	listed=$(mrcctl apply "$file" --dry-run)

@@ -103,7 +103,7 @@ int mrc_nl_put_ev(struct sk_buff *skb, int type, const struct mrc_ev_value *ev)
 int mrc_nl_put_ifindex(struct sk_buff *skb, int type, const struct genl_info *info,
 		       const struct net_device *netdev)
 {
-	if (genl_info_is_ntf(info) || !net_eq(genl_info_net(info), dev_net(netdev)))
+	if (!netdev || genl_info_is_ntf(info) || !net_eq(genl_info_net(info), dev_net(netdev)))
 		return 0;
 	return nla_put_u32(skb, type, netdev->ifindex);
 }

@@ -67,9 +67,10 @@ static int fill_dev(struct sk_buff *skb, const struct genl_info *info, struct mr
 		return -ENOENT;
 
 	mrc_nic_query_port(nic, &port);
-	if (nla_put_string(skb, MRC_A_DEV_NETDEV, netdev->name) ||
+	if (nla_put_string(skb, MRC_A_DEV_NETDEV, netdev ? netdev->name : nic->awaited) ||
+	    nla_put_u32(skb, MRC_A_DEV_ABSENT, !netdev) ||
 	    mrc_nl_put_ifindex(skb, MRC_A_DEV_IFINDEX, info, netdev) ||
-	    nla_put_u32(skb, MRC_A_DEV_OWN_NETDEV, mrc_netdev_is_ours(netdev)) ||
+	    nla_put_u32(skb, MRC_A_DEV_OWN_NETDEV, netdev && mrc_netdev_is_ours(netdev)) ||
 	    nla_put_u32(skb, MRC_A_DEV_STATE,
 			port.active ? MRC_LINK_STATE_UP : MRC_LINK_STATE_DOWN) ||
 	    nla_put_u32(skb, MRC_A_DEV_MTU, port.pmtu) ||

@@ -60,7 +60,7 @@ int mrc_nl_pre_change(const struct genl_split_ops *ops, struct sk_buff *skb, str
 	if (err)
 		return err;
 
-	net = dev_net(mrc_nl_nic(info)->port.netdev);
+	net = mrc_nl_nic(info)->port.net;
 	if (!netlink_ns_capable(skb, net->user_ns, CAP_NET_ADMIN)) {
 		rtnl_unlock();
 		GENL_SET_ERR_MSG(info, "changes need CAP_NET_ADMIN over the device's namespace");

@@ -233,6 +233,10 @@ attribute-sets:
         name: own-netdev
         doc: 1 if the netdev is of type mrc, and so passes ordinary IP on to the planes.
         type: u32
+      -
+        name: absent
+        doc: 1 while the device waits for its netdev to return, and has no addresses.
+        type: u32
   -
     name: plane
     attributes:
@@ -303,6 +307,16 @@ attribute-sets:
           neither replaces nor lifts a denial that was made without it.
         type: u32
         checks: *boolean
+      -
+        name: absent
+        doc: |
+          The plane has no netdev, and is down until one of that name comes up. Its MTU
+          is that of the last one, or 0.
+        type: u32
+      -
+        name: wait
+        doc: If there is no such netdev, add the plane as absent.
+        type: flag
   -
     name: counter
     attributes:
@@ -1031,6 +1045,7 @@ operations:
             - max-probes
             - max-wimm
             - own-netdev
+            - absent
       dump:
         request:
           attributes: [ name ]
@@ -1082,6 +1097,7 @@ operations:
             - rx-bytes
             - denied
             - provisional
+            - absent
       dump:
         request:
           attributes: [ dev ]
@@ -1093,7 +1109,7 @@ operations:
       do:
         <<: *change
         request:
-          attributes: [ dev, number, netdev ]
+          attributes: [ dev, number, netdev, wait ]
     -
       name: plane-del
       doc: Take a plane away. Its traffic moves to the others.
@@ -1433,7 +1449,7 @@ operations:
           - dropped
     -
       name: plane-ntf
-      doc: A plane has been added, denied or allowed, or has gone up or down.
+      doc: A plane has been added, denied or allowed, has gone up or down, or has lost or found its netdev.
       notify: plane-get
       mcgrp: events
     -

@@ -88,10 +88,11 @@ static const struct nla_policy mrc_plane_get_dump_nl_policy[MRC_A_PLANE_DEV + 1]
 };
 
 /* MRC_CMD_PLANE_ADD - do */
-static const struct nla_policy mrc_plane_add_nl_policy[MRC_A_PLANE_NETDEV + 1] = {
+static const struct nla_policy mrc_plane_add_nl_policy[MRC_A_PLANE_WAIT + 1] = {
 	[MRC_A_PLANE_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
 	[MRC_A_PLANE_NUMBER] = NLA_POLICY_RANGE(NLA_U32, 1, 16),
 	[MRC_A_PLANE_NETDEV] = { .type = NLA_NUL_STRING, .len = 127, },
+	[MRC_A_PLANE_WAIT] = { .type = NLA_FLAG, },
 };
 
 /* MRC_CMD_PLANE_DEL - do */
@@ -373,7 +374,7 @@ static const struct genl_split_ops mrc_nl_ops[] = {
 		.doit		= mrc_nl_plane_add_doit,
 		.post_doit	= mrc_nl_post,
 		.policy		= mrc_plane_add_nl_policy,
-		.maxattr	= MRC_A_PLANE_NETDEV,
+		.maxattr	= MRC_A_PLANE_WAIT,
 		.flags		= GENL_CMD_CAP_DO,
 	},
 	{

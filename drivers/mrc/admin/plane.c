@@ -16,11 +16,12 @@ static int fill_plane(struct sk_buff *skb, const struct genl_info *info, struct 
 	*key = number;
 
 	if (nla_put_u32(skb, MRC_A_PLANE_NUMBER, number) ||
-	    nla_put_string(skb, MRC_A_PLANE_NETDEV, plane.netdev->name) ||
+	    nla_put_string(skb, MRC_A_PLANE_NETDEV, plane.name) ||
+	    nla_put_u32(skb, MRC_A_PLANE_ABSENT, !plane.netdev) ||
 	    mrc_nl_put_ifindex(skb, MRC_A_PLANE_IFINDEX, info, plane.netdev) ||
 	    nla_put_u32(skb, MRC_A_PLANE_STATE,
 			plane.usable ? MRC_LINK_STATE_UP : MRC_LINK_STATE_DOWN) ||
-	    nla_put_u32(skb, MRC_A_PLANE_MTU, plane.netdev->mtu) ||
+	    nla_put_u32(skb, MRC_A_PLANE_MTU, plane.mtu) ||
 	    nla_put_u32(skb, MRC_A_PLANE_SPEED, plane.speed) ||
 	    nla_put_u32(skb, MRC_A_PLANE_DENIED, plane.denied) ||
 	    nla_put_u32(skb, MRC_A_PLANE_PROVISIONAL, plane.provisional) ||
@@ -50,19 +51,17 @@ int mrc_nl_plane_add_doit(struct sk_buff *skb, struct genl_info *info)
 	const struct nlattr *name = info->attrs[MRC_A_PLANE_NETDEV];
 	struct mrc_nic *nic = mrc_nl_nic(info);
 	int number = plane_number(info);
-	struct net_device *netdev;
 
 	if (number < 0)
 		return number;
 	if (mrc_nl_missing(info, info->extack, MRC_A_PLANE_NETDEV, "netdev"))
 		return -EINVAL;
 
-	netdev = __dev_get_by_name(dev_net(nic->port.netdev), nla_data(name));
-	if (!netdev) {
+	if (!info->attrs[MRC_A_PLANE_WAIT] && !__dev_get_by_name(nic->port.net, nla_data(name))) {
 		NL_SET_ERR_MSG_ATTR(info->extack, name, "no such netdev in the device's namespace");
 		return -ENODEV;
 	}
-	return mrc_nic_add_plane(nic, number, netdev, info->extack);
+	return mrc_nic_add_plane(nic, number, nla_data(name), info->extack);
 }
 
 int mrc_nl_plane_del_doit(struct sk_buff *skb, struct genl_info *info)

@@ -21,6 +21,21 @@ static bool only_holds_addresses(const struct net_device *netdev)
 	       (netdev->rtnl_link_ops && !strcmp(netdev->rtnl_link_ops->kind, "dummy"));
 }
 
+static bool nic_awaits(const struct mrc_nic *nic, const struct net_device *netdev)
+{
+	return !nic->port.netdev && __dev_get_by_name(nic->port.net, nic->awaited) == netdev;
+}
+
+static bool netdev_has_nic(const struct net_device *netdev)
+{
+	const struct mrc_nic *nic;
+
+	list_for_each_entry(nic, &nics, link)
+		if (nic->port.netdev == netdev)
+			return true;
+	return false;
+}
+
 static int join_netdev(struct mrc_nic *nic)
 {
 	struct net_device *netdev = nic->port.netdev;
@@ -34,14 +49,15 @@ static int join_netdev(struct mrc_nic *nic)
 	if (netdev->type != ARPHRD_ETHER)
 		return -EMEDIUMTYPE;
 	list_for_each_entry(other, &nics, link)
-		if (other->port.netdev == netdev)
+		if (other->port.netdev == netdev || nic_awaits(other, netdev))
 			return -EEXIST;
 
+	nic->port.net = dev_net(netdev);
 	err = mrc_filter_attach(&nic->port);
 	if (err)
 		return err;
 	if (!only_holds_addresses(netdev)) {
-		err = mrc_nic_add_plane(nic, 1, netdev, NULL);
+		err = mrc_nic_add_plane(nic, 1, netdev->name, NULL);
 		if (err) {
 			mrc_filter_detach(&nic->port);
 			return err;
@@ -61,10 +77,12 @@ static void leave_netdev(struct mrc_nic *nic)
 
 	list_del_init(&nic->link);
 	mrc_nic_remove_planes(nic);
-	mrc_netdev_set_port(nic->port.netdev, NULL);
+	if (nic->port.netdev)
+		mrc_netdev_set_port(nic->port.netdev, NULL);
 	/* This also waits for the netdev's packets that still use the port. */
 	mrc_filter_detach(&nic->port);
 	WRITE_ONCE(nic->port.netdev, NULL);
+	WRITE_ONCE(nic->port.net, NULL);
 }
 
 struct mrc_nic *mrc_nic_alloc(struct net_device *netdev, const char *name,
@@ -107,7 +125,7 @@ int mrc_nic_publish(struct mrc_nic *nic)
 {
 	/* Pairs with nic_netdev_event(): either it sees the owner ready, or we see its work. */
 	smp_store_mb(nic->published, true);
-	return READ_ONCE(nic->port.netdev) ? 0 : -ENODEV;
+	return READ_ONCE(nic->port.net) ? 0 : -ENODEV;
 }
 
 /* When this returns no packet is being received, and no administrator can find the NIC. */
@@ -129,11 +147,30 @@ void mrc_nic_free(struct mrc_nic *nic)
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_nic_free);
 
-struct mrc_address *mrc_nic_add_address(struct mrc_nic *nic, const struct in6_addr *addr,
-					const struct net_device *netdev)
+static bool is_own_or_above(const struct mrc_nic *nic, struct net_device *netdev)
 {
-	if (!net_eq(dev_net(netdev), nic->net))
-		return NULL;
+	struct net_device *own;
+
+	guard(rcu)();
+	own = READ_ONCE(nic->port.netdev);
+	return own && (own == netdev || netdev_has_upper_dev_all_rcu(own, netdev));
+}
+
+struct mrc_address *mrc_nic_add_address(struct mrc_nic *nic, const struct in6_addr *addr,
+					struct net_device *netdev)
+{
+	if (!is_own_or_above(nic, netdev))
+		return ERR_PTR(-EADDRNOTAVAIL);
+	/*
+	 * A container's macvlan. As a GID here its address could carry nothing, and rdma_cm
+	 * would choose this device over the container's own.
+	 */
+	if (!net_eq(dev_net(netdev), nic->net)) {
+		net_info_ratelimited(
+			"%s: %s is in another namespace; to use %pI6c, run \"rdma link add\" there\n",
+			nic->name, netdev->name, addr);
+		return ERR_PTR(-EADDRNOTAVAIL);
+	}
 	return mrc_port_add_address(&nic->port, addr, netdev->ifindex);
 }
 
@@ -191,6 +228,47 @@ struct mrc_nic *mrc_nic_find(const struct net *net, const char *name)
 	return NULL;
 }
 
+/* Whether @netdev, which is leaving its namespace, takes the NIC with it. */
+static bool nic_goes_with(const struct mrc_nic *nic, const struct net_device *netdev)
+{
+	const struct mrc_plane *plane = mrc_port_plane_of(&nic->port, netdev);
+
+	/* A dying namespace may have none of the NIC's netdevs left, but has its loopback. */
+	if (net_eq(dev_net(netdev), nic->net) && !check_net(nic->net))
+		return true;
+	if (nic->port.netdev != netdev)
+		return false;
+	/* Absent planes count, since the ports of one card go one after the other. */
+	return only_holds_addresses(netdev) ||
+	       !(nic->port.configured & ~(plane ? BIT(plane->number) : 0));
+}
+
+static void nic_loses_netdev(struct mrc_nic *nic)
+{
+	strscpy(nic->awaited, nic->port.netdev->name, sizeof(nic->awaited));
+	WRITE_ONCE(nic->port.netdev, NULL);
+	nic->ops->netdev_changed(nic->owner, NULL);
+}
+
+static void offer_netdev(struct mrc_nic *nic, struct net_device *netdev)
+{
+	if (nic_awaits(nic, netdev) && netdev->type == ARPHRD_ETHER &&
+	    !mrc_netdev_is_ours(netdev) && !netdev_has_nic(netdev)) {
+		WRITE_ONCE(nic->port.netdev, netdev);
+		nic->ops->netdev_changed(nic->owner, netdev);
+	}
+	mrc_nic_offer_plane(nic, netdev);
+}
+
+/*
+ * A new netdev is not taken for an absent one until it comes up. Before that it may bear
+ * the name only in passing: the kernel calls it eth1, and udev has yet to rename it.
+ */
+static bool has_settled_name(const struct net_device *netdev, unsigned long event)
+{
+	return event == NETDEV_PRE_UP || (event == NETDEV_CHANGENAME && netif_running(netdev));
+}
+
 static int nic_netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
@@ -198,14 +276,18 @@ static int nic_netdev_event(struct notifier_block *block, unsigned long event, v
 
 	list_for_each_entry_safe(nic, next, &nics, link) {
 		/* A move to another namespace is announced the same way. */
-		if (event == NETDEV_UNREGISTER && nic->port.netdev == netdev) {
+		if (event == NETDEV_UNREGISTER && nic_goes_with(nic, netdev)) {
 			leave_netdev(nic);
 			/* Pairs with mrc_nic_publish(). */
 			smp_mb();
 			nic->ops->netdev_gone(nic->owner);
-		} else {
-			mrc_nic_plane_event(nic, netdev, event);
+			continue;
 		}
+		if (event == NETDEV_UNREGISTER && nic->port.netdev == netdev)
+			nic_loses_netdev(nic);
+		else if (has_settled_name(netdev, event))
+			offer_netdev(nic, netdev);
+		mrc_nic_plane_event(nic, netdev, event);
 	}
 	return NOTIFY_DONE;
 }

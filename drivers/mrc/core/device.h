@@ -53,20 +53,22 @@ struct mrc_wire_settings {
 };
 
 /**
- * struct mrc_nic_ops - what a NIC asks of its owner; the first two under the RTNL
+ * struct mrc_nic_ops - what a NIC asks of its owner; all but the last under the RTNL
  * @port_changed: the first plane became usable, or the last one failed
+ * @netdev_changed: a published NIC carries on without its netdev, or has one again
  * @netdev_gone: the NIC has lost its netdev and planes, and is to be destroyed
  * @visible_from: whether users in a namespace may see the device; must not sleep
  */
 struct mrc_nic_ops {
 	void (*port_changed)(void *owner, bool active);
+	void (*netdev_changed)(void *owner, struct net_device *netdev);
 	void (*netdev_gone)(void *owner);
 	bool (*visible_from)(void *owner, const struct net *net);
 };
 
 /**
  * struct mrc_plane_ops - how steer/ hears of changes; called under the RTNL
- * @removed: a plane has been deleted
+ * @removed: a plane has been deleted, or has lost its netdev
  * @layout_changed: planes were added or deleted, or the halves of an EV were swapped
  * @state_changed: the planes that exist or are usable have changed
  * @host_changed: an address or an IPsec policy has come or gone beside some NIC
@@ -90,8 +92,9 @@ struct mrc_plane_ops {
  * @plane_ops: steer/'s callbacks
  * @engine: the QPs; private to engine/
  * @ev_events: on their way to the listener
- * @link: in the list of NICs, for as long as the netdev exists
- * @net: the netdev's namespace, for comparison only
+ * @link: in the list of NICs, for as long as the port has a namespace
+ * @net: that namespace, for comparison only, even after the NIC has left it
+ * @awaited: the name of the port's netdev, while that is absent
  * @index: unique, and in the order of the list
  * @published: administrators can see it
  * @name: the owner's, kept by reference
@@ -115,6 +118,7 @@ struct mrc_nic {
 
 	struct list_head link;
 	const struct net *net;
+	char awaited[IFNAMSIZ];
 	u32 index;
 	bool published;
 	const char *name;
@@ -139,11 +143,11 @@ void mrc_nic_detach(struct mrc_nic *nic);
 void mrc_nic_free(struct mrc_nic *nic);
 
 /*
- * The addresses that the NIC answers to; IPv4 ones are mapped. Adding one whose
- * @netdev is in another namespace has no effect, and returns NULL.
+ * The addresses that the NIC answers to; IPv4 ones are mapped. Adding one fails with
+ * -EADDRNOTAVAIL unless @netdev is the NIC's, or is above that and in the same namespace.
  */
 struct mrc_address *mrc_nic_add_address(struct mrc_nic *nic, const struct in6_addr *addr,
-					const struct net_device *netdev);
+					struct net_device *netdev);
 void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address);
 
 /**
@@ -175,18 +179,21 @@ struct mrc_nic *mrc_nic_find(const struct net *net, const char *name);
 bool mrc_any_nic_heard_in(const struct net *net);
 
 struct mrc_plane_info {
-	struct net_device *netdev;
+	struct net_device *netdev; /* NULL if the plane is absent */
+	const char *name;
 	u64 tx_packets;
 	u64 tx_bytes;
 	u64 rx_packets;
 	u64 rx_bytes;
+	u32 mtu;
 	u32 speed; /* Mb/s, or 0 if the netdev does not say */
 	bool usable; /* up, and not denied */
 	bool denied;
 	bool provisional;
 };
 
-int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, struct net_device *netdev,
+/* If there is no netdev called @name, the plane is absent until one comes up. */
+int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, const char *name,
 		      struct netlink_ext_ack *extack);
 int mrc_nic_del_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *extack);
 /*
@@ -207,6 +214,7 @@ int mrc_nic_set_wire(struct mrc_nic *nic, const struct mrc_wire_settings *wire,
 
 /* For device.c. */
 void mrc_nic_remove_planes(struct mrc_nic *nic);
+void mrc_nic_offer_plane(struct mrc_nic *nic, struct net_device *netdev);
 void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigned long event);
 
 #endif /* MRC_CORE_DEVICE_H */

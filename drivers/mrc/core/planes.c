@@ -13,13 +13,16 @@
 /* A plane's state as listeners and peers know it. */
 struct plane_masks {
 	u32 configured;
+	u32 absent;
 	u32 usable;
 	u32 denied;
 };
 
 static struct plane_masks plane_masks_of(const struct mrc_nic *nic)
 {
-	return (struct plane_masks){ nic->port.configured, nic->port.usable, nic->port.denied };
+	const struct mrc_port *port = &nic->port;
+
+	return (struct plane_masks){ port->configured, port->absent, port->usable, port->denied };
 }
 
 static void update_plane_state(struct mrc_nic *nic, u8 number, struct plane_masks before)
@@ -40,10 +43,10 @@ static void update_plane_state(struct mrc_nic *nic, u8 number, struct plane_mask
 		nic->ops->port_changed(nic->owner, after.usable);
 }
 
-int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, struct net_device *netdev,
+int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, const char *name,
 		      struct netlink_ext_ack *extack)
 {
-	int err = mrc_port_add_plane(&nic->port, number, netdev, extack);
+	int err = mrc_port_add_plane(&nic->port, number, name, extack);
 
 	if (!err)
 		update_plane_state(nic, number, plane_masks_of(nic));
@@ -62,7 +65,7 @@ static void remove_plane(struct mrc_nic *nic, struct mrc_plane *plane)
 
 static struct mrc_plane *named_plane(struct mrc_nic *nic, u8 number, struct netlink_ext_ack *extack)
 {
-	struct mrc_plane *plane = mrc_port_plane(&nic->port, number);
+	struct mrc_plane *plane = mrc_port_any_plane(&nic->port, number);
 
 	if (!plane)
 		NL_SET_ERR_MSG_FMT(extack, "the device has no plane %u", number);
@@ -100,7 +103,31 @@ void mrc_nic_remove_planes(struct mrc_nic *nic)
 
 	mrc_for_each_plane(number)
 		if (nic->port.configured & BIT(number))
-			remove_plane(nic, mrc_port_plane(&nic->port, number));
+			remove_plane(nic, mrc_port_any_plane(&nic->port, number));
+}
+
+static void make_plane_absent(struct mrc_nic *nic, struct mrc_plane *plane)
+{
+	struct plane_masks before = plane_masks_of(nic);
+
+	mrc_plane_release_netdev(plane);
+	nic->plane_ops->removed(nic, plane->number);
+	update_plane_state(nic, plane->number, before);
+}
+
+void mrc_nic_offer_plane(struct mrc_nic *nic, struct net_device *netdev)
+{
+	struct mrc_plane *plane = mrc_port_plane_awaiting(&nic->port, netdev);
+	int err;
+
+	if (!plane)
+		return;
+	err = mrc_plane_take_netdev(plane, netdev, NULL);
+	if (err)
+		net_warn_ratelimited("%s: %s cannot be plane %u, which stays down: %pe\n",
+				     nic->name, netdev->name, plane->number, ERR_PTR(err));
+	else
+		update_plane_state(nic, plane->number, plane_masks_of(nic));
 }
 
 void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigned long event)
@@ -112,7 +139,7 @@ void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigne
 
 	switch (event) {
 	case NETDEV_UNREGISTER:
-		remove_plane(nic, plane);
+		make_plane_absent(nic, plane);
 		break;
 	case NETDEV_UP:
 	case NETDEV_DOWN:
@@ -125,7 +152,7 @@ void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigne
 
 bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_info *info)
 {
-	const struct mrc_plane *plane = mrc_port_plane(&nic->port, number);
+	const struct mrc_plane *plane = mrc_port_any_plane(&nic->port, number);
 	int cpu;
 
 	if (!plane)
@@ -133,6 +160,8 @@ bool mrc_nic_query_plane(const struct mrc_nic *nic, u8 number, struct mrc_plane_
 
 	*info = (struct mrc_plane_info){
 		.netdev = plane->netdev,
+		.name = mrc_plane_name(plane),
+		.mtu = plane->mtu,
 		.speed = plane->speed,
 		.usable = nic->port.usable & BIT(number),
 		.denied = plane->denied,
@@ -176,7 +205,7 @@ void mrc_nic_fit_netdev(struct mrc_nic *nic)
 	struct mrc_port_info info;
 
 	/* A NIC that is leaving its netdev removes its planes one by one. */
-	if (!nic->port.configured || list_empty(&nic->link))
+	if (nic->port.configured == nic->port.absent || !nic->port.netdev || list_empty(&nic->link))
 		return;
 	mrc_nic_query_port(nic, &info);
 	mrc_netdev_fit_mtu(nic->port.netdev, nic->port.mtu, info.pmtu);

@@ -159,7 +159,7 @@ int mrc_filter_attach(struct mrc_port *port)
 			/* Conntrack confirms a new entry just after this, in either family. */
 			.priority = INT_MAX - 2,
 		};
-	err = nf_register_net_hooks(dev_net(port->netdev), port->input_hooks, ARRAY_SIZE(families));
+	err = nf_register_net_hooks(port->net, port->input_hooks, ARRAY_SIZE(families));
 	if (err)
 		synchronize_net();
 	return err;
@@ -169,8 +169,7 @@ void mrc_filter_detach(struct mrc_port *port)
 {
 	ASSERT_RTNL();
 
-	nf_unregister_net_hooks(dev_net(port->netdev), port->input_hooks,
-				ARRAY_SIZE(port->input_hooks));
+	nf_unregister_net_hooks(port->net, port->input_hooks, ARRAY_SIZE(port->input_hooks));
 	synchronize_net();
 }
 
@@ -282,14 +281,12 @@ bool mrc_filter_sees_output(struct net *net, const struct sk_buff *skb)
 
 u32 mrc_filter_overhead(const struct mrc_port *port)
 {
-	const struct net_device *netdev;
 	const struct net *net;
 
 	guard(rcu)();
-	netdev = READ_ONCE(port->netdev);
-	if (!netdev)
+	net = READ_ONCE(port->net);
+	if (!net)
 		return 0;
-	net = dev_net(netdev);
 	if (has_ipsec_policy(net, XFRM_POLICY_OUT) || has_ipsec_policy(net, XFRM_POLICY_IN))
 		return MRC_ESP_OVERHEAD;
 	return 0;

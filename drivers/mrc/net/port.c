@@ -35,6 +35,35 @@ struct mrc_plane *mrc_port_plane(const struct mrc_port *port, u8 number)
 	return number <= MRC_MAX_PLANES ? rcu_dereference_rtnl(port->planes[number]) : NULL;
 }
 
+/* Unlike mrc_port_plane(), this finds an absent one too. */
+struct mrc_plane *mrc_port_any_plane(const struct mrc_port *port, u8 number)
+{
+	ASSERT_RTNL();
+
+	return number <= MRC_MAX_PLANES ? port->all_planes[number] : NULL;
+}
+
+const char *mrc_plane_name(const struct mrc_plane *plane)
+{
+	return plane->netdev ? plane->netdev->name : plane->awaited;
+}
+
+/* The absent plane that waits for one of the names of @netdev. */
+struct mrc_plane *mrc_port_plane_awaiting(const struct mrc_port *port,
+					  const struct net_device *netdev)
+{
+	u8 number;
+
+	mrc_for_each_plane(number) {
+		struct mrc_plane *plane = mrc_port_any_plane(port, number);
+
+		if (plane && !plane->netdev &&
+		    __dev_get_by_name(port->net, plane->awaited) == netdev)
+			return plane;
+	}
+	return NULL;
+}
+
 struct mrc_plane *mrc_port_plane_of(const struct mrc_port *port, const struct net_device *netdev)
 {
 	u8 number;
@@ -86,53 +115,57 @@ static u32 link_speed(struct net_device *netdev)
 /* Derives the port's state from that of its planes' netdevs. */
 void mrc_port_refresh(struct mrc_port *port)
 {
-	u32 configured = 0, usable = 0, denied = 0, mtu = ETH_MAX_MTU, speed = 0;
+	u32 configured = 0, absent = 0, usable = 0, denied = 0, mtu = ETH_MAX_MTU, speed = 0;
 	u8 number;
 
 	ASSERT_RTNL();
 
 	mrc_for_each_plane(number) {
-		struct mrc_plane *plane = mrc_port_plane(port, number);
+		struct mrc_plane *plane = mrc_port_any_plane(port, number);
 
 		if (!plane)
 			continue;
 		configured |= BIT(number);
-		mtu = min(mtu, plane->netdev->mtu);
+		if (plane->netdev)
+			plane->mtu = plane->netdev->mtu;
+		else
+			absent |= BIT(number);
+		mtu = min_not_zero(mtu, plane->mtu);
 		plane->speed = 0;
 		if (plane->denied) {
 			denied |= BIT(number);
-		} else if (netif_running(plane->netdev) && netif_carrier_ok(plane->netdev)) {
+		} else if (plane->netdev && netif_running(plane->netdev) &&
+			   netif_carrier_ok(plane->netdev)) {
 			usable |= BIT(number);
 			plane->speed = link_speed(plane->netdev);
 			speed += plane->speed;
 		}
 	}
 	port->denied = denied;
+	port->absent = absent;
 	WRITE_ONCE(port->configured, configured);
 	WRITE_ONCE(port->usable, usable);
 	WRITE_ONCE(port->mtu, mtu);
 	WRITE_ONCE(port->speed, speed);
 }
 
-static int check_new_plane(const struct mrc_port *port, u8 number, const struct net_device *netdev,
-			   struct netlink_ext_ack *extack)
+static int refuse_second_use(const struct mrc_plane *other, struct netlink_ext_ack *extack)
 {
-	const struct mrc_plane *other;
+	NL_SET_ERR_MSG_FMT(extack, "%s is already plane %u", mrc_plane_name(other), other->number);
+	return -EEXIST;
+}
 
-	if (!number || number > MRC_MAX_PLANES) {
-		NL_SET_ERR_MSG_FMT(extack, "planes are numbered from 1 to %u", MRC_MAX_PLANES);
-		return -ERANGE;
-	}
-	other = mrc_port_plane(port, number) ?: mrc_port_plane_of(port, netdev);
-	if (other) {
-		NL_SET_ERR_MSG_FMT(extack, "%s is already plane %u", other->netdev->name,
-				   other->number);
-		return -EEXIST;
-	}
-	if (!net_eq(dev_net(netdev), dev_net(port->netdev))) {
-		NL_SET_ERR_MSG_FMT(extack, "%s is not in the device's namespace", netdev->name);
-		return -EXDEV;
-	}
+/* After this the caller refreshes the port. */
+int mrc_plane_take_netdev(struct mrc_plane *plane, struct net_device *netdev,
+			  struct netlink_ext_ack *extack)
+{
+	const struct mrc_plane *other = mrc_port_plane_of(plane->port, netdev);
+	int err;
+
+	ASSERT_RTNL();
+
+	if (other)
+		return refuse_second_use(other, extack);
 	if (netdev->type != ARPHRD_ETHER) {
 		NL_SET_ERR_MSG_FMT(extack, "%s is not an Ethernet device", netdev->name);
 		return -EINVAL;
@@ -141,52 +174,24 @@ static int check_new_plane(const struct mrc_port *port, u8 number, const struct 
 		NL_SET_ERR_MSG_FMT(extack, "%s is an mrc netdev, which has no link", netdev->name);
 		return -EINVAL;
 	}
-	return 0;
-}
 
-int mrc_port_add_plane(struct mrc_port *port, u8 number, struct net_device *netdev,
-		       struct netlink_ext_ack *extack)
-{
-	struct mrc_plane *plane;
-	int err;
-
-	ASSERT_RTNL();
-
-	err = check_new_plane(port, number, netdev, extack);
-	if (err)
-		return err;
-
-	err = -ENOMEM;
-	plane = kzalloc(sizeof(*plane), GFP_KERNEL);
-	if (!plane)
-		goto err_report;
-	plane->stats = alloc_percpu(struct mrc_plane_stats);
-	if (!plane->stats)
-		goto err_free_plane;
-	plane->port = port;
 	plane->netdev = netdev;
-	plane->number = number;
-
 	err = mrc_ingress_attach(plane);
-	if (err)
-		goto err_free_stats;
-
+	if (err) {
+		plane->netdev = NULL;
+		NL_SET_ERR_MSG_FMT(extack, "cannot attach to %s", netdev->name);
+		return err;
+	}
 	netdev_hold(netdev, &plane->tracker, GFP_KERNEL);
-	rcu_assign_pointer(port->planes[number], plane);
+	rcu_assign_pointer(plane->port->planes[plane->number], plane);
 	return 0;
-
-err_free_stats:
-	free_percpu(plane->stats);
-err_free_plane:
-	kfree(plane);
-err_report:
-	NL_SET_ERR_MSG_FMT(extack, "cannot attach to %s", netdev->name);
-	return err;
 }
 
-/* When this returns no packet is being sent or received on the plane. */
-void mrc_port_del_plane(struct mrc_port *port, struct mrc_plane *plane)
+/* Makes the plane absent. When this returns no packet is being sent or received on it. */
+void mrc_plane_release_netdev(struct mrc_plane *plane)
 {
+	struct mrc_port *port = plane->port;
+
 	ASSERT_RTNL();
 
 	WRITE_ONCE(port->usable, port->usable & ~BIT(plane->number));
@@ -194,7 +199,79 @@ void mrc_port_del_plane(struct mrc_port *port, struct mrc_plane *plane)
 	mrc_ingress_detach(plane);
 	synchronize_net();
 
+	strscpy(plane->awaited, plane->netdev->name, sizeof(plane->awaited));
 	netdev_put(plane->netdev, &plane->tracker);
+	plane->netdev = NULL;
+}
+
+/* @netdev is the one called @name, or NULL. */
+static int check_new_plane(const struct mrc_port *port, u8 number, const char *name,
+			   const struct net_device *netdev, struct netlink_ext_ack *extack)
+{
+	const struct mrc_plane *other;
+	u8 each;
+
+	if (!number || number > MRC_MAX_PLANES) {
+		NL_SET_ERR_MSG_FMT(extack, "planes are numbered from 1 to %u", MRC_MAX_PLANES);
+		return -ERANGE;
+	}
+	if (!netdev && !dev_valid_name(name)) {
+		NL_SET_ERR_MSG(extack, "no netdev can have that name");
+		return -EINVAL;
+	}
+	other = mrc_port_any_plane(port, number);
+	if (!other && netdev)
+		other = mrc_port_plane_awaiting(port, netdev);
+	if (other)
+		return refuse_second_use(other, extack);
+	mrc_for_each_plane(each) {
+		other = mrc_port_any_plane(port, each);
+		if (other && !strcmp(mrc_plane_name(other), name))
+			return refuse_second_use(other, extack);
+	}
+	return 0;
+}
+
+/* The plane is absent if the port's namespace has no netdev called @name. */
+int mrc_port_add_plane(struct mrc_port *port, u8 number, const char *name,
+		       struct netlink_ext_ack *extack)
+{
+	struct net_device *netdev = __dev_get_by_name(port->net, name);
+	struct mrc_plane *plane;
+	int err;
+
+	ASSERT_RTNL();
+
+	err = check_new_plane(port, number, name, netdev, extack);
+	if (err)
+		return err;
+
+	plane = kzalloc(sizeof(*plane), GFP_KERNEL);
+	if (plane)
+		plane->stats = alloc_percpu(struct mrc_plane_stats);
+	if (!plane || !plane->stats) {
+		NL_SET_ERR_MSG_FMT(extack, "cannot attach to %s", name);
+		kfree(plane);
+		return -ENOMEM;
+	}
+	plane->port = port;
+	plane->number = number;
+	strscpy(plane->awaited, name, sizeof(plane->awaited));
+
+	port->all_planes[number] = plane;
+	err = netdev ? mrc_plane_take_netdev(plane, netdev, extack) : 0;
+	if (err)
+		mrc_port_del_plane(port, plane);
+	return err;
+}
+
+void mrc_port_del_plane(struct mrc_port *port, struct mrc_plane *plane)
+{
+	ASSERT_RTNL();
+
+	if (plane->netdev)
+		mrc_plane_release_netdev(plane);
+	port->all_planes[plane->number] = NULL;
 	free_percpu(plane->stats);
 	kfree(plane);
 }

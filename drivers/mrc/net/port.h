@@ -27,15 +27,21 @@ struct mrc_plane_stats {
 	u64 rx_bytes;
 };
 
+/*
+ * A plane outlasts its netdev. It is then absent: it counts as down, mrc_port_plane() does
+ * not find it, and it waits for a netdev of the same name.
+ */
 struct mrc_plane {
 	struct mrc_port *port;
-	struct net_device *netdev;
+	struct net_device *netdev; /* NULL while the plane is absent */
 	netdevice_tracker tracker;
+	char awaited[IFNAMSIZ];
 	struct nf_hook_ops hook;
 	struct list_head link; /* among the planes of all ports */
 	struct mrc_plane_stats __percpu *stats;
 	unsigned long last_sent; /* in jiffies */
 	u32 speed;
+	u32 mtu; /* of the netdev that it has or last had, or 0 */
 	u8 number;
 	bool shared; /* its netdev is a plane of another port too */
 	bool denied;
@@ -67,13 +73,16 @@ struct mrc_port_ops {
 /**
  * struct mrc_port - written under the RTNL and read under RCU, except as noted
  * @ops: its owner's
- * @netdev: holds the addresses; NULL once it has gone
+ * @net: the namespace of all its netdevs; NULL once the device has left it, and has no planes
+ * @netdev: holds the addresses; NULL while it is absent, and once the device has left it
  * @input_hooks: at the end of the input chains of IPv4 and IPv6; see filter.c
- * @planes: by number
+ * @planes: those that have a netdev, by number
+ * @all_planes: those and the absent ones; only under the RTNL
  * @configured: mask of the planes that exist
+ * @absent: mask of those that have no netdev
  * @usable: mask of those that are up, have carrier and are not denied
  * @denied: mask of those that the administrator has taken out of use
- * @mtu: the smallest of any plane
+ * @mtu: the smallest of any plane, even an absent one, which QPs will use when it returns
  * @speed: the sum over usable planes, in Mb/s
  * @udp_port: the destination port of all packets
  * @addresses: of struct mrc_address; written under @address_lock
@@ -83,10 +92,13 @@ struct mrc_port_ops {
  */
 struct mrc_port {
 	const struct mrc_port_ops *ops;
+	struct net *net;
 	struct net_device *netdev;
 	struct nf_hook_ops input_hooks[2];
 	struct mrc_plane __rcu *planes[MRC_MAX_PLANES + 1];
+	struct mrc_plane *all_planes[MRC_MAX_PLANES + 1];
 	u32 configured;
+	u32 absent;
 	u32 usable;
 	u32 denied;
 	u32 mtu;
@@ -103,9 +115,16 @@ void mrc_port_init(struct mrc_port *port, struct net_device *netdev,
 		   const struct mrc_port_ops *ops);
 bool mrc_netdev_is_ours(const struct net_device *netdev);
 void mrc_port_cleanup(struct mrc_port *port);
-int mrc_port_add_plane(struct mrc_port *port, u8 number, struct net_device *netdev,
+int mrc_port_add_plane(struct mrc_port *port, u8 number, const char *name,
 		       struct netlink_ext_ack *extack);
 void mrc_port_del_plane(struct mrc_port *port, struct mrc_plane *plane);
+int mrc_plane_take_netdev(struct mrc_plane *plane, struct net_device *netdev,
+			  struct netlink_ext_ack *extack);
+void mrc_plane_release_netdev(struct mrc_plane *plane);
+const char *mrc_plane_name(const struct mrc_plane *plane);
+struct mrc_plane *mrc_port_any_plane(const struct mrc_port *port, u8 number);
+struct mrc_plane *mrc_port_plane_awaiting(const struct mrc_port *port,
+					  const struct net_device *netdev);
 struct mrc_plane *mrc_port_plane(const struct mrc_port *port, u8 number);
 struct mrc_plane *mrc_port_plane_of(const struct mrc_port *port, const struct net_device *netdev);
 void mrc_port_refresh(struct mrc_port *port);

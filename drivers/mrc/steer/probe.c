@@ -83,7 +83,7 @@ static const char *probe_fault(struct mrc_nic *nic, const struct mrc_probe_attr 
 {
 	bool ipv4 = ipv6_addr_v4mapped(&attr->dest);
 
-	if (!mrc_port_plane(&nic->port, attr->plane))
+	if (!mrc_port_any_plane(&nic->port, attr->plane))
 		return "the device has no such plane";
 	if (attr->path_bytes && (ipv4 || (attr->path_bytes != sizeof(struct in6_addr) &&
 					  attr->path_bytes != MRC_EV_BYTES)))
@@ -199,7 +199,7 @@ bool mrc_nic_probe_netdev(struct mrc_nic *nic, const struct mrc_probe_attr *attr
 	struct dst_entry *dst;
 	bool srv6;
 
-	if (probe_fault(nic, attr, &ends))
+	if (probe_fault(nic, attr, &ends) || !mrc_port_plane(&nic->port, attr->plane))
 		return false;
 	srv6 = mrc_nic_srv6_path(nic, &attr->dest, attr->plane, attr->entropy, (u8 *)path);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creates devices for "rdma link add", and ties each to its NIC. */
 
+#include <linux/if_vlan.h>
 #include <net/addrconf.h>
 #include <rdma/ib_cache.h>
 #include <rdma/rdma_netlink.h>
@@ -28,6 +29,37 @@ static void port_changed(void *owner, bool active)
 	}
 }
 
+/*
+ * ib_core credits a VLAN's addresses to the port under it, and so finds none for a device
+ * on the VLAN itself. It is given that port, and add_gid() refuses what is not the VLAN's.
+ */
+static int set_gid_netdev(struct ib_device *ibdev, struct net_device *netdev)
+{
+	if (netdev && is_vlan_dev(netdev))
+		netdev = vlan_dev_real_dev(netdev);
+	return ib_device_set_netdev(ibdev, netdev, MRC_PORT);
+}
+
+static void rescan_gids(struct work_struct *work)
+{
+	struct mrc_ib_dev *dev = container_of(work, struct mrc_ib_dev, rescan_work);
+
+	if (ib_device_try_get(&dev->ibdev)) {
+		rdma_roce_rescan_device(&dev->ibdev);
+		ib_device_put(&dev->ibdev);
+	}
+}
+
+/* ib_core drops the old netdev's GIDs by itself. Looking for the new one's takes the RTNL. */
+static void netdev_changed(void *owner, struct net_device *netdev)
+{
+	struct mrc_ib_dev *dev = owner;
+
+	WARN_ON(set_gid_netdev(&dev->ibdev, netdev));
+	if (netdev)
+		schedule_work(&dev->rescan_work);
+}
+
 /* A device that is not enabled just now is removed by enable_driver() instead. */
 static void netdev_gone(void *owner)
 {
@@ -48,6 +80,7 @@ static bool visible_from(void *owner, const struct net *net)
 
 static const struct mrc_nic_ops nic_ops = {
 	.port_changed = port_changed,
+	.netdev_changed = netdev_changed,
 	.netdev_gone = netdev_gone,
 	.visible_from = visible_from,
 };
@@ -66,18 +99,22 @@ static void dealloc_driver(struct ib_device *ibdev)
 
 	WARN_ON(atomic_read(&dev->pd_count) || atomic_read(&dev->cq_count));
 	mrc_nic_destroy(dev->nic);
+	cancel_work_sync(&dev->rescan_work);
 	mrc_keys_destroy(dev->keys);
 }
 
 static int add_gid(const struct ib_gid_attr *attr, void **context)
 {
+	/* ib_core holds the netdev until it has called del_gid(). */
+	struct net_device *netdev = rcu_dereference_protected(attr->ndev, true);
 	struct mrc_address *address;
 	struct in6_addr addr;
 
 	memcpy(&addr, &attr->gid, sizeof(addr));
-	/* ib_core holds the netdev until it has called del_gid(). */
-	address = mrc_nic_add_address(to_mdev(attr->device)->nic, &addr,
-				      rcu_dereference_protected(attr->ndev, true));
+	address = mrc_nic_add_address(to_mdev(attr->device)->nic, &addr, netdev);
+	/* The first GID is made of a MAC address: on a VLAN, that of the port under it. */
+	if (address == ERR_PTR(-EADDRNOTAVAIL) && !attr->index)
+		address = NULL;
 	if (IS_ERR(address))
 		return PTR_ERR(address);
 	*context = address;
@@ -180,6 +217,7 @@ static int create_device(const char *name, struct net_device *netdev)
 	if (!dev)
 		return -ENOMEM;
 	ibdev = &dev->ibdev;
+	INIT_WORK(&dev->rescan_work, rescan_gids);
 
 	err = -ENOMEM;
 	dev->keys = mrc_keys_create();
@@ -203,7 +241,7 @@ static int create_device(const char *name, struct net_device *netdev)
 	strscpy(ibdev->node_desc, "MRC software NIC");
 	addrconf_addr_eui48((u8 *)&ibdev->node_guid, netdev->dev_addr);
 
-	err = ib_device_set_netdev(ibdev, netdev, MRC_PORT) ?: register_beside(ibdev, name, netdev);
+	err = set_gid_netdev(ibdev, netdev) ?: register_beside(ibdev, name, netdev);
 	if (!err)
 		return 0;
 

@@ -23,6 +23,7 @@ struct mrc_ib_dev {
 	struct ib_device ibdev;
 	struct mrc_nic *nic;
 	struct mrc_keys *keys;
+	struct work_struct rescan_work; /* finds the GIDs of a netdev that has returned */
 	atomic_t pd_count;
 	atomic_t cq_count;
 	atomic_t mr_count;

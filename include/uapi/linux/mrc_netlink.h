@@ -6,8 +6,8 @@
 #ifndef _UAPI_LINUX_MRC_NETLINK_H
 #define _UAPI_LINUX_MRC_NETLINK_H
 
-#define MRC_FAMILY_NAME "mrc"
-#define MRC_FAMILY_VERSION 1
+#define MRC_FAMILY_NAME		"mrc"
+#define MRC_FAMILY_VERSION	1
 
 enum mrc_link_state {
 	MRC_LINK_STATE_DOWN,
@@ -122,6 +122,7 @@ enum {
 	MRC_A_DEV_MAX_PROBES,
 	MRC_A_DEV_MAX_WIMM,
 	MRC_A_DEV_OWN_NETDEV,
+	MRC_A_DEV_ABSENT,
 
 	__MRC_A_DEV_MAX,
 	MRC_A_DEV_MAX = (__MRC_A_DEV_MAX - 1)
@@ -142,6 +143,8 @@ enum {
 	MRC_A_PLANE_RX_BYTES,
 	MRC_A_PLANE_DENIED,
 	MRC_A_PLANE_PROVISIONAL,
+	MRC_A_PLANE_ABSENT,
+	MRC_A_PLANE_WAIT,
 
 	__MRC_A_PLANE_MAX,
 	MRC_A_PLANE_MAX = (__MRC_A_PLANE_MAX - 1)
@@ -444,7 +447,7 @@ enum {
 	MRC_CMD_MAX = (__MRC_CMD_MAX - 1)
 };
 
-#define MRC_MCGRP_EVENTS "events"
-#define MRC_MCGRP_PROBES "probes"
+#define MRC_MCGRP_EVENTS	"events"
+#define MRC_MCGRP_PROBES	"probes"
 
 #endif /* _UAPI_LINUX_MRC_NETLINK_H */

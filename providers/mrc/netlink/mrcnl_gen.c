@@ -29,6 +29,7 @@ static const struct member dev_members[] = {
 	{ MRC_A_DEV_MAX_PROBES, FIXED, PLACE(struct mrcnl_dev, max_probes) },
 	{ MRC_A_DEV_MAX_WIMM, FIXED, PLACE(struct mrcnl_dev, max_wimm) },
 	{ MRC_A_DEV_OWN_NETDEV, FIXED, PLACE(struct mrcnl_dev, own_netdev) },
+	{ MRC_A_DEV_ABSENT, FIXED, PLACE(struct mrcnl_dev, absent) },
 	{ 0 },
 };
 
@@ -46,6 +47,8 @@ static const struct member plane_members[] = {
 	{ MRC_A_PLANE_RX_BYTES, FIXED, PLACE(struct mrcnl_plane, rx_bytes) },
 	{ MRC_A_PLANE_DENIED, FIXED, PLACE(struct mrcnl_plane, denied) },
 	{ MRC_A_PLANE_PROVISIONAL, FIXED, PLACE(struct mrcnl_plane, provisional) },
+	{ MRC_A_PLANE_ABSENT, FIXED, PLACE(struct mrcnl_plane, absent) },
+	{ MRC_A_PLANE_WAIT, FLAG, PLACE(struct mrcnl_plane, wait) },
 	{ 0 },
 };
 
@@ -319,11 +322,12 @@ int mrcnl_list_planes(struct mrcnl *nl, const char *dev, struct mrcnl_plane **re
 	return mrcnl_read_all(nl, plane_members, sizeof(**result), result);
 }
 
-int mrcnl_add_plane(struct mrcnl *nl, const char *dev, uint32_t number, const char *netdev)
+int mrcnl_add_plane(struct mrcnl *nl, const char *dev, uint32_t number, const char *netdev, bool wait)
 {
 	mrcnl_begin(nl, MRC_CMD_PLANE_ADD, 0, dev);
 	mrcnl_encode_one(nl, plane_members, MRC_A_PLANE_NUMBER, &number);
 	mrcnl_encode_one(nl, plane_members, MRC_A_PLANE_NETDEV, netdev);
+	mrcnl_encode_one(nl, plane_members, MRC_A_PLANE_WAIT, &wait);
 	return mrcnl_finish(nl, NULL, NULL);
 }
 

@@ -44,6 +44,7 @@ struct mrcnl_dev {
 	uint32_t max_probes;
 	uint32_t max_wimm;
 	uint32_t own_netdev;
+	uint32_t absent;
 };
 
 struct mrcnl_plane {
@@ -60,6 +61,8 @@ struct mrcnl_plane {
 	uint64_t rx_bytes;
 	uint32_t denied;
 	uint32_t provisional;
+	uint32_t absent;
+	bool wait;
 };
 
 struct mrcnl_counter {
@@ -279,7 +282,7 @@ int mrcnl_list_devs(struct mrcnl *nl, const char *dev, struct mrcnl_dev **result
 int mrcnl_set_dev(struct mrcnl *nl, const char *dev, const struct mrcnl_dev *item, uint32_t attrs);
 int mrcnl_get_plane(struct mrcnl *nl, const char *dev, uint32_t number, struct mrcnl_plane *result);
 int mrcnl_list_planes(struct mrcnl *nl, const char *dev, struct mrcnl_plane **result);
-int mrcnl_add_plane(struct mrcnl *nl, const char *dev, uint32_t number, const char *netdev);
+int mrcnl_add_plane(struct mrcnl *nl, const char *dev, uint32_t number, const char *netdev, bool wait);
 int mrcnl_del_plane(struct mrcnl *nl, const char *dev, uint32_t number);
 int mrcnl_list_stats(struct mrcnl *nl, const char *dev, struct mrcnl_stats **result);
 int mrcnl_deny_plane(struct mrcnl *nl, const char *dev, uint32_t number, uint32_t denied, uint32_t provisional);

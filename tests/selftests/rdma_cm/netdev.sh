@@ -146,6 +146,7 @@ follows_the_planes_mtu() {
 	mrcctl plane add mrc0 3 netdev small
 	mtu_is 1280
 	ip -n h0 link delete dev small
+	mrcctl plane delete mrc0 3
 	mtu_is 1500
 	ip -n h0 link set dev p2 mtu 4200
 	mtu_is 4200

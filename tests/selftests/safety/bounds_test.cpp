@@ -168,10 +168,12 @@ TEST_F(Bounds, OfPlanes)
 	// The device's own netdev is the first.
 	expect_limit(15, ERANGE, [&](uint32_t more) {
 		return mrcnl_add_plane(netlink.get(), Rig::device, 1 + more,
-				       ("more" + std::to_string(more)).c_str());
+				       ("more" + std::to_string(more)).c_str(), false);
 	});
 	expect_device_works();
 	shell("ip link delete group 77");
+	for (uint32_t number = 2; number <= 16; number++)
+		must(-mrcnl_del_plane(netlink.get(), Rig::device, number));
 	EXPECT_EQ(listed<mrcnl_plane>(mrcnl_list_planes, netlink.get(), Rig::device).size(), 1U);
 }
 

@@ -147,7 +147,7 @@ const std::vector<Change> changes = {
 	{ "a CC profile's change", set_nscc(1 << 16), set_nscc(1 << 20) },
 	{ "an EV's denial", deny_ev(true), deny_ev(false) },
 	{ "an EV's replacement", replace_ev(second_ev, spare_ev), replace_ev(spare_ev, second_ev) },
-	{ "a plane", [](mrcnl *nl) { return mrcnl_add_plane(nl, dev, 2, "spare"); },
+	{ "a plane", [](mrcnl *nl) { return mrcnl_add_plane(nl, dev, 2, "spare", false); },
 	  [](mrcnl *nl) { return mrcnl_del_plane(nl, dev, 2); } },
 	{ "a plane's denial", deny_plane(true), deny_plane(false) },
 	{ "the device's settings", set_interop(1), set_interop(0) },

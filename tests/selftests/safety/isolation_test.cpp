@@ -280,7 +280,7 @@ Netlink listener_in(int namespaces)
 // Or else a user with thousands of them could make each event take minutes.
 TEST_F(Isolation, EventsAreNotSentToTheNamespacesThatAUserMakes)
 {
-	must(-mrcnl_add_plane(netlink.get(), Rig::device, 2, "spare"));
+	must(-mrcnl_add_plane(netlink.get(), Rig::device, 2, "spare", false));
 	Child process([] {
 		const Netlink roots = listener_in(CLONE_NEWNET);
 		const Netlink users = listener_in(CLONE_NEWUSER | CLONE_NEWNET);

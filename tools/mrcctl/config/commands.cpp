@@ -36,7 +36,9 @@ Device read_device(Kernel &kernel, const char *dev)
 	Device device(kernel.list(mrcnl_list_devs, dev).at(0));
 
 	for (const mrcnl_plane &plane : kernel.list(mrcnl_list_planes, dev))
-		device.planes[plane.number] = { plane.netdev, plane.denied && !plane.provisional };
+		device.planes[plane.number] = { .netdev = plane.netdev,
+						.denied = plane.denied && !plane.provisional,
+						.absent = plane.absent != 0 };
 	for (const mrcnl_format &format : kernel.list(mrcnl_list_formats, dev))
 		device.formats[format.id] = { format };
 	for (const mrcnl_profile &profile : kernel.list(mrcnl_list_profiles, dev))
@@ -62,10 +64,11 @@ struct Change {
 	std::shared_ptr<Made> made;
 };
 
-void require_netdev(const char *dev, const std::string &netdev, int line)
+// Whether the device would have to be made, and there is nothing to make it on.
+bool lacks_netdev(const Device &wanted)
 {
-	if (!if_nametoindex(netdev.c_str()))
-		throw Error(line, fmt::format("{}: there is no netdev {}", dev, netdev));
+	return *wanted.netdev && !wanted.own_netdev && !if_nametoindex(wanted.netdev) &&
+	       !link_exists(wanted.dev);
 }
 
 Change prepare_new(const Device &wanted)
@@ -73,11 +76,6 @@ Change prepare_new(const Device &wanted)
 	Change change = { Device(defaults_of<mrcnl_dev>()), {}, std::make_shared<Made>() };
 	bool make_netdev = wanted.own_netdev && !if_nametoindex(wanted.netdev);
 
-	// At boot they may still be on their way, and no device should come and go meanwhile.
-	if (!make_netdev)
-		require_netdev(wanted.dev, wanted.netdev, wanted.line);
-	for (const auto &[number, plane] : wanted.planes)
-		require_netdev(wanted.dev, plane.netdev, plane.line);
 	std::ranges::copy(wanted.dev, change.before.dev);
 
 	auto make = [&wanted, blank = change.before, made = change.made](Kernel &kernel) {
@@ -202,6 +200,28 @@ void report(const std::vector<Change> &changes, bool dry_run, Format format)
 			   records.empty() ? "nothing to change" : "dry run: nothing was changed");
 }
 
+// A dry run can tell only of the caller's own namespace.
+void warn_of_absent_planes(Kernel &kernel, const Device &wanted, const Change &change, bool dry_run)
+{
+	auto warn = [&](uint32_t number, const Plane &plane) {
+		fmt::print(
+			stderr,
+			"mrcctl: warning: line {}: {}: plane {} is down until a netdev called {} "
+			"comes up\n",
+			plane.line, wanted.dev, number, plane.netdev);
+	};
+
+	if (!dry_run) {
+		for (const mrcnl_plane &plane : kernel.list(mrcnl_list_planes, wanted.dev))
+			if (plane.absent && wanted.planes.contains(plane.number))
+				warn(plane.number, wanted.planes.at(plane.number));
+	} else if (change.made || change.before.ifindex) {
+		for (const auto &[number, plane] : wanted.planes)
+			if (!if_nametoindex(plane.netdev.c_str()))
+				warn(number, plane);
+	}
+}
+
 void apply(Context &context)
 {
 	const char *path = context.args.word("FILE");
@@ -216,11 +236,25 @@ void apply(Context &context)
 		fmt::print("{}", context.format.json ? "[]\n" : "the file is valid\n");
 		return;
 	}
+	// At boot a netdev may be late, or broken, and that must not keep the other devices away.
+	std::erase_if(config, [&](const Device &device) {
+		if (!lacks_netdev(device))
+			return false;
+		fmt::print(
+			stderr,
+			"mrcctl: line {}: {}: there is no netdev {}, so this device is left out\n",
+			device.line, device.dev, device.netdev);
+		context.exit_status = EXIT_FAILURE;
+		return true;
+	});
 	for (const Device &device : config)
 		changes.push_back(prepare(context.kernel, device));
 	if (!dry_run)
 		carry_out(context.kernel, changes);
-	report(changes, dry_run, context.format);
+	if (!config.empty() || context.format.json)
+		report(changes, dry_run, context.format);
+	for (size_t i = 0; i < config.size(); i++)
+		warn_of_absent_planes(context.kernel, config[i], changes[i], dry_run);
 }
 
 // The kernel lets an offline profile outlive its format, for one, and then cannot make it anew.
@@ -260,10 +294,11 @@ void save(Context &context)
 
 constexpr Verb apply_verbs[] = {
 	{ "", "FILE [--dry-run] [--check]",
-	  "Make the devices that FILE names match it, and list the changes. After an error\n"
+	  "Make the devices that FILE names match it, and list the changes. After a refusal\n"
 	  "nothing has changed. \"-\" is the standard input. --dry-run only lists the changes;\n"
 	  "--check only checks the file, and needs no device. A device that is missing is made\n"
-	  "if the file gives its netdev.",
+	  "if the file gives its netdev. If that is missing too, the other devices are still set\n"
+	  "up, and the exit status is 1. A plane whose netdev is missing waits for it.",
 	  apply },
 };
 

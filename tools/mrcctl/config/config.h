@@ -24,6 +24,8 @@ struct Plane {
 	std::string netdev;
 	bool denied = false;
 	int line = 0;
+	// The kernel has the plane, but not its netdev.
+	bool absent = false;
 };
 
 using Ev = Located<mrcnl_ev>;

@@ -139,7 +139,7 @@ private:
 	void add_leftovers();
 	void check_qps(const std::vector<mrcnl_qp> &qps) const;
 	void clear_obstacles(bool leftover_routes);
-	void add_planes();
+	void add_planes(const std::map<uint32_t, Plane> &before);
 	void change_planes();
 	void set_profiles(bool planes_changed);
 
@@ -244,7 +244,7 @@ void Planner::clear_obstacles(bool leftover_routes)
 }
 
 // Those whose number and netdev are both free.
-void Planner::add_planes()
+void Planner::add_planes(const std::map<uint32_t, Plane> &before)
 {
 	for (const auto &[number, plane] : to_.planes) {
 		const std::string &netdev = plane.netdev;
@@ -254,8 +254,13 @@ void Planner::add_planes()
 
 		if (now_.planes.contains(number) || std::ranges::any_of(now_.planes, holds_netdev))
 			continue;
-		request("add", "plane", number, plane.line, mrcnl_add_plane, number,
-			netdev.c_str());
+
+		// A misspelt name must not take the place of a netdev that is there.
+		const Plane *old = find(before, number);
+		bool may_wait = !old || old->absent || plane.absent;
+
+		request("add", "plane", number, plane.line, mrcnl_add_plane, number, netdev.c_str(),
+			may_wait);
 		if (plane.denied)
 			request("deny", "plane", number, plane.line, mrcnl_deny_plane, number, true,
 				false);
@@ -265,7 +270,9 @@ void Planner::add_planes()
 
 void Planner::change_planes()
 {
-	add_planes();
+	const std::map<uint32_t, Plane> before = now_.planes;
+
+	add_planes(before);
 	std::erase_if(now_.planes, [&](const auto &entry) {
 		const Plane *plane = find(to_.planes, entry.first);
 		bool goes = !plane || plane->netdev != entry.second.netdev;
@@ -275,7 +282,7 @@ void Planner::change_planes()
 				mrcnl_del_plane, entry.first);
 		return goes;
 	});
-	add_planes();
+	add_planes(before);
 
 	// Allowing first keeps the port active.
 	for (bool denied : { false, true })

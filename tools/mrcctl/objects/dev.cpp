@@ -16,6 +16,8 @@ Record describe(const mrcnl_dev &dev)
 				{ "speed", dev.speed },
 				{ "planes", set_bits(dev.planes) } } };
 
+	if (dev.absent)
+		record[0].push_back({ "absent", true });
 	add_lines(record, describe_settings(dev), line_lengths);
 	return record;
 }

@@ -20,6 +20,8 @@ Record describe(const mrcnl_plane &plane)
 
 	if (plane.provisional)
 		record[0].push_back({ "provisional", true });
+	if (plane.absent)
+		record[0].push_back({ "absent", true });
 	return record;
 }
 
@@ -31,9 +33,10 @@ void add(Context &context)
 	context.args.expect("netdev");
 
 	const char *netdev = context.args.name("NETDEV");
+	bool wait = context.args.accept("wait");
 
 	context.args.expect_end();
-	context.kernel.call(mrcnl_add_plane, dev, number, netdev);
+	context.kernel.call(mrcnl_add_plane, dev, number, netdev, wait);
 }
 
 // A verb that takes "DEV NUMBER", and calls `function` with `rest` after those.
@@ -50,10 +53,11 @@ void for_plane(Context &context)
 constexpr Verb verbs[] = {
 	{ "show", "[DEV]", "Show the planes of one device, or of all, and their traffic.",
 	  show_by_device<mrcnl_list_planes, describe> },
-	{ "add", "DEV NUMBER netdev NETDEV",
+	{ "add", "DEV NUMBER netdev NETDEV [wait]",
 	  "Make NETDEV, of the device's network namespace, a plane of DEV.\n"
 	  "NUMBER is 1 to 16. Unless the ports have addresses of their own, it must be the same\n"
-	  "for this plane on every host.",
+	  "for this plane on every host.\n"
+	  "With wait, NETDEV need not exist yet: the plane is down until it comes up.",
 	  add },
 	{ "delete", "DEV NUMBER", "Take a plane away. Its traffic moves to the others.",
 	  for_plane<mrcnl_del_plane> },
