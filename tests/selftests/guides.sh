@@ -18,6 +18,8 @@ here=$(readlink -f "$(dirname "$0")")
 . "$here/guides/programs.sh"
 # shellcheck source=tests/selftests/guides/diagnosis.sh
 . "$here/guides/diagnosis.sh"
+# shellcheck source=tests/selftests/guides/containers.sh
+. "$here/guides/containers.sh"
 
 extract_blocks "$here/../.."
 
@@ -46,6 +48,8 @@ check_page getting-started "one address is reached over both cables" on_two_mach
 check_page README "both planes reach the peer" on_two_machines shortest_set_up
 check_page mrcctl "each command prints what is shown" on_two_machines mrcctl_session
 check_page configuration "the file is applied once" on_two_machines file_is_applied
+check_page containers "pods on macvlans spray, in shared mode" pods_in_shared_mode
+check_page containers "and in exclusive mode" pods_in_exclusive_mode
 
 # storage.sh has that page, which needs another kernel.
 check "every block that is marked as tested was used" none_is_left -v ^storage/

@@ -9,6 +9,7 @@ add_executable(mrcctl
 	doctor/mtu_probe.cpp
 	doctor/network.cpp
 	doctor/nftables.cpp
+	doctor/presence.cpp
 	doctor/rdma_cm.cpp
 	doctor/verbs.cpp
 	doctor/verdict.cpp

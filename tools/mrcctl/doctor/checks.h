@@ -61,6 +61,10 @@ void check_provider(const Device &device, Findings &findings);
 void check_gids(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
 		Findings &findings);
 
+// presence.cpp. The first takes absent planes out of `device`, and says if the rest can be checked.
+bool check_presence(Device &device, Findings &findings);
+void check_container(Kernel &kernel, Findings &findings);
+
 // mtu.cpp
 void check_mtu(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
 	       Findings &findings);

@@ -31,6 +31,8 @@ void check_device(Kernel &kernel, const mrcnl_dev &dev, const std::optional<in6_
 	Device device = { dev, kernel.list(mrcnl_list_planes, dev.dev), routable_gids(dev.dev) };
 
 	check_provider(device, findings);
+	if (!check_presence(device, findings))
+		return;
 	check_gids(kernel, device, peer, findings);
 	check_planes(device, findings);
 	check_mtu(kernel, device, peer, findings);
@@ -77,6 +79,7 @@ void run(Context &context)
 		std::vector<mrcnl_dev> devs = context.kernel.list(mrcnl_list_devs, dev);
 
 		check_memlock(findings);
+		check_container(context.kernel, findings);
 		if (devs.empty())
 			Check(findings, "device", "")
 				.add(Status::fault, "there is no MRC device",
