@@ -59,7 +59,7 @@ reaches_peer() { /run/mrc-lab/busybox ping -c 1 -W 1 10.1.0.$peer >/dev/null; }
 
 is_healthy() {
 	wait_until reaches_peer
-	mrcctl doctor mrc0 peer 10.1.0.$peer
+	wait_until mrcctl doctor mrc0 peer 10.1.0.$peer
 	mrcctl doctor mrc0 peer fd00:1::$peer
 }
 

@@ -5,30 +5,8 @@
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-doctor=(on_host 0 mrcctl doctor mrc0)
-
-# diagnoses STATUS CHECK TEXT COMMAND...: sets $remedy to the advice that goes with the finding.
-diagnoses() {
-	local text status=0 line=$'[^\n]*'
-	text=$("${@:4}") || status=$?
-	assert_match "$text" "status $1 check $2$line
-    found $line$3$line
-    mend ($line)"
-	remedy=${BASH_REMATCH[1]}
-	[ "$1" != fault ] || assert "$status == 1" "the exit status"
-	[ "$1" != warning ] || assert "$status == 0" "the exit status"
-}
-
-# Carries out the advice up to its first comma, with words replaced as the arguments say.
-mend() {
-	local command=${remedy%%,*} pair
-	for pair; do
-		command=${command/${pair%=*}/${pair#*=}}
-	done
-	on_host 0 sh -c "$command"
-}
+# shellcheck source=tests/selftests/diagnosis/lib.sh
+. "$(dirname "$0")/diagnosis/lib.sh"
 
 healthy() {
 	local text
@@ -40,7 +18,7 @@ finds_nothing_wrong() {
 	local json
 	json=$("${doctor[@]}" -j)
 	assert_match "$(jq -r 'map("\(.check)=\(.status)") | join(" ")' <<<"$json")" \
-		'^module=ok memlock=ok provider=ok gid=ok planes=ok mtu=ok routes=ok rp-filter=ok firewall=ok rdma-cm=ok$'
+		'^module=ok memlock=ok provider=ok gid=ok planes=ok mtu=ok routes=ok links=ok roce=ok rp-filter=ok arp-flux=ok firewall=ok rdma-cm=ok$'
 	assert_match "$json" "GID index $MRC_GID_0 \($MRC_ADDR_0\)"
 	diagnoses skipped routes "another network namespace" on_host 1 mrcctl doctor mrc0
 }
@@ -67,18 +45,36 @@ finds_missing_routes() {
 	ip -n h0 route flush dev p2
 	diagnoses fault routes "plane 2 \(p2\) has no route" "${doctor[@]}"
 	diagnoses fault routes "no route to $MRC_ADDR_1" "${doctor[@]}" peer "$MRC_ADDR_1"
-	mend "SWITCH=169.254.0.1 onlink"
+	mend_in_place "$MRC_ADDR_1 10.1.0.9" "SWITCH=169.254.0.1 onlink"
 	healthy
 	transfer --size 64K --count 4
 }
 
+finds_a_bad_spine() {
+	mrc-fabric blackhole p1s0
+	diagnoses warning peer "plane 1 .* no answer on [0-9]+ of the 32 paths" "${doctor[@]}" peer "$MRC_ADDR_1"
+	! mend || fail "the path that it names is answered"
+	mrc-fabric restore p1s0
+	ip -n p2l0 link set dev p2s0 mtu 1500
+	diagnoses warning mtu "plane 2 .* on only some of its paths" "${doctor[@]}" peer "$MRC_ADDR_1"
+	ip -n p2l0 link set dev p2s0 mtu 4200
+	healthy
+}
+
 finds_filters() {
 	on_host 0 sysctl -q net.ipv4.conf.all.rp_filter=1
-	diagnoses warning rp-filter "strict rp_filter" "${doctor[@]}"
+	diagnoses warning rp-filter "strict rp_filter .* plane 1" "${doctor[@]}"
+	mend
+	assert "$(on_host 0 sysctl -n net.ipv4.conf.default.rp_filter) == 1" "others keep theirs"
+	# The host has no route to its gateway, so even the loose filter drops that one's ARP.
+	on_host 0 sysctl -q net.ipv4.conf.p2.rp_filter=2
+	diagnoses warning rp-filter "loose rp_filter .* plane 2" "${doctor[@]}"
 	mend
 	on_host 0 sysctl -q net.ipv4.conf.p2.arp_ignore=1
 	diagnoses warning rp-filter "arp_ignore .* plane 2" "${doctor[@]}"
 	mend
+	ip -n p1l0 neigh flush dev h0
+	ip -n p2l0 neigh flush dev h0
 	healthy
 }
 
@@ -192,6 +188,7 @@ check "doctor finds nothing wrong in the lab, and names the GID index" finds_not
 check "doctor finds no provider, little memlock, and the wrong family" finds_what_a_user_lacks
 check "doctor finds a denied plane and a small MTU" finds_plane_faults
 check "doctor finds a plane without a route" finds_missing_routes
+check "doctor finds a spine that is silent, or has a small MTU" finds_a_bad_spine
 check "doctor finds rp_filter and arp_ignore" finds_filters
 check "doctor tells the firewalls that block from those that do not, and opens them" finds_firewalls
 check "doctor reads the rules of iptables too" finds_iptables

@@ -2,15 +2,22 @@
 add_executable(mrcctl
 	base/exchange.cpp
 	complete.cpp
+	doctor/answers.cpp
+	doctor/arp.cpp
 	doctor/command.cpp
 	doctor/firewall.cpp
 	doctor/host.cpp
+	doctor/links.cpp
 	doctor/mtu.cpp
 	doctor/mtu_probe.cpp
 	doctor/network.cpp
 	doctor/nftables.cpp
+	doctor/peer.cpp
 	doctor/presence.cpp
 	doctor/rdma_cm.cpp
+	doctor/roce.cpp
+	doctor/routes.cpp
+	doctor/routing.cpp
 	doctor/verbs.cpp
 	doctor/verdict.cpp
 	main.cpp

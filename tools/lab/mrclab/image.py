@@ -19,6 +19,7 @@ WANTED = re.compile(
     r"|crypto/(authenc|ctr|drbg|echainiv|gcm|ghash-generic|jitterentropy_rng|seqiv)\."
     r"|crypto/sha512_generic\."
     r"|drivers/infiniband/(core|sw/rxe)/|drivers/net/(veth|dummy|macvlan|tun|ifb|virtio_net|vrf)\."
+    r"|drivers/net/(bonding/bonding|ipvlan/ipvlan)\."
     r"|drivers/nvme/(host/nvme|target/nvmet)-rdma\.|drivers/block/brd\.|fs/(ext[24]|configfs)/"
     r"|fs/nfs/nfsv[34]\.|fs/nfsd/|net/sunrpc/xprtrdma/"
     r"|drivers/(virtio/virtio_pci|char/virtio_console)\.|.*/crc32[^/]*$)")

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "gids.h"
+#include "host.h"
 #include "kernel.h"
 #include "output.h"
 
@@ -65,23 +66,41 @@ void check_gids(Kernel &kernel, const Device &device, const std::optional<in6_ad
 bool check_presence(Device &device, Findings &findings);
 void check_container(Kernel &kernel, Findings &findings);
 
-// mtu.cpp
-void check_mtu(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
-	       Findings &findings);
+// In these and those below, `peer` is null if none was named.
+class Peer;
 
-// network.cpp. The last two must run in the device's namespace.
+// mtu.cpp
+void check_mtu(Kernel &kernel, const Device &device, Peer *peer, Findings &findings);
+
+// answers.cpp
+std::string doctor_on_peer(const Peer &peer);
+std::string unanswered_neighbour(const in6_addr &neighbour);
+void check_answers(const Device &device, const Peer &peer, Findings &findings);
+
+// network.cpp
 std::string plane_name(const mrcnl_plane &plane);
 void check_planes(const Device &device, Findings &findings);
-void check_routes(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
-		  Findings &findings);
-void check_arp(const Device &device, Findings &findings);
 
-// firewall.cpp, likewise
-void check_firewall(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
-		    Findings &findings);
+// routes.cpp. This and all that follow must run in the device's namespace.
+std::string address_advice(const mrcnl_plane &plane, unsigned int peers_plane);
+void check_routes(const Device &device, const Links &links, Peer *peer, Findings &findings);
 
-// rdma_cm.cpp, likewise
-void check_rdma_cm(const Device &device, const std::optional<in6_addr> &peer, Findings &findings);
+// links.cpp
+void check_links(const Device &device, const Links &links, Findings &findings);
+
+// roce.cpp
+void check_roce(Kernel &kernel, const Device &device, const Links &links, Findings &findings);
+
+// arp.cpp
+void check_arp_filters(const Device &device, const Links &links, Findings &findings);
+void check_arp_flux(const Device &device, const Links &links, Findings &findings);
+
+// firewall.cpp
+void check_firewall(const Device &device, const Links &links, Peer *peer, Findings &findings);
+
+// rdma_cm.cpp
+void check_rdma_cm(const Device &device, const Links &links, const std::optional<in6_addr> &peer,
+		   Findings &findings);
 
 // Collects one check's findings for a device, and ends with `all_is_well` if there are none.
 class Check {
@@ -96,10 +115,10 @@ public:
 		findings_.push_back({ name_, dev_, status, std::move(text), std::move(remedy) });
 	}
 
-	void finish(std::string all_is_well)
+	void finish(std::string all_is_well, Status status = Status::ok)
 	{
 		if (findings_.size() == first_)
-			add(Status::ok, std::move(all_is_well));
+			add(status, std::move(all_is_well));
 	}
 
 private:

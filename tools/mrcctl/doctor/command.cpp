@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // mrcctl doctor: runs the checks in the order in which a host is set up.
+#include <memory>
+
 #include "checks.h"
 #include "command.h"
+#include "peer.h"
 #include "text.h"
 
 namespace mrcctl {
@@ -29,24 +32,35 @@ void check_device(Kernel &kernel, const mrcnl_dev &dev, const std::optional<in6_
 		  Findings &findings)
 {
 	Device device = { dev, kernel.list(mrcnl_list_planes, dev.dev), routable_gids(dev.dev) };
+	const std::unique_ptr<Peer> tested =
+		peer ? std::make_unique<Peer>(kernel, device, *peer) : nullptr;
 
 	check_provider(device, findings);
 	if (!check_presence(device, findings))
 		return;
 	check_gids(kernel, device, peer, findings);
 	check_planes(device, findings);
-	check_mtu(kernel, device, peer, findings);
+	if (tested)
+		check_answers(device, *tested, findings);
+	check_mtu(kernel, device, tested.get(), findings);
 	if (!dev.ifindex) {
-		for (const char *name : { "routes", "rp-filter", "firewall", "rdma-cm" })
+		for (const char *name :
+		     { "routes", "links", "roce", "rp-filter", "arp-flux", "firewall", "rdma-cm" })
 			Check(findings, name, dev.dev)
 				.add(Status::skipped, "the device is in another network namespace",
 				     "run this there, with \"ip netns exec\"");
 		return;
 	}
-	check_routes(kernel, device, peer, findings);
-	check_arp(device, findings);
-	check_firewall(kernel, device, peer, findings);
-	check_rdma_cm(device, peer, findings);
+
+	const Links links;
+
+	check_routes(device, links, tested.get(), findings);
+	check_links(device, links, findings);
+	check_roce(kernel, device, links, findings);
+	check_arp_filters(device, links, findings);
+	check_arp_flux(device, links, findings);
+	check_firewall(device, links, tested.get(), findings);
+	check_rdma_cm(device, links, peer, findings);
 }
 
 Record describe(const Finding &finding)
@@ -99,8 +113,8 @@ void run(Context &context)
 constexpr Verb verbs[] = {
 	{ "", "[DEV] [peer ADDRESS]",
 	  "Look for the usual faults in the set-up, and say how to mend each. It changes nothing.\n"
-	  "With a peer, routes and addresses are checked against that, and as root it sends\n"
-	  "full-size probes there on each plane.\n"
+	  "With a peer, routes and addresses are checked against that, and as root it says hello,\n"
+	  "sends small and full-size probes on each plane, and tells which ports answered.\n"
 	  "The exit status is 1 if there is a fault; warnings leave it 0.",
 	  run },
 };

@@ -9,8 +9,7 @@
 
 #include <fmt/core.h>
 
-#include "checks.h"
-#include "host.h"
+#include "peer.h"
 
 namespace mrcctl::doctor {
 namespace {
@@ -34,9 +33,28 @@ bool sees(const BaseChain &chain, const Packet &packet)
 		       chain.hook == NF_INET_PRE_ROUTING || chain.hook == NF_INET_LOCAL_IN;
 }
 
+// A plane with no route to the peer's GID goes between the ports' own addresses. The peer's
+// is unknown if the firewall has stopped the hello.
+std::pair<in6_addr, std::optional<in6_addr>> ends_on(const mrcnl_plane &plane, const Links &links,
+						     const Gid &gid, const Peer *peer,
+						     bool has_route)
+{
+	if (!peer)
+		return { gid.address, std::nullopt };
+
+	const mrcnl_peer &hello = peer->way(plane).hello;
+
+	if (hello.peer_plane && IN6_ARE_ADDR_EQUAL(&hello.source, &gid.address))
+		return { hello.local, hello.remote };
+	if (!has_route && peer->listed_planes())
+		for (const Address &own : links[plane.ifindex].addresses)
+			if (own.is_ipv4() == IN6_IS_ADDR_V4MAPPED(&gid.address))
+				return { own.address, std::nullopt };
+	return { gid.address, peer->address() };
+}
+
 // One each way, for each address on each plane that could carry it.
-std::vector<Packet> packets_of(Kernel &kernel, const Device &device,
-			       const std::optional<in6_addr> &peer)
+std::vector<Packet> packets_of(const Device &device, const Links &links, Peer *peer)
 {
 	const auto port = static_cast<uint16_t>(device.dev.udp_port);
 	std::vector<Packet> packets;
@@ -44,18 +62,19 @@ std::vector<Packet> packets_of(Kernel &kernel, const Device &device,
 	for (const mrcnl_plane &plane : device.planes) {
 		for (const Gid &gid : device.gids) {
 			const bool ipv4 = IN6_IS_ADDR_V4MAPPED(&gid.address);
-			mrcnl_probe egress = {};
 
-			if (peer && IN6_IS_ADDR_V4MAPPED(&*peer) != ipv4)
+			if (peer && IN6_IS_ADDR_V4MAPPED(&peer->address()) != ipv4)
 				continue;
-			if (peer)
-				egress = egress_of(kernel, plane, gid.address, *peer);
 
+			const mrcnl_probe egress =
+				peer ? peer->egress(plane, gid.address) : mrcnl_probe{};
+			const auto [ours, theirs] =
+				ends_on(plane, links, gid, peer, *egress.netdev);
 			const std::string netdev = *egress.netdev ? egress.netdev : plane.netdev;
 			const bool srv6 = egress.path.length;
 
-			packets.push_back({ ipv4, true, srv6, gid.address, peer, port, netdev });
-			packets.push_back({ ipv4, false, srv6, peer, gid.address, port, netdev });
+			packets.push_back({ ipv4, true, srv6, ours, theirs, port, netdev });
+			packets.push_back({ ipv4, false, srv6, theirs, ours, port, netdev });
 		}
 	}
 	return packets;
@@ -131,8 +150,7 @@ void check_legacy(Check &check, const Device &device, const char *tables, const 
 
 } // namespace
 
-void check_firewall(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
-		    Findings &findings)
+void check_firewall(const Device &device, const Links &links, Peer *peer, Findings &findings)
 {
 	Check check(findings, "firewall", device.dev.dev);
 	const std::optional<Ruleset> ruleset = read_ruleset();
@@ -140,7 +158,7 @@ void check_firewall(Kernel &kernel, const Device &device, const std::optional<in
 	if (!ruleset)
 		return check.add(Status::skipped, "only root can read the firewall");
 
-	const std::vector<Packet> packets = packets_of(kernel, device, peer);
+	const std::vector<Packet> packets = packets_of(device, links, peer);
 
 	for (const BaseChain &chain : ruleset->base_chains)
 		check_chain(check, *ruleset, chain, packets);

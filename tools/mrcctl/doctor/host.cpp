@@ -1,139 +1,127 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Netdevs are read by netlink, since /sys may be that of another namespace.
 #include "host.h"
 
-#include <arpa/inet.h>
 #include <net/if.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-#include <linux/rtnetlink.h>
-#include <netlink/attr.h>
-
+#include <algorithm>
 #include <cstring>
 #include <fstream>
-#include <stdexcept>
 
-#include "exchange.h"
+#include "rtnetlink.h"
 #include "text.h"
 
 namespace mrcctl::doctor {
 namespace {
 
-std::vector<unsigned int> interfaces_of(nlattr *const *attrs)
+const Link no_link = {};
+
+const nlattr *nested_in(const nlattr *nest, int type)
 {
-	if (!attrs[RTA_MULTIPATH])
-		return { attrs[RTA_OIF] ? nla_get_u32(attrs[RTA_OIF]) : 0 };
-
-	std::vector<unsigned int> interfaces;
-	auto *hop = static_cast<rtnexthop *>(nla_data(attrs[RTA_MULTIPATH]));
-
-	for (int left = nla_len(attrs[RTA_MULTIPATH]); left > 0 && RTNH_OK(hop, left);
-	     left -= RTNH_ALIGN(hop->rtnh_len), hop = RTNH_NEXT(hop))
-		interfaces.push_back(hop->rtnh_ifindex);
-	return interfaces;
+	return nest ? nla_find(static_cast<nlattr *>(nla_data(nest)), nla_len(nest), type) :
+		      nullptr;
 }
 
-// It is all zero if `attr` is null.
-in6_addr address_in(const nlattr *attr, bool ipv4)
+void read_kind(const nlattr *info, Link &link)
 {
-	in6_addr address = {};
+	const nlattr *kind = nested_in(info, IFLA_INFO_KIND);
+	const nlattr *data = nested_in(info, IFLA_INFO_DATA);
 
-	if (ipv4)
-		address.s6_addr32[2] = htonl(0xffff);
-	if (attr)
-		nla_memcpy(&address.s6_addr32[ipv4 ? 3 : 0], attr, ipv4 ? 4 : 16);
-	return address;
-}
-
-void read_route(nlmsghdr *message, std::vector<KernelRoute> &routes)
-{
-	const auto *header = static_cast<rtmsg *>(nlmsg_data(message));
-	bool ipv4 = header->rtm_family == AF_INET;
-	KernelRoute route = { {}, header->rtm_dst_len + (ipv4 ? mapped_prefix_bits : 0), 0 };
-	nlattr *attrs[RTA_MAX + 1];
-
-	if (header->rtm_type != RTN_UNICAST || (!ipv4 && header->rtm_family != AF_INET6) ||
-	    nlmsg_parse(message, sizeof(*header), attrs, RTA_MAX, nullptr))
-		return;
-
-	route.prefix = address_in(attrs[RTA_DST], ipv4);
-	if (IN6_IS_ADDR_LINKLOCAL(&route.prefix))
-		return;
-
-	for (unsigned int ifindex : interfaces_of(attrs)) {
-		route.ifindex = ifindex;
-		routes.push_back(route);
+	link.kind = kind ? nla_get_string(kind) : "";
+	if (link.kind == "bond") {
+		if (const nlattr *mode = nested_in(data, IFLA_BOND_MODE))
+			link.mode = nla_get_u8(mode);
+		if (const nlattr *policy = nested_in(data, IFLA_BOND_XMIT_HASH_POLICY))
+			link.hash_policy = nla_get_u8(policy);
+	} else if (link.kind == "ipvlan") {
+		if (const nlattr *mode = nested_in(data, IFLA_IPVLAN_MODE))
+			link.mode = nla_get_u16(mode);
 	}
+}
+
+Link read_link(nlmsghdr *message)
+{
+	const auto *header = static_cast<ifinfomsg *>(nlmsg_data(message));
+	auto attr = [&](int type) { return nlmsg_find_attr(message, sizeof(*header), type); };
+	Link link = {};
+
+	link.name = nla_get_string(attr(IFLA_IFNAME));
+	link.ifindex = header->ifi_index;
+	link.mtu = number_in(attr(IFLA_MTU));
+	link.up = header->ifi_flags & IFF_UP;
+	link.uses_arp = !(header->ifi_flags & (IFF_NOARP | IFF_LOOPBACK));
+	link.master = number_in(attr(IFLA_MASTER));
+	read_kind(attr(IFLA_LINKINFO), link);
+	// A veth's link is its other end.
+	if (!attr(IFLA_LINK_NETNSID) &&
+	    (link.kind == "vlan" || link.kind == "macvlan" || link.kind == "ipvlan"))
+		link.lower = number_in(attr(IFLA_LINK));
+	return link;
+}
+
+void read_address(nlmsghdr *message, std::vector<Link> &links)
+{
+	const auto *header = static_cast<ifaddrmsg *>(nlmsg_data(message));
+	auto attr = [&](int type) { return nlmsg_find_attr(message, sizeof(*header), type); };
+	auto link = std::ranges::find(links, header->ifa_index, &Link::ifindex);
+	const bool ipv4 = header->ifa_family == AF_INET;
+
+	if (link == links.end() || (!ipv4 && header->ifa_family != AF_INET6))
+		return;
+
+	// If there are both, IFA_ADDRESS may be the far end of a point-to-point link.
+	const in6_addr address = address_in(attr(attr(IFA_LOCAL) ? IFA_LOCAL : IFA_ADDRESS), ipv4);
+
+	if (!IN6_IS_ADDR_LINKLOCAL(&address))
+		link->addresses.push_back(
+			{ address, header->ifa_prefixlen + (ipv4 ? mapped_prefix_bits : 0) });
 }
 
 } // namespace
 
-bool KernelRoute::covers(const in6_addr &address) const
+bool Address::is_ipv4() const
+{
+	return IN6_IS_ADDR_V4MAPPED(&address);
+}
+
+bool Address::covers(const in6_addr &other) const
 {
 	unsigned int bytes = length / 8, bits = length % 8;
 
-	return IN6_IS_ADDR_V4MAPPED(&prefix) == IN6_IS_ADDR_V4MAPPED(&address) &&
-	       !std::memcmp(&prefix, &address, bytes) &&
-	       (!bits || !((prefix.s6_addr[bytes] ^ address.s6_addr[bytes]) >> (8 - bits)));
+	return is_ipv4() == IN6_IS_ADDR_V4MAPPED(&other) && !std::memcmp(&address, &other, bytes) &&
+	       (!bits || !((address.s6_addr[bytes] ^ other.s6_addr[bytes]) >> (8 - bits)));
 }
 
-std::vector<KernelRoute> kernel_routes()
+bool Link::has_address(bool ipv4) const
 {
-	std::vector<KernelRoute> routes;
-	auto reader = [&](nlmsghdr *message) { read_route(message, routes); };
-	rtmsg header = {};
-	Message request = new_message(RTM_GETROUTE, NLM_F_DUMP, &header, sizeof(header));
-	int result = exchange(NETLINK_ROUTE, request, reader).result;
-
-	if (result < 0)
-		throw std::runtime_error(std::string("cannot read the routes: ") +
-					 nl_geterror(result));
-	return routes;
+	return std::ranges::count(addresses, ipv4, &Address::is_ipv4);
 }
 
-std::optional<BestRoute> best_route(const in6_addr &destination)
+Links::Links()
 {
-	bool ipv4 = IN6_IS_ADDR_V4MAPPED(&destination);
-	std::optional<BestRoute> route;
-	auto reader = [&](nlmsghdr *answer) {
-		nlattr *netdev = nlmsg_find_attr(answer, sizeof(rtmsg), RTA_OIF);
-		nlattr *source = nlmsg_find_attr(answer, sizeof(rtmsg), RTA_PREFSRC);
-		char name[IF_NAMESIZE];
-
-		if (netdev && if_indextoname(nla_get_u32(netdev), name))
-			route = { name, address_in(source, ipv4) };
-	};
-	rtmsg header = {};
-
-	header.rtm_family = ipv4 ? AF_INET : AF_INET6;
-
-	Message request = new_message(RTM_GETROUTE, 0, &header, sizeof(header));
-
-	if (nla_put(request.get(), RTA_DST, ipv4 ? 4 : 16, &destination.s6_addr32[ipv4 ? 3 : 0]))
-		throw std::bad_alloc();
-
-	// A refusal means that there is no route.
-	Outcome outcome = exchange(NETLINK_ROUTE, request, reader);
-
-	if (outcome.result < 0 && !outcome.refusal)
-		throw std::runtime_error(std::string("cannot look a route up: ") +
-					 nl_geterror(outcome.result));
-	return route;
+	dump_all(RTM_GETLINK, ifinfomsg{}, "netdevs",
+		 [&](nlmsghdr *message) { links_.push_back(read_link(message)); });
+	dump_all(RTM_GETADDR, ifaddrmsg{}, "addresses",
+		 [&](nlmsghdr *message) { read_address(message, links_); });
 }
 
-// Unlike sysfs, a socket is certain to be of the caller's namespace.
-Link link_of(const std::string &netdev)
+const Link &Links::operator[](const std::string &name) const
 {
-	int handle = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	ifreq request = {};
-	Link link = {};
+	auto link = std::ranges::find(links_, name, &Link::name);
 
-	netdev.copy(request.ifr_name, IFNAMSIZ - 1);
-	link.mtu = ioctl(handle, SIOCGIFMTU, &request) ? 0 : request.ifr_mtu;
-	link.up = !ioctl(handle, SIOCGIFFLAGS, &request) && (request.ifr_flags & IFF_UP);
-	link.has_ipv4 = !ioctl(handle, SIOCGIFADDR, &request);
-	close(handle);
-	return link;
+	return link == links_.end() ? no_link : *link;
+}
+
+const Link &Links::operator[](unsigned int ifindex) const
+{
+	auto link = std::ranges::find(links_, ifindex, &Link::ifindex);
+
+	return link == links_.end() ? no_link : *link;
+}
+
+const std::vector<Link> &Links::all() const
+{
+	return links_;
 }
 
 std::string read_line(const std::string &path)

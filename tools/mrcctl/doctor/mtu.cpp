@@ -35,6 +35,20 @@ void add_small_path(Check &check, const mrcnl_plane &plane, const std::string &p
 			      ample_mtu, plane.number));
 }
 
+void add_narrow_path(Check &check, const mrcnl_plane &plane, const Peer &peer,
+		     const ProbedMtu &result)
+{
+	check.add(
+		Status::warning,
+		fmt::format("{} passes full packets of {} on only some of its paths to {}, and not "
+			    "on that of entropy {:#x}",
+			    plane_name(plane), result.needed, address_text(peer.address()),
+			    result.narrow_paths.front()),
+		fmt::format("ip link set dev PORT mtu {}, at both ends of each link between the "
+			    "switches of plane {}",
+			    ample_mtu, plane.number));
+}
+
 void check_ports(Check &check, const Device &device)
 {
 	uint32_t least = UINT32_MAX;
@@ -102,8 +116,7 @@ void add_known(Check &check, const mrcnl_plane &plane, const std::vector<mrcnl_p
 
 } // namespace
 
-void check_mtu(Kernel &kernel, const Device &device, const std::optional<in6_addr> &peer,
-	       Findings &findings)
+void check_mtu(Kernel &kernel, const Device &device, Peer *peer, Findings &findings)
 {
 	Check check(findings, "mtu", device.dev.dev);
 	std::vector<mrcnl_path_mtu> known = known_to_driver(kernel, device);
@@ -112,7 +125,7 @@ void check_mtu(Kernel &kernel, const Device &device, const std::optional<in6_add
 
 	check_ports(check, device);
 	if (peer)
-		probed = probe_mtus(kernel, device, *peer);
+		probed = probe_mtus(device, *peer);
 	for (const ProbedMtu &result : probed)
 		sound += result.mtu == result.needed;
 
@@ -120,14 +133,16 @@ void check_mtu(Kernel &kernel, const Device &device, const std::optional<in6_add
 		auto result = std::ranges::find(probed, plane.number, &ProbedMtu::plane);
 
 		if (result != probed.end() && result->mtu < result->needed) {
-			add_small_path(check, plane, address_text(*peer), result->mtu,
+			add_small_path(check, plane, address_text(peer->address()), result->mtu,
 				       result->needed,
 				       sound ? "" : "; or else the peer answers no longer probe");
 			std::erase_if(known, [&](const mrcnl_path_mtu &item) {
 				return item.plane == plane.number && !item.own_port &&
-				       IN6_ARE_ADDR_EQUAL(&item.peer, &*peer);
+				       IN6_ARE_ADDR_EQUAL(&item.peer, &peer->address());
 			});
 		}
+		if (result != probed.end() && !result->narrow_paths.empty())
+			add_narrow_path(check, plane, *peer, *result);
 		add_known(check, plane, known);
 	}
 

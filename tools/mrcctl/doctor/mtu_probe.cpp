@@ -4,8 +4,6 @@
 #include <map>
 #include <stdexcept>
 
-#include "prober.h"
-
 namespace mrcctl::doctor {
 namespace {
 
@@ -16,7 +14,6 @@ constexpr uint32_t step = 4;
 // From the BTH to the ICRC: an EV probe, and a WriteIMM without its payload.
 constexpr uint32_t probe_bytes = 32;
 constexpr uint32_t write_bytes = 40;
-constexpr uint32_t first_port = 0xc000;
 
 // Sizes that are tried at once. Two such sweeps find one among a thousand.
 constexpr uint32_t sweep_sizes = 34;
@@ -24,54 +21,51 @@ constexpr uint32_t max_sweeps = 6;
 // Probes of each size. A result needs half of those of its size to pass, and none of the next.
 constexpr uint32_t tries_to_sweep = 4;
 constexpr uint32_t tries_to_confirm = 32;
+// Paths that are tried that often, after they have lost one full-size probe.
+constexpr size_t max_suspects = 4;
 
 // The paths to one peer by one plane.
 class PlaneProber {
 public:
-	PlaneProber(Kernel &kernel, const mrcnl_plane &plane, const in6_addr &peer);
+	PlaneProber(Peer &peer, const mrcnl_plane &plane)
+		: peer_(peer), plane_(plane), entropies_(peer.way(plane).answering)
+	{
+	}
 
 	uint32_t overhead() const;
 	// The largest size up to `full` that passes, or 0 if that cannot be told.
 	uint32_t measure(uint32_t full);
+	std::vector<uint32_t> narrow_paths(uint32_t full);
 
 private:
 	std::map<uint32_t, uint32_t> count_answers(const std::vector<uint32_t> &sizes,
 						   uint32_t tries);
+	mrcnl_probe probe_of(uint32_t entropy, uint32_t size) const;
 
-	Kernel &kernel_;
+	Peer &peer_;
 	const mrcnl_plane &plane_;
-	in6_addr peer_;
-	std::vector<uint32_t> entropies_;
+	// Those that have answered a plain probe.
+	const std::vector<uint32_t> &entropies_;
 	size_t turn_ = 0;
 };
 
-// With a profile, only its EVs are known to lead anywhere.
-PlaneProber::PlaneProber(Kernel &kernel, const mrcnl_plane &plane, const in6_addr &peer)
-	: kernel_(kernel), plane_(plane), peer_(peer)
+mrcnl_probe PlaneProber::probe_of(uint32_t entropy, uint32_t size) const
 {
-	std::optional<mrcnl_route> route = kernel.find(mrcnl_get_route, plane.dev, &peer);
+	mrcnl_probe probe = {};
 
-	if (route && route->profile) {
-		for (const mrcnl_ev_info &info :
-		     kernel.list(mrcnl_list_evs, plane.dev, route->profile))
-			if (info.ev.plane == plane.number && !info.ev.denied)
-				entropies_.push_back(info.entropy);
-		return;
-	}
-	for (uint32_t i = 0; i < tries_to_confirm; i++)
-		entropies_.push_back(first_port + i);
+	probe.plane = plane_.number;
+	probe.entropy = entropy;
+	probe.size = size;
+	return probe;
 }
 
 // SRv6, IP and UDP.
 uint32_t PlaneProber::overhead() const
 {
 	constexpr uint32_t ipv4 = 20, ipv6 = 40, srh = 24, udp = 8;
-	uint32_t bytes = (IN6_IS_ADDR_V4MAPPED(&peer_) ? ipv4 : ipv6) + udp;
-	mrcnl_probe egress = {};
+	uint32_t bytes = (IN6_IS_ADDR_V4MAPPED(&peer_.address()) ? ipv4 : ipv6) + udp;
+	const mrcnl_probe egress = peer_.egress(plane_, peer_.source(), entropies_.front());
 
-	if (!entropies_.empty())
-		kernel_.call(mrcnl_get_path, plane_.dev, &peer_, plane_.number, entropies_.front(),
-			     &in6addr_any, &egress);
 	if (egress.path.length)
 		bytes += ipv6 + (egress.path.length > sizeof(in6_addr) ? srh : 0);
 	return bytes;
@@ -84,19 +78,12 @@ std::map<uint32_t, uint32_t> PlaneProber::count_answers(const std::vector<uint32
 	std::map<uint32_t, uint32_t> answers;
 	std::vector<mrcnl_probe> probes;
 
-	for (uint32_t i = 0; i < tries; i++, turn_++) {
-		for (uint32_t size : sizes) {
-			mrcnl_probe &probe = probes.emplace_back();
+	for (uint32_t i = 0; i < tries; i++, turn_++)
+		for (uint32_t size : sizes)
+			probes.push_back(probe_of(entropies_[turn_ % entropies_.size()], size));
 
-			probe.peer = peer_;
-			probe.plane = plane_.number;
-			probe.entropy = entropies_[turn_ % entropies_.size()];
-			probe.size = size;
-		}
-	}
-
-	std::vector<ProbeResult> results = probe_paths(
-		kernel_, plane_.dev, probes, { .rounds = 1, .gap = 2ms, .timeout = 500ms });
+	std::vector<ProbeResult> results =
+		peer_.probe(probes, { .rounds = 1, .gap = 2ms, .timeout = 500ms });
 
 	for (size_t i = 0; i < probes.size(); i++)
 		if (results[i].received)
@@ -108,10 +95,6 @@ uint32_t PlaneProber::measure(uint32_t full)
 {
 	// The least padding, since a peer that takes none says nothing about the MTU.
 	uint32_t low = overhead() + probe_bytes + step, high = full;
-
-	if (entropies_.empty())
-		return 0;
-
 	std::map<uint32_t, uint32_t> answers = count_answers({ full, low }, tries_to_sweep);
 
 	for (uint32_t sweep = 0; sweep < max_sweeps && !answers.empty(); sweep++) {
@@ -145,25 +128,55 @@ uint32_t PlaneProber::measure(uint32_t full)
 	return 0;
 }
 
+// One small link among a plane's paths, such as a spine's, hides behind the others.
+std::vector<uint32_t> PlaneProber::narrow_paths(uint32_t full)
+{
+	std::vector<mrcnl_probe> all, suspects;
+	std::vector<uint32_t> narrow;
+
+	for (uint32_t entropy : entropies_)
+		all.push_back(probe_of(entropy, full));
+
+	std::vector<ProbeResult> results =
+		peer_.probe(all, { .rounds = 1, .gap = 2ms, .timeout = 500ms });
+
+	for (size_t i = 0; i < all.size() && suspects.size() < 2 * max_suspects; i++) {
+		if (results[i].received)
+			continue;
+		suspects.push_back(all[i]);
+		suspects.push_back(probe_of(all[i].entropy, 0));
+	}
+	results =
+		peer_.probe(suspects, { .rounds = tries_to_confirm, .gap = 2ms, .timeout = 500ms });
+	for (size_t i = 0; i < suspects.size(); i += 2)
+		if (!results[i].received && results[i + 1].received >= tries_to_confirm / 2)
+			narrow.push_back(suspects[i].entropy);
+	return narrow;
+}
+
 } // namespace
 
-std::vector<ProbedMtu> probe_mtus(Kernel &kernel, const Device &device, const in6_addr &peer)
+std::vector<ProbedMtu> probe_mtus(const Device &device, Peer &peer)
 {
 	std::vector<ProbedMtu> results;
 
 	try {
 		for (const mrcnl_plane &plane : device.planes) {
-			if (plane.state != MRC_LINK_STATE_UP || !device.dev.mtu)
+			if (peer.way(plane).answering.empty() || !device.dev.mtu)
 				continue;
 
-			PlaneProber prober(kernel, plane, peer);
+			PlaneProber prober(peer, plane);
 			uint32_t needed = prober.overhead() + write_bytes + device.dev.mtu;
+			uint32_t mtu = prober.measure(needed);
 
-			if (uint32_t mtu = prober.measure(needed))
-				results.push_back({ plane.number, needed, mtu });
+			if (mtu == needed)
+				results.push_back(
+					{ plane.number, needed, mtu, prober.narrow_paths(needed) });
+			else if (mtu)
+				results.push_back({ plane.number, needed, mtu, {} });
 		}
 	} catch (const std::runtime_error &) {
-		// For want of privilege, or of an address. Another check explains the latter.
+		// A plane or an address has gone meanwhile, or a module is from before padding.
 		return {};
 	}
 	return results;

@@ -2,7 +2,7 @@
 // Measures with padded probes how large a packet each plane carries to a peer.
 #pragma once
 
-#include "checks.h"
+#include "peer.h"
 
 namespace mrcctl::doctor {
 
@@ -13,10 +13,12 @@ struct ProbedMtu {
 	uint32_t needed;
 	// The largest that passed, up to `needed`.
 	uint32_t mtu;
+	// If that is `needed`, the entropies of any paths that still pass only smaller ones.
+	std::vector<uint32_t> narrow_paths;
 };
 
 // Leaves out the planes that are down, dead or too lossy to tell, and those on which no padded
 // probe is answered. Returns nothing if the driver refuses to probe.
-std::vector<ProbedMtu> probe_mtus(Kernel &kernel, const Device &device, const in6_addr &peer);
+std::vector<ProbedMtu> probe_mtus(const Device &device, Peer &peer);
 
 } // namespace mrcctl::doctor

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "checks.h"
-#include "host.h"
+#include "routing.h"
 #include "text.h"
 
 namespace mrcctl::doctor {
@@ -30,9 +30,10 @@ void check_device_file(Check &check)
 			  fmt::format("chmod a+rw {}, or pass it to the container", device_file));
 }
 
-void check_path_mtu(Check &check, const Device &device, const std::string &netdev)
+void check_path_mtu(Check &check, const Device &device, const Link &link)
 {
-	uint32_t mtu = link_of(netdev).mtu, chosen = largest_path_mtu;
+	const std::string &netdev = link.name;
+	uint32_t mtu = link.mtu, chosen = largest_path_mtu;
 
 	while (chosen && chosen + roce_headers > mtu)
 		chosen /= 2;
@@ -52,27 +53,46 @@ void check_path_mtu(Check &check, const Device &device, const std::string &netde
 			      too_large ? "" : ", and no less on the planes"));
 }
 
-void check_best_route(Check &check, const Device &device, const in6_addr &peer)
+void check_best_route(Check &check, const Device &device, const Links &links, const in6_addr &peer)
 {
-	std::optional<BestRoute> route = best_route(peer);
+	const Link &own = links[device.dev.ifindex];
+	const std::optional<Route> route = find_route({ peer, {}, vrf_of(links, own) });
+	const Link &way = links[route ? route->ifindex : 0];
 	std::string address = address_text(peer);
 	auto is_peer = [&](const Gid &gid) { return IN6_ARE_ADDR_EQUAL(&gid.address, &peer); };
-	auto is_on_route = [&](const Gid &gid) { return route && gid.netdev == route->netdev; };
+	auto is_on_route = [&](const Gid &gid) { return route && gid.netdev == way.name; };
 	auto is_source = [&](const Gid &gid) {
 		return is_on_route(gid) && IN6_ARE_ADDR_EQUAL(&gid.address, &route->source);
 	};
 
 	if (std::ranges::any_of(device.gids, is_peer))
-		return check_path_mtu(check, device, device.dev.netdev);
+		return check_path_mtu(check, device, own);
 	if (std::ranges::any_of(device.gids, is_source))
-		return check_path_mtu(check, device, route->netdev);
+		return check_path_mtu(check, device, way);
 
+	// With source rules, the route is there only for a program that names its address.
+	for (const Gid &gid : device.gids) {
+		if (route && is_on_route(gid))
+			break;
+		if (IN6_IS_ADDR_V4MAPPED(&gid.address) != IN6_IS_ADDR_V4MAPPED(&peer))
+			continue;
+		if (const auto bound = find_route({ peer, gid.address, vrf_of(links, own) });
+		    bound && links[bound->ifindex].name == gid.netdev)
+			return check.add(
+				Status::warning,
+				fmt::format(
+					"rdma_cm reaches {} only if the program binds an address: "
+					"only a source rule leads there by {}",
+					address, gid.netdev),
+				fmt::format("give programs {} as their source address",
+					    address_text(gid.address)));
+	}
 	if (std::ranges::any_of(device.gids, is_on_route))
 		return check.add(
 			Status::warning,
 			fmt::format("rdma_cm reaches {} only if the program binds an address: the "
 				    "route's source, {}, is no GID of {}",
-				    address, address_text(route->source), route->netdev),
+				    address, address_text(route->source), way.name),
 			fmt::format(
 				"ip route get {}, and give that route one of the GIDs as its src",
 				address));
@@ -86,37 +106,38 @@ void check_best_route(Check &check, const Device &device, const in6_addr &peer)
 	else
 		remedy = fmt::format("make the route by {} the best, or {}", device.dev.netdev,
 				     "put the device on a netdev of type mrc");
+	if (route)
+		remedy += fmt::format(". rdma_cm has no routes of its own, so this also takes the "
+				      "host's other traffic to that address off {}",
+				      way.name);
 	check.add(
 		Status::warning,
 		fmt::format("rdma_cm cannot reach {}: it needs the best route to be by {}, and {}",
 			    address, device.dev.netdev,
-			    route ? "it is by " + route->netdev : "there is none"),
+			    route ? "it is by " + way.name : "there is none"),
 		remedy);
 }
 
-void check_any_route(Check &check, const Device &device)
+void check_any_route(Check &check, const Device &device, const Links &links)
 {
-	// An IPv6 address brings a route to itself, even with a prefix of 128 bits.
-	auto leads_to_peers = [&](const KernelRoute &route) {
-		return route.length < 128 || std::ranges::none_of(device.gids, [&](const Gid &gid) {
-			       return route.covers(gid.address);
-		       });
-	};
-	auto is_by_a_gid = [&](const KernelRoute &route) {
-		return leads_to_peers(route) && device.has_gid_on(route.ifindex);
+	auto has_route = [&](const Gid &gid) {
+		const Link &holder = links[gid.netdev];
+
+		return holder.ifindex && has_any_route(holder, { gid.address });
 	};
 
-	if (std::ranges::none_of(kernel_routes(), is_by_a_gid))
+	if (std::ranges::none_of(device.gids, has_route))
 		check.add(Status::warning,
 			  fmt::format("rdma_cm cannot reach any peer: no route is by {}",
 				      device.dev.netdev),
 			  fmt::format("ip route add PREFIX dev {} metric 1", device.dev.netdev));
-	check_path_mtu(check, device, device.dev.netdev);
+	check_path_mtu(check, device, links[device.dev.ifindex]);
 }
 
 } // namespace
 
-void check_rdma_cm(const Device &device, const std::optional<in6_addr> &peer, Findings &findings)
+void check_rdma_cm(const Device &device, const Links &links, const std::optional<in6_addr> &peer,
+		   Findings &findings)
 {
 	Check check(findings, "rdma-cm", device.dev.dev);
 	const char *netdev = device.dev.netdev;
@@ -133,13 +154,13 @@ void check_rdma_cm(const Device &device, const std::optional<in6_addr> &peer, Fi
 			  fmt::format("make {0} again with \"ip link add name {0} type mrc\", and "
 				      "then its addresses and the device",
 				      netdev));
-	else if (!link_of(netdev).up)
+	else if (!links[netdev].up)
 		check.add(Status::warning, fmt::format("rdma_cm cannot use {}: it is down", netdev),
 			  fmt::format("ip link set dev {} up", netdev));
 	else if (peer)
-		check_best_route(check, device, *peer);
+		check_best_route(check, device, links, *peer);
 	else
-		check_any_route(check, device);
+		check_any_route(check, device, links);
 
 	std::string verdict = peer ? "rdma_cm can reach the peer" : "rdma_cm can use the device";
 
