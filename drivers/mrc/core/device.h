@@ -19,7 +19,7 @@
  *	IPsec's, and those of neighbours, qdiscs and netdevs
  *
  * The lock of a kernel user's ring stands alone: it is taken with interrupts off, and
- * nothing is taken under it.
+ * nothing is taken under it. Nor is anything under the mutex of the devices' GUIDs.
  *
  * The callbacks of CQs and QPs, and those of the listener that come from the data
  * path, are made with no spinlock of the driver held but sources->lock, which no verb takes.

@@ -2,7 +2,6 @@
 /* Creates devices for "rdma link add", and ties each to its NIC. */
 
 #include <linux/if_vlan.h>
-#include <net/addrconf.h>
 #include <rdma/ib_cache.h>
 #include <rdma/rdma_netlink.h>
 
@@ -23,6 +22,8 @@ static void port_changed(void *owner, bool active)
 		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
 	};
 
+	if (!active)
+		WRITE_ONCE(dev->times_down, dev->times_down + 1);
 	if (ib_device_try_get(&dev->ibdev)) {
 		ib_dispatch_event(&event);
 		ib_device_put(&dev->ibdev);
@@ -101,6 +102,7 @@ static void dealloc_driver(struct ib_device *ibdev)
 	mrc_nic_destroy(dev->nic);
 	cancel_work_sync(&dev->rescan_work);
 	mrc_keys_destroy(dev->keys);
+	mrc_release_guid(dev);
 }
 
 static int add_gid(const struct ib_gid_attr *attr, void **context)
@@ -131,6 +133,8 @@ static const struct ib_device_ops device_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = MRC_DRIVER_ID,
 	.uverbs_abi_ver = MRC_UVERBS_ABI_VERSION,
+	.device_group = &mrc_device_group,
+	.port_groups = mrc_port_groups,
 
 	.add_gid = add_gid,
 	.alloc_hw_port_stats = mrc_alloc_hw_stats,
@@ -155,11 +159,13 @@ static const struct ib_device_ops device_ops = {
 	.disassociate_ucontext = mrc_release_ucontext,
 	.enable_driver = enable_driver,
 	.fill_res_qp_entry = mrc_fill_res_qp,
+	.get_dev_fw_str = mrc_get_fw_str,
 	.get_dma_mr = mrc_get_dma_mr,
 	.get_hw_stats = mrc_get_hw_stats,
 	.get_link_layer = mrc_link_layer,
 	.get_port_immutable = mrc_port_immutable,
 	.map_mr_sg = mrc_map_mr_sg,
+	.modify_device = mrc_modify_device,
 	.modify_qp = mrc_modify_qp,
 	.modify_srq = mrc_modify_srq,
 	.poll_cq = mrc_poll_cq,
@@ -239,8 +245,10 @@ static int create_device(const char *name, struct net_device *netdev)
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = num_possible_cpus();
 	strscpy(ibdev->node_desc, "MRC software NIC");
-	addrconf_addr_eui48((u8 *)&ibdev->node_guid, netdev->dev_addr);
 
+	err = mrc_claim_guid(dev, name, netdev);
+	if (err)
+		goto err_dealloc;
 	err = set_gid_netdev(ibdev, netdev) ?: register_beside(ibdev, name, netdev);
 	if (!err)
 		return 0;

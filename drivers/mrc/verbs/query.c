@@ -10,6 +10,16 @@
 #define VENDOR_ID 0xffffff
 /* perftest switches features by the part id alone; this one is no other NIC's. */
 #define PART_ID MRC_DRIVER_ID
+/* The driver is this NIC's firmware. Keep in step with CMakeLists.txt. */
+#define RELEASE_MAJOR 0
+#define RELEASE_MINOR 1
+#define RELEASE_PATCH 0
+
+void mrc_get_fw_str(struct ib_device *ibdev, char *text)
+{
+	snprintf(text, IB_FW_VERSION_NAME_MAX, "%u.%u.%u", RELEASE_MAJOR, RELEASE_MINOR,
+		 RELEASE_PATCH);
+}
 
 int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struct ib_udata *udata)
 {
@@ -19,6 +29,7 @@ int mrc_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struc
 		return err;
 
 	*attr = (struct ib_device_attr){
+		.fw_ver = (u64)RELEASE_MAJOR << 32 | RELEASE_MINOR << 16 | RELEASE_PATCH,
 		.sys_image_guid = ibdev->node_guid,
 		.vendor_id = VENDOR_ID,
 		.vendor_part_id = PART_ID,

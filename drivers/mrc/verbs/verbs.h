@@ -29,6 +29,8 @@ struct mrc_ib_dev {
 	atomic_t mr_count;
 	atomic_t mw_count;
 	atomic_t srq_count;
+	struct list_head guid_link;
+	u64 times_down; /* of its port; written under the RTNL */
 	bool leaving; /* its users are being, or have been, cut off */
 };
 
@@ -186,8 +188,16 @@ int mrc_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 int mrc_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable);
 enum rdma_link_layer mrc_link_layer(struct ib_device *ibdev, u32 port);
 int mrc_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey);
+void mrc_get_fw_str(struct ib_device *ibdev, char *text);
 struct rdma_hw_stats *mrc_alloc_hw_stats(struct ib_device *ibdev, u32 port);
 int mrc_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port, int index);
+
+int mrc_claim_guid(struct mrc_ib_dev *dev, const char *name, const struct net_device *netdev);
+void mrc_release_guid(struct mrc_ib_dev *dev);
+int mrc_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change);
+
+extern const struct attribute_group mrc_device_group;
+extern const struct attribute_group *mrc_port_groups[];
 
 /* context.c */
 int mrc_udata_read(struct ib_udata *udata, void *cmd, size_t size);
