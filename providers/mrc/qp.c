@@ -132,7 +132,7 @@ static int alloc_rings(struct mrcv_qp *qp)
 			      roundup(qp->data_offset + room, MRC_SEND_SLOT_ALIGN));
 	if (err || qp->ibv.srq)
 		return err;
-	return mrcv_ring_alloc_recv(&qp->rq, cap->max_recv_wr, cap->max_recv_sge);
+	return mrcv_ring_alloc_recv(&qp->rq, &qp->sq, cap->max_recv_wr, cap->max_recv_sge);
 }
 
 static void free_qp(struct mrcv_qp *qp)

@@ -2,6 +2,7 @@
 /* The memory of the rings. */
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "ring.h"
@@ -11,36 +12,57 @@ static size_t ring_bytes(const struct mrc_ring_info *info)
 	return sizeof(struct mrc_ring_control) + (size_t)info->slots * info->slot_size;
 }
 
-/* @depth and @slot_size are within the device's limits. */
-int mrcv_ring_alloc(struct mrcv_ring *ring, uint32_t depth, uint32_t slot_size)
+static struct mrc_ring_info ring_shape(uint32_t depth, uint32_t slot_size)
 {
 	struct mrc_ring_info info = { .slot_size = slot_size, .slots = 1 };
-	struct mrc_ring_control *control;
 
 	while (info.slots < depth)
 		info.slots *= 2;
-	/* Shared, so that after fork() parent and child both keep the pages that the NIC uses. */
-	control = mmap(NULL, ring_bytes(&info), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-		       -1, 0);
-	if (control == MAP_FAILED)
-		return errno;
-	/* A program may have thousands of rings, which would only swell its core dump. */
-	madvise(control, ring_bytes(&info), MADV_DONTDUMP);
-	info.addr = (uintptr_t)control;
+	return info;
+}
+
+static void place_ring(struct mrcv_ring *ring, void *memory, struct mrc_ring_info info,
+		       uint32_t depth)
+{
+	info.addr = (uintptr_t)memory;
 	*ring = (struct mrcv_ring){
-		.control = control,
-		.first_slot = (char *)(control + 1),
+		.control = memory,
+		.first_slot = (char *)memory + sizeof(*ring->control),
 		.info = info,
 		.depth = depth,
 	};
 	pthread_spin_init(&ring->lock, PTHREAD_PROCESS_PRIVATE);
+}
+
+/* @depth and @slot_size are within the device's limits. */
+int mrcv_ring_alloc(struct mrcv_ring *ring, uint32_t depth, uint32_t slot_size)
+{
+	struct mrc_ring_info info = ring_shape(depth, slot_size);
+	void *memory;
+
+	/* Shared, so that after fork() parent and child both keep the pages that the NIC uses. */
+	memory = mmap(NULL, ring_bytes(&info), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		      -1, 0);
+	if (memory == MAP_FAILED)
+		return errno;
+	/* A program may have thousands of rings, which would only swell its core dump. */
+	madvise(memory, ring_bytes(&info), MADV_DONTDUMP);
+	place_ring(ring, memory, info, depth);
 	return 0;
 }
 
-int mrcv_ring_alloc_recv(struct mrcv_ring *ring, uint32_t depth, uint32_t max_sge)
+/* If there is an @sq and its last page has room, the ring goes there and locks no memory. */
+int mrcv_ring_alloc_recv(struct mrcv_ring *ring, const struct mrcv_ring *sq, uint32_t depth,
+			 uint32_t max_sge)
 {
-	return mrcv_ring_alloc(ring, depth,
-			       sizeof(struct mrc_recv_wqe) + max_sge * sizeof(struct mrc_sge));
+	uint32_t slot_size = sizeof(struct mrc_recv_wqe) + max_sge * sizeof(struct mrc_sge);
+	struct mrc_ring_info info = ring_shape(depth, slot_size);
+	size_t start = sq ? roundup(ring_bytes(&sq->info), MRC_RING_ALIGN) : 0;
+
+	if (!sq || start + ring_bytes(&info) > roundup(start, getpagesize()))
+		return mrcv_ring_alloc(ring, depth, slot_size);
+	place_ring(ring, (char *)sq->control + start, info, depth);
+	return 0;
 }
 
 static void take_memory(struct mrcv_ring *ring, const struct mrcv_ring *from)
@@ -76,7 +98,9 @@ void mrcv_ring_free(struct mrcv_ring *ring)
 	if (!ring->control)
 		return;
 	pthread_spin_destroy(&ring->lock);
-	munmap(ring->control, ring_bytes(&ring->info));
+	/* One that starts within a page is part of a send ring's mapping. */
+	if (ring->info.addr % getpagesize() == 0)
+		munmap(ring->control, ring_bytes(&ring->info));
 }
 
 /* Follows the kernel, which has set the shared indexes to 0. */

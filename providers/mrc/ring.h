@@ -30,7 +30,8 @@ struct mrcv_ring {
 };
 
 int mrcv_ring_alloc(struct mrcv_ring *ring, uint32_t depth, uint32_t slot_size);
-int mrcv_ring_alloc_recv(struct mrcv_ring *ring, uint32_t depth, uint32_t max_sge);
+int mrcv_ring_alloc_recv(struct mrcv_ring *ring, const struct mrcv_ring *sq, uint32_t depth,
+			 uint32_t max_sge);
 void mrcv_ring_swap_memory(struct mrcv_ring *ring, struct mrcv_ring *other);
 void mrcv_ring_discard_slots(struct mrcv_ring *ring);
 void mrcv_ring_free(struct mrcv_ring *ring);

@@ -43,7 +43,7 @@ struct ibv_srq *mrcv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *ini
 	srq = calloc(1, sizeof(*srq));
 	if (!srq)
 		return NULL;
-	err = mrcv_ring_alloc_recv(&srq->ring, attr->max_wr, attr->max_sge);
+	err = mrcv_ring_alloc_recv(&srq->ring, NULL, attr->max_wr, attr->max_sge);
 	if (!err)
 		err = create_in_kernel(srq, pd, attr);
 	if (err) {

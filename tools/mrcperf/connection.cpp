@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <bit>
 #include <utility>
@@ -10,7 +11,7 @@
 namespace mrcperf {
 namespace {
 
-constexpr size_t page_size = 4096;
+const size_t page_size = getpagesize();
 // Enough to be worth a doorbell, and little enough to send while more is being generated.
 constexpr size_t batch_bytes = 32 << 10;
 // After so long, whoever spins gets to look after its TCP connections.

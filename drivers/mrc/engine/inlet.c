@@ -4,6 +4,9 @@
 #include "../net/buffer.h"
 #include "inlet.h"
 
+/* Twice what a copy of the largest payload takes. */
+#define TOO_MUCH_TO_KEEP SZ_16K
+
 int mrc_inlet_init(struct mrc_inlet *inlet, struct mrc_half *half, struct mrc_hold_pool *holds)
 {
 	mrc_end_init(&inlet->end, half);
@@ -56,28 +59,7 @@ static void detach_packet(struct sk_buff *skb)
 	mrc_inlet_cb(skb)->detached = true;
 }
 
-static bool prepare_to_hold(struct mrc_inlet *inlet, struct sk_buff *skb)
-{
-	u32 charge;
-
-	/* Memory from the reserves is for the packets that fill holes, and must come back soon. */
-	if (skb_pfmemalloc(skb))
-		return false;
-	/* Through veth, the fragments may be a local sender's own pages. */
-	if (skb_has_frag_list(skb) || skb_orphan_frags_rx(skb, GFP_ATOMIC))
-		return false;
-	charge = memory_kept(skb);
-	if (!mrc_hold_charge(&inlet->hold, charge))
-		return false;
-	mrc_inlet_cb(skb)->charge = charge;
-	detach_packet(skb);
-	return true;
-}
-
-/*
- * The packet whose turn it is cannot be refused for want of budget, and yet may have to
- * wait, as for a receive. A copy of its payload alone keeps that small.
- */
+/* Returns a copy of the payload alone or, if there is no memory for that, @skb. */
 static struct sk_buff *shrink_packet(struct sk_buff *skb)
 {
 	struct mrc_inlet_cb cb = *mrc_inlet_cb(skb);
@@ -93,6 +75,31 @@ static struct sk_buff *shrink_packet(struct sk_buff *skb)
 	}
 	detach_packet(skb);
 	return skb;
+}
+
+/* May replace the packet, whatever the result. */
+static bool prepare_to_hold(struct mrc_inlet *inlet, struct sk_buff **packet)
+{
+	struct sk_buff *skb = *packet;
+	u32 charge;
+
+	/* Or with pages of 64 KiB the budget would last for an eighth as many packets. */
+	if (memory_kept(skb) >= TOO_MUCH_TO_KEEP) {
+		skb = shrink_packet(skb);
+		*packet = skb;
+	}
+	/* Memory from the reserves is for the packets that fill holes, and must come back soon. */
+	if (skb_pfmemalloc(skb))
+		return false;
+	/* Through veth, the fragments may be a local sender's own pages. */
+	if (skb_has_frag_list(skb) || skb_orphan_frags_rx(skb, GFP_ATOMIC))
+		return false;
+	charge = memory_kept(skb);
+	if (!mrc_hold_charge(&inlet->hold, charge))
+		return false;
+	mrc_inlet_cb(skb)->charge = charge;
+	detach_packet(skb);
+	return true;
 }
 
 static void release_packet(struct mrc_inlet *inlet, struct sk_buff *skb)
@@ -116,6 +123,10 @@ bool mrc_inlet_task(struct mrc_inlet *inlet, struct mrc_task *task)
 		release_packet(inlet, task->buffer);
 	}
 
+	/*
+	 * The packet whose turn it is cannot be refused for want of budget, and yet may have to
+	 * wait, as for a receive. So it is kept small.
+	 */
 	waiting = mrc_rsp_waiting_buffer(inlet->rsp);
 	if (unlikely(waiting) && !mrc_inlet_cb(*waiting)->detached)
 		*waiting = shrink_packet(*waiting);
@@ -224,7 +235,7 @@ static void take_packet(struct mrc_inlet *inlet, const struct mrc_arrival *arriv
 	};
 	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) && !mrc_packet_is_trimmed(pkt) &&
 	    mrc_rsp_must_hold(inlet->rsp, pkt))
-		may_hold = prepare_to_hold(inlet, skb);
+		may_hold = prepare_to_hold(inlet, &skb);
 	if (!mrc_rsp_receive(inlet->rsp, now, pkt, skb, may_hold))
 		release_packet(inlet, skb);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * A full packet is a little more than a page, so kmalloc() would hand out, and
- * on most kernels zero, two. A page pool for each CPU recycles them instead.
+ * A full packet is a little more than 4 KiB, so kmalloc() would hand out, and on most kernels
+ * zero, 8 KiB. A page pool for each CPU recycles them instead, and cuts larger pages up.
  *
  * Two free pages side by side are the first thing that a machine runs out of, and storage
  * has to send in order to free memory. So a few buffers are set aside for the kernel's QPs.
@@ -16,7 +16,7 @@
 
 #define HEADROOM (NET_SKB_PAD + MRC_MAX_SRV6_LEN)
 #define LARGEST_BUFFER SZ_8K
-#define SPARE_BUFFERS 256
+#define SPARE_BYTES SZ_2M
 #define RESERVE_BUFFERS 128
 
 static DEFINE_PER_CPU(struct page_pool *, pools);
@@ -43,7 +43,7 @@ static int create_pools(void)
 	for_each_possible_cpu(cpu) {
 		struct page_pool *pool = page_pool_create(&(struct page_pool_params){
 			.order = get_order(LARGEST_BUFFER),
-			.pool_size = SPARE_BUFFERS,
+			.pool_size = SPARE_BYTES / PAGE_ALIGN(LARGEST_BUFFER),
 			.nid = NUMA_NO_NODE,
 		});
 

@@ -67,8 +67,8 @@ static int get_rings(struct mrc_ib_qp *qp, const struct mrc_create_qp_cmd *cmd)
 	if (err)
 		return err;
 	if (!qp->ibqp.srq)
-		err = mrc_ring_get(&qp->rq, ibdev, cmd ? &cmd->rq : NULL, cap->max_recv_wr,
-				   mrc_recv_slot_size(cap->max_recv_sge));
+		err = mrc_ring_get_second(&qp->rq, &qp->sq, ibdev, cmd ? &cmd->rq : NULL,
+					  cap->max_recv_wr, mrc_recv_slot_size(cap->max_recv_sge));
 	if (err) {
 		mrc_ring_put(&qp->sq);
 		return err;

@@ -50,14 +50,19 @@ static void set_view(struct mrc_ib_ring *ring, struct mrc_ring_control *control,
 	};
 }
 
+static bool ring_suits(const struct mrc_ring_info *info, u32 depth, u32 least_slot_size)
+{
+	return info->slots == slots_for(depth) && info->slot_size >= least_slot_size &&
+	       info->slot_size <= MAX_SLOT_SIZE &&
+	       IS_ALIGNED(info->slot_size, sizeof(struct mrc_sge));
+}
+
 static int pin_ring(struct mrc_ib_ring *ring, struct ib_device *ibdev,
 		    const struct mrc_ring_info *info, u32 depth, u32 least_slot_size)
 {
 	struct mrc_ring_control *control;
 
-	if (!PAGE_ALIGNED(info->addr) || info->slots != slots_for(depth) ||
-	    info->slot_size < least_slot_size || info->slot_size > MAX_SLOT_SIZE ||
-	    !IS_ALIGNED(info->slot_size, sizeof(struct mrc_sge)))
+	if (!PAGE_ALIGNED(info->addr) || !ring_suits(info, depth, least_slot_size))
 		return mrc_refuse(ibdev, -EINVAL, "the ring does not suit its queue");
 
 	ring->umem = ib_umem_get(ibdev, info->addr, ring_bytes(depth, info->slot_size),
@@ -83,6 +88,7 @@ int mrc_ring_get(struct mrc_ib_ring *ring, struct ib_device *ibdev,
 	struct mrc_ring_control *control;
 
 	spin_lock_init(&ring->lock);
+	ring->borrowed = false;
 	if (info)
 		return pin_ring(ring, ibdev, info, depth, least_slot_size);
 
@@ -94,13 +100,43 @@ int mrc_ring_get(struct mrc_ib_ring *ring, struct ib_device *ibdev,
 	return 0;
 }
 
+/*
+ * As mrc_ring_get(), but the ring may also lie in the rest of the last page of @first, which
+ * must outlive it. Where a page is 64 KiB, that halves the memory that most QPs lock.
+ */
+int mrc_ring_get_second(struct mrc_ib_ring *ring, const struct mrc_ib_ring *first,
+			struct ib_device *ibdev, const struct mrc_ring_info *info, u32 depth,
+			u32 least_slot_size)
+{
+	struct mrc_ring_control *control;
+	u64 offset, pinned;
+
+	if (!info || PAGE_ALIGNED(info->addr))
+		return mrc_ring_get(ring, ibdev, info, depth, least_slot_size);
+
+	offset = info->addr - first->umem->address;
+	pinned = PAGE_ALIGN(first->umem->length);
+	if (!ring_suits(info, depth, least_slot_size) || !IS_ALIGNED(offset, MRC_RING_ALIGN) ||
+	    offset < first->umem->length || offset > pinned ||
+	    ring_bytes(depth, info->slot_size) > pinned - offset)
+		return mrc_refuse(ibdev, -EINVAL, "the ring does not fit behind the other");
+	control = (void *)first->view.control + offset;
+	if (memchr_inv(control, 0, sizeof(*control)))
+		return mrc_refuse(ibdev, -EINVAL, "the ring has been used");
+
+	spin_lock_init(&ring->lock);
+	ring->borrowed = true;
+	set_view(ring, control, depth, info->slot_size);
+	return 0;
+}
+
 /* Also takes a zeroed ring that was never got. */
 void mrc_ring_put(struct mrc_ib_ring *ring)
 {
 	if (ring->umem) {
 		vunmap(ring->view.control);
 		ib_umem_release(ring->umem);
-	} else {
+	} else if (!ring->borrowed) {
 		kvfree(ring->view.control);
 	}
 }

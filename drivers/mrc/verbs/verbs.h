@@ -46,12 +46,14 @@ struct mrc_ib_pd {
 
 /**
  * struct mrc_ib_ring - a ring in a process's memory, or in the kernel's
- * @umem: NULL for the kernel's
+ * @umem: NULL for the kernel's, and for one that is borrowed
+ * @borrowed: it lies in a page that another ring has pinned
  * @view: for the NIC
  * @lock: the kernel's users take it to post or to poll, in any context
  */
 struct mrc_ib_ring {
 	struct ib_umem *umem;
+	bool borrowed;
 	struct mrc_ring view;
 	spinlock_t lock; /* the index that a process would own */
 };
@@ -210,6 +212,9 @@ int mrc_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
 /* ring.c */
 int mrc_ring_get(struct mrc_ib_ring *ring, struct ib_device *ibdev,
 		 const struct mrc_ring_info *info, u32 depth, u32 least_slot_size);
+int mrc_ring_get_second(struct mrc_ib_ring *ring, const struct mrc_ib_ring *first,
+			struct ib_device *ibdev, const struct mrc_ring_info *info, u32 depth,
+			u32 least_slot_size);
 void mrc_ring_put(struct mrc_ib_ring *ring);
 
 /* ah.c */

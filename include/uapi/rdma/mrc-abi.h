@@ -13,7 +13,7 @@
 
 #include <linux/types.h>
 
-#define MRC_UVERBS_ABI_VERSION 4
+#define MRC_UVERBS_ABI_VERSION 5
 
 /* "MRC": far above the ids that enum rdma_driver_id hands out. */
 #define MRC_DRIVER_ID 0x4d5243
@@ -23,6 +23,7 @@
 #define MRC_MAX_SGE 32
 #define MRC_MAX_INLINE 1024
 #define MRC_MAX_SRQ_WR 65536
+#define MRC_RING_ALIGN 128
 
 /* Driver-private methods of UVERBS_OBJECT_QP. */
 enum mrc_qp_methods {
@@ -75,7 +76,9 @@ struct mrc_ring_control {
 
 /**
  * struct mrc_ring_info - a ring in the process's memory, which the kernel pins
- * @addr: of its struct mrc_ring_control, which is all 0; aligned to a page
+ * @addr: of its struct mrc_ring_control, which is all 0; aligned to a page. A QP's
+ *	receive ring may instead start at a multiple of MRC_RING_ALIGN after the end of its
+ *	send ring, if it ends within the same page. That page is then pinned only once.
  * @slot_size: bytes from one slot to the next; a multiple of 16
  * @slots: the least power of two that holds the queue's depth
  */

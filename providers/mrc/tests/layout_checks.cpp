@@ -18,7 +18,7 @@ extern "C" {
 	static_assert((public_name) == (value) && (kernel_name) == (value))
 
 // With the kernel.
-static_assert(MRC_UVERBS_ABI_VERSION == 4 && MRC_DRIVER_ID == 0x4d5243);
+static_assert(MRC_UVERBS_ABI_VERSION == 5 && MRC_DRIVER_ID == 0x4d5243);
 static_assert(MRC_METHOD_QP_DOORBELL == 0x1000 && MRC_ATTR_QP_DOORBELL_HANDLE == 0x1000);
 static_assert(MRC_METHOD_QP_QUERY == 0x1001 && MRC_ATTR_QP_QUERY_HANDLE == 0x1000 &&
 	      MRC_ATTR_QP_QUERY_RESP == 0x1001);

@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr size_t packets_per_round = 600, buffer_size = 16 * page, mailbox_size = 1024;
+constexpr size_t packets_per_round = 600, buffer_size = 64 << 10, mailbox_size = 1024;
 
 uint8_t byte_for(uint64_t address)
 {

@@ -8,7 +8,8 @@
 
 namespace {
 
-constexpr size_t lives_per_round = 8, steps_per_life = 40, buffer_size = 16 * page;
+constexpr size_t lives_per_round = 8, steps_per_life = 40;
+const size_t buffer_size = 16 * page;
 
 uint32_t load(uint32_t &shared)
 {

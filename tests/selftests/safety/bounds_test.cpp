@@ -179,14 +179,14 @@ TEST_F(Bounds, OfPlanes)
 
 TEST_F(Bounds, OfWhatAPeerCanMakeAnRcQpHold)
 {
-	constexpr size_t budget = 16 << 20, window = 32 * 128;
+	constexpr size_t budget = 16 << 20, window = 32 * 128, payload = 4096;
 	const mrcdv_qp_attr widest = { MRCDV_QP_MPR_DEST, 0, 0, 0, 0, window / 128, 0, 0, 0 };
 	const Growth held(host, "rx_held"), refused(host, "drop_hold_budget");
-	Buffer source(host, page), target(host, budget);
+	Buffer source(host, payload), target(host, budget);
 	Endpoint end(host, IBV_QPT_RC);
 	size_t early = 0;
 	const auto send_number = [&](size_t n) {
-		send(write_to(end, first_psn + n, target.at(n * page), source.bytes()));
+		send(write_to(end, first_psn + n, target.at(n * payload), source.bytes()));
 		rig.drain();
 	};
 
@@ -198,15 +198,41 @@ TEST_F(Bounds, OfWhatAPeerCanMakeAnRcQpHold)
 	wait_until([&] { return held() + refused() == early; });
 	EXPECT_GT(refused(), 0U);
 	// A buffer is up to four times its payload.
-	EXPECT_GE(held() * 4 * page, budget / 2);
+	EXPECT_GE(held() * 4 * payload, budget / 2);
 	EXPECT_TRUE(target.is_blank());
 
 	// The packet that all wait for is still taken, and frees the budget.
 	send_number(0);
-	wait_until([&] { return same(target.bytes(held() * page, page), source.bytes()); });
+	wait_until([&] { return same(target.bytes(held() * payload, payload), source.bytes()); });
 	const uint64_t placed = held();
 	send_number(placed + 2);
 	held.wait(placed + 1);
+}
+
+// Each arrives in a page of its own. With pages of 16 KiB, 1,024 of those would fill the budget.
+TEST_F(Bounds, OfHeldPacketsDoNotShrinkWithLargerPages)
+{
+	constexpr size_t early = 1200, payload = 4096;
+	const mrcdv_qp_attr wide = { MRCDV_QP_MPR_DEST, 0, 0, 0, 0, 16, 0, 0, 0 };
+	const Growth held(host, "rx_held"), refused(host, "drop_hold_budget");
+	Buffer source(host, (early + 1) * payload), target(host, (early + 1) * payload);
+	Endpoint end(host, IBV_QPT_RC);
+	const auto send_number = [&](size_t n) {
+		const Bytes write = write_to(end, first_psn + n, target.at(n * payload),
+					     source.bytes(n * payload, payload));
+
+		rig.send(datagram({ ipv6_link.peer, ipv6_link.own }, write), true);
+		rig.drain();
+	};
+
+	source.fill();
+	connect_to_peer(end, ipv6_link, { .mtu = IBV_MTU_4096, .mrc = wide });
+	for (size_t n = 1; n <= early; n++)
+		send_number(n);
+	wait_until([&] { return held() + refused() == early; });
+	ASSERT_EQ(refused(), 0U);
+	send_number(0);
+	wait_until([&] { return target.holds_only(source.bytes()); });
 }
 
 } // namespace

@@ -85,7 +85,7 @@ TEST_F(Isolation, AnotherProcesssRingsCannotBeMapped)
 {
 	// The rings are in their process's own memory, and the device maps nothing at all.
 	as_another_user([&](const Host &own) {
-		for (off_t offset = 0; offset < off_t{ 64 * page }; offset += page)
+		for (off_t offset = 0; offset < static_cast<off_t>(64 * page); offset += page)
 			EXPECT_EQ(mmap(nullptr, page, PROT_READ, MAP_SHARED, own.context->cmd_fd,
 				       offset),
 				  MAP_FAILED);

@@ -90,7 +90,7 @@ TEST_F(Network, AnMtuThatStopsFittingEndsInAnErrorAndNoFragment)
 	connect_to_peer(end, ipv6_link, { .mtu = IBV_MTU_4096, .timeout = 12, .retry = 2 });
 	shell("ip link set dev near mtu 1500");
 	const uint64_t before = read_number("/sys/class/net/near/statistics/tx_bytes");
-	EXPECT_EQ(end.run({ .from = { source.sge(0, 64 * page) } }), IBV_WC_RETRY_EXC_ERR);
+	EXPECT_EQ(end.run({ .from = { source.sge(0, 256 << 10) } }), IBV_WC_RETRY_EXC_ERR);
 	EXPECT_GT(too_long(), 0U);
 	EXPECT_LT(read_number("/sys/class/net/near/statistics/tx_bytes") - before, 4 * page);
 	shell("ip link set dev near mtu 4400");

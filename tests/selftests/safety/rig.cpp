@@ -16,7 +16,7 @@
 
 namespace {
 
-constexpr size_t slot_size = 2 * page, slots = 16;
+constexpr size_t slot_size = 8192, slots = 16;
 constexpr int gids_in_use = 4;
 
 constexpr char wiring[] = R"(ip -batch - <<END && ip -n rig link set dev far addrgenmode none up
@@ -125,7 +125,8 @@ Rig::~Rig()
 
 void Rig::open_sockets()
 {
-	const tpacket_req geometry = { slot_size, slots, slot_size, slots };
+	// A block is a whole number of pages, of any size.
+	const tpacket_req geometry = { slots * slot_size, 1, slot_size, slots };
 	const int yes = 1, room = 4 << 20;
 
 	socket_ = checked(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0));

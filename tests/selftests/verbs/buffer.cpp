@@ -7,7 +7,9 @@
 
 namespace {
 
-constexpr size_t huge_page = 2 << 20;
+// x86-64 and arm64 have this size whatever that of their pages, but not always by default.
+constexpr int huge_shift = 21, huge_flags = MAP_HUGETLB | huge_shift << MAP_HUGE_SHIFT;
+constexpr size_t huge_page = 1 << huge_shift;
 
 bool is_zero(std::span<const uint8_t> data)
 {
@@ -18,7 +20,7 @@ std::span<uint8_t> map(size_t size, bool huge)
 {
 	const size_t unit = huge ? huge_page : page, length = (size + unit - 1) / unit * unit;
 	void *start = mmap(nullptr, length, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | (huge ? MAP_HUGETLB : 0), -1, 0);
+			   MAP_PRIVATE | MAP_ANONYMOUS | (huge ? huge_flags : 0), -1, 0);
 
 	must(start == MAP_FAILED ? errno : 0);
 	return { static_cast<uint8_t *>(start), length };

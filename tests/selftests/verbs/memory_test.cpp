@@ -44,7 +44,7 @@ TEST_P(Memory, AnyIovaIsExact)
 
 TEST_P(Memory, HugePagesAreExact)
 {
-	const std::string pool = "/proc/sys/vm/nr_hugepages";
+	const std::string pool = "/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages";
 	const uint64_t before = read_number(pool);
 	// Each region straddles two huge pages.
 	const Region region = { .misalignment = (2 << 20) - 5 * page - 11, .huge = true };
@@ -62,7 +62,8 @@ TEST_P(Memory, HabitualAccessFlagsAreAcceptedAndASourceNeedsNone)
 	const auto mr =
 		own(ibv_reg_mr(h0.pd.get(), from.fill().bytes().data(), page, 0), ibv_dereg_mr);
 
-	EXPECT_EQ(a.run({ .from = { { from.whole().addr, page, mr->lkey } }, .to = to.at() }),
+	EXPECT_EQ(a.run({ .from = { { from.whole().addr, from.whole().length, mr->lkey } },
+			  .to = to.at() }),
 		  IBV_WC_SUCCESS);
 	EXPECT_TRUE(to.holds_only(from.bytes()));
 }

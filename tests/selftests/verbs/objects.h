@@ -3,6 +3,7 @@
 #pragma once
 
 #include <infiniband/mrcdv.h>
+#include <unistd.h>
 
 #include <memory>
 #include <optional>
@@ -63,7 +64,7 @@ private:
 	uint64_t start_;
 };
 
-constexpr size_t page = 4096;
+inline const size_t page = getpagesize();
 constexpr int all_rights = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE |
 			   IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "fixture.h"
+#include "pinned.h"
 
 extern "C" {
 #include "provider.h"
@@ -141,6 +142,64 @@ TEST_P(Rings, OnlyFreshWritableMemoryOfTheRightShapeBecomesARing)
 	EXPECT_EQ(create_cq({ 0, size, slots }), EFAULT);
 	EXPECT_EQ(create_cq({ fresh, size, slots }), 0);
 	munmap(memory, 3 * page);
+}
+
+TEST_P(Rings, OfASmallQpLockOnePageBetweenThem)
+{
+	const uint64_t before = pinned_bytes();
+	Endpoint c(
+		h0, type,
+		{ .cap = { 8, 8, 1, 1, 0 }, .send_cq = a.qp->send_cq, .recv_cq = a.qp->recv_cq });
+
+	EXPECT_EQ(pinned_bytes() - before, page);
+}
+
+TEST_P(Rings, AReceiveRingInASendRingsPageMustLieBehindItAndWithinThatPage)
+{
+	constexpr uint32_t slots = 8, send_size = 128, recv_size = 32;
+	constexpr size_t send_bytes = sizeof(mrc_ring_control) + slots * send_size;
+	constexpr size_t recv_bytes = sizeof(mrc_ring_control) + slots * recv_size;
+	const Buffer memory(h0, 2 * page);
+	const uint64_t start = memory.at().addr;
+	const auto create_qp = [&](uint64_t offset) {
+		ib_uverbs_create_qp request = {};
+		ib_uverbs_create_qp_resp response = {};
+		mrc_create_qp_cmd payload = {};
+		mrcv_command command = {};
+
+		request.pd_handle = h0.pd->handle;
+		request.send_cq_handle = request.recv_cq_handle = a.qp->send_cq->handle;
+		request.max_send_wr = request.max_recv_wr = slots;
+		request.qp_type = IBV_QPT_RC;
+		payload.sq = { start, send_size, slots };
+		payload.rq = { start + offset, recv_size, slots };
+		command.number = IB_USER_VERBS_CMD_CREATE_QP;
+		command.in = { &request, sizeof(request) };
+		command.out = { &response, sizeof(response) };
+		command.driver_in = { &payload, sizeof(payload) };
+		if (const int error = mrcv_execute(h0.context.get(), command))
+			return error;
+
+		ib_uverbs_destroy_qp destroy = {};
+		ib_uverbs_destroy_qp_resp destroyed = {};
+
+		destroy.qp_handle = response.qp_handle;
+		command = {};
+		command.number = IB_USER_VERBS_CMD_DESTROY_QP;
+		command.in = { &destroy, sizeof(destroy) };
+		command.out = { &destroyed, sizeof(destroyed) };
+		must(mrcv_execute(h0.context.get(), command));
+		return 0;
+	};
+	constexpr size_t step = MRC_RING_ALIGN;
+
+	EXPECT_EQ(create_qp(send_bytes), 0);
+	EXPECT_EQ(create_qp(page - recv_bytes), 0);
+	for (const uint64_t offset :
+	     { send_bytes - step, send_bytes + 16, page - recv_bytes + step, page + step, -step })
+		EXPECT_EQ(create_qp(offset), EINVAL) << offset;
+	memory.bytes()[send_bytes] = 1;
+	EXPECT_EQ(create_qp(send_bytes), EINVAL);
 }
 
 TEST_P(Rings, AChildCanGoOnWithItsParentsQueues)

@@ -26,8 +26,11 @@ TEST_P(Visibility, NoWordOf512BytesIsSeenBeforeAnEarlierOne)
 {
 	constexpr size_t words = 64;
 	const uint64_t rounds = by_kernel(4000, 50);
+	const Buffer fifo(h1, 2 * page);
 	// NCCL aligns its records to 32 bytes. These also cross a page.
-	const auto *seen = reinterpret_cast<volatile uint64_t *>(target.bytes(page - 160).data());
+	const auto *record = reinterpret_cast<uint64_t *>(fifo.bytes(page - 160).data());
+	// On arm64, plain loads could pass each other.
+	const auto seen = [&](size_t n) { return __atomic_load_n(&record[n], __ATOMIC_ACQUIRE); };
 	auto *sent = reinterpret_cast<uint64_t *>(source.bytes().data());
 	std::atomic<bool> done = false;
 	uint64_t torn = 0;
@@ -37,17 +40,16 @@ TEST_P(Visibility, NoWordOf512BytesIsSeenBeforeAnEarlierOne)
 		pin_to(1);
 		while (!done)
 			for (size_t word = 5; word < words; word += 8) {
-				const uint64_t late = seen[word];
+				const uint64_t late = seen(word);
 
-				torn += seen[word - 1] < late || seen[word - 5] < late;
+				torn += seen(word - 1) < late || seen(word - 5) < late;
 			}
 	});
 	std::jthread writer([&] {
 		pin_to(0);
 		for (uint64_t round = 1; round <= rounds && !HasFailure(); round++) {
 			std::fill_n(sent, words, round);
-			a.post({ .from = { source.sge(0, 8 * words) },
-				 .to = target.at(page - 160) });
+			a.post({ .from = { source.sge(0, 8 * words) }, .to = fifo.at(page - 160) });
 			spin_until([&] { return poll_one(a.qp->send_cq).has_value(); });
 		}
 		done = true;
@@ -55,7 +57,7 @@ TEST_P(Visibility, NoWordOf512BytesIsSeenBeforeAnEarlierOne)
 
 	writer.join();
 	reader.join();
-	EXPECT_EQ(seen[words - 1], rounds);
+	EXPECT_EQ(seen(words - 1), rounds);
 	EXPECT_EQ(torn, 0U);
 }
 

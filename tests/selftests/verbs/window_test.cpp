@@ -73,7 +73,7 @@ protected:
 
 TEST_P(EitherType, AWindowGivesItsRightsToItsRangeAlone)
 {
-	constexpr size_t start = page + 1000, length = 2 * page;
+	const size_t start = page + 1000, length = 2 * page;
 
 	near.fill();
 	expect_denial(write_by(window, start));
@@ -82,7 +82,7 @@ TEST_P(EitherType, AWindowGivesItsRightsToItsRangeAlone)
 
 	expect_denial(write_by(window, start - 1));
 	expect_denial(write_by(window, start + 1, length));
-	expect_denial(Read{ .from = write_by(window, start).to, .to = { near.sge(page, 8) } });
+	expect_denial(Read{ .from = write_by(window, start).to, .to = { near.sge(mtu, 8) } });
 	expect_denial(Write{ .from = { near.sge(0, 8) }, .to = behind.at(start) });
 	EXPECT_TRUE(behind.holds_only(near.bytes(0, length), start));
 	EXPECT_EQ(b.run(Send{ .from = { { behind.at(start).addr, 8, window->rkey } } }),
@@ -96,9 +96,10 @@ TEST_P(EitherType, ReadsAndAtomicsGoThroughIt)
 	ASSERT_EQ(bind(window, behind.fill().part(page, 3 * page, rights)), IBV_WC_SUCCESS);
 	const Remote start = write_by(window, page).to;
 	const uint64_t before = behind.word(page);
+	const Buffer copy(h0, 3 * page);
 
-	EXPECT_EQ(a.run(Read{ .from = start, .to = { near.sge(0, 3 * page) } }), IBV_WC_SUCCESS);
-	EXPECT_TRUE(near.holds_only(behind.bytes(page, 3 * page)));
+	EXPECT_EQ(a.run(Read{ .from = start, .to = { copy.whole() } }), IBV_WC_SUCCESS);
+	EXPECT_TRUE(copy.holds_only(behind.bytes(page, 3 * page)));
 	EXPECT_EQ(a.run(Atomic{ .word = start, .result = { near.sge(0, 8) } }), IBV_WC_SUCCESS);
 	EXPECT_EQ(behind.word(page), before + 1);
 }
