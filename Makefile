@@ -3,7 +3,7 @@
 
 PREFIX ?= /usr/local
 DESTDIR ?=
-# The lab kernel that `make guest` builds for: stock, 6.1, debug or native.
+# The lab kernel that `make guest` builds for: any that `tools/lab/mrc-lab --kernel` takes.
 KERNEL ?= stock
 # Passed on to the script behind a target that runs something.
 ARGS ?=
@@ -17,10 +17,14 @@ export PYTHONDONTWRITEBYTECODE := 1
 locked := flock build/.lock
 ninja := $(locked) ninja -C build -j $(shell nproc)
 guest_tests := $(patsubst %/CMakeLists.txt,%/all,$(wildcard tests/selftests/*/CMakeLists.txt))
+# Programs for an arm64 guest are cross-built in a folder of their own.
+arm64 := $(filter arm64%,$(KERNEL))
+guest_build := build$(if $(arm64),/arm64)
+guest_ninja := $(locked) ninja -C $(guest_build) -j $(shell nproc)
 
 .PHONY: all module user products guest guest-tests test-tools mrc-sim
 .PHONY: deps demo test lint bench sim fuzz soak coverage clangd
-.PHONY: deb test-install test-links test-libibverbs test-programs test-storage
+.PHONY: deb test-arm64 test-install test-links test-libibverbs test-programs test-storage
 .PHONY: install uninstall clean help
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
@@ -39,20 +43,26 @@ build/build.ninja:
 	@mkdir -p build
 	@$(locked) cmake -S . -B build -G Ninja --log-level=WARNING
 
+build/arm64/build.ninja:
+	@scripts/install-deps test-arm64
+	@root=$$(tools/lab/provision arm64-root) && mkdir -p build && \
+		$(locked) cmake -S . -B build/arm64 -G Ninja --log-level=WARNING \
+			--toolchain tools/lab/arm64.cmake -DCMAKE_SYSROOT="$$root"
+
 # What tools/lab/mrc-lab needs. It finds the modules through build/lab/KERNEL.
-guest: build/build.ninja
+guest: $(guest_build)/build.ninja
 	@kernel=$$(tools/lab/provision $(KERNEL)) && mkdir -p build/lab && \
 		tree=$$(scripts/build-modules --strict $$kernel/build drivers/mrc tools/lab/qdisc \
 			$(if $(filter debug,$(KERNEL)),tests/kunit)) && \
 		ln -sfn "$$tree" build/lab/$(KERNEL)
-	@$(ninja) mrc mrcctl mrcperf iwarp_connect mpi_exact
+	@$(guest_ninja) mrc mrcctl mrcperf $(if $(arm64),,iwarp_connect mpi_exact)
 
 guest-tests: guest
-	@$(if $(guest_tests),$(ninja) $(guest_tests))
+	@$(if $(guest_tests),$(guest_ninja) $(guest_tests))
 
 # Others' programs that selftests run, where a guest can find them.
 test-tools:
-	@mkdir -p build/lab && for part in source promtool pyverbs storage; do \
+	@mkdir -p build/lab && for part in source node-exporter promtool pyverbs storage; do \
 		folder=$$(tools/lab/provision $$part) && ln -sfn "$$folder" build/lab/$$part || exit; \
 	done
 
@@ -103,6 +113,9 @@ test-install: ## install and remove both ways in a clean Debian 12; ARGS=PART ru
 test-links: deps ## transfer between two guests over virtio-net
 	@$(MAKE) guest KERNEL=stock && $(MAKE) guest KERNEL=6.1
 	@tests/compat/two-guests
+
+test-arm64: deps ## transfers and the verbs tests on emulated arm64; ARGS=KERNEL runs one
+	@tests/compat/arm64 $(ARGS)
 
 test-libibverbs: deps guest-tests ## the provider under other libibverbs; ARGS=VERSION runs some
 	@tests/compat/libibverbs $(ARGS)

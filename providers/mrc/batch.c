@@ -227,7 +227,7 @@ static void wr_refuse(struct ibv_qp_ex *qp)
 	fail_batch(&to_mrcv_qp(qp)->batch, EOPNOTSUPP);
 }
 
-/* One function serves them all: on x86-64, arguments that it ignores do no harm. */
+/* One function serves them all: on x86-64 and arm64, arguments that it ignores do no harm. */
 #define REFUSE(op) ((op) = (__typeof__(op))(void (*)(void))wr_refuse)
 
 void mrcv_set_batch_ops(struct ibv_qp_ex *qp)

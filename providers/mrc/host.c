@@ -8,7 +8,10 @@
 
 #define HIGHEST_ABI_SOUGHT 255
 #define QP_IS_EXTENDED 2U
-#define QP_MASK_LOWEST_OFFSET 344
+
+/* A public QP or context holds a mutex, whose size differs between CPUs. So count from them. */
+#define QP_MASK_LOWEST_OFFSET (offsetof(struct ibv_qp_ex, wr_abort) + sizeof(void *))
+#define CONTEXT(front) ((front) + sizeof(struct ibv_context))
 
 /* Named for the first release that has each. */
 enum layout {
@@ -26,8 +29,9 @@ static const struct {
 	enum layout layout;
 	size_t context_size;
 } known[] = {
-	{ 34, LAYOUT_36, 648 }, { 57, LAYOUT_36, 648 }, { 59, LAYOUT_59, 672 },
-	{ 59, LAYOUT_62, 680 }, { 64, LAYOUT_64, 696 }, { 65, LAYOUT_65, 696 },
+	{ 34, LAYOUT_36, CONTEXT(320) }, { 57, LAYOUT_36, CONTEXT(320) },
+	{ 59, LAYOUT_59, CONTEXT(344) }, { 59, LAYOUT_62, CONTEXT(352) },
+	{ 64, LAYOUT_64, CONTEXT(368) }, { 65, LAYOUT_65, CONTEXT(368) },
 };
 
 #define FROM_END(member) (sizeof(struct verbs_context) - offsetof(struct verbs_context, member))

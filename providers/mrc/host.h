@@ -18,8 +18,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-#ifndef __x86_64__
-#error "The private layouts of libibverbs are known for x86-64 only"
+#if !defined(__x86_64__) && !defined(__aarch64__)
+#error "The private layouts of libibverbs are known for x86-64 and arm64 only"
 #endif
 
 #define MRCV_HOST_RELEASES "36 to 65"

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import LAB, ROOT, LabError
+from . import LAB, ROOT, LabError, arm64
 from .native import NativeGuest
 from .qemu import QemuGuest
 
@@ -47,9 +47,9 @@ def make_parser() -> argparse.ArgumentParser:
         epilog=subprocess.check_output([FABRIC, "options"], text=True))
     add = parser.add_argument
     add("action", choices=["run", "shell"], help=argparse.SUPPRESS)
-    add("--kernel", choices=["stock", "6.1", "debug", "native"], default="stock",
+    add("--kernel", choices=["stock", "6.1", "debug", "native", *arm64.KERNELS], default="stock",
         help="Debian's 6.12 (the default), its 6.1, 6.12 with KASAN, lockdep and kmemleak, "
-             "or 6.12 as a process on one real CPU")
+             "6.12 as a process on one real CPU, or 6.12 for arm64 with 4 or 16 KiB pages")
     add("--timeout", type=positive, metavar="SECONDS",
         help="stop the guest after this long (run: 1800, shell: never)")
     add("--cpus", type=positive, metavar="N", help="virtual CPUs (2; native has 1)")
@@ -100,7 +100,8 @@ def main() -> int:
     if subprocess.run([FABRIC, "check", *fabric]).returncode:
         return EXIT_USAGE
 
-    guest = (NativeGuest if native else QemuGuest)(
+    emulated = arm64.Arm64Guest if args.kernel in arm64.KERNELS else QemuGuest
+    guest = (NativeGuest if native else emulated)(
         kernel=args.kernel, fabric=fabric, command=command, cpus=args.cpus or 2,
         memory=args.memory, boot=args.boot, taps=args.tap, share=args.share, log=args.log,
         timeout=args.timeout or (1800 if command else None),

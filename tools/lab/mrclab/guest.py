@@ -48,6 +48,10 @@ class Guest(ABC):
                 streams: list[int]) -> AbstractContextManager[None]:
         """Keep the guest running. It writes the files console and status beside the initramfs."""
 
+    def arm64_root(self) -> Path | None:
+        """The tree with its programs and libraries, if it cannot run the machine's."""
+        return None
+
     def kernel_arguments(self) -> list[str]:
         return [*KERNEL_ARGUMENTS.split(), *self.boot,
                 *([] if self.leak_check else ["kmemleak=off"])]
@@ -71,6 +75,7 @@ class Guest(ABC):
             "kernel": self.kernel, "leak_check": "yes" if self.leak_check else "",
             "accelerator": self.accelerator(), "cpu_clock": clock[0] if clock else "",
             "fabric": shlex.join(self.fabric), "command": shlex.join(self.command),
+            "arm64_root": self.arm64_root() or "",
             "term": os.environ.get("TERM", "dumb"), "rows": size.lines, "columns": size.columns,
         }
         return "".join(f"lab_{key}={shlex.quote(str(value))}\n" for key, value in values.items())
@@ -79,7 +84,7 @@ class Guest(ABC):
         """Boot, and pass the guest's two streams on. False means that time ran out."""
         kernel = provision(self.kernel)
         modules = image.make_modules(kernel, BUILD / "lab" / self.kernel, work)
-        initramfs = image.make_initramfs(modules, self._settings(modules), work)
+        initramfs = image.make_initramfs(modules, self._settings(modules), work, self.arm64_root())
         streams: dict[socket.socket, BinaryIO] = {}
         far_ends = []
         for stream in (sys.stdout.buffer, sys.stderr.buffer):

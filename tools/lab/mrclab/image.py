@@ -35,6 +35,10 @@ def dependencies(modules: Path) -> dict[str, list[str]]:
     return {path: needs.split()[::-1] for path, needs in lines}
 
 
+def objcopy_for(modules: Path) -> str:
+    return "aarch64-linux-gnu-objcopy" if "-arm64" in modules.name else "objcopy"
+
+
 def unpacked_modules(modules: Path) -> Path:
     """Cache the wanted modules in the form that an emulated CPU loads fastest."""
     cache = modules.parent.parent / f"guest-{hashlib.sha256(WANTED.pattern.encode()).hexdigest()}"
@@ -47,7 +51,7 @@ def unpacked_modules(modules: Path) -> Path:
                 data = (modules / path).read_bytes()
                 target = cache / Path(path).name.removesuffix(".xz")
                 target.write_bytes(lzma.decompress(data) if path.endswith(".xz") else data)
-                subprocess.run(["objcopy", "--remove-section=.BTF", target], check=True)
+                subprocess.run([objcopy_for(modules), "--remove-section=.BTF", target], check=True)
             (cache / ".done").touch()
     return cache
 
@@ -65,8 +69,8 @@ def make_modules(kernel: Path, ours: Path, into: Path) -> Path:
     for name in ("modules.order", "modules.builtin", "modules.builtin.modinfo"):
         shutil.copy(theirs / name, modules)
     for module in ours.glob("**/*.ko"):
-        subprocess.run(["objcopy", "--strip-debug", module, modules / "extra" / module.name],
-                       check=True)
+        subprocess.run([objcopy_for(modules), "--strip-debug", module,
+                        modules / "extra" / module.name], check=True)
     subprocess.run(["depmod", "-b", into, theirs.name], check=True, env={"PATH": SBIN_PATH})
     return modules
 
@@ -93,11 +97,11 @@ def busy_files() -> list[Path]:
     return sorted({step for path in files if path.is_file() for step in steps_to(path)})
 
 
-def make_initramfs(modules: Path, settings: str, into: Path) -> Path:
+def make_initramfs(modules: Path, settings: str, into: Path, root: Path | None) -> Path:
     """Pack busybox, the first init, its settings and the modules that mount the root."""
     tree = into / "initramfs"
     (tree / "modules").mkdir(parents=True)
-    shutil.copy(provision("busybox") / "busybox", tree)
+    shutil.copy((root / "bin" if root else provision("busybox")) / "busybox", tree)
     shutil.copy(LAB / "guest/boot", tree / "init")
     (tree / "settings").write_text(settings)
     (tree / "busy-files").write_text("".join(f".{path}\0" for path in busy_files()))

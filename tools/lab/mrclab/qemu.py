@@ -54,11 +54,14 @@ class QemuGuest(Guest):
     def accelerator(self) -> str:
         return "kvm" if has_kvm() else "tcg"
 
+    def emulator(self) -> list[str]:
+        return [str(provision("qemu") / "qemu"), *processor(self.kernel)]
+
     @contextmanager
     def started(self, kernel: Path, initramfs: Path, streams: list[int]) -> Iterator[None]:
         work = initramfs.parent
         command = [
-            str(provision("qemu") / "qemu"), *processor(self.kernel), "-smp", str(self.cpus),
+            *self.emulator(), "-smp", str(self.cpus),
             "-m", str(self.memory), "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
             "-kernel", str(kernel), "-initrd", str(initramfs),
             "-append", " ".join([QEMU_ARGUMENTS, ONE_CPU, *self.kernel_arguments()]),
