@@ -12,6 +12,8 @@
 #ifdef CONFIG_X86_64
 #include <asm/cpufeature.h>
 #include <asm/fpu/api.h>
+#elif defined(CONFIG_ARM64)
+#include <asm/cpufeature.h>
 #endif
 
 #include "crc.h"
@@ -68,6 +70,16 @@ static unsigned int crc_wide(u32 *crc, void *to, const void *from, unsigned int 
 	mrc_crc_vpclmul(*crc, to, from, length, rest);
 	kernel_fpu_end();
 	*crc = crc32_le(0, rest, sizeof(rest));
+	return length;
+}
+#elif defined(CONFIG_ARM64)
+/* Here crc32_le() itself has the CRC instructions, though the crypto API calls it generic. */
+static unsigned int crc_wide(u32 *crc, void *to, const void *from, unsigned int length)
+{
+	if (!cpus_have_final_cap(ARM64_HAS_CRC32))
+		return 0;
+	/* The process may change @from meanwhile, so sum the copy. */
+	*crc = crc32_le(*crc, to ? memcpy(to, from, length) : from, length);
 	return length;
 }
 #else
