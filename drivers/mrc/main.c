@@ -3,7 +3,6 @@
 #include <linux/module.h>
 
 #include "admin/admin.h"
-#include "compat/compat.h"
 #include "verbs/verbs.h"
 
 static int __init mrc_init(void)

@@ -38,7 +38,8 @@ refuses_kernel() {
 
 needs_a_kernel_that_can_load_it() {
 	refuses_kernel 6.1.0-0-none 'apt-get install linux-headers-6.1.0-0-none'
-	refuses_kernel 6.10.1 'supports Linux 6.1 and 6.12, and this machine runs 6.10.1'
+	refuses_kernel 6.8.0-0-none 'apt-get install linux-headers-6.8.0-0-none'
+	refuses_kernel 6.0.19 'needs Linux 6.1 or later, and this machine runs 6.0.19'
 }
 
 # Only what was installed is on any path.

@@ -20,7 +20,7 @@ struct dump_state {
 
 static struct dump_state *dump_state_of(struct netlink_callback *cb)
 {
-	NL_ASSERT_DUMP_CTX_FITS(struct dump_state);
+	NL_ASSERT_CTX_FITS(struct dump_state);
 	return (struct dump_state *)cb->ctx;
 }
 
@@ -108,7 +108,7 @@ int mrc_nl_ev_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 		if (!header ||
 		    fill_ev_info(skb, snapshot->profile, &snapshot->evs[snapshot->next])) {
 			genlmsg_cancel(skb, header);
-			return -EMSGSIZE;
+			return mrc_nl_dump_result(skb, -EMSGSIZE);
 		}
 		genlmsg_end(skb, header);
 	}

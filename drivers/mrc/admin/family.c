@@ -166,7 +166,7 @@ static int dump_nic(struct sk_buff *skb, struct netlink_callback *cb,
 	struct dump_cursor *cursor = (struct dump_cursor *)cb->ctx;
 	int err;
 
-	NL_ASSERT_DUMP_CTX_FITS(struct dump_cursor);
+	NL_ASSERT_CTX_FITS(struct dump_cursor);
 
 	if (cursor->index != nic->index)
 		*cursor = (struct dump_cursor){ .index = nic->index };
@@ -213,7 +213,7 @@ int mrc_nl_dump(struct sk_buff *skb, struct netlink_callback *cb,
 		err = dump_all(skb, cb, object);
 	}
 	rtnl_unlock();
-	return err;
+	return mrc_nl_dump_result(skb, err);
 }
 
 int __init mrc_admin_init(void)

@@ -46,6 +46,12 @@ static inline struct mrc_nic *mrc_nl_nic(const struct genl_info *info)
 /* For dumps. Returns an error pointer if the request names none that it may see. */
 struct mrc_nic *mrc_nl_find_nic(const struct genl_info *info, struct netlink_ext_ack *extack);
 
+/* Older kernels take -EMSGSIZE for a failure. Every kernel calls again after a length. */
+static inline int mrc_nl_dump_result(const struct sk_buff *skb, int err)
+{
+	return err == -EMSGSIZE && skb->len ? skb->len : err;
+}
+
 /* Starts a message about the device called @dev. Returns its header, or NULL. */
 void *mrc_nl_start(struct sk_buff *skb, const struct genl_info *info, int flags, const char *dev);
 

@@ -15,6 +15,7 @@
 #include <net/ip.h>
 #include <net/ip_tunnels.h>
 #include <net/ipv6.h>
+#include <net/netdev_lock.h>
 #include <net/rtnetlink.h>
 #include <rdma/ib_addr.h>
 

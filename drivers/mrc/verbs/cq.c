@@ -112,7 +112,7 @@ int mrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
-int mrc_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
+int mrc_resize_cq(struct ib_cq *ibcq, unsigned int cqe, struct ib_udata *udata)
 {
 	struct mrc_ib_cq *cq = to_mcq(ibcq);
 	struct mrc_ib_ring other;
@@ -134,7 +134,7 @@ int mrc_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
 	mutex_unlock(&cq->resize_lock);
 
 	mrc_ring_put(&other);
-	return err ? mrc_refuse(ibcq->device, err, "more than %d entries wait in the CQ", cqe) : 0;
+	return err ? mrc_refuse(ibcq->device, err, "more than %u entries wait in the CQ", cqe) : 0;
 }
 
 int mrc_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)

@@ -181,7 +181,7 @@ static const struct ib_device_ops device_ops = {
 	.reg_user_mr = mrc_reg_user_mr,
 	.req_notify_cq = mrc_req_notify_cq,
 	.rereg_user_mr = mrc_rereg_user_mr,
-	.resize_cq = mrc_resize_cq,
+	.resize_user_cq = mrc_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, mrc_ib_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, mrc_ib_cq, ibcq),

@@ -57,7 +57,7 @@ static int check_memory(struct ib_device *ibdev, const struct mrc_memory *memory
 
 static int pin_memory(struct ib_device *ibdev, struct mrc_memory *memory)
 {
-	memory->umem = ib_umem_get(ibdev, memory->start, memory->length, memory->access);
+	memory->umem = ib_umem_get_va(ibdev, memory->start, memory->length, memory->access);
 	if (IS_ERR(memory->umem))
 		return PTR_ERR(memory->umem);
 
@@ -133,7 +133,7 @@ struct ib_mr *mrc_get_dma_mr(struct ib_pd *ibpd, int access)
 }
 
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
-			      struct ib_udata *udata)
+			      struct ib_dmah *dmah, struct ib_udata *udata)
 {
 	struct mrc_memory memory = {
 		.start = start,

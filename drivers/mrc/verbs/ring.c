@@ -65,8 +65,8 @@ static int pin_ring(struct mrc_ib_ring *ring, struct ib_device *ibdev,
 	if (!PAGE_ALIGNED(info->addr) || !ring_suits(info, depth, least_slot_size))
 		return mrc_refuse(ibdev, -EINVAL, "the ring does not suit its queue");
 
-	ring->umem = ib_umem_get(ibdev, info->addr, ring_bytes(depth, info->slot_size),
-				 IB_ACCESS_LOCAL_WRITE);
+	ring->umem = ib_umem_get_va(ibdev, info->addr, ring_bytes(depth, info->slot_size),
+				    IB_ACCESS_LOCAL_WRITE);
 	/* A limit of 0 gives EPERM here, but creating a queue reports ENOMEM for any limit. */
 	if (IS_ERR(ring->umem))
 		return mrc_refuse(ibdev,

@@ -6,6 +6,7 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
+#include "../compat/rdma.h"
 #include "../engine/engine.h"
 
 #define MRC_PORT 1
@@ -226,7 +227,7 @@ int mrc_destroy_ah(struct ib_ah *ibah, u32 flags);
 /* mr.c */
 struct ib_mr *mrc_get_dma_mr(struct ib_pd *ibpd, int access);
 struct ib_mr *mrc_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
-			      struct ib_udata *udata);
+			      struct ib_dmah *dmah, struct ib_udata *udata);
 struct ib_mr *mrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
 				int access, struct ib_pd *ibpd, struct ib_udata *udata);
 struct ib_mr *mrc_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages);
@@ -241,7 +242,7 @@ int mrc_dealloc_mw(struct ib_mw *ibmw);
 int mrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		  struct uverbs_attr_bundle *attrs);
 int mrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
-int mrc_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata);
+int mrc_resize_cq(struct ib_cq *ibcq, unsigned int cqe, struct ib_udata *udata);
 int mrc_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 int mrc_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc);
 

@@ -1,3 +1,3 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Where Linux 6.1 keeps this header. */
+/* Older kernels have this in another header. */
 #include <net/page_pool.h>

@@ -1,0 +1,3 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Older kernels have this in another header. */
+#include <linux/netdevice.h>
