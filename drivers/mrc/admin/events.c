@@ -69,7 +69,7 @@ static void report_losses(struct work_struct *work)
 static void lose_event(unsigned int group)
 {
 	set_bit(group, &groups_with_losses);
-	queue_work(system_unbound_wq, &loss_reporter);
+	queue_work(system_dfl_wq, &loss_reporter);
 }
 
 static void multicast_event(struct sk_buff *skb)
@@ -119,7 +119,7 @@ static void enqueue_event(const struct mrc_nic *nic, struct sk_buff *skb, unsign
 	}
 	*audience_of(skb) = (struct audience){ nic, group };
 	skb_queue_tail(&event_queue, skb);
-	queue_work(system_unbound_wq, &event_sender);
+	queue_work(system_dfl_wq, &event_sender);
 }
 
 static void notify_group(const struct mrc_nic *nic, u8 command, unsigned int group,

@@ -111,7 +111,7 @@ void mrc_datagrams_send(struct mrc_datagrams *datagrams, struct mrc_outgoing *ou
 
 static void resend_datagrams(struct timer_list *timer)
 {
-	struct mrc_datagrams *datagrams = from_timer(datagrams, timer, timer);
+	struct mrc_datagrams *datagrams = timer_container_of(datagrams, timer, timer);
 	u64 now = ktime_get_ns(), deadline = MRC_NEVER, id;
 	unsigned int budget = RESENDS_PER_TICK;
 

@@ -11,7 +11,7 @@ static void observe_event(struct mrc_observer *observer, const struct mrc_event 
 	mrc_count_event(&qp->nic->counters, qp->number, event);
 	mrc_flow_report_ev(&qp->flow, end->evs, event);
 	if (event->id == MRC_EVENT_WINDOW_WANTED)
-		mod_delayed_work(system_unbound_wq, &qp->resize_work, 0);
+		mod_delayed_work(system_dfl_wq, &qp->resize_work, 0);
 }
 
 static void wake_end(struct mrc_observer *observer)

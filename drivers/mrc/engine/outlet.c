@@ -26,8 +26,7 @@ void mrc_outlet_init(struct mrc_outlet *outlet, struct mrc_half *half, const str
 {
 	mrc_end_init(&outlet->end, half);
 	outlet->sq = sq;
-	hrtimer_init(&outlet->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	outlet->timer.function = outlet_timer;
+	hrtimer_setup(&outlet->timer, outlet_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }
 
 struct mrc_req *mrc_outlet_prepare(struct mrc_outlet *outlet, struct mrc_req_config *config)

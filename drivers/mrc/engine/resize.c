@@ -119,7 +119,7 @@ void mrc_resize_windows(struct mrc_grown_rings *rings, struct mrc_sender *sender
 
 	/* If an end has wanted rings meanwhile, the work is queued already, and stays so. */
 	now = ktime_get_ns();
-	queue_delayed_work(system_unbound_wq, &sender->half.qp->resize_work,
+	queue_delayed_work(system_dfl_wq, &sender->half.qp->resize_work,
 			   nsecs_to_jiffies(review - min(review, now)) + 1);
 }
 

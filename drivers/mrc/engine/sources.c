@@ -95,7 +95,7 @@ static void release_early(struct mrc_sources *sources, struct source *source, u6
 
 static void release_overdue(struct timer_list *timer)
 {
-	struct mrc_sources *sources = from_timer(sources, timer, timer);
+	struct mrc_sources *sources = timer_container_of(sources, timer, timer);
 	struct source *source, *next;
 	u64 now = ktime_get_ns();
 

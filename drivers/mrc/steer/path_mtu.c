@@ -83,7 +83,7 @@ static struct mrc_path_mtu describe_finding(const struct mrc_mtu_watch *watch, u
 
 static void mtu_watch_timer(struct timer_list *timer)
 {
-	struct mrc_mtu_watch *watch = from_timer(watch, timer, timer);
+	struct mrc_mtu_watch *watch = timer_container_of(watch, timer, timer);
 	struct mrc_mtu_probe probes[MRC_MTU_PROBES];
 	struct mrc_nic *nic = watch->flow->nic;
 	struct mrc_mtu_limits limits;

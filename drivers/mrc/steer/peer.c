@@ -49,7 +49,7 @@ static void send_port_status(struct mrc_peer *peer)
 
 static void peer_timer(struct timer_list *timer)
 {
-	struct mrc_peer *peer = from_timer(peer, timer, timer);
+	struct mrc_peer *peer = timer_container_of(peer, timer, timer);
 
 	spin_lock(&peer->lock);
 	send_port_status(peer);
