@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "admin/admin.h"
+#include "compat/crc.h"
 #include "verbs/verbs.h"
 
 static int __init mrc_init(void)
@@ -40,5 +41,6 @@ module_init(mrc_init);
 module_exit(mrc_exit);
 
 MODULE_DESCRIPTION("OCP Multipath Reliable Connection over a software NIC");
-MODULE_SOFTDEP("pre: crc32 post: rdma_ucm");
+/* On newer kernels no symbol pulls ib_uverbs in, and verbs/device.c needs it to come first. */
+MODULE_SOFTDEP("pre: ib_uverbs" MRC_CRC32_SOFTDEP " post: rdma_ucm");
 MODULE_LICENSE("Dual BSD/GPL");

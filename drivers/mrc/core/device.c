@@ -180,6 +180,23 @@ void mrc_nic_del_address(struct mrc_nic *nic, struct mrc_address *address)
 		mrc_port_del_address(&nic->port, address);
 }
 
+static void read_all_speeds(struct work_struct *work)
+{
+	struct mrc_nic *nic;
+
+	rtnl_lock();
+	list_for_each_entry(nic, &nics, link)
+		mrc_port_read_speeds(&nic->port);
+	rtnl_unlock();
+}
+
+static DECLARE_WORK(speed_work, read_all_speeds);
+
+void mrc_nics_read_speeds_later(void)
+{
+	schedule_work(&speed_work);
+}
+
 static bool nic_visible_from(const struct mrc_nic *nic, const struct net *net)
 {
 	return READ_ONCE(nic->published) && nic->ops->visible_from(nic->owner, net);
@@ -345,6 +362,7 @@ void mrc_core_exit(void)
 	cancel_work_sync(&review_work);
 	mrc_netdev_unregister();
 	unregister_netdevice_notifier(&netdev_notifier);
+	cancel_work_sync(&speed_work);
 	mrc_crc_exit();
 	mrc_buffers_exit();
 }

@@ -212,6 +212,9 @@ void mrc_nic_get_wire(const struct mrc_nic *nic, struct mrc_wire_settings *wire)
 int mrc_nic_set_wire(struct mrc_nic *nic, const struct mrc_wire_settings *wire,
 		     struct netlink_ext_ack *extack);
 
+/* For planes.c, whose notifier may not call mrc_port_read_speeds(). */
+void mrc_nics_read_speeds_later(void);
+
 /* For device.c. */
 void mrc_nic_remove_planes(struct mrc_nic *nic);
 void mrc_nic_offer_plane(struct mrc_nic *nic, struct net_device *netdev);

@@ -48,8 +48,12 @@ int mrc_nic_add_plane(struct mrc_nic *nic, u8 number, const char *name,
 {
 	int err = mrc_port_add_plane(&nic->port, number, name, extack);
 
-	if (!err)
-		update_plane_state(nic, number, plane_masks_of(nic));
+	if (!err) {
+		struct plane_masks before = plane_masks_of(nic);
+
+		mrc_port_read_speeds(&nic->port);
+		update_plane_state(nic, number, before);
+	}
 	return err;
 }
 
@@ -146,6 +150,7 @@ void mrc_nic_plane_event(struct mrc_nic *nic, struct net_device *netdev, unsigne
 	case NETDEV_CHANGE:
 	case NETDEV_CHANGEMTU:
 		update_plane_state(nic, plane->number, plane_masks_of(nic));
+		mrc_nics_read_speeds_later();
 		break;
 	}
 }

@@ -151,9 +151,13 @@ const struct mrc_region_attr *mrc_region_get(const struct mrc_pd *pd, const stru
 	/*
 	 * In a softirq read_lock() overtakes a writer that waits, so overlapping copies
 	 * on several CPUs could keep a key valid for ever. A trylock gives way.
+	 * On PREEMPT_RT we may have preempted the writer, and must sleep for it to finish.
 	 */
-	while (!read_trylock(&region->lock))
-		cpu_relax();
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		read_lock(&region->lock);
+	else
+		while (!read_trylock(&region->lock))
+			cpu_relax();
 	__release(&region->lock); /* for sparse: the caller's mrc_region_put() does it */
 
 	if (likely(region->key == span->key && region->attr.pd == pd &&

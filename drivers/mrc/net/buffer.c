@@ -7,6 +7,7 @@
  * has to send in order to free memory. So a few buffers are set aside for the kernel's QPs.
  */
 
+#include <linux/local_lock.h>
 #include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <net/page_pool/helpers.h>
@@ -20,6 +21,9 @@
 #define RESERVE_BUFFERS 128
 
 static DEFINE_PER_CPU(struct page_pool *, pools);
+
+/* On PREEMPT_RT, one section with bottom halves off can preempt another. Elsewhere this is free. */
+static DEFINE_PER_CPU(local_lock_t, pool_lock) = INIT_LOCAL_LOCK(pool_lock);
 
 /* We keep a reference to each, so one that has no other is free. */
 static struct page *reserve[RESERVE_BUFFERS];
@@ -84,7 +88,9 @@ struct sk_buff *mrc_buffer_alloc(unsigned int length)
 
 	lockdep_assert_in_softirq();
 
+	local_lock_nested_bh(&pool_lock);
 	data = page_pool_dev_alloc_va(pool, &size);
+	local_unlock_nested_bh(&pool_lock);
 	if (unlikely(!data))
 		return NULL;
 	skb = napi_build_skb(data, size);

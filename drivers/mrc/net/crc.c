@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The crypto API has the CPU's CRC instructions, if there are any. It uses only 16 bytes
+ * The kernel uses the CPU's CRC instructions, if there are any. It uses only 16 bytes
  * of a vector and cannot copy, so for VPCLMULQDQ we have a routine of our own. Without any,
  * crc32_le() looks every byte up in a table, and folding is several times faster.
  */
 
-#include <crypto/hash.h>
 #include <kunit/visibility.h>
 #include <linux/crc32.h>
 
@@ -16,41 +15,22 @@
 #include <asm/cpufeature.h>
 #endif
 
+#include "../compat/crc.h"
 #include "crc.h"
 
 /* Below this, no method earns what it costs to start. */
 #define MIN_LENGTH 128
 
-static struct crypto_shash *accelerator __read_mostly;
+static struct mrc_crc32 accelerator __read_mostly;
 
 void mrc_crc_init(void)
 {
-	struct crypto_shash *tfm = crypto_alloc_shash("crc32", 0, 0);
-
-	if (IS_ERR(tfm))
-		return;
-	if (strcmp(crypto_shash_driver_name(tfm), "crc32-generic") &&
-	    crypto_shash_descsize(tfm) == sizeof(u32))
-		accelerator = tfm;
-	else
-		crypto_free_shash(tfm);
+	mrc_crc32_open(&accelerator);
 }
 
 void mrc_crc_exit(void)
 {
-	crypto_free_shash(accelerator);
-}
-
-static u32 crc_accelerated(u32 crc, const void *data, unsigned int length)
-{
-	u8 room[sizeof(struct shash_desc) + sizeof(crc)] __aligned(__alignof__(struct shash_desc));
-	struct shash_desc *desc = (struct shash_desc *)room;
-	u32 *state = shash_desc_ctx(desc);
-
-	desc->tfm = accelerator;
-	*state = crc;
-	crypto_shash_update(desc, data, length);
-	return *state;
+	mrc_crc32_close(&accelerator);
 }
 
 #ifdef CONFIG_X86_64
@@ -95,8 +75,8 @@ u32 mrc_crc(u32 crc, const void *data, unsigned int length)
 
 	if (length - done < MIN_LENGTH)
 		return crc32_le(crc, data + done, length - done);
-	return accelerator ? crc_accelerated(crc, data, length) :
-			     mrc_crc_fold(crc, NULL, data, length);
+	return accelerator.present ? mrc_crc32(&accelerator, crc, data, length) :
+				     mrc_crc_fold(crc, NULL, data, length);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_crc);
 
@@ -106,7 +86,7 @@ u32 mrc_crc_copy(u32 crc, void *to, const void *from, unsigned int length)
 
 	if (done == length)
 		return crc;
-	if (length - done >= MIN_LENGTH && !accelerator)
+	if (length - done >= MIN_LENGTH && !accelerator.present)
 		return mrc_crc_fold(crc, to, from, length);
 	memcpy(to + done, from + done, length - done);
 	return mrc_crc(crc, to + done, length - done);

@@ -112,6 +112,25 @@ static u32 link_speed(struct net_device *netdev)
 	return link.base.speed;
 }
 
+/*
+ * Not for a netdev notifier. With drivers such as mlx5 and bnxt, ethtool takes the netdev's own
+ * lock, which most notifiers are called under. A VLAN or bond would take that of a lower netdev.
+ */
+void mrc_port_read_speeds(struct mrc_port *port)
+{
+	u8 number;
+
+	ASSERT_RTNL();
+
+	mrc_for_each_plane(number) {
+		struct mrc_plane *plane = mrc_port_plane(port, number);
+
+		if (plane && netif_running(plane->netdev) && netif_carrier_ok(plane->netdev))
+			plane->link_speed = link_speed(plane->netdev);
+	}
+	mrc_port_refresh(port);
+}
+
 /* Derives the port's state from that of its planes' netdevs. */
 void mrc_port_refresh(struct mrc_port *port)
 {
@@ -137,7 +156,7 @@ void mrc_port_refresh(struct mrc_port *port)
 		} else if (plane->netdev && netif_running(plane->netdev) &&
 			   netif_carrier_ok(plane->netdev)) {
 			usable |= BIT(number);
-			plane->speed = link_speed(plane->netdev);
+			plane->speed = plane->link_speed;
 			speed += plane->speed;
 		}
 	}

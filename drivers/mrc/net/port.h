@@ -39,6 +39,7 @@ struct mrc_plane {
 	struct nf_hook_ops hook;
 	struct list_head link; /* among the planes of all ports */
 	struct mrc_plane_stats __percpu *stats;
+	u32 link_speed; /* in Mb/s, as last read while the link was up */
 	unsigned long last_sent; /* in jiffies */
 	u32 speed;
 	u32 mtu; /* of the netdev that it has or last had, or 0 */
@@ -128,6 +129,7 @@ struct mrc_plane *mrc_port_plane_awaiting(const struct mrc_port *port,
 struct mrc_plane *mrc_port_plane(const struct mrc_port *port, u8 number);
 struct mrc_plane *mrc_port_plane_of(const struct mrc_port *port, const struct net_device *netdev);
 void mrc_port_refresh(struct mrc_port *port);
+void mrc_port_read_speeds(struct mrc_port *port);
 bool mrc_plane_is_under(const struct mrc_plane *plane, struct net_device *netdev);
 bool mrc_port_claims(const struct mrc_port *port, struct sk_buff *skb, struct mrc_arrival *arrival);
 void mrc_plane_receive(struct mrc_plane *plane, int ifindex, struct mrc_arrival *arrival);

@@ -186,12 +186,23 @@ bool mrc_cq_callback_due(const struct mrc_cq *cq)
 	return READ_ONCE(cq->notifications_due) || READ_ONCE(cq->overflow_due);
 }
 
+/* Returns false if the CQ's CPU is offline. */
+static bool call_back_remotely(struct mrc_cq *cq)
+{
+	bool online;
+
+	/* No CPU can finish going offline meanwhile. On PREEMPT_RT, BH alone would allow that. */
+	preempt_disable();
+	online = cpu_online(cq->cpu);
+	if (online && mrc_cq_callback_due(cq))
+		queue_work_on(cq->cpu, system_bh_wq, &cq->work);
+	preempt_enable();
+	return online;
+}
+
 void mrc_cq_call_back(struct mrc_cq *cq)
 {
-	/* With bottom halves off here, no CPU can finish going offline. */
-	if (cq->cpu == MRC_ANY_CPU || cq->cpu == smp_processor_id() || !cpu_online(cq->cpu))
+	if (cq->cpu == MRC_ANY_CPU || cq->cpu == smp_processor_id() || !call_back_remotely(cq))
 		make_callbacks(cq);
-	else if (mrc_cq_callback_due(cq))
-		queue_work_on(cq->cpu, system_bh_wq, &cq->work);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_cq_call_back);

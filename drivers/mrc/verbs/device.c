@@ -72,6 +72,12 @@ static void netdev_gone(void *owner)
 	}
 }
 
+/* Without this operation, ib_core reports the carrier of the GIDs' netdev as the port's state. */
+static void __maybe_unused ignore_netdev_state(struct ib_device *ibdev, struct net_device *netdev,
+					       unsigned long event)
+{
+}
+
 static bool visible_from(void *owner, const struct net *net)
 {
 	const struct mrc_ib_dev *dev = owner;
@@ -179,6 +185,9 @@ static const struct ib_device_ops device_ops = {
 	.query_qp = mrc_query_qp,
 	.query_srq = mrc_query_srq,
 	.reg_user_mr = mrc_reg_user_mr,
+#ifdef MRC_HAVE_REPORT_PORT_EVENT
+	.report_port_event = ignore_netdev_state,
+#endif
 	.req_notify_cq = mrc_req_notify_cq,
 	.rereg_user_mr = mrc_rereg_user_mr,
 	.resize_user_cq = mrc_resize_cq,
