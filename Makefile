@@ -25,7 +25,7 @@ guest_ninja := $(locked) ninja -C $(guest_build) -j $(shell nproc)
 .PHONY: all module user products guest guest-tests test-tools mrc-sim
 .PHONY: deps demo test lint bench sim fuzz soak coverage clangd
 .PHONY: deb test-arm64 test-install test-links test-libibverbs test-programs test-storage
-.PHONY: install uninstall clean help
+.PHONY: test-kernels install uninstall clean help
 
 all: module user ## build the module (KDIR= picks the kernel), libraries, tools and tests
 
@@ -124,6 +124,9 @@ test-programs: deps ## MPI, UCX, libfabric and rdma_cm programs in full; ARGS=PA
 	@scripts/install-deps test-programs
 	@$(MAKE) guest && $(ninja) mpich_exact
 	@KERNEL=$(KERNEL) tests/compat/programs $(ARGS)
+
+test-kernels: deps ## the selftests on Debian's newest kernel, and some on PREEMPT_RT
+	@scripts/run-tests $(or $(ARGS),newest $(addprefix newest-rt/,kernel_api faults removal))
 
 test-storage: deps test-tools ## verified NVMe and NFS while planes fail, twice; ARGS=MINUTES
 	@tests/soak/storage $(ARGS)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# lab: kernels=native own-fabric never-6.1
+# lab: kernels=native own-fabric never-6.1 never-newest
 #
 # The benchmarks' load runs on every contender. How fast is not judged here.
 

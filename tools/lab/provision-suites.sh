@@ -31,7 +31,10 @@ add_toolchain() {
 	relink_programs "$tools" "$tools"/usr/{bin,lib*/gcc} "$1"/usr/lib/linux-kbuild-*
 	# gcc looks for the assembler beside its own parts, and then takes the machine's.
 	ln -s "$tools/usr/bin/x86_64-linux-gnu-as" "$(find "$tools" -type f -name cc1 -printf %h)/as"
-	echo "override CROSS_COMPILE = $tools/usr/bin/x86_64-linux-gnu-" >>"$1/build/.kernelvariables"
+	cat >>"$1/build/.kernelvariables" <<-END
+	override CROSS_COMPILE = $tools/usr/bin/x86_64-linux-gnu-
+	override PAHOLE = $tools/usr/bin/pahole
+	END
 }
 
 # unpack_foreign_kernel FOLDER METAPACKAGE SUITE...: the first suite has it, and the rest add to that.

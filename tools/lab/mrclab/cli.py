@@ -47,8 +47,10 @@ def make_parser() -> argparse.ArgumentParser:
         epilog=subprocess.check_output([FABRIC, "options"], text=True))
     add = parser.add_argument
     add("action", choices=["run", "shell"], help=argparse.SUPPRESS)
-    add("--kernel", choices=["stock", "6.1", "debug", "native", *arm64.KERNELS], default="stock",
-        help="Debian's 6.12 (the default), its 6.1, 6.12 with KASAN, lockdep and kmemleak, "
+    add("--kernel", default="stock",
+        choices=["stock", "6.1", "newest", "newest-rt", "debug", "native", *arm64.KERNELS],
+        help="Debian's 6.12 (the default), its 6.1, its newest without or with PREEMPT_RT, "
+             "6.12 with KASAN, lockdep and kmemleak, "
              "6.12 as a process on one real CPU, or 6.12 for arm64 with 4 or 16 KiB pages")
     add("--timeout", type=positive, metavar="SECONDS",
         help="stop the guest after this long (run: 1800, shell: never)")
