@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The CPU's CRC instructions. Newer kernels use them in crc32_le(), and others in the crypto API. */
+/* The CPU's CRC instructions. Newer kernels have them in crc32_le(), older in the crypto API. */
 #ifndef MRC_COMPAT_CRC_H
 #define MRC_COMPAT_CRC_H
 
