@@ -16,7 +16,7 @@
 #define __uninitialized
 #endif
 
-/* Only the two kinds of guard that the driver uses. */
+/* Only the kinds of guard that the driver uses. */
 #ifndef MRC_HAVE_GUARD
 #include <linux/mutex.h>
 #include <linux/rcupdate.h>
@@ -32,6 +32,17 @@ static inline void mrc_mutex_leave(struct mutex **mutex)
 	mutex_unlock(*mutex);
 }
 
+static inline spinlock_t *mrc_spinlock_enter(spinlock_t *lock)
+{
+	spin_lock(lock);
+	return lock;
+}
+
+static inline void mrc_spinlock_leave(spinlock_t **lock)
+{
+	spin_unlock(*lock);
+}
+
 static inline int mrc_rcu_enter(void)
 {
 	rcu_read_lock();
@@ -44,6 +55,7 @@ static inline void mrc_rcu_leave(int *unused)
 }
 
 #undef guard
+#undef scoped_guard
 #undef no_free_ptr
 #undef __free
 #undef __cleanup
@@ -51,7 +63,10 @@ static inline void mrc_rcu_leave(int *unused)
 #define __cleanup(function) __attribute__((__cleanup__(function), __unused__))
 #define mrc_guard_mutex struct mutex *__UNIQUE_ID(guard) __cleanup(mrc_mutex_leave)
 #define mrc_guard_rcu int __UNIQUE_ID(guard) __cleanup(mrc_rcu_leave)
+#define mrc_guard_spinlock spinlock_t *__UNIQUE_ID(guard) __cleanup(mrc_spinlock_leave)
 #define guard(kind) mrc_guard_##kind = mrc_##kind##_enter
+#define scoped_guard(kind, ...) \
+	for (guard(kind)(__VA_ARGS__), *ended = NULL; !ended; ended = (void *)1)
 #define __free(function) __cleanup(__free_##function)
 #define no_free_ptr(pointer)                      \
 	({                                        \

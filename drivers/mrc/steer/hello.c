@@ -303,7 +303,7 @@ static void run_due_round(struct mrc_peer *peer)
 
 static void hello_timer(struct timer_list *timer)
 {
-	struct mrc_peer *peer = from_timer(peer, timer, hello.timer);
+	struct mrc_peer *peer = timer_container_of(peer, timer, hello.timer);
 
 	guard(rcu)();
 	spin_lock(&peer->lock);
