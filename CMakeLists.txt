@@ -6,7 +6,12 @@ project(mrc VERSION 0.1.0 LANGUAGES C CXX)
 include(GNUInstallDirs)
 
 option(MRC_BUILD_TESTS "Build the test programs" ON)
-option(MRC_WERROR "Treat warnings as errors" ON)
+# Each compiler has warnings of its own, which must not stop a user's build. Ours is GCC 12.
+set(usual_compiler OFF)
+if("${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^GNU 12\\.")
+	set(usual_compiler ON)
+endif()
+option(MRC_WERROR "Treat warnings as errors" ${usual_compiler})
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)

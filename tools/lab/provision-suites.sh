@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# shellcheck shell=bash disable=SC2034 # provision reads cache and other_suites
+# shellcheck shell=bash disable=SC2034,SC2154 # cache, suite and other_suites are provision's
 #
-# The part of provision that takes kernels from other Debian suites than the machine's.
-# Their headers need that suite's compiler, which needs that suite's C library.
+# The part of provision that takes things from other Debian suites than the machine's.
+# A kernel's headers need that suite's compiler, which needs that suite's C library.
 
 make_patchelf() { take_program "$1" patchelf usr/bin/patchelf; }
 
@@ -68,6 +68,25 @@ unpack_newest() {
 	suites=$(newest_suites "$@")
 	# shellcheck disable=SC2086 # one or two words
 	unpack_foreign_kernel "$@" $suites
+}
+
+# Each release of clang-format lays some code out differently, so all machines use Debian 12's.
+make_clang-format() {
+	local dir=$1
+	if [ "$suite" = bookworm ]; then
+		ln -s /usr/bin/clang-format "$dir"
+		return
+	fi
+	say "downloading Debian 12's clang-format"
+	local cache=$dir other_suites=bookworm
+	unpack_with_dependencies "$dir" clang-format-14
+	rm -r "$dir/apt"
+	cat >"$dir/clang-format" <<-END
+	#!/bin/sh
+	export LD_LIBRARY_PATH='$dir/usr/lib/x86_64-linux-gnu:$dir/usr/lib/llvm-14/lib'
+	exec '$dir/usr/lib/llvm-14/bin/clang-format' "\$@"
+	END
+	chmod +x "$dir/clang-format"
 }
 
 make_newest() { unpack_newest "$1" linux-image-amd64; }

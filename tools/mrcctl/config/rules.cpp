@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -25,7 +26,7 @@ unsigned width_of(const mrcnl_format &format)
 
 bool fits(uint64_t value, unsigned bits)
 {
-	return std::bit_width(value) <= bits;
+	return std::cmp_less_equal(std::bit_width(value), bits);
 }
 
 template <typename Item>
