@@ -95,6 +95,12 @@ has_the_file() { dd if="$1/kept" bs=1M iflag=direct | cmp - "$scratch/kept"; }
 
 share_is_mounted() {
 	follow h2 mount
+	# Newer kernels do not wait for a network that is missing from a container, which h2 is.
+	if [[ $(findmnt -no OPTIONS $nfs_mount) = *fatal_neterrors=ENET* ]]; then
+		umount $nfs_mount
+		nsenter --net=/run/netns/h2 mount -t nfs -o vers=4.2,proto=rdma,fatal_neterrors=none \
+			"$MRC_ADDR_1:/srv/share" $nfs_mount
+	fi
 	assert_match "$(findmnt -no OPTIONS $nfs_mount)" proto=rdma
 }
 

@@ -4,9 +4,10 @@
 #define MRC_COMPAT_BASE_H
 
 #include <linux/list.h>
-#include <linux/local_lock.h>
 #include <linux/slab.h>
 #include <linux/string.h>
+/* This one does not include all that it needs. */
+#include <linux/local_lock.h>
 
 #ifndef __counted_by
 #define __counted_by(member)
@@ -20,6 +21,7 @@
 #ifndef MRC_HAVE_GUARD
 #include <linux/mutex.h>
 #include <linux/rcupdate.h>
+#include <linux/sched.h>
 
 static inline struct mutex *mrc_mutex_enter(struct mutex *mutex)
 {
