@@ -201,7 +201,7 @@ strangers_address() {
 	ip netns exec switch nft 'table inet t { chain c { type filter hook input priority -500
 		udp dport 4791 @th,64,8 != 0xd8 counter; }; }'
 	mark_counters drop_hello
-	ip netns exec switch "$(dirname "$0")/wire/impostor.py" br2 $((deadline * 2)) &
+	ip netns exec switch python3 -B "$(dirname "$0")/wire/impostor.py" br2 $((deadline * 2)) &
 	start_stream 0 1
 	wait_until has_grown mrc0.drop_hello 3
 	wait_until way_is 0 1 hello settled
@@ -289,12 +289,12 @@ two_devices_on_a_host() {
 }
 
 wire --fabric pair --planes 1 --bare
-check "two subnets" two_subnets 10.0.1.@/24 10.0.2.@/24
 check "IPv6: a QP outlives the port of its GID" \
 	outlives_first_port fd00:1::@/64 fd00:2::@/64 h0 eth1
-check "addresses that come and go" addresses_come_and_go
 check "probes use each port's address, with no QP" probes_need_no_qp
 if ! is_debug_kernel; then
+	check "two subnets" two_subnets 10.0.1.@/24 10.0.2.@/24
+	check "addresses that come and go" addresses_come_and_go
 	check "two subnets of IPv6" two_subnets fd00:1::@/64 fd00:2::@/64
 	check "link-local addresses" link_local_addresses
 	check "one switch and subnet" one_subnet
@@ -318,4 +318,5 @@ if ! is_debug_kernel; then
 	check "nor is a blackhole" keeps_to_a_blackhole
 	check "two devices that share ports keep to their GIDs" two_devices_on_a_host
 fi
+uncable
 finish

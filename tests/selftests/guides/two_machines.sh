@@ -50,6 +50,10 @@ first_spray() {
 	! grep -A2 '^status [^o]' "$scratch/doctor" || fail "doctor is not content"
 	prints_like h0 probe 'rtt-[a-z]+'
 
+	# Cables have a rate. Without one, all would be over before the hosts have said hello.
+	modprobe sch_tbf
+	tc -n h0 qdisc add dev eth1 root tbf rate 100mbit burst 20k limit 400k
+	tc -n h0 qdisc add dev eth2 root tbf rate 100mbit burst 20k limit 400k
 	start_on_b server
 	server=$!
 	wait_until b_listens
