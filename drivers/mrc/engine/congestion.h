@@ -16,8 +16,6 @@
 
 #define MRC_CONGESTION_HASH_BITS 8
 
-struct mrc_qp_common;
-
 /* A device's. */
 struct mrc_congestion_table {
 	struct mutex lock; /* the table, and its members' users */
@@ -56,9 +54,9 @@ struct mrc_congestion {
 void mrc_congestion_table_init(struct mrc_congestion_table *table);
 void mrc_congestion_table_cleanup(struct mrc_congestion_table *table);
 
-/* These two sleep. @qp has its peer and its flow. NULL if there is no memory. */
+/* These two sleep. NULL if there is no memory. */
 struct mrc_congestion *mrc_congestion_get(struct mrc_congestion_table *table,
-					  const struct mrc_qp_common *qp, u16 pmtu, bool trimming);
+					  const struct mrc_congestion_key *key);
 void mrc_congestion_put(struct mrc_congestion_table *table, struct mrc_congestion *congestion);
 
 #endif /* MRC_ENGINE_CONGESTION_H */

@@ -5,6 +5,7 @@
 #include <linux/sched/mm.h>
 #include <linux/wait_bit.h>
 
+#include "../proto/cc/profile.h"
 #include "qp.h"
 
 /* InfiniBand and MRC reserve the lowest numbers, and multicast the highest. */
@@ -190,6 +191,32 @@ void mrc_qp_reset(struct mrc_qp *qp)
 	mrc_receiver_reset(&qp->receiver);
 }
 
+/* The windows that a profile gives are those of one QP. */
+static bool measures_its_window(const struct mrc_route *route)
+{
+	const struct mrc_cc_profile *profile;
+	u64 serial = 0;
+
+	guard(rcu)();
+	profile = route ? mrc_route_newer_cc(route, &serial) : NULL;
+	return !profile || profile->algorithm == MRC_CC_ADAPTIVE;
+}
+
+static struct mrc_congestion *join_congestion(const struct mrc_qp_common *qp,
+					      const struct mrc_qp_settings *settings)
+{
+	const struct mrc_congestion_key key = {
+		.owner = measures_its_window(qp->flow.route) ? (const void *)qp->peer : qp,
+		.user = qp->attr.user,
+		.pmtu = settings->conn.pmtu,
+		.dscp = qp->flow.dscp,
+		.trimming = settings->req.channel.peer_trim_nack,
+		.kernel = qp->attr.kernel,
+	};
+
+	return mrc_congestion_get(&qp->nic->engine->congestion, &key);
+}
+
 int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings)
 {
 	struct mrc_qp_common *common = &qp->common;
@@ -210,9 +237,7 @@ int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *sett
 	common->flow.qpn = common->number;
 	common->flow.dscp = settings->dscp;
 	common->flow.memalloc = common->attr.kernel;
-	common->congestion =
-		mrc_congestion_get(&common->nic->engine->congestion, common, settings->conn.pmtu,
-				   settings->req.channel.peer_trim_nack);
+	common->congestion = join_congestion(common, settings);
 
 	err = common->congestion ? mrc_flow_check(&common->flow, settings->conn.pmtu) : -ENOMEM;
 	if (!err)

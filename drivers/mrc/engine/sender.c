@@ -104,7 +104,7 @@ static bool await_posts(struct mrc_sender *sender)
 {
 	struct mrc_sq *sq = &sender->sq;
 
-	/* A reply, the timer or another QP brings the next pass, and nothing could be sent before it. */
+	/* A reply, the timer or another QP brings the next pass; nothing can be sent before it. */
 	if (mrc_sq_stalled(sq) || mrc_outlet_blocked(&sender->requests))
 		return false;
 	if (mrc_poll_active(&sender->poll) &&

@@ -108,8 +108,7 @@ static void choose_ipv4(const struct net_device *netdev, const struct in6_addr *
 
 	if (!ipv4)
 		return;
-	in_dev_for_each_ifa_rcu(ifa, ipv4)
-	{
+	in_dev_for_each_ifa_rcu(ifa, ipv4) {
 		/* A secondary address is often a service's, and moves from host to host. */
 		if (ifa->ifa_flags & IFA_F_SECONDARY || ifa->ifa_scope == RT_SCOPE_HOST)
 			continue;
@@ -159,7 +158,9 @@ static bool plane_lends_address(const struct mrc_plane *plane, const struct in6_
 		       ipv6_chk_addr(dev_net(plane->netdev), addr, plane->netdev, true);
 	if (!ipv4)
 		return false;
-	in_dev_for_each_ifa_rcu(ifa, ipv4) if (ifa->ifa_local == addr->s6_addr32[3]) return true;
+	in_dev_for_each_ifa_rcu(ifa, ipv4)
+		if (ifa->ifa_local == addr->s6_addr32[3])
+			return true;
 	return false;
 }
 

@@ -23,7 +23,7 @@ void mrc_filter_unwatch_policies(void);
 bool mrc_filter_protects(const struct mrc_port *port, struct dst_entry *dst,
 			 const struct mrc_ends *ends);
 
-/* Whether IPsec would protect packets between @ends, and not between @others, whose route is @dst. */
+/* Whether IPsec protects packets between @ends but not between @others, whose route is @dst. */
 bool mrc_filter_would_expose(const struct mrc_port *port, struct dst_entry *dst,
 			     const struct mrc_ends *ends, const struct mrc_ends *others);
 

@@ -102,8 +102,8 @@ static void remember_route(struct mrc_nexthops *hops, u8 number, struct dst_entr
 	replace_hop(hops, number, hop);
 }
 
-static noinline struct dst_entry *find_route(struct mrc_nexthops *hops,
-					     const struct mrc_plane *plane, int generation)
+static noinline struct dst_entry *renew_route(struct mrc_nexthops *hops,
+					      const struct mrc_plane *plane, int generation)
 {
 	struct mrc_ends ends = hops->ends;
 	struct dst_entry *dst;
@@ -134,7 +134,7 @@ static struct dst_entry *get_dst(struct mrc_nexthops *hops, const struct mrc_pla
 			return hop->dst;
 		dst_release(hop->dst);
 	}
-	return find_route(hops, plane, generation);
+	return renew_route(hops, plane, generation);
 }
 
 static u32 resolve_planes(struct mrc_nexthops *hops)
@@ -298,7 +298,7 @@ static int transmit_on_plane(struct mrc_plane *plane, struct dst_entry *dst, str
 	dst_release(dst);
 	if (err)
 		return err == -ENOBUFS && is_moving(plane) ? -EBUSY : err;
-	if (READ_ONCE(plane->last_sent) != jiffies)
+	if (jiffies - READ_ONCE(plane->last_sent))
 		WRITE_ONCE(plane->last_sent, jiffies);
 	this_cpu_inc(plane->stats->tx_packets);
 	this_cpu_add(plane->stats->tx_bytes, length);

@@ -43,7 +43,8 @@ static bool pass_to_peer(struct mrc_peer *peer, const struct mrc_packet *pkt, u6
 {
 	bool request = pkt->opcode == MRC_OP_ENDPOINT_REQUEST;
 
-	guard(spinlock)(&peer->lock);
+	lockdep_assert_held(&peer->lock);
+
 	if (peer->closed)
 		return false;
 	if (is_hello_of_kind(pkt, MRC_HELLO_OFFER))
@@ -61,10 +62,14 @@ static bool pass_to_peers(struct mrc_nic *nic, const struct mrc_frame *frame,
 	struct mrc_sender_key *key;
 	bool taken = false;
 
-	hash_for_each_possible_rcu(nic->steer->senders, key, link, ipv6_addr_hash(&frame->saddr))
-		if (ipv6_addr_equal(key->addr, &frame->saddr) &&
-		    mrc_flow_receives(&key->peer->flow, frame))
-			taken |= pass_to_peer(key->peer, pkt, now);
+	hash_for_each_possible_rcu(nic->steer->senders, key, link, ipv6_addr_hash(&frame->saddr)) {
+		if (!ipv6_addr_equal(key->addr, &frame->saddr) ||
+		    !mrc_flow_receives(&key->peer->flow, frame))
+			continue;
+		spin_lock(&key->peer->lock);
+		taken |= pass_to_peer(key->peer, pkt, now);
+		spin_unlock(&key->peer->lock);
+	}
 	return taken;
 }
 

@@ -16,8 +16,7 @@ static void end_greetings(struct mrc_steer *steer, bool all)
 	unsigned int bucket;
 
 	guard(mutex)(&steer->lock);
-	hash_for_each_safe(steer->peers, bucket, next, peer, link)
-	{
+	hash_for_each_safe(steer->peers, bucket, next, peer, link) {
 		if (!peer->greeted)
 			continue;
 		if (all || time_after_eq(jiffies, peer->greeting_end))
@@ -57,6 +56,12 @@ static struct mrc_peer *peer_between(struct mrc_steer *steer, const struct mrc_e
 	return found;
 }
 
+static bool is_reached_by_srv6(struct mrc_nic *nic, const struct in6_addr *dest)
+{
+	guard(rcu)();
+	return mrc_route_overhead(mrc_route_lookup(nic, dest));
+}
+
 int mrc_nic_greet(struct mrc_nic *nic, const struct in6_addr *source, const struct in6_addr *dest,
 		  bool always, struct netlink_ext_ack *extack)
 {
@@ -75,7 +80,8 @@ int mrc_nic_greet(struct mrc_nic *nic, const struct in6_addr *source, const stru
 	if (peer && peer->greeted)
 		mrc_peer_destroy(peer);
 	/* It holds no route, which would keep profiles in use. SRv6 has no use for a hello. */
-	scoped_guard(rcu) if (mrc_route_overhead(mrc_route_lookup(nic, dest))) return 0;
+	if (is_reached_by_srv6(nic, dest))
+		return 0;
 	peer = mrc_peer_create(nic, &ends, NULL,
 			       always ? MRC_PEER_FOR_SURVEY : MRC_PEER_FOR_PROBES);
 	if (!peer)

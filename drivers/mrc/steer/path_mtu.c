@@ -155,11 +155,14 @@ void mrc_mtu_watch_observe(const struct mrc_flow *flow, const struct mrc_event *
 
 bool mrc_mtu_watch_receive(struct mrc_mtu_watch *watch, const struct mrc_packet *pkt)
 {
-	guard(spinlock)(&watch->lock);
-	if (!mrc_mtu_answered(&watch->state, pkt->psn))
-		return false;
-	schedule_watch(watch);
-	return true;
+	bool awaited;
+
+	spin_lock(&watch->lock);
+	awaited = mrc_mtu_answered(&watch->state, pkt->psn);
+	if (awaited)
+		schedule_watch(watch);
+	spin_unlock(&watch->lock);
+	return awaited;
 }
 
 /* The local port is read afresh, because the watch of an idle peer has not seen it change. */

@@ -102,8 +102,9 @@ struct mrc_peer *mrc_peer_create(struct mrc_nic *nic, const struct mrc_ends *end
 	mrc_nexthops_init(&peer->hops, &nic->port, ends,
 			  mrc_port_has_address(&nic->port, &ends->daddr));
 	peer->greeted = purpose != MRC_PEER_FOR_QPS;
+	steer->last_peer++;
 	peer->key = (u64)hash_min(hash, MRC_PEER_HASH_BITS) << KEY_BUCKET_SHIFT |
-		    (u64)++steer->last_peer * MRC_PEER_KEY_STEP;
+		    (u64)steer->last_peer * MRC_PEER_KEY_STEP;
 	peer->flow = (struct mrc_flow){
 		.nic = nic,
 		.hops = &peer->hops,

@@ -6,8 +6,8 @@
 #ifndef _UAPI_LINUX_MRC_NETLINK_H
 #define _UAPI_LINUX_MRC_NETLINK_H
 
-#define MRC_FAMILY_NAME		"mrc"
-#define MRC_FAMILY_VERSION	1
+#define MRC_FAMILY_NAME "mrc"
+#define MRC_FAMILY_VERSION 1
 
 enum mrc_link_state {
 	MRC_LINK_STATE_DOWN,
@@ -447,7 +447,7 @@ enum {
 	MRC_CMD_MAX = (__MRC_CMD_MAX - 1)
 };
 
-#define MRC_MCGRP_EVENTS	"events"
-#define MRC_MCGRP_PROBES	"probes"
+#define MRC_MCGRP_EVENTS "events"
+#define MRC_MCGRP_PROBES "probes"
 
 #endif /* _UAPI_LINUX_MRC_NETLINK_H */

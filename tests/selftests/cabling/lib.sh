@@ -22,7 +22,7 @@ uncable() {
 		rdma link delete mrc$n 2>/dev/null || true
 		on_host $n sh -c 'nft flush ruleset; ip xfrm policy flush; ip xfrm state flush
 			ip nexthop flush; ip rule delete table 101; ip rule delete table 102
-			for netdev in eth1 eth2 vrf1 vrf2; do ip link delete dev $netdev; done' &>/dev/null ||
+			printf "link delete dev %s\n" eth1 eth2 vrf1 vrf2 | ip -force -batch -' &>/dev/null ||
 			true
 	done
 	on_both sysctl -qw net.ipv4.conf.all.arp_ignore=0 net.ipv4.conf.all.arp_announce=0

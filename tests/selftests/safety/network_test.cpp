@@ -135,9 +135,10 @@ TEST_F(Network, OneCpuServesAQpAmongManyThatResendForEver)
 
 		CPU_SET(0, &cpus);
 		must(sched_setaffinity(0, sizeof(cpus), &cpus) ? errno : 0);
-		for (int i = 0; i < 16; i++)
+		// With one DSCP they would share a window, and most would only wait for room.
+		for (uint8_t dscp = 32; dscp < 48; dscp++)
 			connect_to_peer(unanswered.emplace_back(own, IBV_QPT_MRC), ipv6_link,
-					{ .mrc = impatient });
+					{ .mrc = impatient, .dscp = dscp });
 		for (Endpoint &end : unanswered)
 			end.post({ .from = { data.whole() } });
 

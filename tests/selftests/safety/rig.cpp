@@ -259,6 +259,7 @@ void connect_to_peer(Endpoint &end, const Link &link, const Path &path)
 	Step step = end.step_to(IBV_QPS_RTR, end, path);
 
 	std::memcpy(&step.attr.ah_attr.grh.dgid, &link.peer, sizeof(link.peer));
+	step.attr.ah_attr.grh.traffic_class = path.dscp << 2;
 	step.attr.dest_qp_num = peer_qpn;
 	end.advance(IBV_QPS_INIT, end, path);
 	must(mrcdv_modify_qp(end.qp.get(), &step.attr, step.mask, &path.mrc));

@@ -133,6 +133,7 @@ struct Path {
 	uint8_t max_rd_atomic = 16;
 	uint8_t max_dest_rd_atomic = 16;
 	uint32_t qkey = 0x1234abcd;
+	uint8_t dscp = 0;
 };
 
 // With all that READs and atomics need.

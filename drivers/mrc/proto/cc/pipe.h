@@ -54,7 +54,7 @@ void mrc_pipe_end_round(struct mrc_pipe *pipe, u64 now, u32 cwnd, bool limited);
 /* The rest need a round to have ended. These are the bytes that the window delivers in @time. */
 u64 mrc_pipe_delivers(const struct mrc_pipe *pipe, const struct mrc_nscc *nscc, u64 time);
 
-/* The least window that keeps the path busy, and the most that is of use. Both are within @limit. */
+/* The least window that keeps the path busy, and the most that is of use; both within @limit. */
 u32 mrc_pipe_floor(const struct mrc_pipe *pipe, const struct mrc_nscc *nscc, u32 limit);
 u32 mrc_pipe_ceiling(const struct mrc_pipe *pipe, const struct mrc_nscc *nscc, u32 limit);
 

@@ -13,7 +13,7 @@
 #define TURN_PACKETS 16
 #define TURNS_PER_WINDOW 8
 /* Keeps the arithmetic on the window within its bits. */
-#define MAX_LIMIT (1U << 28)
+#define MAX_LIMIT ((u32)BIT(28))
 /* Pacing goes by this until an RTT is known. If it is too short, the pace soon makes up for it. */
 #define GUESSED_RTT (16 * NSEC_PER_USEC)
 /* Once a queue has lost packets, no more leaves at once than this time is worth. */

@@ -37,8 +37,8 @@ static inline bool mrc_tx_peer_has_stalled(const struct mrc_tx *tx)
 }
 
 /*
- * Whether segments are waiting, and nearly a third of the peer's window is outstanding. By then a hole
- * would stop the sender, as it takes three round trips to mend.
+ * Whether segments are waiting, and nearly a third of the peer's window is outstanding. By then a
+ * hole would stop the sender, as it takes three round trips to mend.
  */
 static inline bool mrc_tx_window_is_short(const struct mrc_tx *tx)
 {

@@ -354,7 +354,7 @@ static void retry_expired(struct mrc_tx *tx, u64 now)
 	} else if (timers->refusals ||
 		   (tx->rtt->smoothed &&
 		    now < flight->slots[flight->oldest].sent + mrc_rtt_pto(tx->rtt))) {
-		/* The packet may still be in our own queue, or the timeout is shorter than the path. */
+		/* The packet may be in our own queue, or the timeout shorter than the path. */
 		timers->tlp_due = true;
 	} else {
 		mrc_tx_lose(tx, now, mrc_flight_seq(flight, flight->oldest),

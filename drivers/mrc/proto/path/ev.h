@@ -148,8 +148,9 @@ static inline bool mrc_ev_has_one(struct mrc_ev_pool *pool)
 u16 mrc_ev_pick(struct mrc_ev_pool *pool, u16 avoid);
 
 /*
- * The same within the planes' shares, if mrc_ev_has_one(). Probes must not keep to those: a plane that was the
- * worse may be the only one left. @lost_on is the EV of the copy before, or MRC_NO_EV.
+ * The same within the planes' shares, if mrc_ev_has_one(). Probes must not keep to those: a plane
+ * that was the worse may be the only one left. @lost_on is the EV of the copy before, or
+ * MRC_NO_EV.
  */
 u16 mrc_ev_pick_for_data(struct mrc_ev_pool *pool, u16 lost_on);
 

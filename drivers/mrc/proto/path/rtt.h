@@ -33,7 +33,7 @@ void mrc_rtt_sample(struct mrc_rtt *rtt, u64 sample);
 /* A packet arrived after one that was sent @lead later. */
 void mrc_rtt_overtaken(struct mrc_rtt *rtt, u64 lead);
 
-/* A packet that was resent has arrived after @time, though later packets on its plane were not held up. */
+/* A packet that was resent has arrived after @time, though later ones on its plane were on time. */
 void mrc_rtt_stalled(struct mrc_rtt *rtt, u64 time);
 
 /* A packet is taken for lost. Unless that proves false, the next is not waited for so long. */
