@@ -18,7 +18,7 @@ finds_nothing_wrong() {
 	local json
 	json=$("${doctor[@]}" -j)
 	assert_match "$(jq -r 'map("\(.check)=\(.status)") | join(" ")' <<<"$json")" \
-		'^module=ok memlock=ok provider=ok gid=ok planes=ok mtu=ok routes=ok links=ok roce=ok rp-filter=ok arp-flux=ok firewall=ok rdma-cm=ok$'
+		'^module=ok memlock=ok provider=ok netdevs=ok gid=ok planes=ok mtu=ok routes=ok links=ok roce=ok rp-filter=ok arp-flux=ok firewall=ok rdma-cm=ok$'
 	assert_match "$json" "GID index $MRC_GID_0 \($MRC_ADDR_0\)"
 	diagnoses skipped routes "another network namespace" on_host 1 mrcctl doctor mrc0
 }

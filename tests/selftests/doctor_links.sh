@@ -63,4 +63,5 @@ wire --fabric none
 check "it finds a bond that hashes on MAC addresses" finds_a_bond_that_hashes_on_macs
 check "it finds an ipvlan in mode l3s" finds_ipvlan_l3s
 uncable_hosts
+rmmod bonding
 finish

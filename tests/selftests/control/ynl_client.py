@@ -105,6 +105,7 @@ path = cli("do", "path-get", peer=peer, plane=1, entropy=0xC02A)["path"]
 assert bytes.fromhex(path).hex() == address("fcbb:29::"), path
 change("probe", peer=address(os.environ["MRC_ADDR_1"]), plane=1, entropy=0xC000)
 assert cli("dump", "qp-get") == []
+assert cli("dump", "path-mtu-get") == []
 change("peer-greet", peer=address(os.environ["MRC_ADDR_1"]))
 expect("dump", "peer-get", {"peer": os.environ["MRC_ADDR_1"], "qps": 0, "plane": 1})
 
