@@ -8,33 +8,41 @@
 #include "net/crc.h"
 
 #define LONGEST 4096
-#define SHORTEST_FOLD 48
 /* Each length up to this, which covers every way that folding can end, and some beyond. */
 #define EVERY_LENGTH 300
 
-static void check(struct kunit *test, struct rnd_state *random, unsigned int length)
+static void check(struct kunit *test, struct rnd_state *random, unsigned int length,
+		  unsigned int packets)
 {
-	unsigned int skew = prandom_u32_state(random) % 16;
+	unsigned int skew = MRC_CRC_BLOCK + prandom_u32_state(random) % 16;
 	/* They end with the allocation, so that KASAN sees any overrun. */
-	u8 *source = kunit_kmalloc(test, skew + length + !length, GFP_KERNEL);
+	u8 *source = kunit_kzalloc(test, skew + length + !length, GFP_KERNEL);
 	u8 *to = kunit_kzalloc(test, length + !length, GFP_KERNEL);
 	u8 *from = source + skew;
-	u32 seed = prandom_u32_state(random), expected;
+	u32 seed = prandom_u32_state(random), expected, sum, copy_sum, padded_sum;
 
 	KUNIT_ASSERT_TRUE(test, source && to);
 	prandom_bytes_state(random, from, length);
 	expected = crc32_le(seed, from, length);
 
-	KUNIT_EXPECT_EQ_MSG(test, mrc_crc(seed, from, length), expected, "length %u", length);
-	KUNIT_EXPECT_EQ(test, mrc_crc_copy(seed, to, from, length), expected);
-	KUNIT_EXPECT_MEMEQ(test, to, from, length);
-	if (length < SHORTEST_FOLD)
-		return;
+	local_bh_disable();
+	mrc_crc_begin_batch(packets);
+	sum = mrc_crc(seed, from, length);
+	copy_sum = mrc_crc_copy(seed, to, from, length);
+	padded_sum = mrc_crc_after_zeros(from, length);
+	mrc_crc_end_batch();
+	local_bh_enable();
 
-	memset(to, 0, length);
-	KUNIT_EXPECT_EQ(test, mrc_crc_fold(seed, NULL, from, length), expected);
-	KUNIT_EXPECT_EQ(test, mrc_crc_fold(seed, to, from, length), expected);
+	KUNIT_EXPECT_EQ_MSG(test, sum, expected, "length %u", length);
+	KUNIT_EXPECT_EQ(test, copy_sum, expected);
 	KUNIT_EXPECT_MEMEQ(test, to, from, length);
+	KUNIT_EXPECT_EQ(test, padded_sum, crc32_le(0, from, length));
+}
+
+static void check_length(struct kunit *test, struct rnd_state *random, unsigned int length)
+{
+	check(test, random, length, 1);
+	check(test, random, length, 32);
 }
 
 static void agrees_with_the_table(struct kunit *test)
@@ -44,9 +52,9 @@ static void agrees_with_the_table(struct kunit *test)
 
 	prandom_seed_state(&random, 1);
 	for (length = 0; length <= EVERY_LENGTH; length++)
-		check(test, &random, length);
+		check_length(test, &random, length);
 	for (length = LONGEST; length > EVERY_LENGTH; length -= 199)
-		check(test, &random, length);
+		check_length(test, &random, length);
 }
 
 static struct kunit_case cases[] = { KUNIT_CASE(agrees_with_the_table), {} };

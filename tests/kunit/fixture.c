@@ -109,7 +109,8 @@ bool test_receive(struct mrc_nic *nic, struct sk_buff *skb, struct mrc_frame *fr
 	skb_copy_bits(skb, 0, &first, 1);
 	skb->protocol = first >> 4 == 4 ? htons(ETH_P_IP) : htons(ETH_P_IPV6);
 	arrival.bth = mrc_frame_parse(&arrival.frame, skb, buffer);
-	accepted = arrival.bth && mrc_packet_parse(nic, &arrival, pkt);
+	accepted = arrival.bth && mrc_packet_decode(nic, &arrival, pkt) &&
+		   mrc_packet_is_intact(nic, arrival.skb, &arrival.frame, pkt);
 	*frame = arrival.frame;
 	kfree(buffer);
 	return accepted;

@@ -6,7 +6,6 @@
 #include <linux/rtnetlink.h>
 
 #include "../net/buffer.h"
-#include "../net/crc.h"
 #include "../net/filter.h"
 #include "../net/netdev.h"
 #include "device.h"
@@ -333,7 +332,6 @@ int mrc_core_init(const struct mrc_nic_listener *listener, struct mrc_wire_setti
 
 	if (err)
 		return err;
-	mrc_crc_init();
 	mrc_listener = listener;
 	default_wire = defaults;
 
@@ -350,7 +348,6 @@ int mrc_core_init(const struct mrc_nic_listener *listener, struct mrc_wire_setti
 err_notifier:
 	unregister_netdevice_notifier(&netdev_notifier);
 err_crc:
-	mrc_crc_exit();
 	mrc_buffers_exit();
 	return err;
 }
@@ -363,6 +360,5 @@ void mrc_core_exit(void)
 	mrc_netdev_unregister();
 	unregister_netdevice_notifier(&netdev_notifier);
 	cancel_work_sync(&speed_work);
-	mrc_crc_exit();
 	mrc_buffers_exit();
 }

@@ -11,10 +11,11 @@
  *   ib_core's for a GID table, the listener's for sending
  *   steer->lock, keys->lock, the hold pool's lock, port->address_lock,
  *	the lock of the table of congestion contexts
- *   sources->lock
+ *   the lock of a CPU's intake, sources->lock
  *   the lock of either half of a QP, peer->lock
  *   congestion->lock
- *   rq->lock, datagrams->lock, keys->bind_lock, peer->mtu.lock, steer->senders_lock
+ *   handover->lock, rq->lock, datagrams->lock, keys->bind_lock, peer->mtu.lock,
+ *	steer->senders_lock
  *   cq->lock, region->lock, probes->lock, port->loopback's, netfilter's,
  *	IPsec's, and those of neighbours, qdiscs and netdevs
  *
@@ -22,7 +23,8 @@
  * nothing is taken under it. Nor is anything under the mutex of the devices' GUIDs.
  *
  * The callbacks of CQs and QPs, and those of the listener that come from the data
- * path, are made with no spinlock of the driver held but sources->lock, which no verb takes.
+ * path, are made with no spinlock of the driver held but that of an intake or
+ * sources->lock, which no verb takes.
  */
 #ifndef MRC_CORE_DEVICE_H
 #define MRC_CORE_DEVICE_H

@@ -22,6 +22,7 @@ static void wake_end(struct mrc_observer *observer)
 void mrc_half_init(struct mrc_half *half, struct mrc_qp_common *qp, struct mrc_cq *cq)
 {
 	spin_lock_init(&half->lock);
+	mrc_handover_init(&half->handover);
 	half->qp = qp;
 	half->cq = cq;
 }
@@ -111,4 +112,14 @@ void mrc_half_unlock(struct mrc_half *half) __releases(&half->lock)
 		qp->attr.event(qp->attr.owner, __ffs(events));
 	if (atomic_dec_and_test(&qp->callers))
 		wake_up_var(&qp->callers);
+}
+
+void mrc_half_end_visit(struct mrc_half *half, bool running, bool admitted) __releases(&half->lock)
+{
+	if (mrc_visit_end(&half->handover, running))
+		mrc_half_schedule(half);
+	if (running || admitted)
+		mrc_half_unlock(half);
+	else
+		spin_unlock(&half->lock);
 }

@@ -18,6 +18,7 @@
 #include "../steer/steer.h"
 #include "congestion.h"
 #include "engine.h"
+#include "handover.h"
 
 /**
  * struct mrc_qp_common - the part of a QP that both halves use
@@ -61,12 +62,14 @@ struct mrc_qp_common {
  * @cq: takes its completions
  * @events: a mask of the enum ib_event_type that the owner is to hear of, once the lock
  *	has been dropped
+ * @handover: lets other CPUs leave their work to the one that has the lock
  */
 struct mrc_half {
 	spinlock_t lock; /* all that changes, here and in the structure around it */
 	struct mrc_qp_common *qp;
 	struct mrc_cq *cq;
 	unsigned long events;
+	struct mrc_handover handover;
 };
 
 /**
@@ -155,7 +158,13 @@ void mrc_half_fail_with_event(struct mrc_half *half, enum ib_event_type event);
  */
 void mrc_half_unlock(struct mrc_half *half) __releases(&half->lock);
 
-/* These two bracket a visit to the data path from a context that sleeps. */
+/*
+ * Ends a visit of the data path, and drops the lock. Only a half that is @running, or has
+ * @admitted a packet under this lock, is sure to have its CQ still.
+ */
+void mrc_half_end_visit(struct mrc_half *half, bool running, bool admitted) __releases(&half->lock);
+
+/* These two bracket a call into the data path from a context that sleeps. */
 static inline void mrc_half_enter(struct mrc_half *half) __acquires(&half->lock)
 {
 	rcu_read_lock();

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <net/dst.h>
-
 #include "../net/buffer.h"
 #include "inlet.h"
 
 /* Twice what a copy of the largest payload takes. */
 #define TOO_MUCH_TO_KEEP SZ_16K
+/* A packet that fills a hole can release a whole window, which is too much for one softirq. */
+#define PLACEMENT_BUDGET 64
 
 int mrc_inlet_init(struct mrc_inlet *inlet, struct mrc_half *half, struct mrc_hold_pool *holds)
 {
@@ -33,6 +33,7 @@ void mrc_inlet_start(struct mrc_inlet *inlet, struct mrc_rsp *rsp)
 
 	inlet->end.planes = U32_MAX;
 	inlet->pressure = 0;
+	inlet->budget = PLACEMENT_BUDGET;
 	inlet->hold.limit = MRC_QP_HOLD_BUDGET;
 	WRITE_ONCE(inlet->rsp, rsp);
 }
@@ -52,10 +53,8 @@ static u32 memory_kept(const struct sk_buff *skb)
 static void detach_packet(struct sk_buff *skb)
 {
 	skb_orphan(skb);
-	skb_dst_drop(skb);
 	nf_reset_ct(skb);
 	skb_ext_reset(skb);
-	skb->dev = NULL;
 	mrc_inlet_cb(skb)->detached = true;
 }
 
@@ -117,6 +116,8 @@ bool mrc_inlet_task(struct mrc_inlet *inlet, struct mrc_task *task)
 {
 	void **waiting;
 
+	if (unlikely(inlet->unfinished))
+		return false;
 	while (mrc_rsp_task(inlet->rsp, task)) {
 		if (task->kind != MRC_TASK_DISCARD)
 			return true;
@@ -142,18 +143,38 @@ void mrc_inlet_done(struct mrc_inlet *inlet, const struct mrc_task *task,
 	if (result == MRC_TASK_DONE) {
 		inlet->end.packets++;
 		inlet->end.bytes += mrc_inlet_cb(task->buffer)->data.payload_length;
+		if (mrc_inlet_cb(task->buffer)->detached && (!inlet->budget || !--inlet->budget))
+			inlet->unfinished = true;
 	}
 	release_packet(inlet, task->buffer);
 }
 
-/* Ends a batch of packets. The port hands them over singly, so each is a batch of its own. */
-void mrc_inlet_reply(struct mrc_inlet *inlet)
+bool mrc_inlet_resume(struct mrc_inlet *inlet)
+{
+	bool unfinished = inlet->unfinished;
+
+	inlet->unfinished = false;
+	return unfinished;
+}
+
+static void send_replies(struct mrc_inlet *inlet)
 {
 	struct mrc_packet reply __uninitialized;
 	u64 now = ktime_get_ns();
 
 	while (mrc_rsp_reply(inlet->rsp, now, &reply))
 		mrc_packet_send(&inlet->end.half->qp->flow, &reply);
+}
+
+void mrc_inlet_end_batch(struct mrc_inlet *inlet)
+{
+	send_replies(inlet);
+	inlet->budget = PLACEMENT_BUDGET;
+	inlet->in_batch = false;
+	if (unlikely(inlet->unfinished)) {
+		mrc_handover_want_pass(&inlet->end.half->handover);
+		mrc_half_schedule(inlet->end.half);
+	}
 }
 
 static void send_parting_acks(struct mrc_inlet *inlet)
@@ -178,6 +199,7 @@ void mrc_inlet_abort(struct mrc_inlet *inlet)
 		return;
 	send_parting_acks(inlet);
 	mrc_rsp_abort(inlet->rsp);
+	inlet->unfinished = false;
 	WARN_ON_ONCE(mrc_inlet_task(inlet, &task));
 }
 
@@ -214,22 +236,15 @@ static void refresh_responder(struct mrc_inlet *inlet)
 	}
 }
 
-static void take_packet(struct mrc_inlet *inlet, const struct mrc_arrival *arrival,
-			const struct mrc_packet *pkt, u64 now)
+static void take_packet(struct mrc_inlet *inlet, const struct mrc_received *packet, u64 now)
 {
-	/* A packet tap may still be using the control block. */
-	struct sk_buff *skb = skb_share_check(arrival->skb, GFP_ATOMIC);
+	const struct mrc_packet *pkt = &packet->pkt;
+	struct sk_buff *skb = packet->skb;
 	bool may_hold = false;
-
-	if (!skb) {
-		mrc_count_drop(&inlet->end.half->qp->nic->counters, MRC_CNT_DROP_NO_MEMORY, pkt);
-		mrc_rsp_refuse(inlet->rsp, now, pkt, MRC_NACK_NO_PKT_BUFFER);
-		return;
-	}
 
 	*mrc_inlet_cb(skb) = (struct mrc_inlet_cb){
 		.data = pkt->data,
-		.payload = mrc_frame_bth_offset(&arrival->frame) + mrc_wire_header_length(pkt),
+		.payload = mrc_frame_bth_offset(&packet->frame) + mrc_wire_header_length(pkt),
 		.opcode = pkt->opcode,
 		.solicited = pkt->solicited,
 	};
@@ -251,14 +266,18 @@ static bool inlet_running(const struct mrc_inlet *inlet)
 	return status != MRC_STATUS_OK && status != MRC_STATUS_FLUSHED;
 }
 
-bool mrc_inlet_receive(struct mrc_inlet *inlet, const struct mrc_arrival *arrival,
-		       const struct mrc_packet *pkt, u64 now)
+bool mrc_inlet_receive(struct mrc_inlet *inlet, const struct mrc_received *packet, u64 arrival)
 {
-	if (!mrc_half_admits(inlet->end.half, inlet_running(inlet), &arrival->frame, pkt)) {
-		kfree_skb(arrival->skb);
+	if (!mrc_half_admits(inlet->end.half, inlet_running(inlet), &packet->frame, &packet->pkt)) {
+		kfree_skb(packet->skb);
 		return false;
 	}
-	refresh_responder(inlet);
-	take_packet(inlet, arrival, pkt, now);
+	if (!inlet->in_batch)
+		refresh_responder(inlet);
+	else if (mrc_rsp_must_reply(inlet->rsp))
+		send_replies(inlet);
+	inlet->in_batch = true;
+	inlet->unfinished = false;
+	take_packet(inlet, packet, arrival);
 	return true;
 }

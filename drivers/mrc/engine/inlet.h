@@ -17,6 +17,9 @@
  * @hold: memory of the early packets that @rsp keeps
  * @next_offset: where the last packet of a SEND or a response ended in its message
  * @pressure: what @rsp was last told
+ * @budget: how many more packets that had to wait may be placed in this batch
+ * @unfinished: that ran out, and tasks are left for the next
+ * @in_batch: a packet has been taken since the last batch ended
  */
 struct mrc_inlet {
 	struct mrc_channel_end end;
@@ -24,6 +27,9 @@ struct mrc_inlet {
 	struct mrc_hold hold;
 	u32 next_offset;
 	u8 pressure;
+	u8 budget;
+	bool unfinished;
+	bool in_batch;
 };
 
 /**
@@ -74,15 +80,16 @@ void mrc_inlet_abort(struct mrc_inlet *inlet);
 struct mrc_rsp *mrc_inlet_stop(struct mrc_inlet *inlet);
 
 /*
- * Consumes a packet. If it returns true, the caller does each mrc_inlet_task() and
- * reports the result, and then has the replies sent. If not, the QP may be gone but for
- * its lock.
+ * Consumes a packet. If it returns true, the caller does each mrc_inlet_task() and reports the
+ * result, and ends the batch after its last packet. If not, the QP may be gone but for its lock.
  */
-bool mrc_inlet_receive(struct mrc_inlet *inlet, const struct mrc_arrival *arrival,
-		       const struct mrc_packet *pkt, u64 now);
+bool mrc_inlet_receive(struct mrc_inlet *inlet, const struct mrc_received *packet, u64 arrival);
+/* True if the last batch has left tasks, which the caller then does likewise. */
+bool mrc_inlet_resume(struct mrc_inlet *inlet);
 bool mrc_inlet_task(struct mrc_inlet *inlet, struct mrc_task *task);
 void mrc_inlet_done(struct mrc_inlet *inlet, const struct mrc_task *task,
 		    enum mrc_task_result result);
-void mrc_inlet_reply(struct mrc_inlet *inlet);
+/* Sends the replies, and has the half visited again if tasks are left. */
+void mrc_inlet_end_batch(struct mrc_inlet *inlet);
 
 #endif /* MRC_ENGINE_INLET_H */

@@ -56,6 +56,7 @@ struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
 void mrc_nic_destroy(struct mrc_nic *nic)
 {
 	mrc_nic_detach(nic);
+	mrc_intake_drain_all();
 	destroy_engine(nic->engine);
 	mrc_steer_destroy(nic);
 	mrc_nic_free(nic);

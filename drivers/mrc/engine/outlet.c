@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "../net/crc.h"
 #include "outlet.h"
 
 /* A whole pass's worth of segments would not fit on the stack. */
@@ -242,9 +243,12 @@ bool mrc_outlet_send(struct mrc_outlet *outlet, u64 now)
 		mrc_outlet_lock(outlet);
 		count = mrc_req_burst(outlet->req, now, burst, BURST_SEGMENTS);
 		mrc_outlet_unlock(outlet);
+		if (!sent)
+			mrc_crc_begin_batch(count);
 		end = build_burst(outlet, burst, count, end);
 		sent += count;
 	} while (count == BURST_SEGMENTS && sent < PACKET_BUDGET);
+	mrc_crc_end_batch();
 
 	for (built = batch; built < end; built++)
 		all_left &= transmit_built(outlet, now, built);

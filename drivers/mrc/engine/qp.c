@@ -42,6 +42,10 @@ static void run_qp(struct mrc_qp *qp, bool doorbell)
 
 static void qp_work(struct mrc_bh_work *work)
 {
+	/* No deadline is to pass for want of a reply that has arrived. */
+	rcu_read_lock();
+	mrc_intake_flush();
+	rcu_read_unlock();
 	run_qp(container_of(work, struct mrc_qp, common.work), false);
 }
 

@@ -51,5 +51,13 @@ static inline bool mrc_qp_is_ud(const struct mrc_qp *qp)
 /* dispatch.c */
 extern const struct mrc_port_ops mrc_dispatch_ops;
 mrc_deliver_fn mrc_dispatch_to_ud_qp;
+/* Consumes the buffers. */
+void mrc_dispatch_connected(struct mrc_received *packets, unsigned int count);
+
+/* intake.c. The first consumes the packet, and the second delivers what this CPU has gathered. */
+void mrc_intake_add(struct mrc_nic *nic, const struct mrc_arrival *arrival);
+void mrc_intake_flush(void);
+/* From any context that may sleep. No packet that came before this is delivered after it. */
+void mrc_intake_drain_all(void);
 
 #endif /* MRC_ENGINE_QP_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Has the peer's requests executed in their turn, and keeps their responses going. */
 
+#include "../net/buffer.h"
 #include "receiver.h"
 
 /* 67 ms at first. A QP in RTR has no timeout, and RC's responder never gives up on a peer. */
@@ -52,7 +53,6 @@ static void run_tasks(struct mrc_receiver *receiver)
 		report_failure(receiver, mrc_rsp_status(requests->rsp));
 	else if (!receiver->responses.req && unlikely(mrc_rsp_lacks_response_room(requests->rsp)))
 		mrc_half_request_responses(&receiver->half);
-	mrc_inlet_reply(requests);
 }
 
 static bool responses_running(const struct mrc_receiver *receiver)
@@ -75,35 +75,13 @@ static void response_pass(struct mrc_receiver *receiver, bool timers)
 	mrc_outlet_await_deadline(responses);
 }
 
-void mrc_receiver_run(struct mrc_receiver *receiver)
-{
-	if (!READ_ONCE(receiver->responses.req))
-		return;
-
-	spin_lock(&receiver->half.lock);
-	if (responses_running(receiver))
-		response_pass(receiver, true);
-	spin_unlock(&receiver->half.lock);
-}
-
 void mrc_receiver_flush(struct mrc_receiver *receiver)
 {
 	spin_lock(&receiver->half.lock);
+	mrc_handover_purge(&receiver->half.handover);
 	mrc_inlet_abort(&receiver->requests);
 	mrc_outlet_abort(&receiver->responses);
 	mrc_receives_flush(&receiver->receives);
-	mrc_half_unlock(&receiver->half);
-}
-
-void mrc_receiver_take_request(struct mrc_receiver *receiver, const struct mrc_arrival *arrival,
-			       const struct mrc_packet *pkt, u64 now)
-{
-	spin_lock(&receiver->half.lock);
-	if (!mrc_inlet_receive(&receiver->requests, arrival, pkt, now)) {
-		spin_unlock(&receiver->half.lock);
-		return;
-	}
-	run_tasks(receiver);
 	mrc_half_unlock(&receiver->half);
 }
 
@@ -118,18 +96,18 @@ static bool retire_responses(struct mrc_receiver *receiver)
 	return any;
 }
 
-void mrc_receiver_take_reply(struct mrc_receiver *receiver, const struct mrc_frame *frame,
-			     const struct mrc_packet *pkt)
+/* Returns whether it was admitted. */
+static bool take_reply_to_response(struct mrc_receiver *receiver, const struct mrc_received *packet)
 {
 	struct mrc_half *half = &receiver->half;
+	bool admitted =
+		mrc_half_admits(half, responses_running(receiver), &packet->frame, &packet->pkt);
 	enum mrc_status status;
 
-	spin_lock(&half->lock);
-	if (!mrc_half_admits(half, responses_running(receiver), frame, pkt)) {
-		spin_unlock(&half->lock);
-		return;
-	}
-	mrc_outlet_receive(&receiver->responses, pkt);
+	mrc_buffer_free(packet->skb);
+	if (!admitted)
+		return false;
+	mrc_outlet_receive(&receiver->responses, &packet->pkt);
 
 	status = mrc_req_status(receiver->responses.req);
 	if (status != MRC_STATUS_OK)
@@ -138,11 +116,61 @@ void mrc_receiver_take_reply(struct mrc_receiver *receiver, const struct mrc_fra
 						       IB_EVENT_QP_FATAL);
 	else if (retire_responses(receiver))
 		run_tasks(receiver);
+	return true;
+}
 
-	/* With its work queued, the QP has had its turn. */
-	if (responses_running(receiver) && !work_pending(&half->qp->work))
-		response_pass(receiver, false);
-	mrc_half_unlock(half);
+static bool receiver_running(const struct mrc_receiver *receiver)
+{
+	return receiver->requests.rsp && !mrc_half_failed(&receiver->half);
+}
+
+/* Without a batch, it is for the QP's work. */
+static void visit_receiver(struct mrc_receiver *receiver, const struct mrc_batch *batch)
+{
+	struct mrc_inlet *requests = &receiver->requests;
+	struct mrc_half *half = &receiver->half;
+	struct mrc_visit visit __uninitialized;
+	bool admitted = false, replied = false;
+	struct mrc_received *packet;
+
+	if (!mrc_visit_begin(&visit, &half->handover, batch))
+		return;
+	spin_lock(&half->lock);
+	if (receiver_running(receiver) && mrc_inlet_resume(requests)) {
+		run_tasks(receiver);
+		admitted = true;
+	}
+	while ((packet = mrc_visit_next(&visit))) {
+		if (mrc_opcode_has(packet->pkt.opcode, MRC_PKT_REPLY)) {
+			replied |= take_reply_to_response(receiver, packet);
+		} else if (mrc_inlet_receive(requests, packet, visit.arrival)) {
+			run_tasks(receiver);
+			admitted = true;
+		}
+	}
+	admitted |= replied;
+	if (admitted)
+		mrc_inlet_end_batch(requests);
+
+	if (responses_running(receiver)) {
+		bool timers = !batch || visit.pass_wanted;
+
+		/* With its work queued, the QP has had its turn. */
+		if (timers || (replied && !work_pending(&half->qp->work)))
+			response_pass(receiver, timers);
+	}
+	mrc_half_end_visit(half, receiver_running(receiver), admitted);
+}
+
+void mrc_receiver_receive(struct mrc_receiver *receiver, const struct mrc_batch *batch)
+{
+	visit_receiver(receiver, batch);
+}
+
+void mrc_receiver_run(struct mrc_receiver *receiver)
+{
+	if (READ_ONCE(receiver->responses.req) || mrc_handover_is_waiting(&receiver->half.handover))
+		visit_receiver(receiver, NULL);
 }
 
 int mrc_receiver_init(struct mrc_receiver *receiver, struct mrc_qp_common *qp,
@@ -244,6 +272,7 @@ void mrc_receiver_open_responses(struct mrc_receiver *receiver)
 	if (needed && req) {
 		start_responses(receiver, req);
 		run_tasks(receiver);
+		mrc_inlet_end_batch(&receiver->requests);
 	} else if (needed) {
 		mrc_half_fail_with_event(&receiver->half, IB_EVENT_QP_FATAL);
 	}
@@ -258,6 +287,7 @@ void mrc_receiver_stop(struct mrc_receiver *receiver)
 	struct mrc_rsp *rsp;
 
 	spin_lock_bh(&receiver->half.lock);
+	mrc_handover_purge(&receiver->half.handover);
 	rsp = mrc_inlet_stop(&receiver->requests);
 	req = mrc_outlet_stop(&receiver->responses);
 	receiver->datagrams = false;

@@ -43,13 +43,10 @@ void mrc_receiver_open_responses(struct mrc_receiver *receiver);
 void mrc_receiver_stop(struct mrc_receiver *receiver);
 void mrc_receiver_reset(struct mrc_receiver *receiver);
 
-/* The data path. mrc_receiver_take_request() consumes the buffer. */
+/* The data path. */
+void mrc_receiver_receive(struct mrc_receiver *receiver, const struct mrc_batch *batch);
 void mrc_receiver_run(struct mrc_receiver *receiver);
 void mrc_receiver_flush(struct mrc_receiver *receiver);
-void mrc_receiver_take_request(struct mrc_receiver *receiver, const struct mrc_arrival *arrival,
-			       const struct mrc_packet *pkt, u64 now);
-void mrc_receiver_take_reply(struct mrc_receiver *receiver, const struct mrc_frame *frame,
-			     const struct mrc_packet *pkt);
 
 /* execute.c */
 enum mrc_task_result mrc_receiver_execute(struct mrc_receiver *receiver,

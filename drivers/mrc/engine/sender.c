@@ -8,6 +8,7 @@
  * left over waits in the work queue behind the other QPs.
  */
 
+#include "../net/buffer.h"
 #include "sender.h"
 #include "ud.h"
 
@@ -43,6 +44,7 @@ static void complete_messages(struct mrc_sender *sender)
 void mrc_sender_flush(struct mrc_sender *sender)
 {
 	spin_lock(&sender->half.lock);
+	mrc_handover_purge(&sender->half.handover);
 	mrc_inlet_abort(&sender->responses);
 	mrc_outlet_abort(&sender->requests);
 	if (sender->requests.req)
@@ -168,50 +170,6 @@ static bool sender_running(const struct mrc_sender *sender)
 	return (sender->requests.req || sender->datagrams) && !mrc_half_failed(&sender->half);
 }
 
-/*
- * Only the QP's work acts on deadlines, because the softirq has by then delivered
- * the replies that were waiting.
- */
-void mrc_sender_run(struct mrc_sender *sender, bool doorbell)
-{
-	spin_lock(&sender->half.lock);
-	if (sender_running(sender)) {
-		if (doorbell && sender->sq.wq.ring.depth >= MRC_POLL_MIN_POSTS)
-			mrc_poll_doorbell(&sender->poll, mrc_wq_calls(&sender->sq.wq));
-		sender_pass(sender, !doorbell);
-	}
-	mrc_half_unlock(&sender->half);
-}
-
-void mrc_sender_take_reply(struct mrc_sender *sender, const struct mrc_frame *frame,
-			   const struct mrc_packet *pkt)
-{
-	struct mrc_half *half = &sender->half;
-
-	spin_lock(&half->lock);
-	if (!mrc_half_admits(half, sender_running(sender), frame, pkt)) {
-		spin_unlock(&half->lock);
-		return;
-	}
-	mrc_outlet_receive(&sender->requests, pkt);
-	complete_messages(sender);
-
-	/* A program that sleeps for these completions should not wait for a whole pass. */
-	if (mrc_cq_callback_due(half->cq)) {
-		mrc_half_unlock(half);
-		spin_lock(&half->lock);
-		if (!sender->requests.req) {
-			spin_unlock(&half->lock);
-			return;
-		}
-	}
-
-	/* With its work queued, the QP has had its turn. */
-	if (!work_pending(&half->qp->work) && !mrc_half_failed(half))
-		sender_pass(sender, false);
-	mrc_half_unlock(half);
-}
-
 static bool response_fits(struct mrc_sender *sender, u64 now, const struct mrc_inlet_cb *cb,
 			  u32 *message)
 {
@@ -249,39 +207,115 @@ static enum mrc_task_result place_response(struct mrc_sender *sender, struct sk_
 	return MRC_TASK_ACCESS_DENIED;
 }
 
-void mrc_sender_take_response(struct mrc_sender *sender, const struct mrc_arrival *arrival,
-			      const struct mrc_packet *pkt, u64 now)
+/* What the packets of a visit have brought. */
+enum findings {
+	FOUND_REPLY = BIT(0),
+	FOUND_RESPONSE = BIT(1),
+	FOUND_NEWS = BIT(2), /* a response that may complete a request, or let another out */
+};
+
+static unsigned int place_responses(struct mrc_sender *sender, u64 now)
 {
 	struct mrc_inlet *responses = &sender->responses;
+	unsigned int found = FOUND_RESPONSE;
 	struct mrc_task task;
-	bool news = false;
 
-	spin_lock(&sender->half.lock);
-	if (!mrc_inlet_receive(responses, arrival, pkt, now)) {
-		spin_unlock(&sender->half.lock);
-		return;
-	}
-	mrc_req_keep_alive(sender->requests.req, now, pkt);
 	while (mrc_inlet_task(responses, &task)) {
 		/* The first packet may stand in for an ACK, and the last completes a request. */
-		news |= mrc_opcode_has(mrc_inlet_cb(task.buffer)->opcode,
-				       MRC_PKT_FIRST | MRC_PKT_LAST);
+		if (mrc_opcode_has(mrc_inlet_cb(task.buffer)->opcode, MRC_PKT_FIRST | MRC_PKT_LAST))
+			found |= FOUND_NEWS;
 		mrc_inlet_done(responses, &task, place_response(sender, task.buffer, now));
 	}
-	mrc_inlet_reply(responses);
+	if (mrc_rsp_status(responses->rsp) == MRC_STATUS_OK)
+		return found;
+	mrc_req_abort(sender->requests.req, MRC_STATUS_BAD_RESPONSE);
+	return found | FOUND_NEWS;
+}
 
-	if (mrc_rsp_status(responses->rsp) != MRC_STATUS_OK) {
-		mrc_req_abort(sender->requests.req, MRC_STATUS_BAD_RESPONSE);
-		news = true;
+static unsigned int take_for_sender(struct mrc_sender *sender, const struct mrc_received *packet,
+				    u64 arrival)
+{
+	if (mrc_opcode_has(packet->pkt.opcode, MRC_PKT_REPLY)) {
+		mrc_buffer_free(packet->skb);
+		if (!mrc_half_admits(&sender->half, sender->requests.req && sender_running(sender),
+				     &packet->frame, &packet->pkt))
+			return 0;
+		mrc_outlet_receive(&sender->requests, &packet->pkt);
+		return FOUND_REPLY;
 	}
-	if (!news) {
-		spin_unlock(&sender->half.lock);
+	if (!mrc_inlet_receive(&sender->responses, packet, arrival))
+		return 0;
+	mrc_req_keep_alive(sender->requests.req, arrival, &packet->pkt);
+	return place_responses(sender, arrival);
+}
+
+/* Takes the packets of @visit, and returns the enum findings. */
+static unsigned int take_visit(struct mrc_sender *sender, struct mrc_visit *visit)
+{
+	struct mrc_received *packet;
+	unsigned int found = 0;
+
+	if (sender_running(sender) && mrc_inlet_resume(&sender->responses))
+		found = place_responses(sender, ktime_get_ns());
+	while ((packet = mrc_visit_next(visit)))
+		found |= take_for_sender(sender, packet, visit->arrival);
+
+	if (found & FOUND_RESPONSE)
+		mrc_inlet_end_batch(&sender->responses);
+	if (found & (FOUND_REPLY | FOUND_NEWS))
+		complete_messages(sender);
+	return found;
+}
+
+void mrc_sender_receive(struct mrc_sender *sender, const struct mrc_batch *batch)
+{
+	struct mrc_half *half = &sender->half;
+	struct mrc_visit visit __uninitialized;
+	unsigned int found;
+
+	if (!mrc_visit_begin(&visit, &half->handover, batch))
 		return;
+	spin_lock(&half->lock);
+	found = take_visit(sender, &visit);
+
+	/* A program that sleeps for these completions should not wait for a whole pass. */
+	if (found && mrc_cq_callback_due(half->cq)) {
+		mrc_half_unlock(half);
+		spin_lock(&half->lock);
+		if (!sender->requests.req)
+			found = 0;
 	}
-	complete_messages(sender);
-	/* As at the target, the requests that a burst of responses lets out leave together. */
-	mrc_half_schedule(&sender->half);
-	mrc_half_unlock(&sender->half);
+
+	if (sender_running(sender)) {
+		/* With its work queued, the QP has had its turn. */
+		if (visit.pass_wanted || (found & FOUND_REPLY && !work_pending(&half->qp->work)))
+			sender_pass(sender, visit.pass_wanted);
+		/* As at the target, the requests that many responses let out leave together. */
+		else if (found & FOUND_NEWS)
+			mrc_half_schedule(half);
+	}
+	mrc_half_end_visit(half, sender_running(sender), found);
+}
+
+/*
+ * Only the QP's work acts on deadlines, or a visitor in its place, because the softirq has by
+ * then delivered the replies that were waiting.
+ */
+void mrc_sender_run(struct mrc_sender *sender, bool doorbell)
+{
+	struct mrc_half *half = &sender->half;
+	struct mrc_visit visit __uninitialized;
+
+	if (!mrc_visit_begin(&visit, &half->handover, NULL))
+		return;
+	spin_lock(&half->lock);
+	take_visit(sender, &visit);
+	if (sender_running(sender)) {
+		if (doorbell && sender->sq.wq.ring.depth >= MRC_POLL_MIN_POSTS)
+			mrc_poll_doorbell(&sender->poll, mrc_wq_calls(&sender->sq.wq));
+		sender_pass(sender, !doorbell || visit.pass_wanted);
+	}
+	mrc_half_end_visit(half, sender_running(sender), true);
 }
 
 int mrc_sender_init(struct mrc_sender *sender, struct mrc_qp_common *qp,
@@ -385,6 +419,7 @@ void mrc_sender_stop(struct mrc_sender *sender)
 	struct mrc_rsp *rsp;
 
 	spin_lock_bh(&sender->half.lock);
+	mrc_handover_purge(&sender->half.handover);
 	rsp = mrc_inlet_stop(&sender->responses);
 	req = mrc_outlet_stop(&sender->requests);
 	sender->datagrams = false;

@@ -39,12 +39,9 @@ void mrc_sender_open_responses(struct mrc_sender *sender);
 void mrc_sender_stop(struct mrc_sender *sender);
 void mrc_sender_reset(struct mrc_sender *sender);
 
-/* The data path. mrc_sender_take_response() consumes the buffer. */
+/* The data path. */
+void mrc_sender_receive(struct mrc_sender *sender, const struct mrc_batch *batch);
 void mrc_sender_run(struct mrc_sender *sender, bool doorbell);
 void mrc_sender_flush(struct mrc_sender *sender);
-void mrc_sender_take_reply(struct mrc_sender *sender, const struct mrc_frame *frame,
-			   const struct mrc_packet *pkt);
-void mrc_sender_take_response(struct mrc_sender *sender, const struct mrc_arrival *arrival,
-			      const struct mrc_packet *pkt, u64 now);
 
 #endif /* MRC_ENGINE_SENDER_H */

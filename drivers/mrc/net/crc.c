@@ -1,94 +1,120 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The kernel uses the CPU's CRC instructions, if there are any. It uses only 16 bytes
- * of a vector and cannot copy, so for VPCLMULQDQ we have a routine of our own. Without any,
- * crc32_le() looks every byte up in a table, and folding is several times faster.
+ * On x86 the kernel's own CRC cannot copy, claims the vector registers anew for each call, and
+ * so leaves anything as short as a header to a table. There we have routines of our own.
  */
 
 #include <kunit/visibility.h>
 #include <linux/crc32.h>
+#include <linux/percpu.h>
 
-#ifdef CONFIG_X86_64
-#include <asm/cpufeature.h>
-#include <asm/fpu/api.h>
-#elif defined(CONFIG_ARM64)
-#include <asm/cpufeature.h>
-#endif
-
-#include "../compat/crc.h"
 #include "crc.h"
 
-/* Below this, no method earns what it costs to start. */
-#define MIN_LENGTH 128
-
-static struct mrc_crc32 accelerator __read_mostly;
-
-void mrc_crc_init(void)
-{
-	mrc_crc32_open(&accelerator);
-}
-
-void mrc_crc_exit(void)
-{
-	mrc_crc32_close(&accelerator);
-}
-
 #ifdef CONFIG_X86_64
-/* Leaves 16 bytes that have the same CRC. @length is a multiple of MRC_CRC_BLOCK, from 128 up. */
-asmlinkage void mrc_crc_vpclmul(u32 crc, void *to, const void *from, size_t length, u8 *rest);
+
+#include <asm/cpufeature.h>
+#include <asm/fpu/api.h>
+
+/* Saving a process's vector registers costs as much as the table takes for either of these. */
+#define MIN_BATCH 4
+#define MIN_LENGTH 256
+/* What mrc_crc_vpclmul() takes in one step. */
+#define WIDE_STEP 128
+
+/* @length is a multiple of MRC_CRC_BLOCK, and at least one step. @to may be NULL. */
+asmlinkage u32 mrc_crc_pclmul(u32 crc, void *to, const void *from, size_t length);
+asmlinkage u32 mrc_crc_vpclmul(u32 crc, void *to, const void *from, size_t length);
+
+static DEFINE_PER_CPU(bool, batch_has_vectors);
+
+static bool claim_vectors(void)
+{
+	if (!boot_cpu_has(X86_FEATURE_PCLMULQDQ) || !irq_fpu_usable())
+		return false;
+	kernel_fpu_begin();
+	return true;
+}
+
+/* Claiming the registers stops preemption, and on PREEMPT_RT a batch takes locks that sleep. */
+void mrc_crc_begin_batch(unsigned int packets)
+{
+	lockdep_assert_in_softirq();
+
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && packets >= MIN_BATCH && claim_vectors())
+		this_cpu_write(batch_has_vectors, true);
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_crc_begin_batch);
+
+void mrc_crc_end_batch(void)
+{
+	if (!this_cpu_read(batch_has_vectors))
+		return;
+	this_cpu_write(batch_has_vectors, false);
+	kernel_fpu_end();
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_crc_end_batch);
+
+static bool in_vector_batch(void)
+{
+	return this_cpu_read(batch_has_vectors);
+}
 
 /* Returns how many bytes it has summed and, if there is a @to, copied. */
-static unsigned int crc_wide(u32 *crc, void *to, const void *from, unsigned int length)
+static __always_inline unsigned int sum_blocks(u32 *crc, void *to, const void *from,
+					       unsigned int length)
 {
-	u8 rest[16] __uninitialized;
+	bool claimed = in_vector_batch();
 
-	if (length < MIN_LENGTH || !boot_cpu_has(X86_FEATURE_VPCLMULQDQ) ||
-	    !boot_cpu_has(X86_FEATURE_AVX2) || !irq_fpu_usable())
-		return 0;
 	length = round_down(length, MRC_CRC_BLOCK);
-	kernel_fpu_begin();
-	mrc_crc_vpclmul(*crc, to, from, length, rest);
-	kernel_fpu_end();
-	*crc = crc32_le(0, rest, sizeof(rest));
-	return length;
-}
-#elif defined(CONFIG_ARM64)
-/* Here crc32_le() itself has the CRC instructions, though the crypto API calls it generic. */
-static unsigned int crc_wide(u32 *crc, void *to, const void *from, unsigned int length)
-{
-	if (!cpus_have_final_cap(ARM64_HAS_CRC32))
+	if (claimed ? !length : length < MIN_LENGTH || !claim_vectors())
 		return 0;
-	/* The process may change @from meanwhile, so sum the copy. */
-	*crc = crc32_le(*crc, to ? memcpy(to, from, length) : from, length);
+	if (length >= WIDE_STEP && boot_cpu_has(X86_FEATURE_VPCLMULQDQ) &&
+	    boot_cpu_has(X86_FEATURE_AVX2))
+		*crc = mrc_crc_vpclmul(*crc, to, from, length);
+	else
+		*crc = mrc_crc_pclmul(*crc, to, from, length);
+	if (!claimed)
+		kernel_fpu_end();
 	return length;
 }
+
 #else
-static unsigned int crc_wide(u32 *crc, void *to, const void *from, unsigned int length)
+
+static bool in_vector_batch(void)
+{
+	return false;
+}
+
+static unsigned int sum_blocks(u32 *crc, void *to, const void *from, unsigned int length)
 {
 	return 0;
 }
+
 #endif
 
 u32 mrc_crc(u32 crc, const void *data, unsigned int length)
 {
-	unsigned int done = crc_wide(&crc, NULL, data, length);
+	unsigned int done = sum_blocks(&crc, NULL, data, length);
 
-	if (length - done < MIN_LENGTH)
-		return crc32_le(crc, data + done, length - done);
-	return accelerator.present ? mrc_crc32(&accelerator, crc, data, length) :
-				     mrc_crc_fold(crc, NULL, data, length);
+	return done == length ? crc : crc32_le(crc, data + done, length - done);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_crc);
 
+/* Zeros leave a register of 0 as it is. */
+u32 mrc_crc_after_zeros(const void *data, unsigned int length)
+{
+	unsigned int zeros = in_vector_batch() ? -length % MRC_CRC_BLOCK : 0;
+
+	return mrc_crc(0, data - zeros, zeros + length);
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_crc_after_zeros);
+
 u32 mrc_crc_copy(u32 crc, void *to, const void *from, unsigned int length)
 {
-	unsigned int done = crc_wide(&crc, to, from, length);
+	unsigned int done = sum_blocks(&crc, to, from, length);
 
 	if (done == length)
 		return crc;
-	if (length - done >= MIN_LENGTH && !accelerator.present)
-		return mrc_crc_fold(crc, to, from, length);
-	memcpy(to + done, from + done, length - done);
-	return mrc_crc(crc, to + done, length - done);
+	return crc32_le(crc, memcpy(to + done, from + done, length - done), length - done);
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_crc_copy);

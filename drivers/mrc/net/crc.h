@@ -6,17 +6,31 @@
 #include <linux/types.h>
 
 /* What is left over from a multiple of this takes the slowest way. */
-#define MRC_CRC_BLOCK 32
+#define MRC_CRC_BLOCK 16
 
-void mrc_crc_init(void);
-void mrc_crc_exit(void);
+/*
+ * These bracket the sums of so many @packets, to pay for the vector registers only once.
+ * Bottom halves must be off. Send nothing in between: IPsec needs those registers too.
+ */
+#ifdef CONFIG_X86_64
+void mrc_crc_begin_batch(unsigned int packets);
+void mrc_crc_end_batch(void);
+#else
+static inline void mrc_crc_begin_batch(unsigned int packets)
+{
+}
+
+static inline void mrc_crc_end_batch(void)
+{
+}
+#endif
 
 u32 mrc_crc(u32 crc, const void *data, unsigned int length);
 
+/* As mrc_crc(0, ...), for @data that has a block of zeros before it, and so has no leftover. */
+u32 mrc_crc_after_zeros(const void *data, unsigned int length);
+
 /* Sums the very bytes that it stores, even if @from changes meanwhile. */
 u32 mrc_crc_copy(u32 crc, void *to, const void *from, unsigned int length);
-
-/* What those two use without CRC instructions: @to may be NULL. For tests. */
-u32 mrc_crc_fold(u32 crc, void *to, const void *from, unsigned int length);
 
 #endif /* MRC_NET_CRC_H */

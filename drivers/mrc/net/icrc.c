@@ -1,31 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 #include <kunit/visibility.h>
-#include <linux/crc32.h>
 #include <linux/udp.h>
 #include <linux/unaligned.h>
 
 #include "crc.h"
 #include "icrc.h"
 
-/* The register after eight bytes of 0xff, which stand in for InfiniBand's LRH. */
-#define ICRC_SEED 0xdebb20e3
-
 /* The byte of the BTH that holds FECN and BECN. */
 #define BTH_VARIANT_BYTE 4
 
-/* The first bytes of a packet. Those of a reply are all of it. */
-union front {
-	u8 bytes[MRC_MAX_IP_UDP_LEN + MRC_MAX_HEADERS];
-	struct iphdr v4;
-	struct ipv6hdr v6;
+/*
+ * The ICRC starts with a register of ones, and eight bytes of ones in place of InfiniBand's LRH.
+ * The first four cancel the register, which leaves a register of 0 and the other four.
+ */
+struct front {
+	u8 zeros[MRC_CRC_BLOCK];
+	u32 ones;
+	/* The first bytes of a packet. Those of a reply are all of it. */
+	union {
+		u8 bytes[MRC_MAX_IP_UDP_LEN + MRC_MAX_HEADERS];
+		struct iphdr v4;
+		struct ipv6hdr v6;
+	};
 };
 
 /* Sums IP, UDP, the BTH and what follows, with ones in the fields that switches may change. */
-static u32 sum_front(union front *front, unsigned int length)
+static __always_inline u32 sum_front(struct front *front, unsigned int length)
 {
 	struct udphdr *udp;
 
+	memset(front->zeros, 0, sizeof(front->zeros));
+	front->ones = U32_MAX;
 	if (front->v4.version == 4) {
 		front->v4.tos = 0xff;
 		front->v4.ttl = 0xff;
@@ -38,7 +44,7 @@ static u32 sum_front(union front *front, unsigned int length)
 	}
 	udp->check = (__force __sum16)0xffff;
 	((u8 *)(udp + 1))[BTH_VARIANT_BYTE] = 0xff;
-	return crc32_le(ICRC_SEED, front->bytes, length);
+	return mrc_crc_after_zeros(&front->ones, sizeof(front->ones) + length);
 }
 
 static u32 *running_sum(struct sk_buff *skb)
@@ -48,9 +54,9 @@ static u32 *running_sum(struct sk_buff *skb)
 
 void mrc_icrc_start(struct sk_buff *skb)
 {
-	union front front __uninitialized;
+	struct front front __uninitialized;
 
-	memcpy(&front, skb->data, skb->len);
+	memcpy(front.bytes, skb->data, skb->len);
 	*running_sum(skb) = sum_front(&front, skb->len);
 }
 
@@ -93,19 +99,21 @@ static unsigned int front_length(const struct mrc_frame *frame, unsigned int tot
 	unsigned int least = mrc_frame_bth_offset(frame) - frame->ip_offset + MRC_BTH_LEN;
 
 	BUILD_BUG_ON(MRC_BTH_LEN + MRC_CRC_BLOCK > MRC_MAX_HEADERS);
-	return total <= sizeof(union front) ? total : least + (total - least) % MRC_CRC_BLOCK;
+	if (total <= sizeof_field(struct front, bytes))
+		return total;
+	return least + (total - least) % MRC_CRC_BLOCK;
 }
 
 static u32 compute_icrc(struct sk_buff *skb, const struct mrc_frame *frame, unsigned int end)
 {
 	unsigned int offset = frame->ip_offset, length = front_length(frame, end - offset);
-	union front front __uninitialized;
+	struct front front __uninitialized;
 	u32 crc;
 
 	if (likely(offset + length <= skb_headlen(skb)))
-		memcpy(&front, skb->data + offset, length);
+		memcpy(front.bytes, skb->data + offset, length);
 	else
-		skb_copy_bits(skb, offset, &front, length);
+		skb_copy_bits(skb, offset, front.bytes, length);
 	crc = sum_front(&front, length);
 
 	offset += length;

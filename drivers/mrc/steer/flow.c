@@ -262,8 +262,8 @@ static enum mrc_class incoming_class(const struct mrc_nic *nic, u8 tos)
 	return MRC_CLASS_NO_TRIM;
 }
 
-bool mrc_packet_parse(struct mrc_nic *nic, const struct mrc_arrival *arrival,
-		      struct mrc_packet *pkt)
+bool mrc_packet_decode(struct mrc_nic *nic, const struct mrc_arrival *arrival,
+		       struct mrc_packet *pkt)
 {
 	static const enum mrc_counter reasons[] = {
 		[MRC_WIRE_TRUNCATED] = MRC_CNT_DROP_TRUNCATED,
@@ -285,14 +285,20 @@ bool mrc_packet_parse(struct mrc_nic *nic, const struct mrc_arrival *arrival,
 		mrc_count_drop(&nic->counters, reasons[result], pkt);
 		return false;
 	}
-	if (!mrc_packet_is_trimmed(pkt) && !mrc_icrc_valid(arrival->skb, frame)) {
-		mrc_count_drop(&nic->counters, MRC_CNT_DROP_ICRC, pkt);
-		return false;
-	}
 
 	/* The protocol takes echoes either way round, and ignores the other switches' fields. */
 	if (pkt->opcode == MRC_OP_SACK && (READ_ONCE(nic->interop) & MRC_INTEROP_BITMAP_MSB_FIRST))
 		pkt->sack.bitmap = reverse_bits(pkt->sack.bitmap);
 	return true;
 }
-EXPORT_SYMBOL_IF_KUNIT(mrc_packet_parse);
+EXPORT_SYMBOL_IF_KUNIT(mrc_packet_decode);
+
+bool mrc_packet_is_intact(struct mrc_nic *nic, struct sk_buff *skb, const struct mrc_frame *frame,
+			  const struct mrc_packet *pkt)
+{
+	if (mrc_packet_is_trimmed(pkt) || likely(mrc_icrc_valid(skb, frame)))
+		return true;
+	mrc_count_drop(&nic->counters, MRC_CNT_DROP_ICRC, pkt);
+	return false;
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_packet_is_intact);

@@ -63,8 +63,10 @@ int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt);
 /* With a profile, only its EVs are known to lead anywhere. False, and counted, if it has none. */
 bool mrc_flow_fit_profile(const struct mrc_flow *flow, struct mrc_packet *pkt);
 
-/* Decodes a packet and checks its ICRC; false, and counted, if it is to be dropped. */
-bool mrc_packet_parse(struct mrc_nic *nic, const struct mrc_arrival *arrival,
-		      struct mrc_packet *pkt);
+/* A packet must pass both, the second for its ICRC. They count one that does not. */
+bool mrc_packet_decode(struct mrc_nic *nic, const struct mrc_arrival *arrival,
+		       struct mrc_packet *pkt);
+bool mrc_packet_is_intact(struct mrc_nic *nic, struct sk_buff *skb, const struct mrc_frame *frame,
+			  const struct mrc_packet *pkt);
 
 #endif /* MRC_STEER_FLOW_H */

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Gathers the packets that a CPU receives in one softirq. The stack hands them over singly, but
+ * a batch needs the clock, the vector registers, each QP and its lock only once, and one ACK.
+ *
+ * The first packet of a softirq goes on at once, so that a lone one never waits. It queues the
+ * work that delivers the last, which runs as soon as the netdevs have been polled.
+ */
+
+#include <linux/sizes.h>
+#include <net/dst.h>
+
+#include "qp.h"
+
+#define BATCH_PACKETS 32
+/* What has been summed is to be in the cache still when it is copied. */
+#define BATCH_BYTES SZ_64K
+
+/*
+ * Other CPUs take @lock only to drain it. This one can find it taken if it has preempted the
+ * holder, or if a reply that is being sent is redirected straight back to a plane.
+ */
+struct intake {
+	spinlock_t lock; /* all but @work */
+	unsigned int count;
+	unsigned int bytes;
+	struct mrc_bh_work work;
+	struct mrc_received packets[BATCH_PACKETS];
+};
+
+static struct intake __percpu *intakes;
+
+static void deliver_intake(struct intake *intake)
+{
+	if (intake->count)
+		mrc_dispatch_connected(intake->packets, intake->count);
+	intake->count = 0;
+	intake->bytes = 0;
+}
+
+static void drain_intake(struct intake *intake)
+{
+	rcu_read_lock();
+	spin_lock(&intake->lock);
+	deliver_intake(intake);
+	spin_unlock(&intake->lock);
+	rcu_read_unlock();
+}
+
+static void intake_work(struct mrc_bh_work *work)
+{
+	drain_intake(container_of(work, struct intake, work));
+}
+
+/* The packet may outlast the RCU read section that it came in, and so its netdev and its route. */
+static bool prepare_received(struct mrc_received *packet, struct mrc_nic *nic,
+			     const struct mrc_arrival *arrival)
+{
+	struct sk_buff *skb;
+
+	if (!mrc_packet_decode(nic, arrival, &packet->pkt)) {
+		kfree_skb(arrival->skb);
+		return false;
+	}
+	/* A packet tap may still be using it. */
+	skb = skb_share_check(arrival->skb, GFP_ATOMIC);
+	if (unlikely(!skb)) {
+		mrc_count_drop(&nic->counters, MRC_CNT_DROP_NO_MEMORY, &packet->pkt);
+		return false;
+	}
+	skb_dst_drop(skb);
+	skb->dev = NULL;
+	packet->nic = nic;
+	packet->skb = skb;
+	packet->frame = arrival->frame;
+	return true;
+}
+
+static noinline void deliver_alone(struct mrc_nic *nic, const struct mrc_arrival *arrival)
+{
+	struct mrc_received packet;
+
+	if (prepare_received(&packet, nic, arrival))
+		mrc_dispatch_connected(&packet, 1);
+}
+
+void mrc_intake_add(struct mrc_nic *nic, const struct mrc_arrival *arrival)
+{
+	struct intake *intake = this_cpu_ptr(intakes);
+	bool first;
+
+	if (unlikely(!spin_trylock(&intake->lock))) {
+		deliver_alone(nic, arrival);
+		return;
+	}
+	intake->bytes += arrival->frame.length;
+	intake->count += prepare_received(&intake->packets[intake->count], nic, arrival);
+
+	first = !work_pending(&intake->work);
+	if (first || intake->count == BATCH_PACKETS || intake->bytes >= BATCH_BYTES)
+		deliver_intake(intake);
+	if (first)
+		queue_work(system_bh_wq, &intake->work);
+	spin_unlock(&intake->lock);
+}
+
+void mrc_intake_flush(void)
+{
+	struct intake *intake = this_cpu_ptr(intakes);
+
+	if (!spin_trylock(&intake->lock))
+		return;
+	deliver_intake(intake);
+	spin_unlock(&intake->lock);
+}
+
+void mrc_intake_drain_all(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		local_bh_disable();
+		drain_intake(per_cpu_ptr(intakes, cpu));
+		local_bh_enable();
+	}
+}
+
+int mrc_intake_init(void)
+{
+	int cpu;
+
+	intakes = alloc_percpu(struct intake);
+	if (!intakes)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu) {
+		struct intake *intake = per_cpu_ptr(intakes, cpu);
+
+		spin_lock_init(&intake->lock);
+		INIT_WORK(&intake->work, intake_work);
+	}
+	return 0;
+}
+
+void mrc_intake_exit(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		cancel_work_sync(&per_cpu_ptr(intakes, cpu)->work);
+	free_percpu(intakes);
+}
