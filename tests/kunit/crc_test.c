@@ -14,29 +14,38 @@
 static void check(struct kunit *test, struct rnd_state *random, unsigned int length,
 		  unsigned int packets)
 {
-	unsigned int skew = MRC_CRC_BLOCK + prandom_u32_state(random) % 16;
+	unsigned int skew = prandom_u32_state(random) % 16;
 	/* They end with the allocation, so that KASAN sees any overrun. */
 	u8 *source = kunit_kzalloc(test, skew + length + !length, GFP_KERNEL);
 	u8 *to = kunit_kzalloc(test, length + !length, GFP_KERNEL);
 	u8 *from = source + skew;
-	u32 seed = prandom_u32_state(random), expected, sum, copy_sum, padded_sum;
+	u32 seed = prandom_u32_state(random), expected, sum, copy_sum, masked_sum = 0;
+	bool maskable = length >= MRC_CRC_BLOCK && length <= MRC_CRC_MAX_MASKED;
+	u8 mask[MRC_CRC_MAX_MASKED] __aligned(8);
+	unsigned int i;
 
 	KUNIT_ASSERT_TRUE(test, source && to);
 	prandom_bytes_state(random, from, length);
+	prandom_bytes_state(random, mask, sizeof(mask));
 	expected = crc32_le(seed, from, length);
 
 	local_bh_disable();
 	mrc_crc_begin_batch(packets);
 	sum = mrc_crc(seed, from, length);
 	copy_sum = mrc_crc_copy(seed, to, from, length);
-	padded_sum = mrc_crc_after_zeros(from, length);
+	if (maskable)
+		masked_sum = mrc_crc_masked(seed, from, mask, length);
 	mrc_crc_end_batch();
 	local_bh_enable();
 
 	KUNIT_EXPECT_EQ_MSG(test, sum, expected, "length %u", length);
 	KUNIT_EXPECT_EQ(test, copy_sum, expected);
 	KUNIT_EXPECT_MEMEQ(test, to, from, length);
-	KUNIT_EXPECT_EQ(test, padded_sum, crc32_le(0, from, length));
+	if (!maskable)
+		return;
+	for (i = 0; i < length; i++)
+		to[i] |= mask[i];
+	KUNIT_EXPECT_EQ(test, masked_sum, crc32_le(seed, to, length));
 }
 
 static void check_length(struct kunit *test, struct rnd_state *random, unsigned int length)

@@ -7,6 +7,8 @@
 namespace mrcperf {
 namespace {
 
+constexpr int polls_per_look = 64;
+
 void post_discarding(Connection &connection, uint32_t receives, size_t qp)
 {
 	const auto memory = connection.buffer();
@@ -61,9 +63,16 @@ void start_discarding(Connection &connection, uint32_t receives, size_t qps)
 Message discard_sends(const Session &session)
 {
 	for (;;) {
-		for (const ibv_wc &wc :
-		     session.connection.await(session.control, Time::max(), false))
-			post_discarding(session.connection, 1, qp_of(wc));
+		auto done = session.connection.await(session.control, Time::max(), false);
+
+		// Looking at the control connection is a system call, too dear for each poll.
+		for (int polls = 1; !done.empty(); polls++) {
+			for (const ibv_wc &wc : done)
+				post_discarding(session.connection, 1, qp_of(wc));
+			if (polls == polls_per_look)
+				break;
+			done = session.connection.poll();
+		}
 		if (auto message = session.control.poll())
 			return *message;
 	}

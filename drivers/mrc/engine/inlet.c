@@ -240,14 +240,15 @@ static void take_packet(struct mrc_inlet *inlet, const struct mrc_received *pack
 {
 	const struct mrc_packet *pkt = &packet->pkt;
 	struct sk_buff *skb = packet->skb;
+	struct mrc_inlet_cb *cb = mrc_inlet_cb(skb);
 	bool may_hold = false;
 
-	*mrc_inlet_cb(skb) = (struct mrc_inlet_cb){
-		.data = pkt->data,
-		.payload = mrc_frame_bth_offset(&packet->frame) + mrc_wire_header_length(pkt),
-		.opcode = pkt->opcode,
-		.solicited = pkt->solicited,
-	};
+	cb->data = pkt->data;
+	cb->charge = 0;
+	cb->payload = mrc_frame_bth_offset(&packet->frame) + mrc_wire_header_length(pkt);
+	cb->opcode = pkt->opcode;
+	cb->solicited = pkt->solicited;
+	cb->detached = false;
 	if (mrc_opcode_has(pkt->opcode, MRC_PKT_DATA) && !mrc_packet_is_trimmed(pkt) &&
 	    mrc_rsp_must_hold(inlet->rsp, pkt))
 		may_hold = prepare_to_hold(inlet, &skb);

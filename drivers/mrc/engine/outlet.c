@@ -210,9 +210,10 @@ static struct built_packet *build_burst(struct mrc_outlet *outlet, struct mrc_se
 }
 
 /* False if the host's own queue was full, which the requester has then been told. */
-static bool transmit_built(struct mrc_outlet *outlet, u64 now, const struct built_packet *built)
+static bool transmit_built(struct mrc_outlet *outlet, u64 now, const struct built_packet *built,
+			   struct mrc_exits *exits)
 {
-	int err = mrc_packet_transmit(&outlet->end.half->qp->flow, built->skb);
+	int err = mrc_packet_transmit(&outlet->end.half->qp->flow, built->skb, exits);
 
 	if (unlikely(err == -EBUSY)) {
 		mrc_outlet_lock(outlet);
@@ -231,13 +232,25 @@ static bool transmit_built(struct mrc_outlet *outlet, u64 now, const struct buil
 }
 
 /* The batch is handed over in one go, which lets a qdisc and its netdev treat it as one. */
+static noinline_for_stack bool transmit_batch(struct mrc_outlet *outlet, u64 now,
+					      const struct built_packet *built,
+					      const struct built_packet *end)
+{
+	struct mrc_exits exits __uninitialized;
+	bool all_left = true;
+
+	exits.known = 0;
+	for (; built < end; built++)
+		all_left &= transmit_built(outlet, now, built, &exits);
+	return all_left;
+}
+
 bool mrc_outlet_send(struct mrc_outlet *outlet, u64 now)
 {
 	struct mrc_segment burst[BURST_SEGMENTS] __uninitialized;
 	struct built_packet batch[PACKET_BUDGET] __uninitialized;
-	struct built_packet *end = batch, *built;
+	struct built_packet *end = batch;
 	unsigned int sent = 0, count;
-	bool all_left = true;
 
 	do {
 		mrc_outlet_lock(outlet);
@@ -250,9 +263,7 @@ bool mrc_outlet_send(struct mrc_outlet *outlet, u64 now)
 	} while (count == BURST_SEGMENTS && sent < PACKET_BUDGET);
 	mrc_crc_end_batch();
 
-	for (built = batch; built < end; built++)
-		all_left &= transmit_built(outlet, now, built);
-	return sent == PACKET_BUDGET || !all_left;
+	return !transmit_batch(outlet, now, batch, end) || sent == PACKET_BUDGET;
 }
 
 /*

@@ -24,12 +24,15 @@
 /* @length is a multiple of MRC_CRC_BLOCK, and at least one step. @to may be NULL. */
 asmlinkage u32 mrc_crc_pclmul(u32 crc, void *to, const void *from, size_t length);
 asmlinkage u32 mrc_crc_vpclmul(u32 crc, void *to, const void *from, size_t length);
+/* @length is a multiple of 4, and at least one block. */
+asmlinkage u32 mrc_crc_pclmul_masked(u32 crc, const u8 *mask, const void *from, size_t length);
 
 static DEFINE_PER_CPU(bool, batch_has_vectors);
 
 static bool claim_vectors(void)
 {
-	if (!boot_cpu_has(X86_FEATURE_PCLMULQDQ) || !irq_fpu_usable())
+	if (!boot_cpu_has(X86_FEATURE_PCLMULQDQ) || !boot_cpu_has(X86_FEATURE_SSSE3) ||
+	    !irq_fpu_usable())
 		return false;
 	kernel_fpu_begin();
 	return true;
@@ -54,16 +57,19 @@ void mrc_crc_end_batch(void)
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_crc_end_batch);
 
-static bool in_vector_batch(void)
+static bool sum_masked(u32 *crc, const void *data, const u8 *mask, unsigned int length)
 {
-	return this_cpu_read(batch_has_vectors);
+	if (!this_cpu_read(batch_has_vectors) || length % sizeof(*crc))
+		return false;
+	*crc = mrc_crc_pclmul_masked(*crc, mask, data, length);
+	return true;
 }
 
 /* Returns how many bytes it has summed and, if there is a @to, copied. */
 static __always_inline unsigned int sum_blocks(u32 *crc, void *to, const void *from,
 					       unsigned int length)
 {
-	bool claimed = in_vector_batch();
+	bool claimed = this_cpu_read(batch_has_vectors);
 
 	length = round_down(length, MRC_CRC_BLOCK);
 	if (claimed ? !length : length < MIN_LENGTH || !claim_vectors())
@@ -80,7 +86,7 @@ static __always_inline unsigned int sum_blocks(u32 *crc, void *to, const void *f
 
 #else
 
-static bool in_vector_batch(void)
+static bool sum_masked(u32 *crc, const void *data, const u8 *mask, unsigned int length)
 {
 	return false;
 }
@@ -100,14 +106,23 @@ u32 mrc_crc(u32 crc, const void *data, unsigned int length)
 }
 EXPORT_SYMBOL_IF_KUNIT(mrc_crc);
 
-/* Zeros leave a register of 0 as it is. */
-u32 mrc_crc_after_zeros(const void *data, unsigned int length)
+static noinline u32 sum_masked_copy(u32 crc, const void *data, const u8 *mask, unsigned int length)
 {
-	unsigned int zeros = in_vector_batch() ? -length % MRC_CRC_BLOCK : 0;
+	u64 copy[MRC_CRC_MAX_MASKED / sizeof(u64)] __uninitialized;
+	unsigned int i;
 
-	return mrc_crc(0, data - zeros, zeros + length);
+	memcpy(copy, data, length);
+	for (i = 0; i < DIV_ROUND_UP(length, sizeof(u64)); i++)
+		copy[i] |= ((const u64 *)mask)[i];
+	return crc32_le(crc, (const u8 *)copy, length);
 }
-EXPORT_SYMBOL_IF_KUNIT(mrc_crc_after_zeros);
+
+u32 mrc_crc_masked(u32 crc, const void *data, const u8 *mask, unsigned int length)
+{
+	return sum_masked(&crc, data, mask, length) ? crc :
+						      sum_masked_copy(crc, data, mask, length);
+}
+EXPORT_SYMBOL_IF_KUNIT(mrc_crc_masked);
 
 u32 mrc_crc_copy(u32 crc, void *to, const void *from, unsigned int length)
 {

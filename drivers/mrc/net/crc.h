@@ -7,6 +7,7 @@
 
 /* What is left over from a multiple of this takes the slowest way. */
 #define MRC_CRC_BLOCK 16
+#define MRC_CRC_MAX_MASKED 128
 
 /*
  * These bracket the sums of so many @packets, to pay for the vector registers only once.
@@ -27,8 +28,11 @@ static inline void mrc_crc_end_batch(void)
 
 u32 mrc_crc(u32 crc, const void *data, unsigned int length);
 
-/* As mrc_crc(0, ...), for @data that has a block of zeros before it, and so has no leftover. */
-u32 mrc_crc_after_zeros(const void *data, unsigned int length);
+/*
+ * Takes each bit that is set in @mask for a one. @length is from one block to MRC_CRC_MAX_MASKED,
+ * and @mask is aligned and has that many bytes.
+ */
+u32 mrc_crc_masked(u32 crc, const void *data, const u8 *mask, unsigned int length);
 
 /* Sums the very bytes that it stores, even if @from changes meanwhile. */
 u32 mrc_crc_copy(u32 crc, void *to, const void *from, unsigned int length);

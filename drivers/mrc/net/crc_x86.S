@@ -25,6 +25,10 @@
 	.quad 0x1db710641, 0x1f7011641
 .Llow_word:
 	.quad 0xffffffff, 0
+/* From offset N, this moves the first N bytes of a register to its end, behind zeros. */
+.Lshifts:
+	.fill 16, 1, 0x80
+	.byte 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 
 #define CRC %edi
 #define TO %rsi
@@ -67,8 +71,8 @@
 	vpxor %ymm9, \sum, \sum
 .endm
 
-/* With the sum in %xmm0 and .Lby_16_bytes in %xmm8, takes what is LEFT and returns the CRC. */
-.macro finish
+/* The last two need the sum in %xmm0, and .Lby_16_bytes in %xmm8. */
+.macro fold_what_is_left
 	jmp .Ltest\@
 .Lblock\@:
 	take movdqu, 16, %xmm4
@@ -76,7 +80,9 @@
 .Ltest\@:
 	test LEFT, LEFT
 	jnz .Lblock\@
+.endm
 
+.macro return_crc
 	/* From 128 bits to 96, and to 64. */
 	movdqa .Llow_word(%rip), %xmm2
 	movdqa %xmm0, %xmm1
@@ -125,7 +131,8 @@ SYM_FUNC_START(mrc_crc_pclmul)
 	fold_16 %xmm0, %xmm1
 	fold_16 %xmm0, %xmm2
 	fold_16 %xmm0, %xmm3
-2:	finish
+2:	fold_what_is_left
+	return_crc
 SYM_FUNC_END(mrc_crc_pclmul)
 
 SYM_FUNC_START(mrc_crc_vpclmul)
@@ -152,5 +159,33 @@ SYM_FUNC_START(mrc_crc_vpclmul)
 	vzeroupper
 	movdqa .Lby_16_bytes(%rip), %xmm8
 	fold_16 %xmm0, %xmm1
-	finish
+	fold_what_is_left
+	return_crc
 SYM_FUNC_END(mrc_crc_vpclmul)
+
+#define MASK %rsi
+
+/* The odd bytes are taken first, because zeros before them change nothing. */
+SYM_FUNC_START(mrc_crc_pclmul_masked)
+	lea -1(LEFT), %rax
+	and $15, %eax
+	inc %eax
+	movdqu (FROM), %xmm0
+	movdqu (MASK), %xmm4
+	por %xmm4, %xmm0
+	movd CRC, %xmm4
+	pxor %xmm4, %xmm0
+	lea .Lshifts(%rip), %r8
+	movdqu (%r8, %rax), %xmm4
+	pshufb %xmm4, %xmm0
+	movdqa .Lby_16_bytes(%rip), %xmm8
+	jmp 2f
+1:	movdqu (FROM, %rax), %xmm4
+	movdqu (MASK, %rax), %xmm5
+	por %xmm5, %xmm4
+	fold_16 %xmm0, %xmm4
+	add $16, %rax
+2:	cmp LEFT, %rax
+	jb 1b
+	return_crc
+SYM_FUNC_END(mrc_crc_pclmul_masked)

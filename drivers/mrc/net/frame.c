@@ -13,18 +13,25 @@
 
 static void *build_ipv4(const struct mrc_frame *frame, struct iphdr *ip)
 {
+	u16 length = sizeof(*ip) + MRC_UDP_LEN + frame->length;
+	/* Reading the header back would have to wait for each of its stores. */
+	u32 fixed = (IPVERSION << 12 | sizeof(*ip) / 4 << 8 | frame->tos) + IP_DF +
+		    (MRC_HOP_LIMIT << 8 | IPPROTO_UDP) + length;
+	__wsum sum = csum_add((__force __wsum)frame->saddr.s6_addr32[3],
+			      (__force __wsum)frame->daddr.s6_addr32[3]);
+
 	*ip = (struct iphdr){
-		.version = 4,
+		.version = IPVERSION,
 		.ihl = sizeof(*ip) / 4,
 		.tos = frame->tos,
-		.tot_len = htons(sizeof(*ip) + MRC_UDP_LEN + frame->length),
+		.tot_len = htons(length),
 		.frag_off = htons(IP_DF),
 		.ttl = MRC_HOP_LIMIT,
 		.protocol = IPPROTO_UDP,
+		.check = csum_fold(csum_add(sum, (__force __wsum)htonl(fixed))),
 		.saddr = frame->saddr.s6_addr32[3],
 		.daddr = frame->daddr.s6_addr32[3],
 	};
-	ip->check = ip_fast_csum(ip, ip->ihl);
 	return ip + 1;
 }
 
@@ -95,7 +102,7 @@ static bool skip_bytes(struct cursor *cursor, unsigned int size)
 }
 
 /* @copy is used only if the header is not in the linear part. */
-static const void *take_header(struct cursor *cursor, void *copy, unsigned int size)
+static __always_inline const void *take_header(struct cursor *cursor, void *copy, unsigned int size)
 {
 	unsigned int offset = cursor->offset;
 

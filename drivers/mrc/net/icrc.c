@@ -7,44 +7,38 @@
 #include "crc.h"
 #include "icrc.h"
 
-/* The byte of the BTH that holds FECN and BECN. */
-#define BTH_VARIANT_BYTE 4
+/* The register after eight bytes of 0xff, which stand in for InfiniBand's LRH. */
+#define ICRC_SEED 0xdebb20e3
 
-/*
- * The ICRC starts with a register of ones, and eight bytes of ones in place of InfiniBand's LRH.
- * The first four cancel the register, which leaves a register of 0 and the other four.
- */
-struct front {
-	u8 zeros[MRC_CRC_BLOCK];
-	u32 ones;
-	/* The first bytes of a packet. Those of a reply are all of it. */
-	union {
-		u8 bytes[MRC_MAX_IP_UDP_LEN + MRC_MAX_HEADERS];
-		struct iphdr v4;
-		struct ipv6hdr v6;
-	};
+#define ONES(base, type, field) \
+	[(base) + offsetof(type, field)...(base) + offsetofend(type, field) - 1] = 0xff
+/* After an IP header of @length: UDP's checksum, and the byte of the BTH with FECN and BECN. */
+#define TRANSPORT_ONES(length) \
+	ONES(length, struct udphdr, check), [(length) + MRC_UDP_LEN + 4] = 0xff
+
+/* The fields that switches may change count as ones. */
+static const u8 ipv4_variant[MRC_CRC_MAX_MASKED] __aligned(8) = {
+	ONES(0, struct iphdr, tos),
+	ONES(0, struct iphdr, ttl),
+	ONES(0, struct iphdr, check),
+	TRANSPORT_ONES(sizeof(struct iphdr)),
 };
 
-/* Sums IP, UDP, the BTH and what follows, with ones in the fields that switches may change. */
-static __always_inline u32 sum_front(struct front *front, unsigned int length)
-{
-	struct udphdr *udp;
+static const u8 ipv6_variant[MRC_CRC_MAX_MASKED] __aligned(8) = {
+	/* The traffic class starts in the middle of a byte, and ends in the flow label's first. */
+	[0] = 0x0f,
+	ONES(0, struct ipv6hdr, flow_lbl),
+	ONES(0, struct ipv6hdr, hop_limit),
+	TRANSPORT_ONES(sizeof(struct ipv6hdr)),
+};
 
-	memset(front->zeros, 0, sizeof(front->zeros));
-	front->ones = U32_MAX;
-	if (front->v4.version == 4) {
-		front->v4.tos = 0xff;
-		front->v4.ttl = 0xff;
-		front->v4.check = (__force __sum16)0xffff;
-		udp = (struct udphdr *)&front->bytes[sizeof(front->v4)];
-	} else {
-		ip6_flow_hdr(&front->v6, 0xff, IPV6_FLOWLABEL_MASK);
-		front->v6.hop_limit = 0xff;
-		udp = (struct udphdr *)&front->bytes[sizeof(front->v6)];
-	}
-	udp->check = (__force __sum16)0xffff;
-	((u8 *)(udp + 1))[BTH_VARIANT_BYTE] = 0xff;
-	return mrc_crc_after_zeros(&front->ones, sizeof(front->ones) + length);
+/* Sums IP, UDP, the BTH and some of what follows. */
+static u32 sum_front(const struct sk_buff *skb, const u8 *ip, unsigned int length)
+{
+	const u8 *variant = skb->protocol == htons(ETH_P_IP) ? ipv4_variant : ipv6_variant;
+
+	BUILD_BUG_ON(MRC_MAX_IP_UDP_LEN + MRC_MAX_HEADERS > MRC_CRC_MAX_MASKED);
+	return mrc_crc_masked(ICRC_SEED, ip, variant, length);
 }
 
 static u32 *running_sum(struct sk_buff *skb)
@@ -54,10 +48,7 @@ static u32 *running_sum(struct sk_buff *skb)
 
 void mrc_icrc_start(struct sk_buff *skb)
 {
-	struct front front __uninitialized;
-
-	memcpy(front.bytes, skb->data, skb->len);
-	*running_sum(skb) = sum_front(&front, skb->len);
+	*running_sum(skb) = sum_front(skb, skb->data, skb->len);
 }
 
 void mrc_icrc_put(struct sk_buff *skb, const void *data, unsigned int length)
@@ -99,7 +90,7 @@ static unsigned int front_length(const struct mrc_frame *frame, unsigned int tot
 	unsigned int least = mrc_frame_bth_offset(frame) - frame->ip_offset + MRC_BTH_LEN;
 
 	BUILD_BUG_ON(MRC_BTH_LEN + MRC_CRC_BLOCK > MRC_MAX_HEADERS);
-	if (total <= sizeof_field(struct front, bytes))
+	if (total <= MRC_CRC_MAX_MASKED)
 		return total;
 	return least + (total - least) % MRC_CRC_BLOCK;
 }
@@ -107,14 +98,8 @@ static unsigned int front_length(const struct mrc_frame *frame, unsigned int tot
 static u32 compute_icrc(struct sk_buff *skb, const struct mrc_frame *frame, unsigned int end)
 {
 	unsigned int offset = frame->ip_offset, length = front_length(frame, end - offset);
-	struct front front __uninitialized;
-	u32 crc;
-
-	if (likely(offset + length <= skb_headlen(skb)))
-		memcpy(front.bytes, skb->data + offset, length);
-	else
-		skb_copy_bits(skb, offset, front.bytes, length);
-	crc = sum_front(&front, length);
+	u8 copy[MRC_CRC_MAX_MASKED] __uninitialized;
+	u32 crc = sum_front(skb, skb_header_pointer(skb, offset, length, copy), length);
 
 	offset += length;
 	if (offset == end)

@@ -273,13 +273,25 @@ static bool is_moving(const struct mrc_plane *plane)
 	return jiffies - READ_ONCE(plane->last_sent) < QUEUE_STANDSTILL;
 }
 
-/* Consumes @dst too. */
-static int transmit_on_plane(struct mrc_plane *plane, struct dst_entry *dst, struct sk_buff *skb)
+/* Turns the result of sending @length bytes into that of mrc_nexthops_send(). */
+static int note_sending(const struct mrc_exit *exit, unsigned int length, int err)
+{
+	struct mrc_plane *plane = exit->plane;
+
+	if (unlikely(err))
+		return err == -ENOBUFS && is_moving(plane) ? -EBUSY : err;
+	if (jiffies - READ_ONCE(plane->last_sent))
+		WRITE_ONCE(plane->last_sent, jiffies);
+	this_cpu_inc(plane->stats->tx_packets);
+	this_cpu_add(plane->stats->tx_bytes, length);
+	return READ_ONCE(exit->neigh->nud_state) == NUD_INCOMPLETE ? MRC_SEND_UNRESOLVED : 0;
+}
+
+/* Consumes @dst too. @exit has its plane, and gets its neighbour. */
+static int transmit_on_plane(struct mrc_exit *exit, struct dst_entry *dst, struct sk_buff *skb)
 {
 	unsigned int length = skb->len;
 	struct net_device *netdev;
-	struct neighbour *neigh;
-	bool skip_cache = false;
 	int err;
 
 	err = -ENETUNREACH;
@@ -290,19 +302,13 @@ static int transmit_on_plane(struct mrc_plane *plane, struct dst_entry *dst, str
 	if (length > READ_ONCE(netdev->mtu))
 		goto drop;
 	err = -ENOBUFS;
-	neigh = next_hop(dst, netdev, skb, &skip_cache);
-	if (IS_ERR(neigh))
+	exit->neigh = next_hop(dst, netdev, skb, &exit->skip_cache);
+	if (IS_ERR(exit->neigh))
 		goto drop;
 
-	err = output_packet(plane->port, dst, neigh, skb, skip_cache);
+	err = output_packet(exit->plane->port, dst, exit->neigh, skb, exit->skip_cache);
 	dst_release(dst);
-	if (err)
-		return err == -ENOBUFS && is_moving(plane) ? -EBUSY : err;
-	if (jiffies - READ_ONCE(plane->last_sent))
-		WRITE_ONCE(plane->last_sent, jiffies);
-	this_cpu_inc(plane->stats->tx_packets);
-	this_cpu_add(plane->stats->tx_bytes, length);
-	return READ_ONCE(neigh->nud_state) == NUD_INCOMPLETE ? MRC_SEND_UNRESOLVED : 0;
+	return note_sending(exit, length, err);
 
 drop:
 	dst_release(dst);
@@ -319,33 +325,69 @@ static bool leads_to_a_qdisc(const struct net_device *netdev)
 	       !netif_is_vxlan(netdev) && !netif_is_geneve(netdev);
 }
 
-int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb)
+/*
+ * fq_codel would take each EV for a flow, and give each as much as a whole TCP connection.
+ * Bonds and multipath routes ignore a hash that is not marked as of layer 4.
+ */
+static void set_flow_hash(const struct mrc_nexthops *hops, const struct mrc_exit *exit,
+			  struct sk_buff *skb)
 {
-	struct mrc_plane *plane = mrc_port_plane(hops->port, number);
-	struct dst_entry *dst = plane ? get_dst(hops, plane) : NULL;
-	struct mrc_ends way __uninitialized;
+	if (exit->has_qdisc && skb->priority != TC_PRIO_CONTROL)
+		__skb_set_sw_hash(skb, hops->flow_hash, false);
+}
 
-	if (dst && mrc_nexthops_way(hops, number, &way) &&
+static noinline int find_exit_and_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb,
+				       struct mrc_exits *exits)
+{
+	struct mrc_exit exit = { .plane = mrc_port_plane(hops->port, number) };
+	struct dst_entry *dst = exit.plane ? get_dst(hops, exit.plane) : NULL;
+	struct mrc_ends way __uninitialized;
+	bool same_for_all;
+	int err;
+
+	if (!dst) {
+		kfree_skb(skb);
+		return -ENETUNREACH;
+	}
+	if (mrc_nexthops_way(hops, number, &way) &&
 	    unlikely(mrc_filter_would_expose(hops->port, dst, &hops->ends, &way))) {
 		dst_release(dst);
 		kfree_skb(skb);
 		return -ENOKEY;
 	}
 
-	/*
-	 * fq_codel would take each EV for a flow, and give each as much as a whole TCP
-	 * connection. Bonds and multipath routes ignore a hash that is not marked as of layer 4.
-	 */
-	if (dst && skb->priority != TC_PRIO_CONTROL && leads_to_a_qdisc(READ_ONCE(dst->dev)))
-		__skb_set_sw_hash(skb, hops->flow_hash, false);
-	return transmit_on_plane(plane, dst, skb);
+	/* The host's rules see each packet, and under SRv6 each has its own destination. */
+	same_for_all = exits && !dst->lwtstate && !mrc_frame_srv6_length(skb) &&
+		       !mrc_filter_sees_output(dev_net(READ_ONCE(dst->dev)), skb);
+	exit.has_qdisc = leads_to_a_qdisc(READ_ONCE(dst->dev));
+	set_flow_hash(hops, &exit, skb);
+	err = transmit_on_plane(&exit, dst, skb);
+	if (!err && same_for_all) {
+		exits->of[number - 1] = exit;
+		exits->known |= BIT(number);
+	}
+	return err;
+}
+
+int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb,
+		      struct mrc_exits *exits)
+{
+	const struct mrc_exit *exit =
+		exits && exits->known & BIT(number) ? &exits->of[number - 1] : NULL;
+	unsigned int length = skb->len;
+
+	if (!exit || unlikely(length > READ_ONCE(exit->neigh->dev->mtu)))
+		return find_exit_and_send(hops, number, skb, exits);
+	set_flow_hash(hops, exit, skb);
+	return note_sending(exit, length, send_to_neighbour(exit->neigh, skb, exit->skip_cache));
 }
 
 int mrc_port_send(struct mrc_port *port, u8 number, const struct mrc_ends *ends,
 		  struct sk_buff *skb)
 {
 	const struct in6_addr *outer = mrc_frame_srv6_length(skb) ? &ipv6_hdr(skb)->daddr : NULL;
-	struct mrc_plane *plane = mrc_port_plane(port, number);
+	struct mrc_exit exit = { .plane = mrc_port_plane(port, number) };
 
-	return transmit_on_plane(plane, plane ? mrc_fib_lookup(plane, ends, outer) : NULL, skb);
+	return transmit_on_plane(&exit, exit.plane ? mrc_fib_lookup(exit.plane, ends, outer) : NULL,
+				 skb);
 }

@@ -87,15 +87,31 @@ u32 mrc_nexthops_planes(struct mrc_nexthops *hops);
 /* Whether @skb could leave by @dst at once. If not, ARP or ND is started. */
 bool mrc_nexthop_resolve(struct dst_entry *dst, struct sk_buff *skb);
 
+/**
+ * struct mrc_exits - the next hops that the first packets of a burst have found for the rest
+ * @known: mask of the planes that have one; 0 to begin with
+ * @of: by plane, from plane 1. They last as long as the RCU read section.
+ */
+struct mrc_exits {
+	u32 known;
+	struct mrc_exit {
+		struct mrc_plane *plane;
+		struct neighbour *neigh;
+		bool skip_cache;
+		bool has_qdisc;
+	} of[MRC_MAX_PLANES];
+};
+
 /* The packet has been queued until ARP or ND finds its next hop. */
 #define MRC_SEND_UNRESOLVED 1
 
 /*
  * Both consume @skb, and return 0, MRC_SEND_UNRESOLVED, -ENETUNREACH, -EBUSY if the plane's
  * queue is full, or an error of mrc_filter_send(). The first is for next hops that do not loop
- * back, and the second for a destination that has no struct mrc_nexthops.
+ * back, and the second for a destination that has no struct mrc_nexthops. @exits may be NULL.
  */
-int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb);
+int mrc_nexthops_send(struct mrc_nexthops *hops, u8 number, struct sk_buff *skb,
+		      struct mrc_exits *exits);
 int mrc_port_send(struct mrc_port *port, u8 number, const struct mrc_ends *ends,
 		  struct sk_buff *skb);
 

@@ -38,7 +38,7 @@ static void spray_datagram(const struct mrc_flow *flow, struct mrc_packet *pkt, 
 		if (choice)
 			path->entropy = choice->entropy;
 		skb = build_datagram(flow, pkt, payload);
-		if (!skb || mrc_packet_transmit(flow, skb) != -ENETUNREACH)
+		if (!skb || mrc_packet_transmit(flow, skb, NULL) != -ENETUNREACH)
 			return;
 	}
 }

@@ -103,26 +103,34 @@ static struct sk_buff *allocate_packet(const struct mrc_flow *flow, unsigned int
 	return skb;
 }
 
+/* Field by field, since gcc would clear the whole structure with a slow string instruction. */
+static void describe_frame(struct mrc_frame *frame, const struct mrc_flow *flow,
+			   const struct mrc_packet *pkt)
+{
+	const struct mrc_ends *ends = flow->ends;
+	struct mrc_ends way __uninitialized;
+
+	if (flow->hops && mrc_nexthops_way(flow->hops, pkt->path.plane, &way))
+		ends = &way;
+	frame->saddr = ends->saddr;
+	frame->daddr = ends->daddr;
+	frame->flow_label = upper_16_bits(pkt->path.entropy);
+	frame->source_port = lower_16_bits(pkt->path.entropy);
+	frame->dest_port = READ_ONCE(flow->nic->port.udp_port);
+	frame->udp_length = pkt->path.udp_length;
+	frame->length = mrc_wire_length(pkt) + flow->padding;
+	frame->ip_offset = 0;
+	frame->tos = outgoing_tos(flow, pkt);
+}
+
 struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_packet *pkt)
 {
-	struct mrc_frame frame = {
-		.saddr = flow->ends->saddr,
-		.daddr = flow->ends->daddr,
-		.flow_label = upper_16_bits(pkt->path.entropy),
-		.source_port = lower_16_bits(pkt->path.entropy),
-		.dest_port = READ_ONCE(flow->nic->port.udp_port),
-		.udp_length = pkt->path.udp_length,
-		.length = mrc_wire_length(pkt) + flow->padding,
-		.tos = outgoing_tos(flow, pkt),
-	};
-	unsigned int bth_offset = mrc_frame_bth_offset(&frame);
-	struct mrc_ends way __uninitialized;
+	struct mrc_frame frame __uninitialized;
+	unsigned int bth_offset;
 	struct sk_buff *skb;
 
-	if (flow->hops && mrc_nexthops_way(flow->hops, pkt->path.plane, &way)) {
-		frame.saddr = way.saddr;
-		frame.daddr = way.daddr;
-	}
+	describe_frame(&frame, flow, pkt);
+	bth_offset = mrc_frame_bth_offset(&frame);
 	skb = allocate_packet(flow, bth_offset + frame.length);
 	if (unlikely(!skb)) {
 		mrc_count_drop(&flow->nic->counters, MRC_CNT_DROP_NO_MEMORY, pkt);
@@ -207,7 +215,7 @@ static noinline void report_unsent(struct mrc_nic *nic, const struct tx_info *in
 		mrc_count_drop(&nic->counters, MRC_CNT_DROP_TX_QUEUE, &pkt);
 }
 
-int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb)
+int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb, struct mrc_exits *exits)
 {
 	struct tx_info info = *tx_info_of(skb);
 	int err;
@@ -219,7 +227,7 @@ int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb)
 	else if (flow->hops->loopback)
 		err = mrc_loopback_send(&flow->nic->port, flow->qpn, skb);
 	else
-		err = mrc_nexthops_send(flow->hops, info.plane, skb);
+		err = mrc_nexthops_send(flow->hops, info.plane, skb, exits);
 	if (unlikely(err < 0))
 		report_unsent(flow->nic, &info, err);
 	return err;
@@ -232,7 +240,7 @@ int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt)
 	if (!skb)
 		return -ENOBUFS;
 	mrc_packet_finish(flow, pkt, skb);
-	return mrc_packet_transmit(flow, skb);
+	return mrc_packet_transmit(flow, skb, NULL);
 }
 
 bool mrc_flow_fit_profile(const struct mrc_flow *flow, struct mrc_packet *pkt)
@@ -273,12 +281,14 @@ bool mrc_packet_decode(struct mrc_nic *nic, const struct mrc_arrival *arrival,
 	const struct mrc_frame *frame = &arrival->frame;
 	enum mrc_wire_result result;
 
-	*pkt = (struct mrc_packet){
-		.path.entropy = mrc_frame_entropy(frame),
-		.path.udp_length = frame->udp_length,
-		.path.plane = arrival->plane,
-		.path.traffic_class = incoming_class(nic, frame->tos),
-		.path.congested = INET_ECN_is_ce(frame->tos),
+	/* All that is reported of a packet that cannot be decoded. */
+	mrc_packet_start(pkt, 0, 0, 0);
+	pkt->path = (struct mrc_path){
+		.entropy = mrc_frame_entropy(frame),
+		.udp_length = frame->udp_length,
+		.plane = arrival->plane,
+		.traffic_class = incoming_class(nic, frame->tos),
+		.congested = INET_ECN_is_ce(frame->tos),
 	};
 	result = mrc_wire_decode(pkt, arrival->bth, frame->length);
 	if (result != MRC_WIRE_OK) {

@@ -55,8 +55,8 @@ struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_p
 /* Appends the ICRC and encapsulates. */
 void mrc_packet_finish(const struct mrc_flow *flow, const struct mrc_packet *pkt,
 		       struct sk_buff *skb);
-/* Consumes a finished packet. Returns what mrc_nexthops_send() does. */
-int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb);
+/* Consumes a finished packet. See mrc_nexthops_send() for @exits and the result. */
+int mrc_packet_transmit(const struct mrc_flow *flow, struct sk_buff *skb, struct mrc_exits *exits);
 /* All of that, for a packet without payload. */
 int mrc_packet_send(const struct mrc_flow *flow, const struct mrc_packet *pkt);
 

@@ -99,7 +99,7 @@ void mrc_hello_send(const struct mrc_flow *flow, u8 plane, enum mrc_hello_kind k
 	if (message)
 		mrc_icrc_put(skb, message, sizeof(*message));
 	mrc_packet_finish(flow, &pkt, skb);
-	mrc_packet_transmit(flow, skb);
+	mrc_packet_transmit(flow, skb, NULL);
 }
 
 bool mrc_hello_read(const struct mrc_arrival *arrival, struct mrc_hello_message *message)

@@ -143,7 +143,7 @@ int mrc_probe_send_padded(const struct mrc_flow *flow, struct mrc_packet *pkt, u
 		mrc_icrc_put(skb, zeros, length);
 	}
 	mrc_packet_finish(flow, pkt, skb);
-	return mrc_packet_transmit(flow, skb);
+	return mrc_packet_transmit(flow, skb, NULL);
 }
 
 int mrc_nic_send_probe(struct mrc_nic *nic, const struct mrc_probe_attr *attr,

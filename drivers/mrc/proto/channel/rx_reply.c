@@ -187,6 +187,36 @@ static __always_inline struct mrc_trigger *next_trigger(struct mrc_rx *rx, bool 
 	return (nack ? rx->trigger.nack_reason : rx->trigger.sack_due) ? &rx->trigger : NULL;
 }
 
+static bool is_routine(const struct mrc_trigger *trigger)
+{
+	return trigger->accepted && !trigger->retransmit && !trigger->path.congested &&
+	       !trigger->nack_reason;
+}
+
+/*
+ * While nothing is missing or marked, the last SACK of a batch says all that the earlier ones
+ * would. But each plane's round trip is timed apart, so each keeps one.
+ */
+static void merge_sacks(struct mrc_rx *rx)
+{
+	u32 planes = rx->trigger.sack_due ? BIT(rx->trigger.path.plane) : 0;
+	unsigned int i;
+
+	if (rx->waiting || !is_routine(&rx->trigger))
+		return;
+	for (i = 0; i < rx->backlog_count; i++)
+		if (!is_routine(&rx->backlog[i]))
+			return;
+	while (i--) {
+		struct mrc_trigger *trigger = &rx->backlog[i];
+
+		if (planes & BIT(trigger->path.plane))
+			trigger->sack_due = false;
+		else if (trigger->sack_due)
+			planes |= BIT(trigger->path.plane);
+	}
+}
+
 static bool build_reply(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt)
 {
 	struct mrc_trigger *trigger;
@@ -231,6 +261,8 @@ bool mrc_rx_parting_ack(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt)
 
 bool mrc_rx_reply(struct mrc_rx *rx, u64 now, struct mrc_packet *pkt)
 {
+	if (rx->backlog_count)
+		merge_sacks(rx);
 	/* If a profile denies every EV, a reply has no way back and is dropped. */
 	while (build_reply(rx, now, pkt))
 		if (pkt->path.plane)
