@@ -12,9 +12,9 @@
 
 #include "qp.h"
 
-#define BATCH_PACKETS 32
+#define BATCH_PACKETS 64
 /* What has been summed is to be in the cache still when it is copied. */
-#define BATCH_BYTES SZ_64K
+#define BATCH_BYTES SZ_128K
 
 /*
  * Other CPUs take @lock only to drain it. This one can find it taken if it has preempted the

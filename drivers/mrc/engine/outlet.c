@@ -4,7 +4,7 @@
 
 /* A whole pass's worth of segments would not fit on the stack. */
 #define BURST_SEGMENTS 8
-#define PACKET_BUDGET (4 * BURST_SEGMENTS)
+#define PACKET_BUDGET (8 * BURST_SEGMENTS)
 #define SLACK_STEP (64 * NSEC_PER_USEC)
 #define MAX_SLACK min_t(u32, TICK_NSEC, 4 * NSEC_PER_MSEC)
 /* At any rate of random loss, under one packet in 2,700 is the first to be lost in so many. */

@@ -79,9 +79,10 @@ void mrc_buffers_exit(void)
 		put_page(reserve[i]);
 }
 
-struct sk_buff *mrc_buffer_alloc(unsigned int length)
+struct sk_buff *mrc_buffer_alloc(unsigned int length, unsigned int headers)
 {
-	unsigned int size = SKB_HEAD_ALIGN(HEADROOM + length);
+	unsigned int headroom = L1_CACHE_ALIGN(HEADROOM + headers) - headers;
+	unsigned int size = SKB_HEAD_ALIGN(headroom + length);
 	struct page_pool *pool = this_cpu_read(pools);
 	struct sk_buff *skb;
 	void *data;
@@ -99,7 +100,7 @@ struct sk_buff *mrc_buffer_alloc(unsigned int length)
 		return NULL;
 	}
 	skb_mark_for_recycle(skb);
-	skb_reserve(skb, HEADROOM);
+	skb_reserve(skb, headroom);
 	return skb;
 }
 

@@ -8,8 +8,11 @@
 int mrc_buffers_init(void);
 void mrc_buffers_exit(void);
 
-/* An empty buffer for one IP packet, with headroom for SRv6 and the link. It is not zeroed. */
-struct sk_buff *mrc_buffer_alloc(unsigned int length);
+/*
+ * An empty buffer for one IP packet, with headroom for SRv6 and the link. It is not zeroed.
+ * What follows the first @headers bytes starts a cache line.
+ */
+struct sk_buff *mrc_buffer_alloc(unsigned int length, unsigned int headers);
 /* For when that fails: one of a few that always come back, and that fit any packet. */
 struct sk_buff *mrc_buffer_from_reserve(void);
 

@@ -7,14 +7,9 @@
 void mrc_flow_report_ev(const struct mrc_flow *flow, const struct mrc_ev_table *table,
 			const struct mrc_event *event)
 {
-	struct mrc_ev_event report = {
-		.peer = flow->ends->daddr,
-		.reason = (enum mrc_counter)event->id,
-		.qpn = flow->qpn,
-		.entropy = event->entropy,
-		.plane = event->plane,
-	};
 	const struct mrc_ev_entry *entry = NULL;
+	bool good = false, whole_plane = false;
+	struct mrc_ev_event report __uninitialized;
 
 	switch (event->id) {
 	case MRC_EVENT_EV_BAD_LOSS:
@@ -24,18 +19,27 @@ void mrc_flow_report_ev(const struct mrc_flow *flow, const struct mrc_ev_table *
 	case MRC_EVENT_EV_GOOD_PROBE:
 	case MRC_EVENT_EV_GOOD_REVIVED:
 	case MRC_EVENT_EV_GOOD_PLANE:
-		report.good = true;
+		good = true;
 		break;
 	case MRC_EVENT_EV_PLANE_SILENT:
 	case MRC_EVENT_EV_PLANE_ANSWERED:
-		report.good = event->id == MRC_EVENT_EV_PLANE_ANSWERED;
-		report.whole_plane = true;
+		good = event->id == MRC_EVENT_EV_PLANE_ANSWERED;
+		whole_plane = true;
 		break;
 	default:
 		return;
 	}
 
-	if (!report.good || report.whole_plane)
+	report = (struct mrc_ev_event){
+		.peer = flow->ends->daddr,
+		.reason = (enum mrc_counter)event->id,
+		.qpn = flow->qpn,
+		.entropy = event->entropy,
+		.plane = event->plane,
+		.good = good,
+		.whole_plane = whole_plane,
+	};
+	if (!good || whole_plane)
 		mrc_mtu_watch_observe(flow, event);
 
 	if (table && !(table->events & (report.good ? MRC_EV_EVENTS_GOOD : MRC_EV_EVENTS_BAD)))

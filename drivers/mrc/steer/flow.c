@@ -91,9 +91,10 @@ static u8 outgoing_tos(const struct mrc_flow *flow, const struct mrc_packet *pkt
 	return dscp << DSCP_SHIFT | INET_ECN_ECT_0;
 }
 
-static struct sk_buff *allocate_packet(const struct mrc_flow *flow, unsigned int length)
+static struct sk_buff *allocate_packet(const struct mrc_flow *flow, unsigned int length,
+				       unsigned int headers)
 {
-	struct sk_buff *skb = mrc_buffer_alloc(length);
+	struct sk_buff *skb = mrc_buffer_alloc(length, headers);
 
 	if (likely(skb) || !flow->memalloc)
 		return skb;
@@ -131,7 +132,8 @@ struct sk_buff *mrc_packet_begin(const struct mrc_flow *flow, const struct mrc_p
 
 	describe_frame(&frame, flow, pkt);
 	bth_offset = mrc_frame_bth_offset(&frame);
-	skb = allocate_packet(flow, bth_offset + frame.length);
+	skb = allocate_packet(flow, bth_offset + frame.length,
+			      bth_offset + mrc_wire_header_length(pkt));
 	if (unlikely(!skb)) {
 		mrc_count_drop(&flow->nic->counters, MRC_CNT_DROP_NO_MEMORY, pkt);
 		return NULL;

@@ -152,6 +152,7 @@ struct mrc_growth {
  * @unasked_packets: the same in packets
  * @mpr: the peer's window now
  * @has_awaited: it lapses when that packet is ACKed
+ * @echo_plane: while a SACK is being taken, the plane of the packet that it echoes; or 0
  * @has_refused: it lapses when the cumulative ack moves
  * @has_withdrawn: until mrc_tx_check_withdrawn() decides
  */
@@ -185,6 +186,7 @@ struct mrc_tx {
 	u32 unasked_packets;
 	u8 mpr;
 	bool has_awaited;
+	u8 echo_plane;
 	bool has_refused;
 	bool has_withdrawn;
 };

@@ -96,8 +96,11 @@ static __always_inline void take_arrival(struct mrc_tx *tx, u64 now, u32 seq)
 		undo_loss(tx, now, seq);
 	} else {
 		mrc_health_delivered(tx->health, slot->ev, slot->sent);
-		/* The SACK that it asked for has not come, so the return path may be bad. */
-		if (slot->ack_request && !slot->echoed)
+		/*
+		 * The SACK that it asked for has not come, so the return path may be bad. But
+		 * one SACK can answer for a whole batch of a plane's packets.
+		 */
+		if (slot->ack_request && !slot->echoed && mrc_ev_plane(slot->ev) != tx->echo_plane)
 			mrc_health_missed_reply(tx->health, slot->ev);
 		if (slot->shown_missing && slot->sends == 1 && tx->newest_echo > slot->sent)
 			mrc_rtt_overtaken(tx->rtt, tx->newest_echo - slot->sent);
