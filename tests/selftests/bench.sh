@@ -39,7 +39,7 @@ has_the_fast_crc() { grep -q crc32-pclmul /proc/crypto; }
 
 wire --fabric none
 check "mrc, rxe, siw and TCP all carry the load at MTU 1500" every_contender_sends
-check "SEND, READ and atomics give every ratio, on mrc and rxe" gives_ratios 9 operations
+check "SEND, READ and atomics give every ratio, on mrc and rxe" gives_ratios 11 operations
 check "NVMe gives its ratios to rxe and TCP" gives_ratios 4 nvme-read-4k nvme-write-128k
 check "512 QPs give their figures behind a short qdisc" fills_the_short_qdisc
 check "they have the CRC of a real x86 kernel" has_the_fast_crc

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The benchmarks. cli.py and the reports run outside a guest; the rest measures inside."""
+import re
 import subprocess
 import time
 from collections.abc import Callable
@@ -22,6 +23,11 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
         if time.monotonic() > deadline:
             raise LabError(f"gave up waiting for {what}")
         time.sleep(0.05)
+
+
+def is_listening(server: int, port: int) -> bool:
+    tables = "".join(Path(f"/proc/{server}/net/{name}").read_text() for name in ("tcp", "tcp6"))
+    return bool(re.search(rf":{port:04X} \w+:0000 0A", tables))
 
 
 def ipv4_gid(device: str) -> int:

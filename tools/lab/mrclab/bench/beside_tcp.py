@@ -6,11 +6,10 @@ import time
 from dataclasses import dataclass
 
 from .. import LabError
-from . import shell, wait_until
+from . import is_listening, shell, wait_until
 from .experiments import OVERHEAD
 from .fabric import Flow
 from .figure import Figure
-from .loads import is_listening
 
 RATE = 40_000_000
 RTT_MS = 20

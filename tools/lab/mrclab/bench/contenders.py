@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import shell
+from . import ipv4_gid, is_listening, shell
 
 MTU = 4200
 SUBNETS = {"rxe": 8, "mrc": 9, "siw": 10, "tcp": 11}
@@ -31,6 +31,23 @@ class Contender:
     def address(self, end: int) -> str:
         """End 0 is the client, and end 1 the server."""
         return f"10.{SUBNETS[self.driver]}.0.{end + 1}"
+
+    @property
+    def control_address(self) -> str:
+        """Where an RDMA load's client finds its server, beside the link that is measured."""
+        return "127.0.0.1"
+
+    def device(self, end: int) -> str:
+        return f"{self.driver}{end}"
+
+    def gid(self, end: int) -> int:
+        return ipv4_gid(self.device(end))
+
+    def at_server(self, command: list[str]) -> list[str]:
+        return ["ip", "netns", "exec", "tcp", *command] if self.driver == "tcp" else command
+
+    def is_listening(self, server: int, port: int) -> bool:
+        return is_listening(server, port)
 
     def bytes_sent(self) -> int:
         return int(Path(f"/sys/class/net/{self.netdevs[0][1]}/statistics/tx_bytes").read_text())
@@ -77,14 +94,18 @@ def tear_down() -> None:
 
 
 @contextmanager
-def prepared(contender: Contender, mtu: int, netem: str) -> Iterator[None]:
-    """Gives both directions of the contender's link this MTU, and netem unless that is empty."""
+def prepared(contender: Contender, mtu: int, netem: str, rps: int = 0) -> Iterator[None]:
+    """Gives both directions of the link this MTU, and netem and RPS's mask of CPUs if any."""
     before, after = [], []
     for namespace, netdev in contender.netdevs:
         before.append(f"ip {namespace} link set dev {netdev} mtu {mtu}")
         if netem:
             before.append(f"tc {namespace} qdisc add dev {netdev} root netem limit 100000 {netem}")
             after.append(f"tc {namespace} qdisc delete dev {netdev} root")
+        if rps:
+            mask = f"/sys/class/net/{netdev}/queues/rx-0/rps_cpus"
+            before.append(f"echo {rps:x} >{mask}")
+            after.append(f"echo 0 >{mask}")
     if contender.driver == "tcp":
         state = "on" if contender.offloads else "off"
         before.append(f"ethtool -K tcp-v0 tso {state} gso {state}")

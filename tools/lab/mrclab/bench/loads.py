@@ -2,20 +2,20 @@
 """One run of a load on a contender: its two commands, and the figures in their output."""
 import itertools
 import json
+import math
 import os
 import re
 import select
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
 from .. import BUILD, LabError
-from . import Row, ipv4_gid, wait_until
+from . import Row, wait_until
 from .contenders import Contender
 
 # A new one for each run, since a server that was killed may be slow to free its own.
@@ -40,25 +40,26 @@ class Stream:
     def commands(self, contender: Contender, port: int) -> Commands:
         if contender.driver == "tcp":
             # It takes only whole seconds.
-            return (["iperf3", "-p", str(port), "-c", contender.address(1), "-J", "-t", "1",
-                     "-l", str(self.size)],
-                    ["ip", "netns", "exec", "tcp", "iperf3", "-p", str(port), "-s", "-1"])
+            return (["iperf3", "-p", str(port), "-c", contender.address(1), "-J",
+                     "-t", str(math.ceil(self.seconds)), "-l", str(self.size)],
+                    ["iperf3", "-p", str(port), "-s", "-1"])
 
         iwarp_port = next(PORTS)
 
         def mrcperf(end: int, role: str) -> list[str]:
-            device = f"{contender.driver}{end}"
+            device = contender.device(end)
             command = ["mrcperf", role, "-p", str(port), "-d", device, "--quiet", "--json"]
             if contender.driver != "siw":
-                return [*command, "-x", str(ipv4_gid(device))]
+                return [*command, "-x", str(contender.gid(end))]
             return ["env", f"LD_PRELOAD={BUILD}/tests/libiwarp_connect.so",
                     f"IWARP_ADDRESS={contender.address(end)}", f"IWARP_PORT={iwarp_port}", *command]
 
         sizes = f"{self.size},{self.size}" if self.warm_up else str(self.size)
         # The QP timeout is perftest's, 67 ms. mrcperf's own would slow rxe down under loss.
-        return ([*mrcperf(0, "client"), "127.0.0.1", "--no-verify", "--qp", contender.qp_type,
-                 "--op", self.op, "--timeout", "14", "--size", sizes, "--depth", str(self.depth),
-                 "--qps", str(self.qps), "--seconds", str(self.seconds)], mrcperf(1, "server"))
+        return ([*mrcperf(0, "client"), contender.control_address, "--no-verify",
+                 "--qp", contender.qp_type, "--op", self.op, "--timeout", "14", "--size", sizes,
+                 "--depth", str(self.depth), "--qps", str(self.qps),
+                 "--seconds", str(self.seconds)], mrcperf(1, "server"))
 
     def figures(self, output: str) -> Row:
         report = json.loads(output)
@@ -77,11 +78,11 @@ class Perftest:
 
     def commands(self, contender: Contender, port: int) -> Commands:
         client, server = (["env", f"MRC_QP_TYPE={contender.qp_type}", *self.command.split(), "-F",
-                           "-p", str(port), "-d", f"{contender.driver}{end}"] for end in (0, 1))
+                           "-p", str(port), "-d", contender.device(end)] for end in (0, 1))
         if contender.driver == "siw":
             return [*client, "-R", contender.address(1)], [*server, "-R"]
-        return ([*client, "-x", str(ipv4_gid(client[-1])), "127.0.0.1"],
-                [*server, "-x", str(ipv4_gid(server[-1]))])
+        return ([*client, "-x", str(contender.gid(0)), contender.control_address],
+                [*server, "-x", str(contender.gid(1))])
 
     def figures(self, output: str) -> Row:
         line, = re.findall(r"^ *\d+ +\d+ +[\d.]+\s.*", output, re.MULTILINE)
@@ -92,11 +93,6 @@ class Perftest:
 
 
 Load = Stream | Perftest
-
-
-def is_listening(server: int, port: int) -> bool:
-    tables = "".join(Path(f"/proc/{server}/net/{name}").read_text() for name in ("tcp", "tcp6"))
-    return bool(re.search(rf":{port:04X} \w+:0000 0A", tables))
 
 
 @contextmanager
@@ -114,22 +110,34 @@ def finishes(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
         return bool(select.select([ended], [], [], seconds)[0])
 
 
-def run(load: Load, contender: Contender,
-        watch: Callable[[Contender], Row] | None) -> Row | None:
-    """The load's figures, or else what WATCH saw of it. None means that the run failed."""
+@contextmanager
+def running(load: Load, contender: Contender, output: IO[str],
+            cpu: int | None = None) -> Iterator["subprocess.Popen[bytes]"]:
+    """A server and its client, which is the result. Both keep to CPU if there is one."""
     port = next(PORTS)
     client, server = load.commands(contender, port)
-    with TemporaryFile("w+") as output, open(os.devnull, "w") as nowhere:
+    pinned = [] if cpu is None else ["taskset", "-c", str(cpu)]
+    with (open(os.devnull, "w") as nowhere,
+          started(contender.at_server([*pinned, *server]), nowhere) as far):
+        wait_until(lambda: contender.is_listening(far.pid, port), "the server")
+        with started([*pinned, *client], output) as near:
+            yield near
+
+
+def run(load: Load, contender: Contender, watch: Callable[[Contender], Row] | None = None,
+        cpus: tuple[int | None, ...] = (None,)) -> Row | None:
+    """The load's figures, or else what WATCH saw of one load on each of CPUS. None is a failure."""
+    with TemporaryFile("w+") as output:
         try:
-            with started(server, nowhere) as far:
-                wait_until(lambda: is_listening(far.pid, port), "the server")
-                with started(client, output) as near:
-                    if watch:
-                        return watch(contender)
-                    if not finishes(near, load.patience):
-                        raise LabError(f"{contender.title} did not finish in {load.patience} s")
-                    if near.wait():
-                        raise LabError(f"{contender.title}'s client has failed")
+            with ExitStack() as stack:
+                near, *_ = [stack.enter_context(running(load, contender, output, cpu))
+                            for cpu in cpus]
+                if watch:
+                    return watch(contender)
+                if not finishes(near, load.patience):
+                    raise LabError(f"{contender.title} did not finish in {load.patience} s")
+                if near.wait():
+                    raise LabError(f"{contender.title}'s client has failed")
         except LabError as error:
             print(f"bench: {error}", file=sys.stderr)
             return None

@@ -29,20 +29,26 @@ BULK, SMALL = measured("bulk", "gbps"), measured("small", "per_second", 1e-3)
 MEDIAN, TAIL = measured("latency", "median_us"), measured("latency", "p99_us")
 BULK_1500 = measured("bulk-1500", "gbps")
 LOSSY, REORDERED = measured("lossy", "gbps"), measured("reordered", "gbps")
+NETEM, DELAYED = measured("netem", "gbps"), measured("delayed", "gbps")
+ONE_CPU, SPREAD, TWO_CPUS = (measured(trial, "gbps") for trial in ("one-cpu", "spread", "two-cpus"))
 ONE_QP, MANY_QPS = measured("one-qp", "gbps"), measured("many-qps", "gbps")
 WRITE, SEND, READ = measured("write", "gbps"), measured("send", "gbps"), measured("read", "gbps")
 SEND_LOSSY, READ_LOSSY = measured("send-lossy", "gbps"), measured("read-lossy", "gbps")
 SEND_SMALL, READ_SMALL, FETCH_ADD = (measured(trial, "per_second", 1e-3)
                                      for trial in ("send-small", "read-small", "fetch-add"))
+WRITE_SMALL = measured("write-small", "per_second", 1e-3)
 
 FIGURES = {
     "1 MiB writes, Gb/s": BULK,
     "1 MiB writes at MTU 1500, Gb/s": BULK_1500,
     "64 B writes, 1000/s": SMALL,
+    "1 MiB through netem, Gb/s": NETEM,
     "1 MiB at 1% loss, Gb/s": LOSSY,
+    "1 MiB delayed, Gb/s": DELAYED,
     "1 MiB reordered, Gb/s": REORDERED,
     "32 KiB, one QP, Gb/s": ONE_QP,
     "32 KiB, 1,024 QPs, Gb/s": MANY_QPS,
+    "One QP on one CPU under QEMU, Gb/s": ONE_CPU,
     "8 B latency under QEMU, median, us": MEDIAN,
     "8 B latency under QEMU, 99%, us": TAIL,
 }
@@ -52,6 +58,7 @@ OPERATION_FIGURES = {
     "1 MiB READs, Gb/s": READ,
     "1 MiB SENDs at 1% loss, Gb/s": SEND_LOSSY,
     "1 MiB READs at 1% loss, Gb/s": READ_LOSSY,
+    "64 B writes, 1000/s": WRITE_SMALL,
     "64 B SENDs, 1000/s": SEND_SMALL,
     "64 B READs, 1000/s": READ_SMALL,
     "Fetch-and-adds, 1000/s": FETCH_ADD,
@@ -82,19 +89,22 @@ class Target:
 
 
 TARGETS = [
-    Target("1 MiB writes over rxe", over_peers(BULK, "rxe")),
-    Target("1 MiB writes over the faster of rxe and siw", over_peers(BULK, "rxe", "siw"), least=2),
+    Target("1 MiB writes over rxe", over_peers(BULK, "rxe"), least=2),
+    Target("1 MiB writes over siw", over_peers(BULK, "siw"), least=2),
     Target("1 MiB writes over TCP, offloads off", over_peers(BULK, "tcp")),
     Target("1 MiB writes over TCP, offloads on", over_peers(BULK, "tso")),
-    Target("1 MiB writes at MTU 1500 over rxe", over_peers(BULK_1500, "rxe")),
-    Target("64 B writes over the faster of rxe and siw", over_peers(SMALL, "rxe", "siw"), least=3),
-    Target("1% loss over clean", over(LOSSY, BULK), least=0.85),
-    Target("1% loss over netem that loses nothing", over(LOSSY, measured("netem", "gbps"))),
+    Target("1 MiB writes at MTU 1500 over rxe", over_peers(BULK_1500, "rxe"), least=2.5),
+    Target("64 B writes over rxe", over_peers(SMALL, "rxe"), least=5),
+    Target("64 B writes over siw", over_peers(SMALL, "siw"), least=3),
+    Target("1% loss over netem that loses nothing", over(LOSSY, NETEM), least=0.9),
     Target("1% loss over rxe", over_peers(LOSSY, "rxe"), least=6),
-    Target("Reordered over clean", over(REORDERED, BULK), least=0.7),
-    Target("1,024 QPs over one", over(MANY_QPS, ONE_QP), least=0.8),
+    Target("Reordered over netem that only delays", over(REORDERED, DELAYED), least=0.8),
+    Target("1,024 QPs over one", over(MANY_QPS, ONE_QP), least=0.85),
     Target("The least served of 1,024 QPs over the mean", measured("fairness", "least_share"),
            least=0.25),
+    Target("One QP spread over two CPUs under QEMU, over one CPU", over(SPREAD, ONE_CPU),
+           least=1.2),
+    Target("Two QPs on two CPUs under QEMU, over one", over(TWO_CPUS, ONE_CPU), least=1.7),
     Target("Median latency under QEMU over the better of rxe and siw",
            over_peers(MEDIAN, "rxe", "siw", best=min), most=1),
     Target("99% latency under QEMU over the better of rxe and siw",
@@ -106,6 +116,8 @@ TARGETS = [
 OPERATION_TARGETS = [
     Target("1 MiB SENDs over writes", over(SEND, WRITE), least=0.9),
     Target("1 MiB READs over writes", over(READ, WRITE), least=0.9),
+    Target("64 B SENDs over writes", over(SEND_SMALL, WRITE_SMALL), least=0.9),
+    Target("64 B READs over writes", over(READ_SMALL, WRITE_SMALL), least=0.9),
     Target("1 MiB SENDs over rxe", over_peers(SEND, "rxe"), least=1),
     Target("1 MiB READs over rxe", over_peers(READ, "rxe"), least=1),
     Target("1 MiB SENDs at 1% loss over rxe", over_peers(SEND_LOSSY, "rxe"), least=5),
