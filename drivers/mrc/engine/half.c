@@ -14,15 +14,26 @@ static void observe_event(struct mrc_observer *observer, const struct mrc_event 
 		mod_delayed_work(system_dfl_wq, &qp->resize_work, 0);
 }
 
+/* Another QP has made room. On that one's CPU, all QPs to a peer would soon run on the same. */
 static void wake_end(struct mrc_observer *observer)
 {
-	mrc_half_schedule(container_of(observer, struct mrc_channel_end, observer)->half);
+	struct mrc_half *half = container_of(observer, struct mrc_channel_end, observer)->half;
+	int cpu = READ_ONCE(half->cpu);
+
+	/* No CPU can finish going offline meanwhile. */
+	preempt_disable();
+	if (cpu_online(cpu) && cpu != smp_processor_id())
+		queue_work_on(cpu, system_bh_wq, &half->qp->work);
+	else
+		mrc_half_schedule(half);
+	preempt_enable();
 }
 
 void mrc_half_init(struct mrc_half *half, struct mrc_qp_common *qp, struct mrc_cq *cq)
 {
 	spin_lock_init(&half->lock);
 	mrc_handover_init(&half->handover);
+	half->cpu = raw_smp_processor_id();
 	half->qp = qp;
 	half->cq = cq;
 }

@@ -62,6 +62,7 @@ struct mrc_qp_common {
  * @cq: takes its completions
  * @events: a mask of the enum ib_event_type that the owner is to hear of, once the lock
  *	has been dropped
+ * @cpu: where its packets or its doorbell last came
  * @handover: lets other CPUs leave their work to the one that has the lock
  */
 struct mrc_half {
@@ -69,6 +70,7 @@ struct mrc_half {
 	struct mrc_qp_common *qp;
 	struct mrc_cq *cq;
 	unsigned long events;
+	int cpu;
 	struct mrc_handover handover;
 };
 
@@ -93,6 +95,11 @@ struct mrc_channel_end {
 static inline void mrc_half_schedule(struct mrc_half *half)
 {
 	queue_work(system_bh_wq, &half->qp->work);
+}
+
+static inline void mrc_half_note_cpu(struct mrc_half *half)
+{
+	WRITE_ONCE(half->cpu, smp_processor_id());
 }
 
 static inline bool mrc_half_failed(const struct mrc_half *half)

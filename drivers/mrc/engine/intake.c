@@ -4,7 +4,8 @@
  * a batch needs the clock, the vector registers, each QP and its lock only once, and one ACK.
  *
  * The first packet of a softirq goes on at once, so that a lone one never waits. It queues the
- * work that delivers the last, which runs as soon as the netdevs have been polled.
+ * work that delivers the last, which runs as soon as the netdevs have been polled. That work
+ * is wasted on a few packets, so after a softirq that brought only a few, many go singly.
  */
 
 #include <linux/sizes.h>
@@ -15,6 +16,8 @@
 #define BATCH_PACKETS 64
 /* What has been summed is to be in the cache still when it is copied. */
 #define BATCH_BYTES SZ_128K
+#define FEW_PACKETS 4
+#define SINGLE_PACKETS 64
 
 /*
  * Other CPUs take @lock only to drain it. This one can find it taken if it has preempted the
@@ -24,6 +27,8 @@ struct intake {
 	spinlock_t lock; /* all but @work */
 	unsigned int count;
 	unsigned int bytes;
+	u64 seen; /* since @work was queued */
+	unsigned int singles_left;
 	struct mrc_bh_work work;
 	struct mrc_received packets[BATCH_PACKETS];
 };
@@ -43,6 +48,9 @@ static void drain_intake(struct intake *intake)
 	rcu_read_lock();
 	spin_lock(&intake->lock);
 	deliver_intake(intake);
+	if (intake->seen <= FEW_PACKETS)
+		intake->singles_left = SINGLE_PACKETS;
+	intake->seen = 0;
 	spin_unlock(&intake->lock);
 	rcu_read_unlock();
 }
@@ -87,7 +95,6 @@ static noinline void deliver_alone(struct mrc_nic *nic, const struct mrc_arrival
 void mrc_intake_add(struct mrc_nic *nic, const struct mrc_arrival *arrival)
 {
 	struct intake *intake = this_cpu_ptr(intakes);
-	bool first;
 
 	if (unlikely(!spin_trylock(&intake->lock))) {
 		deliver_alone(nic, arrival);
@@ -96,11 +103,15 @@ void mrc_intake_add(struct mrc_nic *nic, const struct mrc_arrival *arrival)
 	intake->bytes += arrival->frame.length;
 	intake->count += prepare_received(&intake->packets[intake->count], nic, arrival);
 
-	first = !work_pending(&intake->work);
-	if (first || intake->count == BATCH_PACKETS || intake->bytes >= BATCH_BYTES)
+	if (intake->singles_left) {
+		intake->singles_left--;
 		deliver_intake(intake);
-	if (first)
+	} else if (!intake->seen++) {
+		deliver_intake(intake);
 		queue_work(system_bh_wq, &intake->work);
+	} else if (intake->count == BATCH_PACKETS || intake->bytes >= BATCH_BYTES) {
+		deliver_intake(intake);
+	}
 	spin_unlock(&intake->lock);
 }
 
@@ -108,7 +119,7 @@ void mrc_intake_flush(void)
 {
 	struct intake *intake = this_cpu_ptr(intakes);
 
-	if (!spin_trylock(&intake->lock))
+	if (!data_race(intake->count) || !spin_trylock(&intake->lock))
 		return;
 	deliver_intake(intake);
 	spin_unlock(&intake->lock);

@@ -136,6 +136,8 @@ static void visit_receiver(struct mrc_receiver *receiver, const struct mrc_batch
 	if (!mrc_visit_begin(&visit, &half->handover, batch))
 		return;
 	spin_lock(&half->lock);
+	if (batch)
+		mrc_half_note_cpu(half);
 	if (receiver_running(receiver) && mrc_inlet_resume(requests)) {
 		run_tasks(receiver);
 		admitted = true;

@@ -276,6 +276,7 @@ void mrc_sender_receive(struct mrc_sender *sender, const struct mrc_batch *batch
 	if (!mrc_visit_begin(&visit, &half->handover, batch))
 		return;
 	spin_lock(&half->lock);
+	mrc_half_note_cpu(half);
 	found = take_visit(sender, &visit);
 
 	/* A program that sleeps for these completions should not wait for a whole pass. */
@@ -309,6 +310,8 @@ void mrc_sender_run(struct mrc_sender *sender, bool doorbell)
 	if (!mrc_visit_begin(&visit, &half->handover, NULL))
 		return;
 	spin_lock(&half->lock);
+	if (doorbell)
+		mrc_half_note_cpu(half);
 	take_visit(sender, &visit);
 	if (sender_running(sender)) {
 		if (doorbell && sender->sq.wq.ring.depth >= MRC_POLL_MIN_POSTS)

@@ -33,7 +33,8 @@ def shares(contender: Contender) -> Row:
 def link_rate(qps: int) -> Callable[[Contender], Row]:
     """Processes start far apart under emulation, so their own figures cannot be added up."""
     def all_are_sending() -> bool:
-        return sum(qp["tx_bytes"] > 0 for qp in json.loads(shell("mrcctl -j qp show mrc0"))) == qps
+        shown = json.loads(shell("mrcctl -j qp show mrc0"))
+        return sum(bool(qp.get("tx_bytes")) for qp in shown) == qps
 
     def watch(contender: Contender) -> Row:
         wait_until(all_are_sending, "traffic")
