@@ -23,6 +23,7 @@ static void check(struct kunit *test, struct rnd_state *random, unsigned int len
 	bool maskable = length >= MRC_CRC_BLOCK && length <= MRC_CRC_MAX_MASKED;
 	u8 mask[MRC_CRC_MAX_MASKED] __aligned(8);
 	unsigned int i;
+	bool claimed;
 
 	KUNIT_ASSERT_TRUE(test, source && to);
 	prandom_bytes_state(random, from, length);
@@ -30,12 +31,12 @@ static void check(struct kunit *test, struct rnd_state *random, unsigned int len
 	expected = crc32_le(seed, from, length);
 
 	local_bh_disable();
-	mrc_crc_begin_batch(packets);
+	claimed = mrc_crc_begin_batch(packets);
 	sum = mrc_crc(seed, from, length);
 	copy_sum = mrc_crc_copy(seed, to, from, length);
 	if (maskable)
 		masked_sum = mrc_crc_masked(seed, from, mask, length);
-	mrc_crc_end_batch();
+	mrc_crc_end_batch(claimed);
 	local_bh_enable();
 
 	KUNIT_EXPECT_EQ_MSG(test, sum, expected, "length %u", length);

@@ -58,8 +58,9 @@ static void dispatch_datagram(struct mrc_nic *nic, const struct mrc_arrival *arr
 }
 
 /* Counts the packet, and why if it is not. */
-static bool is_acceptable(struct mrc_nic *nic, struct sk_buff *skb, const struct mrc_frame *frame,
-			  const struct mrc_packet *pkt)
+static __always_inline bool is_acceptable(struct mrc_nic *nic, struct sk_buff *skb,
+					  const struct mrc_frame *frame,
+					  const struct mrc_packet *pkt)
 {
 	if (!mrc_packet_is_intact(nic, skb, frame, pkt))
 		return false;
@@ -74,8 +75,8 @@ static bool is_acceptable(struct mrc_nic *nic, struct sk_buff *skb, const struct
 static unsigned int drop_unacceptable(struct mrc_received *packets, unsigned int count)
 {
 	struct mrc_received *packet, *kept = packets;
+	bool claimed = mrc_crc_begin_batch(count);
 
-	mrc_crc_begin_batch(count);
 	for (packet = packets; packet < packets + count; packet++) {
 		if (!is_acceptable(packet->nic, packet->skb, &packet->frame, &packet->pkt)) {
 			kfree_skb(packet->skb);
@@ -85,7 +86,7 @@ static unsigned int drop_unacceptable(struct mrc_received *packets, unsigned int
 			*kept = *packet;
 		kept++;
 	}
-	mrc_crc_end_batch();
+	mrc_crc_end_batch(claimed);
 	return kept - packets;
 }
 

@@ -66,25 +66,6 @@ void mrc_end_stop(struct mrc_channel_end *end)
 	end->bytes = 0;
 }
 
-/* All users of a device share its addresses, so within it the sending QP has to match too. */
-static bool is_from_peer(const struct mrc_qp_common *qp, const struct mrc_frame *frame)
-{
-	return mrc_flow_receives(&qp->flow, frame) &&
-	       frame->looped_from == (qp->flow.hops->loopback ? qp->remote_qpn : 0);
-}
-
-bool mrc_half_admits(struct mrc_half *half, bool running, const struct mrc_frame *frame,
-		     const struct mrc_packet *pkt)
-{
-	lockdep_assert_held(&half->lock);
-
-	if (likely(running && is_from_peer(half->qp, frame)))
-		return true;
-	mrc_count_drop(&half->qp->nic->counters,
-		       running ? MRC_CNT_DROP_SOURCE : MRC_CNT_DROP_QP_STATE, pkt);
-	return false;
-}
-
 bool mrc_half_fail(struct mrc_half *half)
 {
 	lockdep_assert_held(&half->lock);
@@ -123,14 +104,4 @@ void mrc_half_unlock(struct mrc_half *half) __releases(&half->lock)
 		qp->attr.event(qp->attr.owner, __ffs(events));
 	if (atomic_dec_and_test(&qp->callers))
 		wake_up_var(&qp->callers);
-}
-
-void mrc_half_end_visit(struct mrc_half *half, bool running, bool admitted) __releases(&half->lock)
-{
-	if (mrc_visit_end(&half->handover, running))
-		mrc_half_schedule(half);
-	if (running || admitted)
-		mrc_half_unlock(half);
-	else
-		spin_unlock(&half->lock);
 }

@@ -148,9 +148,25 @@ static inline void mrc_half_request_responses(struct mrc_half *half)
 	queue_work(system_highpri_wq, &half->qp->open_work);
 }
 
+/* All users of a device share its addresses, so within it the sending QP has to match too. */
+static inline bool mrc_is_from_peer(const struct mrc_qp_common *qp, const struct mrc_frame *frame)
+{
+	return mrc_flow_receives(&qp->flow, frame) &&
+	       frame->looped_from == (qp->flow.hops->loopback ? qp->remote_qpn : 0);
+}
+
 /* Whether the half may act on a packet. Counts it if not. */
-bool mrc_half_admits(struct mrc_half *half, bool running, const struct mrc_frame *frame,
-		     const struct mrc_packet *pkt);
+static __always_inline bool mrc_half_admits(struct mrc_half *half, bool running,
+					    const struct mrc_received *packet)
+{
+	lockdep_assert_held(&half->lock);
+
+	if (likely(running && mrc_is_from_peer(half->qp, &packet->frame)))
+		return true;
+	mrc_count_drop(&packet->nic->counters,
+		       running ? MRC_CNT_DROP_SOURCE : MRC_CNT_DROP_QP_STATE, &packet->pkt);
+	return false;
+}
 
 /*
  * Fail the QP before posting the error's completion: whoever polls that must find
@@ -169,7 +185,20 @@ void mrc_half_unlock(struct mrc_half *half) __releases(&half->lock);
  * Ends a visit of the data path, and drops the lock. Only a half that is @running, or has
  * @admitted a packet under this lock, is sure to have its CQ still.
  */
-void mrc_half_end_visit(struct mrc_half *half, bool running, bool admitted) __releases(&half->lock);
+static inline void mrc_half_end_visit(struct mrc_half *half, bool running, bool admitted)
+	__releases(&half->lock)
+{
+	if (unlikely(mrc_visit_end(&half->handover))) {
+		if (running)
+			mrc_half_schedule(half);
+		else
+			mrc_handover_purge(&half->handover);
+	}
+	if (running || admitted)
+		mrc_half_unlock(half);
+	else
+		spin_unlock(&half->lock);
+}
 
 /* These two bracket a call into the data path from a context that sleeps. */
 static inline void mrc_half_enter(struct mrc_half *half) __acquires(&half->lock)

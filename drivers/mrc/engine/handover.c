@@ -4,7 +4,7 @@
 
 #include "handover.h"
 
-/* With this many left, a CPU waits its turn after all. That holds its queue back, and loses none. */
+/* With this many left, a CPU waits its turn after all. That slows its queue, and loses none. */
 #define MAX_LEFT_PACKETS 128
 
 struct left_batch {
@@ -33,77 +33,77 @@ static struct left_batch *copy_batch(const struct mrc_batch *batch)
 	return left;
 }
 
-bool mrc_visit_begin(struct mrc_visit *visit, struct mrc_handover *handover,
-		     const struct mrc_batch *batch)
+/* Marks the half as having work left, but only if a visitor has yet to end, and so will see it. */
+static bool tell_visitor(struct mrc_handover *handover)
 {
+	int state = atomic_read(&handover->state);
+
+	while (state & ~MRC_HANDOVER_WAITING)
+		if (atomic_try_cmpxchg(&handover->state, &state, state | MRC_HANDOVER_WAITING))
+			return true;
+	return false;
+}
+
+static void take_what_is_left(struct mrc_visit *visit, struct mrc_handover *handover)
+{
+	lockdep_assert_held(&handover->lock);
+
+	list_splice_init(&handover->batches, &visit->earlier);
+	visit->pass_wanted = handover->pass_wanted;
+	handover->packets = 0;
+	handover->pass_wanted = false;
+	atomic_andnot(MRC_HANDOVER_WAITING, &handover->state);
+}
+
+bool mrc_visit_begin_contended(struct mrc_visit *visit, struct mrc_handover *handover)
+{
+	const struct mrc_batch *batch = visit->own;
 	struct left_batch *left = NULL;
 	bool visits = false;
 
-	if (batch && unlikely(READ_ONCE(handover->visitors)))
+	if (batch && atomic_read(&handover->state) & ~MRC_HANDOVER_WAITING)
 		left = copy_batch(batch);
 
 	spin_lock(&handover->lock);
-	if (handover->visitors && !batch) {
-		WRITE_ONCE(handover->pass_wanted, true);
-	} else if (handover->visitors && left && handover->packets < MAX_LEFT_PACKETS) {
+	if (!batch && tell_visitor(handover)) {
+		handover->pass_wanted = true;
+	} else if (left && handover->packets < MAX_LEFT_PACKETS && tell_visitor(handover)) {
 		list_add_tail(&left->link, &handover->batches);
-		WRITE_ONCE(handover->packets, handover->packets + batch->count);
+		handover->packets += batch->count;
 		left = NULL;
 	} else {
+		atomic_inc(&handover->state);
+		take_what_is_left(visit, handover);
 		visits = true;
-		*visit = (struct mrc_visit){ .own = batch, .pass_wanted = handover->pass_wanted };
-		INIT_LIST_HEAD(&visit->earlier);
-		list_splice_init(&handover->batches, &visit->earlier);
-		WRITE_ONCE(handover->packets, 0);
-		WRITE_ONCE(handover->pass_wanted, false);
-		WRITE_ONCE(handover->visitors, handover->visitors + 1);
 	}
 	spin_unlock(&handover->lock);
 	kfree(left);
 	return visits;
 }
-EXPORT_SYMBOL_IF_KUNIT(mrc_visit_begin);
+EXPORT_SYMBOL_IF_KUNIT(mrc_visit_begin_contended);
 
-struct mrc_received *mrc_visit_next(struct mrc_visit *visit)
+struct mrc_received *mrc_visit_next_earlier(struct mrc_visit *visit)
 {
-	const struct mrc_batch *batch = visit->own;
 	struct left_batch *left, *next;
 
 	list_for_each_entry_safe(left, next, &visit->earlier, link) {
 		if (visit->taken < left->batch.count) {
-			batch = &left->batch;
-			break;
+			visit->arrival = max(visit->arrival, left->batch.arrival);
+			return &left->packets[visit->taken++];
 		}
 		visit->taken = 0;
 		list_del(&left->link);
 		kfree(left);
 	}
-	if (!batch || visit->taken == batch->count)
-		return NULL;
-	visit->arrival = max(visit->arrival, batch->arrival);
-	return &batch->packets[visit->taken++];
+	return NULL;
 }
-EXPORT_SYMBOL_IF_KUNIT(mrc_visit_next);
-
-bool mrc_visit_end(struct mrc_handover *handover, bool running)
-{
-	bool waiting;
-
-	spin_lock(&handover->lock);
-	WRITE_ONCE(handover->visitors, handover->visitors - 1);
-	waiting = mrc_handover_is_waiting(handover);
-	spin_unlock(&handover->lock);
-
-	if (unlikely(waiting && !running))
-		mrc_handover_purge(handover);
-	return waiting && running;
-}
-EXPORT_SYMBOL_IF_KUNIT(mrc_visit_end);
+EXPORT_SYMBOL_IF_KUNIT(mrc_visit_next_earlier);
 
 void mrc_handover_want_pass(struct mrc_handover *handover)
 {
 	spin_lock(&handover->lock);
-	WRITE_ONCE(handover->pass_wanted, true);
+	handover->pass_wanted = true;
+	atomic_or(MRC_HANDOVER_WAITING, &handover->state);
 	spin_unlock(&handover->lock);
 }
 
@@ -113,11 +113,10 @@ void mrc_handover_purge(struct mrc_handover *handover)
 	struct mrc_received *packet;
 
 	spin_lock(&handover->lock);
-	list_splice_init(&handover->batches, &visit.earlier);
-	WRITE_ONCE(handover->packets, 0);
-	WRITE_ONCE(handover->pass_wanted, false);
+	take_what_is_left(&visit, handover);
 	spin_unlock(&handover->lock);
 
 	while ((packet = mrc_visit_next(&visit)))
 		kfree_skb(packet->skb);
 }
+EXPORT_SYMBOL_IF_KUNIT(mrc_handover_purge);

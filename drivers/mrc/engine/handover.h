@@ -29,19 +29,22 @@ struct mrc_batch {
 	u64 arrival;
 };
 
+#define MRC_HANDOVER_WAITING BIT(30)
+
 /**
  * struct mrc_handover - what has been left for a half
- * @lock: for the rest; nothing is taken under it
+ * @state: the number of CPUs between mrc_visit_begin() and mrc_visit_end(), and
+ *	MRC_HANDOVER_WAITING if anything has been left
+ * @lock: for that bit and the rest; nothing is taken under it
  * @batches: copies, oldest first
  * @packets: in those
- * @visitors: CPUs between mrc_visit_begin() and mrc_visit_end()
  * @pass_wanted: the half has work that no packet brings
  */
 struct mrc_handover {
+	atomic_t state;
 	spinlock_t lock; /* see above */
 	struct list_head batches;
 	u16 packets;
-	u16 visitors;
 	bool pass_wanted;
 };
 
@@ -62,24 +65,51 @@ struct mrc_visit {
 };
 
 void mrc_handover_init(struct mrc_handover *handover);
+void mrc_handover_want_pass(struct mrc_handover *handover);
+void mrc_handover_purge(struct mrc_handover *handover);
+
+/* For the two below. */
+bool mrc_visit_begin_contended(struct mrc_visit *visit, struct mrc_handover *handover);
+struct mrc_received *mrc_visit_next_earlier(struct mrc_visit *visit);
 
 /*
  * Returns false if @batch has been left to another CPU, or without a batch, the wish for a pass.
  * If true, the caller locks the half, takes every packet, and ends the visit before it unlocks.
  */
-bool mrc_visit_begin(struct mrc_visit *visit, struct mrc_handover *handover,
-		     const struct mrc_batch *batch);
-/* The result is valid until the next call; NULL after the last. */
-struct mrc_received *mrc_visit_next(struct mrc_visit *visit);
-/* True if another visit has to follow. A half that is not @running drops what was left. */
-bool mrc_visit_end(struct mrc_handover *handover, bool running);
+static inline bool mrc_visit_begin(struct mrc_visit *visit, struct mrc_handover *handover,
+				   const struct mrc_batch *batch)
+{
+	*visit = (struct mrc_visit){ .earlier = LIST_HEAD_INIT(visit->earlier), .own = batch };
+	return likely(!atomic_cmpxchg(&handover->state, 0, 1)) ||
+	       mrc_visit_begin_contended(visit, handover);
+}
 
-void mrc_handover_want_pass(struct mrc_handover *handover);
-void mrc_handover_purge(struct mrc_handover *handover);
+/* The result is valid until the next call; NULL after the last. */
+static inline struct mrc_received *mrc_visit_next(struct mrc_visit *visit)
+{
+	const struct mrc_batch *own = visit->own;
+	struct mrc_received *packet;
+
+	if (unlikely(!list_empty(&visit->earlier))) {
+		packet = mrc_visit_next_earlier(visit);
+		if (packet)
+			return packet;
+	}
+	if (!own || visit->taken == own->count)
+		return NULL;
+	visit->arrival = max(visit->arrival, own->arrival);
+	return &own->packets[visit->taken++];
+}
+
+/* True if something has been left. The caller then sees to another visit, or purges it. */
+static inline bool mrc_visit_end(struct mrc_handover *handover)
+{
+	return atomic_dec_return(&handover->state) & MRC_HANDOVER_WAITING;
+}
 
 static inline bool mrc_handover_is_waiting(const struct mrc_handover *handover)
 {
-	return READ_ONCE(handover->pass_wanted) || READ_ONCE(handover->packets);
+	return atomic_read(&handover->state) & MRC_HANDOVER_WAITING;
 }
 
 #endif /* MRC_ENGINE_HANDOVER_H */

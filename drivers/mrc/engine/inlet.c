@@ -149,14 +149,6 @@ void mrc_inlet_done(struct mrc_inlet *inlet, const struct mrc_task *task,
 	release_packet(inlet, task->buffer);
 }
 
-bool mrc_inlet_resume(struct mrc_inlet *inlet)
-{
-	bool unfinished = inlet->unfinished;
-
-	inlet->unfinished = false;
-	return unfinished;
-}
-
 static void send_replies(struct mrc_inlet *inlet)
 {
 	struct mrc_packet reply __uninitialized;
@@ -269,7 +261,7 @@ static bool inlet_running(const struct mrc_inlet *inlet)
 
 bool mrc_inlet_receive(struct mrc_inlet *inlet, const struct mrc_received *packet, u64 arrival)
 {
-	if (!mrc_half_admits(inlet->end.half, inlet_running(inlet), &packet->frame, &packet->pkt)) {
+	if (!mrc_half_admits(inlet->end.half, inlet_running(inlet), packet)) {
 		kfree_skb(packet->skb);
 		return false;
 	}

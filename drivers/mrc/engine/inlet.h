@@ -84,12 +84,19 @@ struct mrc_rsp *mrc_inlet_stop(struct mrc_inlet *inlet);
  * result, and ends the batch after its last packet. If not, the QP may be gone but for its lock.
  */
 bool mrc_inlet_receive(struct mrc_inlet *inlet, const struct mrc_received *packet, u64 arrival);
-/* True if the last batch has left tasks, which the caller then does likewise. */
-bool mrc_inlet_resume(struct mrc_inlet *inlet);
 bool mrc_inlet_task(struct mrc_inlet *inlet, struct mrc_task *task);
 void mrc_inlet_done(struct mrc_inlet *inlet, const struct mrc_task *task,
 		    enum mrc_task_result result);
 /* Sends the replies, and has the half visited again if tasks are left. */
 void mrc_inlet_end_batch(struct mrc_inlet *inlet);
+
+/* True if the last batch has left tasks, which the caller then does in the same way. */
+static inline bool mrc_inlet_resume(struct mrc_inlet *inlet)
+{
+	bool unfinished = inlet->unfinished;
+
+	inlet->unfinished = false;
+	return unfinished;
+}
 
 #endif /* MRC_ENGINE_INLET_H */

@@ -24,12 +24,12 @@
  * holder, or if a reply that is being sent is redirected straight back to a plane.
  */
 struct intake {
-	spinlock_t lock; /* all but @work */
+	spinlock_t lock; /* all but the next two */
+	struct mrc_bh_work work;
+	unsigned int singles_left;
 	unsigned int count;
 	unsigned int bytes;
 	u64 seen; /* since @work was queued */
-	unsigned int singles_left;
-	struct mrc_bh_work work;
 	struct mrc_received packets[BATCH_PACKETS];
 };
 
@@ -49,7 +49,7 @@ static void drain_intake(struct intake *intake)
 	spin_lock(&intake->lock);
 	deliver_intake(intake);
 	if (intake->seen <= FEW_PACKETS)
-		intake->singles_left = SINGLE_PACKETS;
+		WRITE_ONCE(intake->singles_left, SINGLE_PACKETS);
 	intake->seen = 0;
 	spin_unlock(&intake->lock);
 	rcu_read_unlock();
@@ -61,8 +61,8 @@ static void intake_work(struct mrc_bh_work *work)
 }
 
 /* The packet may outlast the RCU read section that it came in, and so its netdev and its route. */
-static bool prepare_received(struct mrc_received *packet, struct mrc_nic *nic,
-			     const struct mrc_arrival *arrival)
+static __always_inline bool prepare_received(struct mrc_received *packet, struct mrc_nic *nic,
+					     const struct mrc_arrival *arrival)
 {
 	struct sk_buff *skb;
 
@@ -84,9 +84,9 @@ static bool prepare_received(struct mrc_received *packet, struct mrc_nic *nic,
 	return true;
 }
 
-static noinline void deliver_alone(struct mrc_nic *nic, const struct mrc_arrival *arrival)
+static void deliver_alone(struct mrc_nic *nic, const struct mrc_arrival *arrival)
 {
-	struct mrc_received packet;
+	struct mrc_received packet __uninitialized;
 
 	if (prepare_received(&packet, nic, arrival))
 		mrc_dispatch_connected(&packet, 1);
@@ -95,18 +95,18 @@ static noinline void deliver_alone(struct mrc_nic *nic, const struct mrc_arrival
 void mrc_intake_add(struct mrc_nic *nic, const struct mrc_arrival *arrival)
 {
 	struct intake *intake = this_cpu_ptr(intakes);
+	unsigned int singles_left = READ_ONCE(intake->singles_left);
 
-	if (unlikely(!spin_trylock(&intake->lock))) {
+	if (singles_left)
+		WRITE_ONCE(intake->singles_left, singles_left - 1);
+	if (singles_left || unlikely(!spin_trylock(&intake->lock))) {
 		deliver_alone(nic, arrival);
 		return;
 	}
 	intake->bytes += arrival->frame.length;
 	intake->count += prepare_received(&intake->packets[intake->count], nic, arrival);
 
-	if (intake->singles_left) {
-		intake->singles_left--;
-		deliver_intake(intake);
-	} else if (!intake->seen++) {
+	if (!intake->seen++) {
 		deliver_intake(intake);
 		queue_work(system_bh_wq, &intake->work);
 	} else if (intake->count == BATCH_PACKETS || intake->bytes >= BATCH_BYTES) {

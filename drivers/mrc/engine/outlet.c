@@ -251,17 +251,20 @@ bool mrc_outlet_send(struct mrc_outlet *outlet, u64 now)
 	struct built_packet batch[PACKET_BUDGET] __uninitialized;
 	struct built_packet *end = batch;
 	unsigned int sent = 0, count;
+	bool claimed = false;
 
 	do {
 		mrc_outlet_lock(outlet);
 		count = mrc_req_burst(outlet->req, now, burst, BURST_SEGMENTS);
 		mrc_outlet_unlock(outlet);
 		if (!sent)
-			mrc_crc_begin_batch(count);
+			claimed = mrc_crc_begin_batch(count);
 		end = build_burst(outlet, burst, count, end);
 		sent += count;
 	} while (count == BURST_SEGMENTS && sent < PACKET_BUDGET);
-	mrc_crc_end_batch();
+	mrc_crc_end_batch(claimed);
+	if (!sent)
+		return false;
 
 	return !transmit_batch(outlet, now, batch, end) || sent == PACKET_BUDGET;
 }

@@ -100,8 +100,7 @@ static bool retire_responses(struct mrc_receiver *receiver)
 static bool take_reply_to_response(struct mrc_receiver *receiver, const struct mrc_received *packet)
 {
 	struct mrc_half *half = &receiver->half;
-	bool admitted =
-		mrc_half_admits(half, responses_running(receiver), &packet->frame, &packet->pkt);
+	bool admitted = mrc_half_admits(half, responses_running(receiver), packet);
 	enum mrc_status status;
 
 	mrc_buffer_free(packet->skb);

@@ -238,7 +238,7 @@ static unsigned int take_for_sender(struct mrc_sender *sender, const struct mrc_
 	if (mrc_opcode_has(packet->pkt.opcode, MRC_PKT_REPLY)) {
 		mrc_buffer_free(packet->skb);
 		if (!mrc_half_admits(&sender->half, sender->requests.req && sender_running(sender),
-				     &packet->frame, &packet->pkt))
+				     packet))
 			return 0;
 		mrc_outlet_receive(&sender->requests, &packet->pkt);
 		return FOUND_REPLY;
@@ -250,7 +250,7 @@ static unsigned int take_for_sender(struct mrc_sender *sender, const struct mrc_
 }
 
 /* Takes the packets of @visit, and returns the enum findings. */
-static unsigned int take_visit(struct mrc_sender *sender, struct mrc_visit *visit)
+static __always_inline unsigned int take_visit(struct mrc_sender *sender, struct mrc_visit *visit)
 {
 	struct mrc_received *packet;
 	unsigned int found = 0;

@@ -166,11 +166,3 @@ const struct mrc_region_attr *mrc_region_get(const struct mrc_pd *pd, const stru
 	mrc_region_put(&region->attr);
 	return NULL;
 }
-
-void mrc_region_put(const struct mrc_region_attr *attr)
-{
-	struct mrc_region *region = container_of(attr, struct mrc_region, attr);
-
-	__acquire(&region->lock);
-	read_unlock(&region->lock);
-}

@@ -80,6 +80,13 @@ static inline bool mrc_region_covers(const struct mrc_region_attr *attr, u64 iov
 /* The memory behind @span, which stays until it is put; or NULL. */
 const struct mrc_region_attr *mrc_region_get(const struct mrc_pd *pd, const struct mrc_span *span,
 					     enum mrc_right right);
-void mrc_region_put(const struct mrc_region_attr *attr);
+
+static inline void mrc_region_put(const struct mrc_region_attr *attr)
+{
+	struct mrc_region *region = container_of(attr, struct mrc_region, attr);
+
+	__acquire(&region->lock);
+	read_unlock(&region->lock);
+}
 
 #endif /* MRC_MEM_REGION_H */

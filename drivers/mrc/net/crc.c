@@ -15,8 +15,7 @@
 #include <asm/cpufeature.h>
 #include <asm/fpu/api.h>
 
-/* Saving a process's vector registers costs as much as the table takes for either of these. */
-#define MIN_BATCH 4
+/* Outside a batch, less than this does not pay for saving a process's vector registers. */
 #define MIN_LENGTH 256
 /* What mrc_crc_vpclmul() takes in one step. */
 #define WIDE_STEP 128
@@ -38,24 +37,23 @@ static bool claim_vectors(void)
 	return true;
 }
 
-/* Claiming the registers stops preemption, and on PREEMPT_RT a batch takes locks that sleep. */
-void mrc_crc_begin_batch(unsigned int packets)
+bool mrc_crc_claim(void)
 {
 	lockdep_assert_in_softirq();
 
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && packets >= MIN_BATCH && claim_vectors())
-		this_cpu_write(batch_has_vectors, true);
+	if (!claim_vectors())
+		return false;
+	this_cpu_write(batch_has_vectors, true);
+	return true;
 }
-EXPORT_SYMBOL_IF_KUNIT(mrc_crc_begin_batch);
+EXPORT_SYMBOL_IF_KUNIT(mrc_crc_claim);
 
-void mrc_crc_end_batch(void)
+void mrc_crc_release(void)
 {
-	if (!this_cpu_read(batch_has_vectors))
-		return;
 	this_cpu_write(batch_has_vectors, false);
 	kernel_fpu_end();
 }
-EXPORT_SYMBOL_IF_KUNIT(mrc_crc_end_batch);
+EXPORT_SYMBOL_IF_KUNIT(mrc_crc_release);
 
 static bool sum_masked(u32 *crc, const void *data, const u8 *mask, unsigned int length)
 {

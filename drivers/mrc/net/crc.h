@@ -9,22 +9,28 @@
 #define MRC_CRC_BLOCK 16
 #define MRC_CRC_MAX_MASKED 128
 
+/* Saving a process's vector registers costs as much as the table takes for so many headers. */
+#define MRC_CRC_MIN_BATCH 4
+
+bool mrc_crc_claim(void);
+void mrc_crc_release(void);
+
 /*
  * These bracket the sums of so many @packets, to pay for the vector registers only once.
  * Bottom halves must be off. Send nothing in between: IPsec needs those registers too.
+ * Claiming them stops preemption, and on PREEMPT_RT a batch takes locks that sleep.
  */
-#ifdef CONFIG_X86_64
-void mrc_crc_begin_batch(unsigned int packets);
-void mrc_crc_end_batch(void);
-#else
-static inline void mrc_crc_begin_batch(unsigned int packets)
+static inline bool mrc_crc_begin_batch(unsigned int packets)
 {
+	return IS_ENABLED(CONFIG_X86_64) && !IS_ENABLED(CONFIG_PREEMPT_RT) &&
+	       packets >= MRC_CRC_MIN_BATCH && mrc_crc_claim();
 }
 
-static inline void mrc_crc_end_batch(void)
+static inline void mrc_crc_end_batch(bool claimed)
 {
+	if (IS_ENABLED(CONFIG_X86_64) && claimed)
+		mrc_crc_release();
 }
-#endif
 
 u32 mrc_crc(u32 crc, const void *data, unsigned int length);
 

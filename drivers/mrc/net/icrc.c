@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
-#include <kunit/visibility.h>
 #include <linux/udp.h>
 #include <linux/unaligned.h>
 
-#include "crc.h"
 #include "icrc.h"
 
 /* The register after eight bytes of 0xff, which stand in for InfiniBand's LRH. */
@@ -41,32 +39,10 @@ static u32 sum_front(const struct sk_buff *skb, const u8 *ip, unsigned int lengt
 	return mrc_crc_masked(ICRC_SEED, ip, variant, length);
 }
 
-static u32 *running_sum(struct sk_buff *skb)
-{
-	return (u32 *)skb->cb;
-}
-
 void mrc_icrc_start(struct sk_buff *skb)
 {
-	*running_sum(skb) = sum_front(skb, skb->data, skb->len);
+	*mrc_icrc_so_far(skb) = sum_front(skb, skb->data, skb->len);
 }
-
-void mrc_icrc_put(struct sk_buff *skb, const void *data, unsigned int length)
-{
-	*running_sum(skb) = mrc_crc_copy(*running_sum(skb), __skb_put(skb, length), data, length);
-}
-EXPORT_SYMBOL_IF_KUNIT(mrc_icrc_put);
-
-void mrc_icrc_finish(struct sk_buff *skb)
-{
-	static const u8 pad[3];
-
-	/* Every header is a multiple of four bytes long. */
-	if (skb->len & 3)
-		mrc_icrc_put(skb, pad, -skb->len & 3);
-	put_unaligned_le32(~*running_sum(skb), __skb_put(skb, MRC_ICRC_LEN));
-}
-EXPORT_SYMBOL_IF_KUNIT(mrc_icrc_finish);
 
 static u32 sum_fragments(u32 crc, struct sk_buff *skb, unsigned int start, unsigned int end)
 {
@@ -95,7 +71,8 @@ static unsigned int front_length(const struct mrc_frame *frame, unsigned int tot
 	return least + (total - least) % MRC_CRC_BLOCK;
 }
 
-static u32 compute_icrc(struct sk_buff *skb, const struct mrc_frame *frame, unsigned int end)
+static __always_inline u32 compute_icrc(struct sk_buff *skb, const struct mrc_frame *frame,
+					unsigned int end)
 {
 	unsigned int offset = frame->ip_offset, length = front_length(frame, end - offset);
 	u8 copy[MRC_CRC_MAX_MASKED] __uninitialized;

@@ -235,7 +235,8 @@ bool mrc_nexthop_resolve(struct dst_entry *dst, struct sk_buff *skb)
 }
 
 /* Consumes @skb. Where the host has no rules, the IP layer would add nothing but its cost. */
-static int send_to_neighbour(struct neighbour *neigh, struct sk_buff *skb, bool skip_cache)
+static __always_inline int send_to_neighbour(struct neighbour *neigh, struct sk_buff *skb,
+					     bool skip_cache)
 {
 	int err;
 
@@ -274,7 +275,7 @@ static bool is_moving(const struct mrc_plane *plane)
 }
 
 /* Turns the result of sending @length bytes into that of mrc_nexthops_send(). */
-static int note_sending(const struct mrc_exit *exit, unsigned int length, int err)
+static __always_inline int note_sending(const struct mrc_exit *exit, unsigned int length, int err)
 {
 	struct mrc_plane *plane = exit->plane;
 

@@ -30,11 +30,6 @@ void mrc_port_cleanup(struct mrc_port *port)
 	mutex_destroy(&port->address_lock);
 }
 
-struct mrc_plane *mrc_port_plane(const struct mrc_port *port, u8 number)
-{
-	return number <= MRC_MAX_PLANES ? rcu_dereference_rtnl(port->planes[number]) : NULL;
-}
-
 /* Unlike mrc_port_plane(), this finds an absent one too. */
 struct mrc_plane *mrc_port_any_plane(const struct mrc_port *port, u8 number)
 {

@@ -5,6 +5,7 @@
 
 #include <linux/netdevice.h>
 #include <linux/netfilter.h>
+#include <linux/rtnetlink.h>
 #include <linux/workqueue.h>
 
 #include "../compat/compat.h"
@@ -112,6 +113,11 @@ struct mrc_port {
 };
 
 /* port.c */
+static inline struct mrc_plane *mrc_port_plane(const struct mrc_port *port, u8 number)
+{
+	return number <= MRC_MAX_PLANES ? rcu_dereference_rtnl(port->planes[number]) : NULL;
+}
+
 void mrc_port_init(struct mrc_port *port, struct net_device *netdev,
 		   const struct mrc_port_ops *ops);
 bool mrc_netdev_is_ours(const struct net_device *netdev);
@@ -126,7 +132,6 @@ const char *mrc_plane_name(const struct mrc_plane *plane);
 struct mrc_plane *mrc_port_any_plane(const struct mrc_port *port, u8 number);
 struct mrc_plane *mrc_port_plane_awaiting(const struct mrc_port *port,
 					  const struct net_device *netdev);
-struct mrc_plane *mrc_port_plane(const struct mrc_port *port, u8 number);
 struct mrc_plane *mrc_port_plane_of(const struct mrc_port *port, const struct net_device *netdev);
 void mrc_port_refresh(struct mrc_port *port);
 void mrc_port_read_speeds(struct mrc_port *port);
