@@ -112,26 +112,9 @@ static void release_packet(struct mrc_inlet *inlet, struct sk_buff *skb)
 	mrc_buffer_free(skb);
 }
 
-bool mrc_inlet_task(struct mrc_inlet *inlet, struct mrc_task *task)
+void mrc_inlet_discard(struct mrc_inlet *inlet, const struct mrc_task *task)
 {
-	void **waiting;
-
-	if (unlikely(inlet->unfinished))
-		return false;
-	while (mrc_rsp_task(inlet->rsp, task)) {
-		if (task->kind != MRC_TASK_DISCARD)
-			return true;
-		release_packet(inlet, task->buffer);
-	}
-
-	/*
-	 * The packet whose turn it is cannot be refused for want of budget, and yet may have to
-	 * wait, as for a receive. So it is kept small.
-	 */
-	waiting = mrc_rsp_waiting_buffer(inlet->rsp);
-	if (unlikely(waiting) && !mrc_inlet_cb(*waiting)->detached)
-		*waiting = shrink_packet(*waiting);
-	return false;
+	release_packet(inlet, task->buffer);
 }
 
 void mrc_inlet_done(struct mrc_inlet *inlet, const struct mrc_task *task,
@@ -160,6 +143,14 @@ static void send_replies(struct mrc_inlet *inlet)
 
 void mrc_inlet_end_batch(struct mrc_inlet *inlet)
 {
+	void **waiting = mrc_rsp_waiting_buffer(inlet->rsp);
+
+	/*
+	 * The packet whose turn it is cannot be refused for want of budget, and yet may have to
+	 * wait, as for a receive. So it is kept small.
+	 */
+	if (unlikely(waiting) && !mrc_inlet_cb(*waiting)->detached)
+		*waiting = shrink_packet(*waiting);
 	send_replies(inlet);
 	inlet->budget = PLACEMENT_BUDGET;
 	inlet->in_batch = false;

@@ -84,11 +84,23 @@ struct mrc_rsp *mrc_inlet_stop(struct mrc_inlet *inlet);
  * result, and ends the batch after its last packet. If not, the QP may be gone but for its lock.
  */
 bool mrc_inlet_receive(struct mrc_inlet *inlet, const struct mrc_received *packet, u64 arrival);
-bool mrc_inlet_task(struct mrc_inlet *inlet, struct mrc_task *task);
 void mrc_inlet_done(struct mrc_inlet *inlet, const struct mrc_task *task,
 		    enum mrc_task_result result);
 /* Sends the replies, and has the half visited again if tasks are left. */
 void mrc_inlet_end_batch(struct mrc_inlet *inlet);
+
+/* For the next. */
+void mrc_inlet_discard(struct mrc_inlet *inlet, const struct mrc_task *task);
+
+static inline bool mrc_inlet_task(struct mrc_inlet *inlet, struct mrc_task *task)
+{
+	while (likely(!inlet->unfinished) && mrc_rsp_task(inlet->rsp, task)) {
+		if (likely(task->kind != MRC_TASK_DISCARD))
+			return true;
+		mrc_inlet_discard(inlet, task);
+	}
+	return false;
+}
 
 /* True if the last batch has left tasks, which the caller then does in the same way. */
 static inline bool mrc_inlet_resume(struct mrc_inlet *inlet)

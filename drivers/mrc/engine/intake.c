@@ -5,7 +5,7 @@
  *
  * The first packet of a softirq goes on at once, so that a lone one never waits. It queues the
  * work that delivers the last, which runs as soon as the netdevs have been polled. That work
- * is wasted on a few packets, so after a softirq that brought only a few, many go singly.
+ * is wasted on a few packets, so while softirqs keep bringing only a few, most go singly.
  */
 
 #include <linux/sizes.h>
@@ -17,6 +17,7 @@
 /* What has been summed is to be in the cache still when it is copied. */
 #define BATCH_BYTES SZ_128K
 #define FEW_PACKETS 4
+#define SPARSE_SOFTIRQS 4
 #define SINGLE_PACKETS 64
 
 /*
@@ -29,6 +30,7 @@ struct intake {
 	unsigned int singles_left;
 	unsigned int count;
 	unsigned int bytes;
+	unsigned int sparse; /* softirqs in a row */
 	u64 seen; /* since @work was queued */
 	struct mrc_received packets[BATCH_PACKETS];
 };
@@ -48,7 +50,11 @@ static void drain_intake(struct intake *intake)
 	rcu_read_lock();
 	spin_lock(&intake->lock);
 	deliver_intake(intake);
-	if (intake->seen <= FEW_PACKETS)
+	if (intake->seen > FEW_PACKETS)
+		intake->sparse = 0;
+	else if (intake->sparse < SPARSE_SOFTIRQS)
+		intake->sparse++;
+	else
 		WRITE_ONCE(intake->singles_left, SINGLE_PACKETS);
 	intake->seen = 0;
 	spin_unlock(&intake->lock);

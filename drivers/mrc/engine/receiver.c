@@ -39,7 +39,7 @@ static void note_established(struct mrc_receiver *receiver, const struct mrc_tas
 	mrc_half_raise(&receiver->half, IB_EVENT_COMM_EST);
 }
 
-static void run_tasks(struct mrc_receiver *receiver)
+static __always_inline void run_tasks(struct mrc_receiver *receiver)
 {
 	struct mrc_inlet *requests = &receiver->requests;
 	struct mrc_task task;
@@ -48,11 +48,17 @@ static void run_tasks(struct mrc_receiver *receiver)
 		note_established(receiver, &task);
 		mrc_inlet_done(requests, &task, mrc_receiver_execute(receiver, &task));
 	}
+}
+
+static void end_request_batch(struct mrc_receiver *receiver)
+{
+	struct mrc_inlet *requests = &receiver->requests;
 
 	if (unlikely(mrc_rsp_status(requests->rsp) != MRC_STATUS_OK))
 		report_failure(receiver, mrc_rsp_status(requests->rsp));
 	else if (!receiver->responses.req && unlikely(mrc_rsp_lacks_response_room(requests->rsp)))
 		mrc_half_request_responses(&receiver->half);
+	mrc_inlet_end_batch(requests);
 }
 
 static bool responses_running(const struct mrc_receiver *receiver)
@@ -151,7 +157,7 @@ static void visit_receiver(struct mrc_receiver *receiver, const struct mrc_batch
 	}
 	admitted |= replied;
 	if (admitted)
-		mrc_inlet_end_batch(requests);
+		end_request_batch(receiver);
 
 	if (responses_running(receiver)) {
 		bool timers = !batch || visit.pass_wanted;
@@ -273,7 +279,7 @@ void mrc_receiver_open_responses(struct mrc_receiver *receiver)
 	if (needed && req) {
 		start_responses(receiver, req);
 		run_tasks(receiver);
-		mrc_inlet_end_batch(&receiver->requests);
+		end_request_batch(receiver);
 	} else if (needed) {
 		mrc_half_fail_with_event(&receiver->half, IB_EVENT_QP_FATAL);
 	}
