@@ -35,12 +35,33 @@ fills_the_short_qdisc() {
 	tc -n h0 -json -statistics qdisc show dev p1 | jq -e '.[0].overlimits > 0'
 }
 
+# rxe works only in the initial namespace, so this host is its own peer.
+measures_between_hosts() {
+	local text command=("$lab/bench-hosts" 10.12.0.1 --login 'sh -c' --runs 1 --seconds 0.05)
+	modprobe rdma_rxe
+	ip link add name own0 up type veth peer name own1
+	ip link set dev own1 up
+	ip address add 10.12.0.1/24 dev own0
+	rdma link add mrc0 type mrc netdev own0
+	wait_until grep -qrs :0a0c:0001 /sys/class/infiniband/mrc0/ports/1/gids
+	! text=$("${command[@]}" 2>&1) || fail "it ran without rxe"
+	assert_match "$text" 'no rxe device has the address 10.12.0.1.*rdma link add'
+	rdma link add rxe0 type rxe netdev own0
+	wait_until grep -qrs :0a0c:0001 /sys/class/infiniband/rxe0/ports/1/gids
+	text=$("${command[@]}")
+	assert_match "$text" '1 MiB writes over TCP, offloads on \| [0-9].*64 B READs over rxe \| [0-9]'
+	rdma link delete rxe0
+	ip link delete dev own0
+	rmmod rdma_rxe
+}
+
 has_the_fast_crc() { grep -q crc32-pclmul /proc/crypto; }
 
 wire --fabric none
 check "mrc, rxe, siw and TCP all carry the load at MTU 1500" every_contender_sends
 check "SEND, READ and atomics give every ratio, on mrc and rxe" gives_ratios 11 operations
 check "NVMe gives its ratios to rxe and TCP" gives_ratios 4 nvme-read-4k nvme-write-128k
+check "bench-hosts gives its table, or says which device is missing" measures_between_hosts
 check "512 QPs give their figures behind a short qdisc" fills_the_short_qdisc
 check "they have the CRC of a real x86 kernel" has_the_fast_crc
 finish

@@ -23,10 +23,11 @@ struct mrc_ev_info;
 struct mrc_qp;
 struct mrc_route;
 
-/* @name is kept by reference. See core/device.h for what else a NIC offers. */
+/* For the module as a whole, before the first NIC and after the last. */
 int mrc_intake_init(void);
 void mrc_intake_exit(void);
 
+/* @name is kept by reference. See core/device.h for what else a NIC offers. */
 struct mrc_nic *mrc_nic_create(struct net_device *netdev, const char *name,
 			       const struct mrc_nic_ops *ops, void *owner);
 /* Its QPs, CQs and addresses must be gone. */

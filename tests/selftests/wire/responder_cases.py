@@ -141,6 +141,21 @@ def rc_holds(peer):
 
 
 @suite.case
+def rc_places_a_long_run(peer):
+    """an RC QP places, in order and unprompted, more held packets than one softirq takes"""
+    count = 150
+    peer.connect(rc=True)
+    with peer.counting(rx_held=count):
+        for first in range(1, count, 50):
+            peer.exchange(*(peer.write(index, bytes([index, index]), index)
+                            for index in range(first, first + 50)))
+    peer.memory_is({})
+    peer.send(peer.write(0, b"\xff\xff"))
+    has(peer.receive(lambda packet: packet.aeth and packet.psn == psn(count)).aeth, msn=count + 1)
+    peer.memory_is({0: bytes([0xff, *range(1, count + 1), count])})
+
+
+@suite.case
 def rc_waits_for_receive(peer):
     """an RC QP with no receive says NO_RESOURCE, and places nothing until a retry finds one"""
     host = peer.connect(rc=True)

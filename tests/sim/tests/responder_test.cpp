@@ -253,14 +253,57 @@ TEST(Batch, OfAnyLengthLosesNoNack)
 	EXPECT_EQ(indexes(bench.deliver_batch(requests)), indexes(requests));
 }
 
-TEST(Batch, DrawsAsManySacksAsItsPacketsWouldSingly)
+Packets writes_from(u32 first, u32 count)
+{
+	Packets requests;
+
+	for (u32 index = first; index < first + count; index++)
+		requests.push_back(write_at(index));
+	return requests;
+}
+
+TEST(Batch, InOrderDrawsOneSackForEachPlane)
+{
+	Bench bench;
+	Packets requests = writes_from(64, 64);
+
+	EXPECT_EQ(opcodes(bench.deliver_batch(writes_from(0, 64))), (Numbers{ sack, ack }));
+	for (mrc_packet &request : std::span(requests).first(32))
+		request.path.plane = 2;
+	const Packets replies = bench.deliver_batch(requests);
+	ASSERT_EQ(opcodes(replies), (Numbers{ sack, sack, ack }));
+	EXPECT_EQ(replies[0].sack.entropy, requests[31].path.entropy);
+	EXPECT_EQ(replies[1].sack.entropy, requests[63].path.entropy);
+}
+
+TEST(Batch, KeepsEverySackBehindAHoleOrAMark)
+{
+	Bench with_hole, with_mark;
+	Packets marked = writes_from(0, 64);
+
+	marked[15].path.congested = true;
+	EXPECT_EQ(opcodes(with_hole.deliver_batch(writes_from(1, 64))), Numbers(4, sack));
+	EXPECT_EQ(opcodes(with_mark.deliver_batch(marked)),
+		  (Numbers{ sack, sack, sack, sack, ack }));
+}
+
+TEST(Batch, OneSackForManyRequestsCastsNoDoubtOnTheWayBack)
 {
 	Bench bench;
 	Packets requests;
 
-	for (u32 index = 0; index < 64; index++)
-		requests.push_back(write_at(index));
-	EXPECT_EQ(opcodes(bench.deliver_batch(requests)), (Numbers{ sack, sack, sack, sack, ack }));
+	mrc_req_set_planes(bench.sender.req, bench.now, BIT(1));
+	for (int i = 0; i < 6; i++) {
+		bench.post(64);
+		requests.push_back(bench.send().at(0));
+		ASSERT_TRUE(requests.back().ack_request);
+	}
+	const Packets replies = bench.deliver_batch(requests);
+	ASSERT_EQ(opcodes(replies), (Numbers{ sack, ack }));
+	bench.answer(replies);
+	bench.post(64);
+	EXPECT_EQ(bench.send().size(), 1);
+	EXPECT_TRUE(bench.probes.empty());
 }
 
 TEST(Responder, ReportsServiceTime)
