@@ -63,6 +63,10 @@ everything_is_documented() {
 	for name in "${names[@]}"; do
 		[[ $manual == *$'\n'"| \`$name\` | "* ]] || fail "docs/counters.md lacks $name"
 	done
+	for path in /sys/class/infiniband/mrc0/ports/1/counters/*; do
+		[[ $manual == *"\`${path##*/}\`"* ]] || fail "docs/counters.md lacks ${path##*/}"
+		names+=("${path##*/}")
+	done
 	while IFS='`' read -r path name _; do
 		[[ $path != '| ' || " ${names[*]} " == *" $name "* ]] || fail "there is no $name"
 	done <<<"$manual"

@@ -126,8 +126,8 @@ void mrc_inlet_done(struct mrc_inlet *inlet, const struct mrc_task *task,
 	if (result == MRC_TASK_DONE) {
 		inlet->end.packets++;
 		inlet->end.bytes += mrc_inlet_cb(task->buffer)->data.payload_length;
-		if (mrc_inlet_cb(task->buffer)->detached && (!inlet->budget || !--inlet->budget))
-			inlet->unfinished = true;
+		if (mrc_inlet_cb(task->buffer)->detached && inlet->budget && !--inlet->budget)
+			mrc_rsp_set_yielding(inlet->rsp, true);
 	}
 	release_packet(inlet, task->buffer);
 }
@@ -152,12 +152,14 @@ void mrc_inlet_end_batch(struct mrc_inlet *inlet)
 	if (unlikely(waiting) && !mrc_inlet_cb(*waiting)->detached)
 		*waiting = shrink_packet(*waiting);
 	send_replies(inlet);
-	inlet->budget = PLACEMENT_BUDGET;
 	inlet->in_batch = false;
-	if (unlikely(inlet->unfinished)) {
+	if (unlikely(!inlet->budget)) {
+		mrc_rsp_set_yielding(inlet->rsp, false);
+		inlet->unfinished = true;
 		mrc_handover_want_pass(&inlet->end.half->handover);
 		mrc_half_schedule(inlet->end.half);
 	}
+	inlet->budget = PLACEMENT_BUDGET;
 }
 
 static void send_parting_acks(struct mrc_inlet *inlet)
@@ -261,7 +263,9 @@ bool mrc_inlet_receive(struct mrc_inlet *inlet, const struct mrc_received *packe
 	else if (mrc_rsp_must_reply(inlet->rsp))
 		send_replies(inlet);
 	inlet->in_batch = true;
-	inlet->unfinished = false;
+	/* Each packet pays for one, so that those that wait can only become fewer. */
+	if (unlikely(!inlet->budget++))
+		mrc_rsp_set_yielding(inlet->rsp, false);
 	take_packet(inlet, packet, arrival);
 	return true;
 }

@@ -16,9 +16,9 @@
  * @rsp: NULL unless running
  * @hold: memory of the early packets that @rsp keeps
  * @next_offset: where the last packet of a SEND or a response ended in its message
- * @pressure: what @rsp was last told
  * @budget: how many more packets that had to wait may be placed in this batch
- * @unfinished: that ran out, and tasks are left for the next
+ * @pressure: what @rsp was last told
+ * @unfinished: the budget ran out, and tasks may be left for the next
  * @in_batch: a packet has been taken since the last batch ended
  */
 struct mrc_inlet {
@@ -26,8 +26,8 @@ struct mrc_inlet {
 	struct mrc_rsp *rsp;
 	struct mrc_hold hold;
 	u32 next_offset;
+	u16 budget;
 	u8 pressure;
-	u8 budget;
 	bool unfinished;
 	bool in_batch;
 };
@@ -94,7 +94,7 @@ void mrc_inlet_discard(struct mrc_inlet *inlet, const struct mrc_task *task);
 
 static inline bool mrc_inlet_task(struct mrc_inlet *inlet, struct mrc_task *task)
 {
-	while (likely(!inlet->unfinished) && mrc_rsp_task(inlet->rsp, task)) {
+	while (mrc_rsp_task(inlet->rsp, task)) {
 		if (likely(task->kind != MRC_TASK_DISCARD))
 			return true;
 		mrc_inlet_discard(inlet, task);

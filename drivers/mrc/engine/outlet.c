@@ -209,6 +209,27 @@ static struct built_packet *build_burst(struct mrc_outlet *outlet, struct mrc_se
 	return batch;
 }
 
+/* Moves @end past the packets that it builds. True if the budget ran out. */
+static noinline_for_stack bool build_batch(struct mrc_outlet *outlet, u64 now,
+					   struct built_packet **end)
+{
+	struct mrc_segment burst[BURST_SEGMENTS] __uninitialized;
+	unsigned int sent = 0, count;
+	bool claimed = false;
+
+	do {
+		mrc_outlet_lock(outlet);
+		count = mrc_req_burst(outlet->req, now, burst, BURST_SEGMENTS);
+		mrc_outlet_unlock(outlet);
+		if (!sent)
+			claimed = mrc_crc_begin_batch(count);
+		*end = build_burst(outlet, burst, count, *end);
+		sent += count;
+	} while (count == BURST_SEGMENTS && sent < PACKET_BUDGET);
+	mrc_crc_end_batch(claimed);
+	return sent == PACKET_BUDGET;
+}
+
 /* False if the host's own queue was full, which the requester has then been told. */
 static bool transmit_built(struct mrc_outlet *outlet, u64 now, const struct built_packet *built,
 			   struct mrc_exits *exits)
@@ -247,26 +268,11 @@ static noinline_for_stack bool transmit_batch(struct mrc_outlet *outlet, u64 now
 
 bool mrc_outlet_send(struct mrc_outlet *outlet, u64 now)
 {
-	struct mrc_segment burst[BURST_SEGMENTS] __uninitialized;
 	struct built_packet batch[PACKET_BUDGET] __uninitialized;
 	struct built_packet *end = batch;
-	unsigned int sent = 0, count;
-	bool claimed = false;
+	bool more = build_batch(outlet, now, &end);
 
-	do {
-		mrc_outlet_lock(outlet);
-		count = mrc_req_burst(outlet->req, now, burst, BURST_SEGMENTS);
-		mrc_outlet_unlock(outlet);
-		if (!sent)
-			claimed = mrc_crc_begin_batch(count);
-		end = build_burst(outlet, burst, count, end);
-		sent += count;
-	} while (count == BURST_SEGMENTS && sent < PACKET_BUDGET);
-	mrc_crc_end_batch(claimed);
-	if (!sent)
-		return false;
-
-	return !transmit_batch(outlet, now, batch, end) || sent == PACKET_BUDGET;
+	return (end > batch && !transmit_batch(outlet, now, batch, end)) || more;
 }
 
 /*

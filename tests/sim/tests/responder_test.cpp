@@ -287,19 +287,37 @@ TEST(Batch, KeepsEverySackBehindAHoleOrAMark)
 		  (Numbers{ sack, sack, sack, sack, ack }));
 }
 
+TEST(Responder, ThatYieldsStillAcknowledgesWhatItHasPlaced)
+{
+	Bench bench(ordered);
+	mrc_packet first = write_at(0);
+	mrc_task task;
+
+	bench.deliver({ write_at(1), write_at(2) });
+	ASSERT_TRUE(mrc_rsp_receive(bench.receiver.rsp, bench.now, &first, &first, true));
+	ASSERT_TRUE(mrc_rsp_task(bench.receiver.rsp, &task));
+	mrc_rsp_done(bench.receiver.rsp, MRC_TASK_DONE);
+	mrc_rsp_set_yielding(bench.receiver.rsp, true);
+	EXPECT_FALSE(mrc_rsp_task(bench.receiver.rsp, &task));
+	EXPECT_EQ(mrc_rsp_expected_psn(bench.receiver.rsp), first_psn + 1);
+
+	mrc_rsp_set_yielding(bench.receiver.rsp, false);
+	bench.serve();
+	EXPECT_EQ(bench.placed, (Numbers{ 1, 2 }));
+}
+
 TEST(Batch, OneSackForManyRequestsCastsNoDoubtOnTheWayBack)
 {
 	Bench bench;
 	Packets requests;
 
-	mrc_req_set_planes(bench.sender.req, bench.now, BIT(1));
-	for (int i = 0; i < 6; i++) {
+	for (int i = 0; i < 8; i++) {
 		bench.post(64);
 		requests.push_back(bench.send().at(0));
 		ASSERT_TRUE(requests.back().ack_request);
 	}
 	const Packets replies = bench.deliver_batch(requests);
-	ASSERT_EQ(opcodes(replies), (Numbers{ sack, ack }));
+	ASSERT_EQ(opcodes(replies), (Numbers{ sack, sack, ack }));
 	bench.answer(replies);
 	bench.post(64);
 	EXPECT_EQ(bench.send().size(), 1);

@@ -150,9 +150,9 @@ struct mrc_growth {
  * @unnamed_bytes: how much of that count belongs to packets that no SACK has named
  * @unasked_bytes: sent since a packet last asked for a SACK
  * @unasked_packets: the same in packets
+ * @judged_planes: those whose way back the reply at hand has spoken for or against
  * @mpr: the peer's window now
  * @has_awaited: it lapses when that packet is ACKed
- * @echo_plane: while a SACK is being taken, the plane of the packet that it echoes; or 0
  * @has_refused: it lapses when the cumulative ack moves
  * @has_withdrawn: until mrc_tx_check_withdrawn() decides
  */
@@ -184,9 +184,9 @@ struct mrc_tx {
 	u32 unnamed_bytes;
 	u32 unasked_bytes;
 	u32 unasked_packets;
+	u32 judged_planes;
 	u8 mpr;
 	bool has_awaited;
-	u8 echo_plane;
 	bool has_refused;
 	bool has_withdrawn;
 };

@@ -87,6 +87,18 @@ static __always_inline void land_on_plane(struct mrc_tx *tx, u64 now, struct mrc
 	leave_plane(tx, slot);
 }
 
+/*
+ * The SACK that a packet asked for has not come, so the return path may be bad. But one SACK
+ * can answer for a whole batch, so each reply counts against a plane at most once.
+ */
+static void doubt_way_back(struct mrc_tx *tx, u16 ev)
+{
+	if (tx->judged_planes & BIT(mrc_ev_plane(ev)))
+		return;
+	tx->judged_planes |= BIT(mrc_ev_plane(ev));
+	mrc_health_missed_reply(tx->health, ev);
+}
+
 static __always_inline void take_arrival(struct mrc_tx *tx, u64 now, u32 seq)
 {
 	struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
@@ -96,12 +108,8 @@ static __always_inline void take_arrival(struct mrc_tx *tx, u64 now, u32 seq)
 		undo_loss(tx, now, seq);
 	} else {
 		mrc_health_delivered(tx->health, slot->ev, slot->sent);
-		/*
-		 * The SACK that it asked for has not come, so the return path may be bad. But
-		 * one SACK can answer for a whole batch of a plane's packets.
-		 */
-		if (slot->ack_request && !slot->echoed && mrc_ev_plane(slot->ev) != tx->echo_plane)
-			mrc_health_missed_reply(tx->health, slot->ev);
+		if (slot->ack_request && !slot->echoed)
+			doubt_way_back(tx, slot->ev);
 		if (slot->shown_missing && slot->sends == 1 && tx->newest_echo > slot->sent)
 			mrc_rtt_overtaken(tx->rtt, tx->newest_echo - slot->sent);
 	}

@@ -101,7 +101,7 @@ static u64 take_echo(struct mrc_tx *tx, u64 now, u32 seq, const struct mrc_packe
 	if (slot->sends > 2 && rtt < mrc_cc_base_rtt(tx->cc))
 		return 0;
 	slot->echoed = true;
-	tx->echo_plane = mrc_ev_plane(slot->ev);
+	tx->judged_planes |= BIT(mrc_ev_plane(slot->ev));
 	mrc_health_echoed(tx->health, now, slot->ev, pkt->sack.mark);
 
 	/* We send no TSETH, so the field is the time for which the peer held the packet. */
@@ -228,7 +228,6 @@ static void take_sack(struct mrc_tx *tx, u64 now, const struct mrc_packet *pkt)
 	}
 	mrc_tx_advance(tx, now, report.first);
 	mrc_tx_deliver(tx, now, report.base, report.bitmap);
-	tx->echo_plane = 0;
 	take_mpr(tx, pkt, report.first);
 	counted = tx->flight.delivered_bytes - counted;
 	mrc_tx_note_reply(tx, now, counted || first != tx->flight.first);
@@ -327,6 +326,7 @@ enum mrc_tx_news mrc_tx_receive(struct mrc_tx *tx, u64 now, const struct mrc_pac
 {
 	if (tx->status != MRC_STATUS_OK)
 		return drop_reply(tx, pkt, MRC_EVENT_DROP_AFTER_FAILURE);
+	tx->judged_planes = 0;
 	if (pkt->opcode == MRC_OP_ACK)
 		return take_aeth(tx, now, pkt);
 	if (pkt->opcode == MRC_OP_NACK)

@@ -108,6 +108,9 @@ bool mrc_rsp_lacks_response_room(const struct mrc_rsp *rsp);
 /* The next SACK, NACK, ACK or NAK. @pkt is complete, path included. */
 bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt);
 
+/* While it is @yielding, mrc_rsp_task() finishes with what has been placed, and places no more. */
+void mrc_rsp_set_yielding(struct mrc_rsp *rsp, bool yielding);
+
 /* True if a reply could be lost unless all are collected before the next packet. */
 bool mrc_rsp_must_reply(const struct mrc_rsp *rsp);
 

@@ -36,6 +36,7 @@ struct mrc_immediate {
  * @max_wimm: see struct mrc_rsp_config
  * @stash_free: the first free place in @stash
  * @stash_used: places taken
+ * @yielding: see mrc_rsp_set_yielding()
  * @response_room: see mrc_rsp_set_response_room()
  * @responses_out: how much of that room is taken
  * @open_op: the operation of the message that has begun and not ended; MRC_WRITE if none has
@@ -57,6 +58,7 @@ struct mrc_rsp {
 	u16 max_wimm;
 	u16 stash_free;
 	u16 stash_used;
+	bool yielding;
 	u16 response_room;
 	u16 responses_out;
 	u8 open_op;

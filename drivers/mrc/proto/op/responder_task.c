@@ -109,7 +109,7 @@ bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task)
 		if (slot->lacks_receive)
 			return hand_out_receive(rsp, task, MRC_TASK_RESERVE, slot);
 		if (rsp->held_count && *mrc_rsp_held(rsp, rx->expected))
-			return !awaits_response_room(rsp, slot) &&
+			return !rsp->yielding && !awaits_response_room(rsp, slot) &&
 			       hand_out_held(rsp, task, MRC_TASK_PLACE, rx->expected);
 		if (slot->has_imm)
 			return hand_out_receive(rsp, task, MRC_TASK_DELIVER, slot);
@@ -163,6 +163,11 @@ void **mrc_rsp_waiting_buffer(struct mrc_rsp *rsp)
 	return rsp->held_count && *mrc_rsp_held(rsp, rsp->rx.expected) ?
 		       mrc_rsp_held(rsp, rsp->rx.expected) :
 		       NULL;
+}
+
+void mrc_rsp_set_yielding(struct mrc_rsp *rsp, bool yielding)
+{
+	rsp->yielding = yielding;
 }
 
 void mrc_rsp_set_response_room(struct mrc_rsp *rsp, u16 responses)
