@@ -20,6 +20,17 @@ static struct mrc_batch *make_batch(struct kunit *test, u32 first)
 	return batch;
 }
 
+static bool begin_visit(struct mrc_visit *visit, struct mrc_handover *handover,
+			const struct mrc_batch *batch)
+{
+	bool visits;
+
+	local_bh_disable();
+	visits = mrc_visit_begin(visit, handover, batch);
+	local_bh_enable();
+	return visits;
+}
+
 static void expect_packets(struct kunit *test, struct mrc_visit *visit, u32 first, u32 end)
 {
 	const struct mrc_received *packet;
@@ -37,14 +48,14 @@ static void the_next_visitor_takes_what_was_left(struct kunit *test)
 	struct mrc_visit one, other;
 
 	mrc_handover_init(&handover);
-	KUNIT_ASSERT_TRUE(test, mrc_visit_begin(&one, &handover, make_batch(test, 0)));
-	KUNIT_EXPECT_FALSE(test, mrc_visit_begin(&other, &handover, make_batch(test, BATCH)));
-	KUNIT_EXPECT_FALSE(test, mrc_visit_begin(&other, &handover, NULL));
+	KUNIT_ASSERT_TRUE(test, begin_visit(&one, &handover, make_batch(test, 0)));
+	KUNIT_EXPECT_FALSE(test, begin_visit(&other, &handover, make_batch(test, BATCH)));
+	KUNIT_EXPECT_FALSE(test, begin_visit(&other, &handover, NULL));
 	expect_packets(test, &one, 0, BATCH);
 	KUNIT_EXPECT_FALSE(test, one.pass_wanted);
 	KUNIT_EXPECT_TRUE(test, mrc_visit_end(&handover));
 
-	KUNIT_ASSERT_TRUE(test, mrc_visit_begin(&other, &handover, make_batch(test, 2 * BATCH)));
+	KUNIT_ASSERT_TRUE(test, begin_visit(&other, &handover, make_batch(test, 2 * BATCH)));
 	KUNIT_EXPECT_TRUE(test, other.pass_wanted);
 	expect_packets(test, &other, BATCH, 3 * BATCH);
 	KUNIT_EXPECT_FALSE(test, mrc_visit_end(&handover));
@@ -57,8 +68,8 @@ static void too_much_is_not_left_and_not_lost(struct kunit *test)
 	u32 left = 0;
 
 	mrc_handover_init(&handover);
-	KUNIT_ASSERT_TRUE(test, mrc_visit_begin(&one, &handover, NULL));
-	while (left < 1024 && !mrc_visit_begin(&other, &handover, make_batch(test, left)))
+	KUNIT_ASSERT_TRUE(test, begin_visit(&one, &handover, NULL));
+	while (left < 1024 && !begin_visit(&other, &handover, make_batch(test, left)))
 		left += BATCH;
 	KUNIT_ASSERT_EQ(test, left, 128);
 	expect_packets(test, &other, 0, left + BATCH);
@@ -72,11 +83,13 @@ static void a_purge_leaves_nothing(struct kunit *test)
 	struct mrc_visit one, other;
 
 	mrc_handover_init(&handover);
-	KUNIT_ASSERT_TRUE(test, mrc_visit_begin(&one, &handover, NULL));
-	KUNIT_EXPECT_FALSE(test, mrc_visit_begin(&other, &handover, make_batch(test, 0)));
+	KUNIT_ASSERT_TRUE(test, begin_visit(&one, &handover, NULL));
+	KUNIT_EXPECT_FALSE(test, begin_visit(&other, &handover, make_batch(test, 0)));
+	local_bh_disable();
 	mrc_handover_purge(&handover);
+	local_bh_enable();
 	KUNIT_EXPECT_FALSE(test, mrc_visit_end(&handover));
-	KUNIT_ASSERT_TRUE(test, mrc_visit_begin(&one, &handover, NULL));
+	KUNIT_ASSERT_TRUE(test, begin_visit(&one, &handover, NULL));
 	expect_packets(test, &one, 0, 0);
 }
 

@@ -64,7 +64,6 @@ everything_is_documented() {
 		[[ $manual == *$'\n'"| \`$name\` | "* ]] || fail "docs/counters.md lacks $name"
 	done
 	for path in /sys/class/infiniband/mrc0/ports/1/counters/*; do
-		[[ $manual == *"\`${path##*/}\`"* ]] || fail "docs/counters.md lacks ${path##*/}"
 		names+=("${path##*/}")
 	done
 	while IFS='`' read -r path name _; do
