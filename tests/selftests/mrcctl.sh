@@ -63,7 +63,7 @@ everything_is_documented() {
 	for name in "${names[@]}"; do
 		[[ $manual == *$'\n'"| \`$name\` | "* ]] || fail "docs/counters.md lacks $name"
 	done
-	for path in /sys/class/infiniband/mrc0/ports/1/counters/*; do
+	for path in /sys/class/infiniband/mrc0/{,ports/1/counters/}*; do
 		names+=("${path##*/}")
 	done
 	while IFS='`' read -r path name _; do

@@ -98,17 +98,9 @@ static void deliver_alone(struct mrc_nic *nic, const struct mrc_arrival *arrival
 		mrc_dispatch_connected(&packet, 1);
 }
 
-void mrc_intake_add(struct mrc_nic *nic, const struct mrc_arrival *arrival)
+static void gather_packet(struct intake *intake, struct mrc_nic *nic,
+			  const struct mrc_arrival *arrival)
 {
-	struct intake *intake = this_cpu_ptr(intakes);
-	unsigned int singles_left = READ_ONCE(intake->singles_left);
-
-	if (singles_left)
-		WRITE_ONCE(intake->singles_left, singles_left - 1);
-	if (singles_left || unlikely(!spin_trylock(&intake->lock))) {
-		deliver_alone(nic, arrival);
-		return;
-	}
 	intake->bytes += arrival->frame.length;
 	intake->count += prepare_received(&intake->packets[intake->count], nic, arrival);
 
@@ -118,14 +110,31 @@ void mrc_intake_add(struct mrc_nic *nic, const struct mrc_arrival *arrival)
 	} else if (intake->count == BATCH_PACKETS || intake->bytes >= BATCH_BYTES) {
 		deliver_intake(intake);
 	}
-	spin_unlock(&intake->lock);
+}
+
+void mrc_intake_add(struct mrc_nic *nic, const struct mrc_arrival *arrival)
+{
+	struct intake *intake = this_cpu_ptr(intakes);
+	unsigned int singles_left = READ_ONCE(intake->singles_left);
+
+	if (singles_left) {
+		WRITE_ONCE(intake->singles_left, singles_left - 1);
+	} else if (spin_trylock(&intake->lock)) {
+		gather_packet(intake, nic, arrival);
+		spin_unlock(&intake->lock);
+		return;
+	}
+	deliver_alone(nic, arrival);
 }
 
 void mrc_intake_flush(void)
 {
 	struct intake *intake = this_cpu_ptr(intakes);
 
-	if (!data_race(intake->count) || !spin_trylock(&intake->lock))
+	/* Other CPUs only ever empty it. */
+	if (!data_race(intake->count))
+		return;
+	if (!spin_trylock(&intake->lock))
 		return;
 	deliver_intake(intake);
 	spin_unlock(&intake->lock);

@@ -14,7 +14,7 @@
 #include <net/xfrm.h>
 
 #include "../net/filter.h"
-#include "peer.h"
+#include "hello.h"
 #include "state.h"
 
 #define QUICK_ROUNDS 7

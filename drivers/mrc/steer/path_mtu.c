@@ -3,7 +3,7 @@
 
 #include "../proto/path/endpoint.h"
 #include "../proto/path/entropy.h"
-#include "peer.h"
+#include "path_mtu.h"
 #include "state.h"
 
 /* The longest packet is a WriteIMM's, and we send no TSETH. */
@@ -166,7 +166,7 @@ bool mrc_mtu_watch_receive(struct mrc_mtu_watch *watch, const struct mrc_packet 
 }
 
 /* The local port is read afresh, because the watch of an idle peer has not seen it change. */
-static bool read_finding(struct mrc_mtu_watch *watch, u8 plane, struct mrc_path_mtu *finding)
+bool mrc_mtu_watch_read(struct mrc_mtu_watch *watch, u8 plane, struct mrc_path_mtu *finding)
 {
 	u16 port = own_port_mtu(watch->flow->nic, plane);
 
@@ -181,25 +181,4 @@ static bool read_finding(struct mrc_mtu_watch *watch, u8 plane, struct mrc_path_
 	finding->mtu = port;
 	finding->own_port = true;
 	return true;
-}
-
-bool mrc_nic_path_mtu_from(struct mrc_nic *nic, u64 *key, struct mrc_path_mtu *finding)
-{
-	struct mrc_peer *peer;
-	u8 plane;
-
-	guard(mutex)(&nic->steer->lock);
-	for (; (peer = mrc_peer_from(nic->steer, *key)); *key = peer->key + MRC_PEER_KEY_STEP) {
-		if (peer->greeted)
-			continue;
-		/* An idle peer would never learn of a repair, so a listing counts as traffic. */
-		mrc_mtu_watch_traffic(&peer->mtu);
-		mrc_for_each_plane(plane) {
-			if (peer->key + plane >= *key && read_finding(&peer->mtu, plane, finding)) {
-				*key = peer->key + plane;
-				return true;
-			}
-		}
-	}
-	return false;
 }

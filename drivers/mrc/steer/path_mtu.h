@@ -3,30 +3,7 @@
 #ifndef MRC_STEER_PATH_MTU_H
 #define MRC_STEER_PATH_MTU_H
 
-#include <linux/timer.h>
-
-#include "../proto/path/mtu.h"
-#include "flow.h"
-
-/**
- * struct mrc_mtu_watch - runs proto/path/mtu.c for a peer
- * @dormant: a plane is too small, and only new traffic will have it tried again
- * @pmtus: a bit for the path MTU of each QP that has connected to the peer
- * @flow: the peer's
- * @peer_planes: those that the peer reports as working
- * @lock: may be taken under a QP's
- * @state: the search, and what it has found
- * @timer: sends all probes and events, and so keeps them in order; idle with the peer
- */
-struct mrc_mtu_watch {
-	bool dormant;
-	atomic_t pmtus;
-	const struct mrc_flow *flow;
-	const u32 *peer_planes;
-	spinlock_t lock; /* @state, and writes to @dormant */
-	struct mrc_mtu state;
-	struct timer_list timer;
-};
+#include "peer_state.h"
 
 /* The watch and what it points to must outlive a grace period. */
 void mrc_mtu_watch_init(struct mrc_mtu_watch *watch, struct mrc_flow *flow, const u32 *peer_planes);
@@ -45,5 +22,8 @@ void mrc_mtu_watch_observe(const struct mrc_flow *flow, const struct mrc_event *
 
 /* Takes the response to an EV probe. False if the watch does not wait for it. */
 bool mrc_mtu_watch_receive(struct mrc_mtu_watch *watch, const struct mrc_packet *pkt);
+
+/* False if the plane's MTU is not known to be too small. */
+bool mrc_mtu_watch_read(struct mrc_mtu_watch *watch, u8 plane, struct mrc_path_mtu *finding);
 
 #endif /* MRC_STEER_PATH_MTU_H */

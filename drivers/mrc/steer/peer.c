@@ -253,3 +253,25 @@ void mrc_peer_take_port_status(struct mrc_peer *peer, const struct mrc_packet *p
 	}
 	send_port_status(peer);
 }
+
+bool mrc_nic_path_mtu_from(struct mrc_nic *nic, u64 *key, struct mrc_path_mtu *finding)
+{
+	struct mrc_peer *peer;
+	u8 plane;
+
+	guard(mutex)(&nic->steer->lock);
+	for (; (peer = mrc_peer_from(nic->steer, *key)); *key = peer->key + MRC_PEER_KEY_STEP) {
+		if (peer->greeted)
+			continue;
+		/* An idle peer would never learn of a repair, so a listing counts as traffic. */
+		mrc_mtu_watch_traffic(&peer->mtu);
+		mrc_for_each_plane(plane) {
+			if (peer->key + plane >= *key &&
+			    mrc_mtu_watch_read(&peer->mtu, plane, finding)) {
+				*key = peer->key + plane;
+				return true;
+			}
+		}
+	}
+	return false;
+}

@@ -111,7 +111,10 @@ def check_datagram(packet):
 
 def check_control(packet):
     has(packet.bth, se=0, pad=0, ts=0)
-    same(packet.payload, b"", "a control packet's payload")
+    # An EV probe that measures a plane's MTU is padded with zeros.
+    measures = packet.erth and packet.erth.op == c.EV_PROBE
+    same(packet.payload, bytes(len(packet.payload) if measures else 0),
+         "a control packet's payload")
     # The driver's probes use these two bits to ask for an ACK and for another return path.
     if not packet.peth:
         has(packet.bth, ar=0)
