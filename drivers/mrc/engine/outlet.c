@@ -27,7 +27,8 @@ void mrc_outlet_init(struct mrc_outlet *outlet, struct mrc_half *half, const str
 {
 	mrc_end_init(&outlet->end, half);
 	outlet->sq = sq;
-	hrtimer_setup(&outlet->timer, outlet_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	/* A timer that moved to a busier CPU would take the QP's work with it. */
+	hrtimer_setup(&outlet->timer, outlet_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED);
 }
 
 struct mrc_req *mrc_outlet_prepare(struct mrc_outlet *outlet, struct mrc_req_config *config)
@@ -284,7 +285,7 @@ void mrc_outlet_wake_by(struct mrc_outlet *outlet, u64 deadline, u32 slack)
 	if (deadline != MRC_NEVER && deadline + slack < outlet->wakeup) {
 		outlet->wakeup = deadline + slack;
 		hrtimer_start_range_ns(&outlet->timer, ns_to_ktime(deadline), slack,
-				       HRTIMER_MODE_ABS);
+				       HRTIMER_MODE_ABS_PINNED);
 	}
 }
 
