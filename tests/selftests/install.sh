@@ -8,12 +8,13 @@
 . "$(dirname "$0")/lib.sh"
 
 root=$(readlink -f "$(dirname "$0")/../..")
+modules=$root/build/lab/$MRC_LAB_KERNEL
 stage=$scratch/stage
 prefix=/opt/mrc
 
 installs() {
 	mkdir -p "$stage/opt"
-	"$root/scripts/install" install "$stage" $prefix "$root/build/lab/stock"
+	"$root/scripts/install" install "$stage" $prefix "$modules"
 	modinfo "$stage/lib/modules/$(uname -r)/updates/mrc.ko"
 	grep -x "ExecReload=$prefix/bin/mrcctl apply .*" "$stage$prefix/lib/systemd/system/mrc.service"
 	cmp "$root/tools/wireshark/mrc.lua" "$stage"/usr/lib/*/wireshark/plugins/mrc.lua
@@ -22,7 +23,7 @@ installs() {
 spares_the_files_of_others() {
 	local output other=$scratch/other
 	install -D /dev/null "$other/etc/libibverbs.d/mrc.driver"
-	! output=$("$root/scripts/install" install "$other" $prefix "$root/build/lab/stock" 2>&1) ||
+	! output=$("$root/scripts/install" install "$other" $prefix "$modules" 2>&1) ||
 		fail "it installed"
 	assert_match "$output" 'mrc.driver belongs to a package'
 	assert_match "$(find "$other" ! -type d -printf '%P %s')" '^etc/libibverbs.d/mrc.driver 0$'

@@ -44,14 +44,16 @@ controller_is_reset() {
 
 irq_polls() { awk -v cpu="$1" '$1 == "IRQ_POLL:" { print $(cpu + 2) }' /proc/softirqs; }
 
-# Each CPU has a queue, whose CQ has that CPU's vector. The packets arrive on the other.
+# Queue N has vector N, which is CPU N, and its packets arrive on the other. The block layer
+# chooses which CPU submits to it.
 completions_follow_their_vectors() {
-	local cpu here there
+	local cpu submitter here there
 	has_remote_disk
 	for cpu in 0 1; do
 		echo $((2 >> cpu)) | tee /sys/class/net/h0p?/queues/rx-0/rps_cpus
+		submitter=$(cat /sys/class/nvme/nvme*/nvme*n1/mq/$cpu/cpu_list)
 		here=$(irq_polls $cpu) there=$(irq_polls $((1 - cpu)))
-		taskset -c $cpu dd if="$remote" of=/dev/null bs=4k count=50 iflag=direct
+		taskset -c "$submitter" dd if="$remote" of=/dev/null bs=4k count=50 iflag=direct
 		assert "$(irq_polls $cpu) - $here >= 50 && $(irq_polls $((1 - cpu))) - $there < 10"
 	done
 	echo 0 | tee /sys/class/net/h0p?/queues/rx-0/rps_cpus
@@ -216,7 +218,7 @@ check "NVMe: 1 MiB, which the server reads" disk_copies 1048576 "$(by_kernel 8 2
 check "NVMe: sizes that end within a page" disk_copies 20992 8
 check "NVMe: the controller is reset" controller_is_reset
 # The debug kernel has no RPS, and a KUnit case in place of this.
-is_debug_kernel || check "NVMe: each queue completes on its own CPU" completions_follow_their_vectors
+is_debug_kernel || check "NVMe: each queue completes on its vector's CPU" completions_follow_their_vectors
 check "the disk is formatted and mounted" disk_is_mounted
 check "the share is mounted" share_is_mounted
 check "NFS: odd sizes" share_copies 1001 "$(by_kernel 50 10)"
