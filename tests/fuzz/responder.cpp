@@ -299,7 +299,7 @@ private:
 		const mrc_packet packet = choose_request();
 		Frame frame(packet);
 
-		switch (input_.between(0, 3)) {
+		switch (input_.between(0, 2)) {
 		case 0:
 			frame.length = input_.between(0, 63);
 			frame.path.traffic_class =
@@ -310,15 +310,8 @@ private:
 			frame.length = input_.between(0, 9000);
 			frame.path.udp_length = MRC_UDP_LEN + frame.length;
 			break;
-		case 2:
-			damage(input_, frame);
-			break;
 		default:
-			mrc_rsp_refuse(
-				qp_.rsp, now_, &packet,
-				input_.one_of({ MRC_NACK_NO_BITMAP, MRC_NACK_NO_PKT_BUFFER,
-						MRC_NACK_NO_RESOURCE, MRC_NACK_UNEXP_EVENT }));
-			return;
+			damage(input_, frame);
 		}
 		receive(frame);
 	}

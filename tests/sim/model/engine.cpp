@@ -366,7 +366,7 @@ void Engine::take(Frame *frame, const mrc_packet &packet)
 
 void Engine::refuse(const mrc_packet &packet, mrc_nack_reason reason)
 {
-	mrc_rsp_refuse(packet.response && responses ? responses->rsp : rsp, now(), &packet, reason);
+	foreign_refuse(packet.response && responses ? responses->rsp : rsp, now(), &packet, reason);
 	settle();
 }
 

@@ -37,7 +37,7 @@ inline std::vector<Time> wait_for_failure(Bench &bench)
 
 inline Packets refuse(Bench &bench, const mrc_packet &write, mrc_nack_reason reason)
 {
-	mrc_rsp_refuse(bench.receiver.rsp, bench.now, &write, reason);
+	foreign_refuse(bench.receiver.rsp, bench.now, &write, reason);
 	return bench.serve();
 }
 

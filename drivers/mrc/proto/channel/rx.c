@@ -166,19 +166,6 @@ bool mrc_rx_receive(struct mrc_rx *rx, u64 arrival, const struct mrc_packet *pkt
 	return false;
 }
 
-void mrc_rx_refuse(struct mrc_rx *rx, u64 arrival, const struct mrc_packet *pkt,
-		   enum mrc_nack_reason reason)
-{
-	set_trigger(rx, arrival, pkt);
-	mrc_rx_notify(rx, MRC_EVENT_DROP_REFUSED);
-	if (rx->status != MRC_STATUS_OK || !mrc_opcode_has(pkt->opcode, MRC_PKT_DATA))
-		return;
-	if (reason == MRC_NACK_UNEXP_EVENT)
-		mrc_rx_fail(rx, rx->trigger.seq, MRC_STATUS_REMOTE_OPERATION, true);
-	else
-		mrc_rx_queue_nack(rx, rx->trigger.seq, reason, 0);
-}
-
 void mrc_rx_defer(struct mrc_rx *rx, enum mrc_event_id why)
 {
 	mrc_rx_notify(rx, why);

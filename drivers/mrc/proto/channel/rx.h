@@ -151,10 +151,6 @@ static inline bool mrc_rx_has(const struct mrc_rx *rx, u32 seq)
  */
 bool mrc_rx_receive(struct mrc_rx *rx, u64 arrival, const struct mrc_packet *pkt);
 
-/* In place of mrc_rx_receive(), for a packet that had to be dropped unseen. */
-void mrc_rx_refuse(struct mrc_rx *rx, u64 arrival, const struct mrc_packet *pkt,
-		   enum mrc_nack_reason reason);
-
 static inline u32 mrc_rx_latest(const struct mrc_rx *rx)
 {
 	return rx->trigger.seq;

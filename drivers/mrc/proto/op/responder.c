@@ -46,12 +46,6 @@ struct mrc_rsp *mrc_rsp_init(void *storage, const struct mrc_rsp_config *config)
 	return rsp;
 }
 
-void mrc_rsp_refuse(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt,
-		    enum mrc_nack_reason reason)
-{
-	mrc_rx_refuse(&rsp->rx, arrival, pkt, reason);
-}
-
 bool mrc_rsp_reply(struct mrc_rsp *rsp, u64 now, struct mrc_packet *pkt)
 {
 	return mrc_rx_may_reply(&rsp->rx) && mrc_rx_reply(&rsp->rx, now, pkt);

@@ -85,10 +85,6 @@ bool mrc_rsp_must_hold(const struct mrc_rsp *rsp, const struct mrc_packet *pkt);
 bool mrc_rsp_receive(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt, void *buffer,
 		     bool may_hold);
 
-/* For a request that the caller had to drop: NACKs it, so that it comes again. */
-void mrc_rsp_refuse(struct mrc_rsp *rsp, u64 arrival, const struct mrc_packet *pkt,
-		    enum mrc_nack_reason reason);
-
 bool mrc_rsp_task(struct mrc_rsp *rsp, struct mrc_task *task);
 void mrc_rsp_done(struct mrc_rsp *rsp, enum mrc_task_result result);
 
