@@ -2,6 +2,7 @@
 // Goes beneath the provider: a process that spoils its rings or commands harms only itself.
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <random>
 
 #include "fixture.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "engine.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "tcp.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace sim {

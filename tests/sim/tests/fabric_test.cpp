@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Whole connections over the simulated fabric.
+#include <algorithm>
+
 #include <gtest/gtest.h>
 
 #include "experiments.h"

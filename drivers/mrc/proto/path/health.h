@@ -116,13 +116,14 @@ void mrc_health_lower_score(struct mrc_health *health, u16 id);
 static inline void mrc_health_delivered(struct mrc_health *health, u16 id, u64 sent)
 {
 	struct mrc_plane_health *plane = &health->planes[mrc_ev_plane(id) - 1];
-	const struct mrc_ev *ev = mrc_ev_find(health->pool, id);
+	const struct mrc_ev *ev;
 
 	health->loss_rate -= health->loss_rate / MRC_LOSS_RATE_PACKETS;
 	if (sent > plane->delivered_sent) {
 		plane->delivered_sent = sent;
 		plane->losses = 0;
 	}
+	ev = mrc_ev_find(health->pool, id);
 	if (ev && ev->loss_score)
 		mrc_health_lower_score(health, id);
 }
