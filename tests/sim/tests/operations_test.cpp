@@ -358,6 +358,18 @@ TEST(Read, WaitsAtTheTargetForRoomAndSoDoesAllAfterIt)
 	EXPECT_EQ(pair.initiator.completions, Statuses(4, ok));
 }
 
+TEST(Responses, AChannelThatWasOpenedInAdvanceProbesNoPlane)
+{
+	Pair pair;
+
+	pair.target.open_responses();
+	pair.target.use_peer_planes(plane_bit(1));
+	pair.post({ write });
+	pair.run_for(10 * second);
+	EXPECT_EQ(mrc_req_deadline(pair.target.responses->req), MRC_NEVER);
+	EXPECT_EQ(pair.initiator.completions, Statuses{ ok });
+}
+
 void short_timeout(QpConfig &config)
 {
 	config.timeout = 6; // 66 us

@@ -171,6 +171,31 @@ TEST(OwnQueue, APacketThatDidNotFitLeavesAgainAsNewAndIsNoLoss)
 		EXPECT_EQ(bench.sender.events[id], 0);
 }
 
+TEST(OwnQueue, WhatLeavesAfterAWaitHasAWholeTimeout)
+{
+	Bench bench([](QpConfig &config) { config.timeout = 1; });
+
+	bench.post(pmtu);
+	bench.exchange();
+	bench.post(2 * pmtu);
+
+	const Packets sent = bench.send();
+
+	mrc_req_unsent(bench.sender.req, bench.now, sent[0].psn);
+	// Each refusal makes the next hold longer.
+	for (int refusals = 0; refusals < 12; refusals++) {
+		bench.now += 5 * ms;
+		bench.send();
+		mrc_req_unsent(bench.sender.req, bench.now, sent[0].psn);
+	}
+	bench.now += ms / 2;
+	bench.answer(bench.deliver({ trimmed(sent[1]) }));
+	ASSERT_TRUE(bench.send().empty());
+	bench.now += 5 * ms;
+	ASSERT_FALSE(bench.send().empty());
+	EXPECT_GT(mrc_req_deadline(bench.sender.req), bench.now);
+}
+
 TEST(OwnQueue, OneThatNeverTakesAPacketIsWaitedForLongerThanAPeerAndNotForEver)
 {
 	Bench bench;

@@ -311,7 +311,8 @@ static bool send_next_packet(struct mrc_tx *tx, u64 now, u32 next_size, struct m
 	const struct mrc_timers *timers = &tx->timers;
 
 	/* A pause spares the peer data. Paths are still probed during it. */
-	if (unlikely(mrc_health_may_probe(tx->health)) && send_health_probe(tx, now, &segment->pkt))
+	if (unlikely(mrc_health_may_probe(tx->health)) && mrc_tx_may_probe_paths(tx) &&
+	    send_health_probe(tx, now, &segment->pkt))
 		return true;
 	if (timers->pause_end) {
 		mrc_qpcc_pass(tx->config.qpcc, &tx->claim);

@@ -46,6 +46,12 @@ static inline bool mrc_tx_window_is_short(const struct mrc_tx *tx)
 	       tx->run.count && tx->config.grows;
 }
 
+/* A channel of responses keeps quiet until its first: the peer may know only MRC 1.0. */
+static inline bool mrc_tx_may_probe_paths(const struct mrc_tx *tx)
+{
+	return !tx->config.conn.responses || tx->sent_bytes || tx->timers.running;
+}
+
 /* tx_window.c. mrc_tx_ask() returns the vendor_info for a probe that leaves now. */
 bool mrc_tx_should_ask(const struct mrc_tx *tx, u64 now);
 u8 mrc_tx_ask(struct mrc_tx *tx, u64 now);

@@ -147,7 +147,7 @@ u64 mrc_tx_deadline(const struct mrc_tx *tx)
 {
 	u64 deadline;
 
-	if (tx->status != MRC_STATUS_OK)
+	if (tx->status != MRC_STATUS_OK || !mrc_tx_may_probe_paths(tx))
 		return MRC_NEVER;
 	deadline = mrc_health_deadline(tx->health, mrc_rtt_pto(tx->rtt));
 	if (!tx->timers.running)
@@ -200,6 +200,9 @@ void mrc_tx_note_waiting(struct mrc_tx *tx, u64 now)
 		timers->waiting_since = now;
 	} else if (!waits && timers->waiting_since) {
 		end_waiting(timers, now);
+		/* The step may have run out unseen as the wait began, or shrunk with the RTT. */
+		if (now >= timers->retry_start + retry_wait(tx))
+			timers->retry_start = now;
 	}
 }
 
