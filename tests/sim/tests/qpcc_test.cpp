@@ -147,6 +147,27 @@ TEST_F(SharedWindow, DataThatNeverPassesFailsThoughProbesAreAnswered)
 	EXPECT_EQ(count(qps, MRC_STATUS_RETRY_EXCEEDED), qps.size());
 }
 
+TEST(SharedProfile, OneThatWidensTheWindowWakesThoseThatWait)
+{
+	static const Qpcc shared = std::make_shared<std::vector<u8>>();
+	const auto share = [](QpConfig &config) { config.qpcc = shared; };
+	// Its window is what the QPs that are busy at the time can hold.
+	const mrc_cc_profile fixed{ .algorithm = MRC_CC_NONE, .params = {} };
+	Bench sending(share), waiting(share);
+	bool woken = false;
+
+	waiting.sender.events.on_wake = [&] { woken = true; };
+	mrc_req_set_cc(sending.sender.req, &fixed);
+	for (Bench *bench : { &sending, &waiting }) {
+		bench->post(64 << 20);
+		bench->send();
+	}
+	ASSERT_TRUE(mrc_req_blocked(waiting.sender.req));
+	mrc_req_set_cc(sending.sender.req, &fixed);
+	EXPECT_TRUE(woken);
+	EXPECT_FALSE(mrc_req_blocked(waiting.sender.req));
+}
+
 TEST(OwnQueue, APacketThatDidNotFitLeavesAgainAsNewAndIsNoLoss)
 {
 	Bench bench;

@@ -51,6 +51,7 @@ void mrc_tx_set_cc(struct mrc_tx *tx, const struct mrc_cc_profile *profile)
 {
 	declare_limit(tx);
 	mrc_cc_set_profile(tx->cc, profile);
+	mrc_qpcc_grant(tx->config.qpcc, NULL);
 }
 
 static __always_inline bool may_send(const struct mrc_tx *tx, u32 seq)
