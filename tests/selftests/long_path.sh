@@ -22,6 +22,8 @@ mpr_is() {
 	[[ $(on_host 0 mrcctl qp show mrc0) =~ \ mpr\ ([0-9]+) ]] && test "${BASH_REMATCH[1]}" "$@"
 }
 
+has_none_in_flight() { [[ $(on_host 0 mrcctl qp show mrc0) =~ \ inflight\ 0 ]]; }
+
 both_grow() {
 	wait_until has_grown mrc0.window_grown
 	wait_until has_grown mrc1.window_grown
@@ -40,7 +42,9 @@ grows_and_shrinks() {
 	delivers "$host" 2048
 	! rings_are_freed || fail "no larger rings are mapped"
 
+	# On a slow machine the window can shrink and grow again while the queue drains.
 	kill -STOP "$client"
+	wait_until has_none_in_flight
 	wait_until rings_are_freed
 	assert_grown mrc0.window_shrunk
 	assert_grown mrc1.window_shrunk
