@@ -83,7 +83,7 @@ has_words() {
 	local text=${1//\\-/-} word
 	(($# > 2)) || fail "found no word to look for in $2"
 	for word in "${@:3}"; do
-		[[ $text =~ \\f(B|C|\(CB)([^\\]*[][\ |])?${word}[][\\\ ,|] ]] || fail "$2 lacks '$word'"
+		[[ $text =~ \\f(B|C|\(C[BR])([^\\]*[][\ |])?${word}[][\\\ ,|] ]] || fail "$2 lacks '$word'"
 	done
 }
 

@@ -17,6 +17,8 @@ failures=0
 scratch=$(mktemp -d)
 # Seconds. Only a test that is about to fail waits this long.
 deadline=120
+# shellcheck disable=SC2034 # for the tests
+as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 # end_case STATUS LAST_COMMAND
 end_case() {

@@ -2,7 +2,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # its variables are shared with the tests and ../lib.sh
 # What the tests of mrcctl share.
 
-as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 number='[0-9]+'
 
 # prints TEXT COMMAND...

@@ -3,7 +3,6 @@
 # What the tests of mrcctl doctor share: reading a finding, and doing as it says.
 
 # shellcheck disable=SC2034 # for the tests
-as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 doctor=(on_host 0 mrcctl doctor mrc0)
 
 # diagnoses STATUS CHECK TEXT COMMAND...: sets $remedy to the advice that goes with the finding.

@@ -27,7 +27,8 @@ captured_resends() {
 	wait $!
 	stop_streams
 	mrc-fabric restore all
-	assert_match "$(run - read)" ' MRC '
+	text=$(text_of read)
+	assert_match "$(HOME=/ "${as_nobody[@]}" bash -ec "$text")" ' MRC '
 }
 
 faults_are_shown() {

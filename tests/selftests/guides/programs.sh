@@ -81,15 +81,15 @@ mrcperf_commands() {
 	assert_match "$(run - launcher)" 'alltoall of 3 ranks.*Every result was exact'
 	assert_match "$(served operations)" $'rc QP.*, read\n.*\n +65536 +[0-9]+ +100 '
 	served series | jq -e '.ok and (.results[0].intervals | length) >= 8'
-	assert_match "$(served json)" $'^0\t[0-9]'
+	assert_match "$(served json)" $'^0[.0]*\t[0-9]'
 	rm -r /etc/netns/h{0,1,2}
 }
 
-# start_by_ssh HOST NAME
+# start_by_ssh HOST NAME: on a terminal, as a user would.
 start_by_ssh() {
 	local text
 	text=$(text_of "$2")
-	mrc-ssh "$1" timeout "$deadline" bash -ec "${text@Q}" &
+	mrc-ssh "$1" timeout "$deadline" bash -ec "${text@Q}" </dev/ptmx &
 }
 
 # sends BYTES NAME: h0 does, as the page's counter shows.
@@ -116,6 +116,8 @@ h1_listens_by_cm() { [[ $(on_host 1 rdma resource show cm_id link mrc1) == *LIST
 
 others_programs() {
 	local server
+	# Every host's ports have the same address, so the page's trap of TCP lanes applies.
+	local -x UCX_TLS=^tcp
 	echo 0 >/sys/class/infiniband/mrc0/ports/1/hw_counters/lifespan
 	sends $((2 << 20)) open-mpi
 	serves $((20 * 262144)) ucx h1_listens_on 13337

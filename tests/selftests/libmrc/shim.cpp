@@ -5,6 +5,7 @@
 #include <err.h>
 #include <mrc.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
@@ -89,9 +90,13 @@ void take_operations(ibv_context *verbs)
 	verbs_get_ctx(verbs)->create_qp_ex = [](ibv_context *, ibv_qp_init_attr_ex *) -> ibv_qp * {
 		errx(1, "shim: create_qp_ex was called");
 	};
+	// Newer releases of perftest try this first.
 	verbs_get_ctx(verbs)->create_cq_ex = [](ibv_context *,
 						ibv_cq_init_attr_ex *) -> ibv_cq_ex * {
-		errx(1, "shim: create_cq_ex was called");
+		const Entry entry;
+
+		errno = EOPNOTSUPP;
+		return nullptr;
 	};
 }
 

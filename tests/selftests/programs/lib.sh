@@ -32,7 +32,8 @@ is_ipv4() { [[ $MRC_ADDR_0 != *:* ]]; }
 # start_on HOST COMMAND...: in the background.
 start_on() {
 	local command=(timeout --kill-after 5 "$deadline" "${@:2}")
-	mrc-ssh "$1" "${command[*]@Q}" &
+	# Without a terminal, Debian 13's ucx_perftest takes itself for an MPI job.
+	mrc-ssh "$1" "${command[*]@Q}" </dev/ptmx &
 }
 
 run_on() {

@@ -7,7 +7,8 @@ over_ucx=(--mca pml ucx --mca osc ucx --mca opal_common_ucx_tls any
 	--mca opal_common_ucx_devices any)
 over_libfabric=(--mca pml cm --mca mtl ofi --mca osc pt2pt)
 
-open_mpi() { run_on h0 mpirun.openmpi --host h0,h1 "$@"; }
+# UCX 1.18 would add TCP lanes to the ports' IPv4 addresses, which are the same on every host.
+open_mpi() { UCX_TLS=^tcp run_on h0 mpirun.openmpi --host h0,h1 "$@"; }
 mpich() { run_on h0 mpirun.mpich -hosts h0,h1 "$@"; }
 
 is_exact() { assert_match "$("$@")" '2 ranks: every result was exact'; }

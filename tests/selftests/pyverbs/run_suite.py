@@ -26,6 +26,7 @@ LEFT_OUT = {
     "multicast": ("*_multicast_*",),
     "XRC or raw QPs": ("*_xrc_*", "*_raw_qp", "*_raw_qp_*_attr"),
     "device memory": ("*DMTest.*", "*.DeviceMemory*"),
+    "FLUSH": ("*_ex_rc_flush*",),
     "dma-buf": ("*.DmaBuf*",),
 }
 

@@ -24,7 +24,8 @@ install_programs() {
 	fi
 	PATH+=:$tree/usr/bin:$tree/usr/sbin
 	LD_LIBRARY_PATH+=:$libraries:$libraries/ceph:$tree/lib/x86_64-linux-gnu
-	ln -sf "$tree/sbin/mount.nfs" /sbin/
+	# The package's own is setuid, to whoever unpacked it.
+	install "$(find "$tree/" -name mount.nfs)" /sbin/
 	cp "$tree/etc/services" /etc/
 	mkdir -p /var/lib/nfs /etc/nvme
 	cat /proc/sys/kernel/random/uuid >/etc/nvme/hostid

@@ -4,6 +4,7 @@
 """Holds tshark with our dissector to the scapy decoder, field by field."""
 import contextlib
 import functools
+import os
 import socket
 import struct
 import subprocess
@@ -86,9 +87,12 @@ def dissected():
         for raw in sum(groups.values(), []):
             file.write(struct.pack("<IIII", 0, 0, len(raw), len(raw)) + raw)
         file.flush()
+        os.chmod(file.name, 0o644)
+        # Newer releases run no script for root.
         output = subprocess.run(["tshark", "-n", "-X", "lua_script:tools/wireshark/mrc.lua", "-r",
                                  file.name, "-T", "fields", *(f"-e{name}" for name in COLUMNS)],
-                                capture_output=True, text=True, check=True).stdout
+                                user=65534, group=65534, env={**os.environ, "HOME": "/"},
+                                stdout=subprocess.PIPE, text=True, check=True).stdout
     rows = (dict(zip(COLUMNS, line.split("\t"), strict=True)) for line in output.splitlines())
     return {name: [(raw, next(rows)) for raw in packets] for name, packets in groups.items()}
 
