@@ -108,7 +108,8 @@ def calls(operation: Node) -> Iterator[tuple[str, list[str]]]:
     noun, _, verb = operation["name"].rpartition("-")
     for mode in filter(operation.__contains__, ("do", "dump")):
         set_name, dumps = operation["attribute-set"], mode == "dump"
-        name = c_name("list", noun.removesuffix("s") + "s") if dumps else c_name(verb, noun)
+        plural = noun[:-1] + "ies" if noun.endswith("y") else noun.removesuffix("s") + "s"
+        name = c_name("list", plural) if dumps else c_name(verb, noun)
         parameters, body = ["struct mrcnl *nl", "const char *dev"], []
         for parameter, statement in arguments(operation, mode):
             parameters.append(parameter)

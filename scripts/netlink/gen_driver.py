@@ -44,9 +44,14 @@ def settings_functions(set_name: str, driver: Node) -> Iterator[Function]:
         yield f"void mrc_nl_set_{set_name}_defaults({item})", defaults
 
 
+def object_of(operation: Node) -> str:
+    """The operation's name without its verb."""
+    return c_name(str(operation["name"]).rpartition("-")[0])
+
+
 def handlers(operation: Node) -> Iterator[Function]:
     name = c_name("mrc_nl", operation["name"])
-    target = c_name("&mrc_nl", operation["attribute-set"], "object")
+    target = c_name("&mrc_nl", object_of(operation), "object")
     if "do" in operation["generic"]:
         keys = [attribute.number for attribute in request_of(operation, "do")]
         call = "delete" if name.endswith("_del") else "reply_by" if keys else "reply"
@@ -62,7 +67,7 @@ def main() -> None:
     functions = [function for name, node in SETS.items() if "driver" in node
                  for function in settings_functions(name, node["driver"])]
     if sys.argv[1] == "h":
-        objects = dict.fromkeys(c_name(node["attribute-set"]) for node in generic)
+        objects = dict.fromkeys(object_of(node) for node in generic)
         print_file("h", "\n".join(f"extern const struct mrc_nl_object mrc_nl_{name}_object;"
                                   for name in objects),
                    "\n".join(f"{prototype};" for prototype, _ in functions))

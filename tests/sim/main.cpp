@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // mrc-sim: the command line.
+#include <sys/resource.h>
+
 #include <fstream>
 #include <mutex>
 #include <thread>
@@ -9,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "experiments.h"
+#include "fabric_file.h"
 #include "random_run.h"
 #include "scenario.h"
 
@@ -32,7 +35,7 @@ void write_json(const std::string &path, const Json &json)
 		throw std::system_error(errno, std::generic_category(), "cannot write " + path);
 }
 
-// The set-up of one of the lab's experiments, in the lab's own terms.
+// The set-up of one of the lab's experiments, in the lab's own terms or from a fabric file.
 class LabCommand {
 public:
 	LabCommand(CLI::App &app, const std::string &name, const std::string &description);
@@ -41,10 +44,12 @@ private:
 	void add_fabric_options(CLI::App &command);
 	void add_traffic_options(CLI::App &command);
 	void complete_topology();
+	void take_file();
 	void complete_traffic();
 	void run();
 
-	std::string name_, fabric_ = "clos", qp_ = "mrc", end_ = "sender";
+	CLI::App &command_;
+	std::string name_, file_, fabric_ = "clos", qp_ = "mrc", end_ = "sender";
 	Scenario scenario_;
 	double loss_percent_ = 0;
 	unsigned senders_ = 3;
@@ -81,9 +86,9 @@ const auto as_rate =
 const auto as_size = with_unit({ { "", 1 }, { "k", 1 << 10 }, { "m", 1 << 20 } }, "SIZE");
 
 LabCommand::LabCommand(CLI::App &app, const std::string &name, const std::string &description)
-	: name_(name)
+	: command_(*app.add_subcommand(name, description)), name_(name)
 {
-	CLI::App &command = *app.add_subcommand(name, description);
+	CLI::App &command = command_;
 
 	scenario_.topology.planes = scenario_.topology.spines = 2;
 	scenario_.warmup = 2 * second;
@@ -106,11 +111,9 @@ void LabCommand::add_fabric_options(CLI::App &command)
 	command.add_option("--hosts", topology.hosts, "more are added if the traffic needs them")
 		->check(CLI::Range(2, 4096));
 	command.add_option("--rate", topology.link.rate, "of each link")
-		->required()
 		->check(CLI::PositiveNumber)
 		->transform(as_rate);
 	command.add_option("--delay", topology.link.delay, "of each link")
-		->required()
 		->check(CLI::PositiveNumber)
 		->transform(as_time);
 	command.add_option("--jitter", topology.link.jitter, "of each link")->transform(as_time);
@@ -120,6 +123,13 @@ void LabCommand::add_fabric_options(CLI::App &command)
 	command.add_flag("--trim", topology.trim, "full switch queues trim");
 	command.add_flag("--no-ecn", no_ecn_, "no port marks");
 	command.add_flag("--ipv4", ipv4_, "in place of IPv6");
+
+	CLI::Option *file = command.add_option(
+		"--file", file_, "a fabric file, in place of the options that it excludes");
+
+	for (const char *name : { "--fabric", "--planes", "--leaves", "--spines", "--hosts",
+				  "--rate", "--delay", "--queue", "--trim", "--no-ecn", "--ipv4" })
+		file->excludes(name);
 }
 
 void LabCommand::add_traffic_options(CLI::App &command)
@@ -154,45 +164,102 @@ void LabCommand::complete_topology()
 {
 	Topology &topology = scenario_.topology;
 
+	for (const char *name : { "--rate", "--delay" })
+		if (!command_.count(name))
+			throw CLI::RequiredError(fmt::format("{} or --file", name));
 	topology.pair = fabric_ == "pair";
 	if (topology.pair && (topology.hosts > 2 || name_ == "incast" || name_ == "silent-spine"))
 		throw CLI::ValidationError("--fabric", "a pair has two hosts and no spine");
-	if (topology.link.jitter > topology.link.delay)
-		throw CLI::ValidationError("--jitter", "needs a --delay that is at least as long");
-	topology.link.loss = loss_percent_ / 100;
+	if (name_ == "incast")
+		topology.hosts = std::max(topology.hosts, senders_ + 1);
 	topology.framing -= ipv4_ ? 20 : 0;
 	topology.burst = 2 * topology.frame + static_cast<unsigned>(topology.link.rate / 8000);
 	topology.host_queue = std::max(5 * topology.depth(), 16U);
 	topology.ecn = topology.host_ecn = !no_ecn_;
 }
 
+// A file's ports are real ones, and its times go by its round trip.
+void LabCommand::take_file()
+{
+	constexpr unsigned ethernet_header = 14;
+	const FabricFile file(file_);
+	Topology &topology = scenario_.topology;
+	const double depth = static_cast<double>(file.ecn_max) / 0.8;
+
+	topology.planes = file.planes;
+	topology.leaves = file.leaves;
+	topology.spines = file.spines;
+	topology.hosts = file.host_leaves.size();
+	topology.host_leaves = file.host_leaves;
+	topology.names_spines = file.names_spines;
+	topology.link.rate = static_cast<double>(file.rate);
+	topology.link.delay = file.delay;
+	topology.frame = ethernet_header + file.packet;
+	topology.framing = ethernet_header + file.ip_headers + MRC_UDP_LEN;
+	topology.queue = static_cast<unsigned>(std::ceil(depth / topology.frame));
+	topology.first_mark = static_cast<double>(file.ecn_min) / depth;
+	topology.ecn = file.ecn;
+	topology.trim = file.trimming;
+	ipv4_ = file.ipv4;
+
+	if (topology.hosts < (name_ == "incast" ? senders_ + 1 : 2))
+		throw CLI::ValidationError("--file",
+					   "the fabric has too few hosts for this traffic");
+	if (!command_.count("--mtu"))
+		scenario_.qp.pmtu = file.pmtu;
+	else if (scenario_.qp.pmtu > file.pmtu)
+		throw CLI::ValidationError("--mtu",
+					   fmt::format("the fabric's MTU allows {}", file.pmtu));
+	if (!command_.count("--warmup"))
+		scenario_.warmup = 10 * topology.rtt();
+	if (!command_.count("--duration"))
+		scenario_.duration = 10 * topology.rtt();
+}
+
 void LabCommand::complete_traffic()
 {
+	Topology &topology = scenario_.topology;
+
+	if (topology.link.jitter > topology.link.delay)
+		throw CLI::ValidationError("--jitter", "needs a delay that is at least as long");
+	topology.link.loss = loss_percent_ / 100;
 	scenario_.qp.ordered = qp_ == "rc";
 	scenario_.qp.flow_label = !ipv4_;
-	if (name_ == "incast") {
-		scenario_.topology.hosts = std::max(scenario_.topology.hosts, senders_ + 1);
-		scenario_.flows = incast(senders_);
+	scenario_.flows = name_ == "incast" ? incast(senders_) : scenario_.flows;
+	// A file's first hosts share a leaf, so its last ones stand in for all but host 0.
+	for (Flow &flow : scenario_.flows)
+		for (unsigned *host : { &flow.from, &flow.to })
+			*host = file_.empty() || !*host ? *host : topology.hosts - *host;
+
+	if (name_ == "permutation") {
+		scenario_.flows = ring(topology.hosts, scenario_.seed);
 	} else if (name_ == "silent-spine") {
 		scenario_.fault = [](World &world) { silence(world.fabric.spine_links(1, 0)); };
 	} else if (name_ == "plane-down") {
 		scenario_.fault = [this](World &world) {
-			world.hosts[end_ == "receiver"].set_plane(1, false);
+			world.hosts[end_ == "receiver" ? scenario_.flows[0].to : 0].set_plane(
+				1, false);
 		};
 	}
 }
 
 void LabCommand::run()
 {
-	complete_topology();
+	if (file_.empty())
+		complete_topology();
+	else
+		take_file();
 	complete_traffic();
 
 	Trial trial(scenario_);
 	const Outcome outcome = trial.measure(scenario_.duration);
 	const double ceiling = scenario_.topology.ceiling(scenario_.qp.pmtu);
+	// Each flow of a permutation has a receiver of its own.
+	const double receivers = name_ == "permutation" ? scenario_.topology.hosts : 1;
+	const double share = outcome.total() / receivers;
 	const Json result{ { "experiment", name_ },
-			   { "share", outcome.total() },
-			   { "goodput_bps", outcome.total() * ceiling },
+			   { "share", share },
+			   { "goodput_bps", share * ceiling },
 			   { "ceiling_bps", ceiling },
 			   { "flows", outcome.shares },
 			   { "jain", outcome.jain() },
@@ -207,8 +274,19 @@ void LabCommand::run()
 		fmt::print(
 			"{:.1f}% of {:.1f} Mb/s, Jain index {:.3f}, {:.2f}% resent, {:.2f} control "
 			"packets per WRITE, {} errors\n",
-			100 * outcome.total(), ceiling / 1e6, outcome.jain(), 100 * outcome.resent,
+			100 * share, ceiling / 1e6, outcome.jain(), 100 * outcome.resent,
 			outcome.control, outcome.errors);
+	if (json_ || name_ != "permutation")
+		return;
+
+	rusage usage = {};
+
+	getrusage(RUSAGE_SELF, &usage);
+	fmt::print(
+		"the slowest of {} flows gets {:.1f}%; simulating {} us took {} s of CPU and {} MiB\n",
+		outcome.shares.size(), 100 * outcome.least(),
+		(scenario_.warmup + scenario_.duration) / us,
+		usage.ru_utime.tv_sec + usage.ru_stime.tv_sec, usage.ru_maxrss / 1024);
 }
 
 class RandomCommand {
@@ -367,6 +445,8 @@ int main(int argc, char **argv)
 	RandomCommand random(app);
 	LabCommand flow(app, "flow", "One flow from host 0 to host 1");
 	LabCommand incast(app, "incast", "Several flows to host 0");
+	LabCommand permutation(app, "permutation",
+			       "Each host sends to one other, in a random ring");
 	LabCommand spine(app, "silent-spine", "One flow; spine 0 of plane 1 drops everything");
 	LabCommand plane(app, "plane-down", "One flow; one end loses plane 1");
 

@@ -57,16 +57,37 @@ double Outcome::jain() const
 	return squares ? total() * total() / squares / static_cast<double>(shares.size()) : 0;
 }
 
+QpConfig Trial::with_evs(QpConfig config)
+{
+	const Topology &topology = world.fabric.topology;
+
+	if (!topology.names_spines)
+		return config;
+	for (unsigned plane = 0; plane < topology.planes; plane++) {
+		evs_.first[plane] = choices_.size();
+		evs_.count[plane] = topology.spines;
+		for (u32 spine = 0; spine < topology.spines; spine++)
+			choices_.push_back(
+				{ 0xc000 | plane * MRC_MAX_EVS_PER_PLANE | spine, false });
+	}
+	evs_.evs = choices_.data();
+	config.evs = &evs_;
+	config.ev_count = choices_.size();
+	return config;
+}
+
 Trial::Trial(const Scenario &scenario)
 	: world(with_small_buckets(scenario), scenario.seed),
 	  ceiling_(scenario.topology.ceiling(scenario.qp.pmtu))
 {
+	const QpConfig config = with_evs(scenario.qp);
+
 	if (scenario.setup)
 		scenario.setup(world);
 	for (unsigned host = 0; scenario.stall && host < scenario.topology.hosts; host++)
 		world.add_stalls(host, 10 * scenario.stall, scenario.stall);
 	for (const Flow &flow : scenario.flows) {
-		Qp &qp = world.connect(flow.from, flow.to, scenario.qp);
+		Qp &qp = world.connect(flow.from, flow.to, config);
 		Qp &initiator = scenario.op == MRC_READ ? qp.far_end() : qp;
 
 		world.clock.after(qps.size() * scenario.stagger,

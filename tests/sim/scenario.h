@@ -49,7 +49,12 @@ public:
 	std::vector<Qp *> qps;
 
 private:
+	QpConfig with_evs(QpConfig config);
+
 	double ceiling_;
+	// Where an EV names its spine: one for each plane and spine, which all QPs share.
+	std::vector<mrc_ev_choice> choices_;
+	mrc_ev_set evs_ = {};
 };
 
 Outcome run_scenario(const Scenario &scenario);

@@ -40,11 +40,13 @@ add_executable(mrcctl
 target_compile_definitions(mrcctl PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 add_subdirectory(base)
 add_subdirectory(config)
+add_subdirectory(fabric)
 add_subdirectory(map)
+add_subdirectory(prometheus)
 if(MRC_BUILD_TESTS)
 	add_subdirectory(tests)
 endif()
-target_link_libraries(mrcctl PRIVATE mrcctl_config mrcctl_map mrcctl_base)
+target_link_libraries(mrcctl PRIVATE mrcctl_config mrcctl_fabric mrcctl_map mrcctl_base)
 # For the doctor, and for making devices.
 pkg_check_modules(NL REQUIRED IMPORTED_TARGET libnl-3.0)
 target_link_libraries(mrcctl PRIVATE PkgConfig::IBVERBS PkgConfig::NL)
@@ -52,6 +54,7 @@ install(TARGETS mrcctl)
 install(FILES completion.bash RENAME mrcctl
 	DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 mrc_add_man_page(mrcctl mrc.yaml.5 configuration.md)
+mrc_add_man_page(mrcctl mrc-fabric.yaml.5 fabric-file.md)
 mrc_add_man_page(mrcctl mrcctl.8 mrcctl.md)
 
 # The prefix is known only when installing.

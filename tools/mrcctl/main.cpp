@@ -31,6 +31,7 @@ const Object *const objects[] = {
 	&map_object,
 	&apply_object,
 	&save_object,
+	&fabric_object,
 	&top_object,
 	&doctor_object,
 };

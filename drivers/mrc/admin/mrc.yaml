@@ -790,6 +790,12 @@ attribute-sets:
         name: planes
         doc: Bit N is set if plane N carries its data now.
         type: u32
+      -
+        name: plane-bad-evs
+        doc: |
+          For each plane from 1 to 16, a u16 with the EVs that it takes for bad, those of its
+          responses included.
+        type: binary
   -
     name: qp-ev
     attributes:
@@ -1006,6 +1012,44 @@ attribute-sets:
         name: arrival-plane
         doc: The peer's plane that the hello came in by, or 0.
         type: u32
+  -
+    name: tally
+    attributes:
+      - *dev
+      -
+        name: id
+        doc: Tells apart the tallies of one peer and plane, of which each congestion window has one.
+        type: uint
+      -
+        name: peer
+        <<: *address
+      -
+        name: plane
+        type: u32
+      -
+        name: sent
+        doc: Data packets that were sent on the plane, resends included.
+        type: uint
+      -
+        name: resent
+        doc: Those that had to be sent again, on whichever plane.
+        type: uint
+      -
+        name: marked
+        doc: Those whose SACK told of an ECN mark.
+        type: uint
+      -
+        name: trimmed
+        doc: Those whose NACK told of a trim.
+        type: uint
+      -
+        name: rtt-sum
+        doc: In nanoseconds, of the least time to a reply in each round trip.
+        type: uint
+      -
+        name: rtt-samples
+        doc: How many those were.
+        type: uint
 
 operations:
   list:
@@ -1397,6 +1441,7 @@ operations:
             - active-evs
             - bad-evs
             - planes
+            - plane-bad-evs
       dump:
         request:
           attributes: [ dev ]
@@ -1511,6 +1556,35 @@ operations:
         <<: *change
         request:
           attributes: [ dev, source, peer, always ]
+    -
+      name: plane-tally-get
+      doc: Dump what became of the data that was sent on each plane since the device was made.
+      attribute-set: tally
+      #+ generic: [ dump ]
+      dump:
+        request:
+          attributes: [ dev ]
+        reply:
+          attributes: [ dev, plane, sent, resent, marked, trimmed, rtt-sum, rtt-samples ]
+    -
+      name: peer-tally-get
+      doc: Dump the same for each peer, for as long as it has QPs.
+      attribute-set: tally
+      #+ generic: [ dump ]
+      dump:
+        request:
+          attributes: [ dev ]
+        reply:
+          attributes:
+            [ dev, id, peer, plane, sent, resent, marked, trimmed, rtt-sum, rtt-samples ]
+    -
+      name: netdev-check
+      doc: Fail with ENODEV unless the device's namespace has a netdev of this name.
+      attribute-set: plane
+      do:
+        <<: *change
+        request:
+          attributes: [ dev, netdev ]
 
 mcast-groups:
   list:

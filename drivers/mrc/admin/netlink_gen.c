@@ -325,6 +325,22 @@ static const struct nla_policy mrc_peer_greet_nl_policy[MRC_A_PEER_ALWAYS + 1] =
 	[MRC_A_PEER_ALWAYS] = NLA_POLICY_MAX(NLA_U32, 1),
 };
 
+/* MRC_CMD_PLANE_TALLY_GET - dump */
+static const struct nla_policy mrc_plane_tally_get_nl_policy[MRC_A_TALLY_DEV + 1] = {
+	[MRC_A_TALLY_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
+};
+
+/* MRC_CMD_PEER_TALLY_GET - dump */
+static const struct nla_policy mrc_peer_tally_get_nl_policy[MRC_A_TALLY_DEV + 1] = {
+	[MRC_A_TALLY_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
+};
+
+/* MRC_CMD_NETDEV_CHECK - do */
+static const struct nla_policy mrc_netdev_check_nl_policy[MRC_A_PLANE_NETDEV + 1] = {
+	[MRC_A_PLANE_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
+	[MRC_A_PLANE_NETDEV] = { .type = NLA_NUL_STRING, .len = 127, },
+};
+
 /* Ops table for mrc */
 static const struct genl_split_ops mrc_nl_ops[] = {
 	{
@@ -637,6 +653,29 @@ static const struct genl_split_ops mrc_nl_ops[] = {
 		.post_doit	= mrc_nl_post,
 		.policy		= mrc_peer_greet_nl_policy,
 		.maxattr	= MRC_A_PEER_ALWAYS,
+		.flags		= GENL_CMD_CAP_DO,
+	},
+	{
+		.cmd		= MRC_CMD_PLANE_TALLY_GET,
+		.dumpit		= mrc_nl_plane_tally_get_dumpit,
+		.policy		= mrc_plane_tally_get_nl_policy,
+		.maxattr	= MRC_A_TALLY_DEV,
+		.flags		= GENL_CMD_CAP_DUMP,
+	},
+	{
+		.cmd		= MRC_CMD_PEER_TALLY_GET,
+		.dumpit		= mrc_nl_peer_tally_get_dumpit,
+		.policy		= mrc_peer_tally_get_nl_policy,
+		.maxattr	= MRC_A_TALLY_DEV,
+		.flags		= GENL_CMD_CAP_DUMP,
+	},
+	{
+		.cmd		= MRC_CMD_NETDEV_CHECK,
+		.pre_doit	= mrc_nl_pre_change,
+		.doit		= mrc_nl_netdev_check_doit,
+		.post_doit	= mrc_nl_post,
+		.policy		= mrc_netdev_check_nl_policy,
+		.maxattr	= MRC_A_PLANE_NETDEV,
 		.flags		= GENL_CMD_CAP_DO,
 	},
 };

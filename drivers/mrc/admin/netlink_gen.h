@@ -67,6 +67,11 @@ int mrc_nl_path_mtu_get_dumpit(struct sk_buff *skb,
 			       struct netlink_callback *cb);
 int mrc_nl_peer_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int mrc_nl_peer_greet_doit(struct sk_buff *skb, struct genl_info *info);
+int mrc_nl_plane_tally_get_dumpit(struct sk_buff *skb,
+				  struct netlink_callback *cb);
+int mrc_nl_peer_tally_get_dumpit(struct sk_buff *skb,
+				 struct netlink_callback *cb);
+int mrc_nl_netdev_check_doit(struct sk_buff *skb, struct genl_info *info);
 
 enum {
 	MRC_NLGRP_EVENTS,

@@ -411,3 +411,13 @@ int mrc_nl_peer_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	return mrc_nl_dump(skb, cb, &mrc_nl_peer_object);
 }
+
+int mrc_nl_plane_tally_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return mrc_nl_dump(skb, cb, &mrc_nl_plane_tally_object);
+}
+
+int mrc_nl_peer_tally_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return mrc_nl_dump(skb, cb, &mrc_nl_peer_tally_object);
+}

@@ -11,6 +11,8 @@ extern const struct mrc_nl_object mrc_nl_route_object;
 extern const struct mrc_nl_object mrc_nl_qp_object;
 extern const struct mrc_nl_object mrc_nl_path_mtu_object;
 extern const struct mrc_nl_object mrc_nl_peer_object;
+extern const struct mrc_nl_object mrc_nl_plane_tally_object;
+extern const struct mrc_nl_object mrc_nl_peer_tally_object;
 
 int mrc_nl_put_dev_settings(struct sk_buff *skb, const struct mrc_wire_settings *item);
 int mrc_nl_get_dev_settings(struct nlattr **attrs, struct mrc_wire_settings *item, struct netlink_ext_ack *extack);

@@ -46,22 +46,32 @@ static int plane_number(struct genl_info *info)
 	return nla_get_u32(info->attrs[MRC_A_PLANE_NUMBER]);
 }
 
-int mrc_nl_plane_add_doit(struct sk_buff *skb, struct genl_info *info)
+static int check_netdev(struct genl_info *info, bool may_be_missing)
 {
 	const struct nlattr *name = info->attrs[MRC_A_PLANE_NETDEV];
-	struct mrc_nic *nic = mrc_nl_nic(info);
+
+	if (mrc_nl_missing(info, info->extack, MRC_A_PLANE_NETDEV, "netdev"))
+		return -EINVAL;
+	if (may_be_missing || __dev_get_by_name(mrc_nl_nic(info)->port.net, nla_data(name)))
+		return 0;
+	NL_SET_ERR_MSG_ATTR(info->extack, name, "no such netdev in the device's namespace");
+	return -ENODEV;
+}
+
+int mrc_nl_netdev_check_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return check_netdev(info, false);
+}
+
+int mrc_nl_plane_add_doit(struct sk_buff *skb, struct genl_info *info)
+{
 	int number = plane_number(info);
 
 	if (number < 0)
 		return number;
-	if (mrc_nl_missing(info, info->extack, MRC_A_PLANE_NETDEV, "netdev"))
-		return -EINVAL;
-
-	if (!info->attrs[MRC_A_PLANE_WAIT] && !__dev_get_by_name(nic->port.net, nla_data(name))) {
-		NL_SET_ERR_MSG_ATTR(info->extack, name, "no such netdev in the device's namespace");
-		return -ENODEV;
-	}
-	return mrc_nic_add_plane(nic, number, nla_data(name), info->extack);
+	return check_netdev(info, info->attrs[MRC_A_PLANE_WAIT]) ?:
+		       mrc_nic_add_plane(mrc_nl_nic(info), number,
+					 nla_data(info->attrs[MRC_A_PLANE_NETDEV]), info->extack);
 }
 
 int mrc_nl_plane_del_doit(struct sk_buff *skb, struct genl_info *info)

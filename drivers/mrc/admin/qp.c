@@ -24,6 +24,7 @@ static int fill_receiver(struct sk_buff *skb, const struct mrc_qp_info *qp)
 	    nla_put_u32(skb, MRC_A_QP_REMOTE_QPN, qp->remote_qpn) ||
 	    nla_put_uint(skb, MRC_A_QP_PROFILE, qp->ev_profile) ||
 	    nla_put_uint(skb, MRC_A_QP_CC, qp->cc_profile) ||
+	    nla_put(skb, MRC_A_QP_PLANE_BAD_EVS, sizeof(qp->plane_bad_evs), qp->plane_bad_evs) ||
 	    nla_put_uint(skb, MRC_A_QP_RX_PACKETS, qp->rx_packets) ||
 	    nla_put_uint(skb, MRC_A_QP_RX_BYTES, qp->rx_bytes))
 		return -EMSGSIZE;

@@ -12,14 +12,16 @@
 #include <linux/mutex.h>
 #include <linux/uidgid.h>
 
-#include "../proto/channel/channel.h"
+#include "engine.h"
 
 #define MRC_CONGESTION_HASH_BITS 8
 
 /* A device's. */
 struct mrc_congestion_table {
-	struct mutex lock; /* the table, and its members' users */
+	struct mutex lock; /* the rest, and the members' users */
 	DECLARE_HASHTABLE(members, MRC_CONGESTION_HASH_BITS);
+	u32 last_serial;
+	struct mrc_tally departed[MRC_MAX_PLANES]; /* the sum over former members */
 };
 
 /* What QPs must agree in. It is compared as bytes. */
@@ -37,6 +39,8 @@ struct mrc_congestion_key {
  * struct mrc_congestion - a QPCC and its lock
  * @link: in the table
  * @key: of its QPs
+ * @peer: their peer's address
+ * @place: in a listing, with room for a plane's number in the low byte
  * @users: QPs
  * @lock: for the protocol's calls that are marked "shared"; taken inside a half's lock
  * @qpcc: points to @storage
@@ -45,6 +49,8 @@ struct mrc_congestion_key {
 struct mrc_congestion {
 	struct hlist_node link;
 	struct mrc_congestion_key key;
+	struct in6_addr peer;
+	u64 place;
 	unsigned int users;
 	spinlock_t lock; /* @storage, and its channels' claims */
 	struct mrc_qpcc *qpcc;
@@ -54,9 +60,14 @@ struct mrc_congestion {
 void mrc_congestion_table_init(struct mrc_congestion_table *table);
 void mrc_congestion_table_cleanup(struct mrc_congestion_table *table);
 
-/* These two sleep. NULL if there is no memory. */
+/* The rest sleep. NULL if there is no memory. */
 struct mrc_congestion *mrc_congestion_get(struct mrc_congestion_table *table,
-					  const struct mrc_congestion_key *key);
+					  const struct mrc_congestion_key *key,
+					  const struct in6_addr *peer);
 void mrc_congestion_put(struct mrc_congestion_table *table, struct mrc_congestion *congestion);
+
+bool mrc_congestion_tally_from(struct mrc_congestion_table *table, u64 *place,
+			       struct mrc_tally_info *info);
+struct mrc_tally mrc_congestion_total(struct mrc_congestion_table *table, u8 plane);
 
 #endif /* MRC_ENGINE_CONGESTION_H */

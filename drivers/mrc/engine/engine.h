@@ -127,6 +127,7 @@ struct mrc_qp_info {
 	u64 tx_resent;
 	u64 rx_packets;
 	u64 rx_bytes;
+	u16 plane_bad_evs[MRC_MAX_PLANES]; /* by number less one; of its responses too */
 };
 
 /* The first connected-mode QP whose number is at least @qpn; false if there is none. */
@@ -135,5 +136,17 @@ bool mrc_nic_qp_from(struct mrc_nic *nic, u32 qpn, struct mrc_qp_info *info);
 bool mrc_nic_qp_ev_from(struct mrc_nic *nic, u32 qpn, u32 id, struct mrc_req_ev *info);
 /* Completes what mrc_nic_list_evs() gave, by visiting every QP. Hold the RTNL over both. */
 void mrc_nic_count_bad_evs(struct mrc_nic *nic, u64 profile, struct mrc_ev_info *evs, u32 count);
+
+/* One plane of the QPs that share a congestion window. */
+struct mrc_tally_info {
+	struct in6_addr peer;
+	struct mrc_tally tally;
+	u8 plane;
+};
+
+/* The first that has sent data and whose key is at least *@key. These two sleep. */
+bool mrc_nic_tally_from(struct mrc_nic *nic, u64 *key, struct mrc_tally_info *info);
+/* Of all the QPs that the device has ever had. */
+struct mrc_tally mrc_nic_plane_tally(struct mrc_nic *nic, u8 plane);
 
 #endif /* MRC_ENGINE_ENGINE_H */

@@ -24,6 +24,8 @@ static void add_traffic(struct mrc_qp_info *info, const struct mrc_outlet *outle
 	info->tx_resent += outlet->resent;
 	info->rx_packets += inlet->end.packets;
 	info->rx_bytes += inlet->end.bytes;
+	if (outlet->req)
+		mrc_req_count_bad_evs(outlet->req, info->plane_bad_evs);
 }
 
 static void read_receiver(struct mrc_qp *qp, struct mrc_qp_info *info)
@@ -132,4 +134,14 @@ void mrc_nic_count_bad_evs(struct mrc_nic *nic, u64 profile, struct mrc_ev_info 
 		rcu_read_unlock();
 		cond_resched();
 	} while (qp);
+}
+
+bool mrc_nic_tally_from(struct mrc_nic *nic, u64 *key, struct mrc_tally_info *info)
+{
+	return mrc_congestion_tally_from(&nic->engine->congestion, key, info);
+}
+
+struct mrc_tally mrc_nic_plane_tally(struct mrc_nic *nic, u8 plane)
+{
+	return mrc_congestion_total(&nic->engine->congestion, plane);
 }

@@ -218,7 +218,7 @@ static struct mrc_congestion *join_congestion(const struct mrc_qp_common *qp,
 		.kernel = qp->attr.kernel,
 	};
 
-	return mrc_congestion_get(&qp->nic->engine->congestion, &key);
+	return mrc_congestion_get(&qp->nic->engine->congestion, &key, &settings->ends.daddr);
 }
 
 int mrc_qp_start_responder(struct mrc_qp *qp, const struct mrc_qp_settings *settings)

@@ -195,6 +195,7 @@ static const struct member qp_members[] = {
 	{ MRC_A_QP_ACTIVE_EVS, FIXED, PLACE(struct mrcnl_qp, active_evs) },
 	{ MRC_A_QP_BAD_EVS, FIXED, PLACE(struct mrcnl_qp, bad_evs) },
 	{ MRC_A_QP_PLANES, FIXED, PLACE(struct mrcnl_qp, planes) },
+	{ MRC_A_QP_PLANE_BAD_EVS, BYTES, PLACE(struct mrcnl_qp, plane_bad_evs) },
 	{ 0 },
 };
 
@@ -267,6 +268,20 @@ static const struct member peer_members[] = {
 	{ MRC_A_PEER_NETDEV, STRING, PLACE(struct mrcnl_peer, netdev) },
 	{ MRC_A_PEER_PEER_PLANE, FIXED, PLACE(struct mrcnl_peer, peer_plane) },
 	{ MRC_A_PEER_ARRIVAL_PLANE, FIXED, PLACE(struct mrcnl_peer, arrival_plane) },
+	{ 0 },
+};
+
+static const struct member tally_members[] = {
+	{ MRC_A_TALLY_DEV, STRING, PLACE(struct mrcnl_tally, dev) },
+	{ MRC_A_TALLY_ID, WIDE, PLACE(struct mrcnl_tally, id) },
+	{ MRC_A_TALLY_PEER, FIXED, PLACE(struct mrcnl_tally, peer) },
+	{ MRC_A_TALLY_PLANE, FIXED, PLACE(struct mrcnl_tally, plane) },
+	{ MRC_A_TALLY_SENT, WIDE, PLACE(struct mrcnl_tally, sent) },
+	{ MRC_A_TALLY_RESENT, WIDE, PLACE(struct mrcnl_tally, resent) },
+	{ MRC_A_TALLY_MARKED, WIDE, PLACE(struct mrcnl_tally, marked) },
+	{ MRC_A_TALLY_TRIMMED, WIDE, PLACE(struct mrcnl_tally, trimmed) },
+	{ MRC_A_TALLY_RTT_SUM, WIDE, PLACE(struct mrcnl_tally, rtt_sum) },
+	{ MRC_A_TALLY_RTT_SAMPLES, WIDE, PLACE(struct mrcnl_tally, rtt_samples) },
 	{ 0 },
 };
 
@@ -584,5 +599,24 @@ int mrcnl_greet_peer(struct mrcnl *nl, const char *dev, const struct in6_addr *s
 	mrcnl_encode_one(nl, peer_members, MRC_A_PEER_SOURCE, source);
 	mrcnl_encode_one(nl, peer_members, MRC_A_PEER_PEER, peer);
 	mrcnl_encode_one(nl, peer_members, MRC_A_PEER_ALWAYS, &always);
+	return mrcnl_finish(nl, NULL, NULL);
+}
+
+int mrcnl_list_plane_tallies(struct mrcnl *nl, const char *dev, struct mrcnl_tally **result)
+{
+	mrcnl_begin(nl, MRC_CMD_PLANE_TALLY_GET, NLM_F_DUMP, dev);
+	return mrcnl_read_all(nl, tally_members, sizeof(**result), result);
+}
+
+int mrcnl_list_peer_tallies(struct mrcnl *nl, const char *dev, struct mrcnl_tally **result)
+{
+	mrcnl_begin(nl, MRC_CMD_PEER_TALLY_GET, NLM_F_DUMP, dev);
+	return mrcnl_read_all(nl, tally_members, sizeof(**result), result);
+}
+
+int mrcnl_check_netdev(struct mrcnl *nl, const char *dev, const char *netdev)
+{
+	mrcnl_begin(nl, MRC_CMD_NETDEV_CHECK, 0, dev);
+	mrcnl_encode_one(nl, plane_members, MRC_A_PLANE_NETDEV, netdev);
 	return mrcnl_finish(nl, NULL, NULL);
 }

@@ -198,6 +198,7 @@ struct mrcnl_qp {
 	uint32_t active_evs;
 	uint32_t bad_evs;
 	uint32_t planes;
+	struct mrcnl_bytes plane_bad_evs;
 };
 
 struct mrcnl_qp_ev {
@@ -267,6 +268,19 @@ struct mrcnl_peer {
 	uint32_t arrival_plane;
 };
 
+struct mrcnl_tally {
+	char dev[MRCNL_NAME_SIZE];
+	uint64_t id;
+	struct in6_addr peer;
+	uint32_t plane;
+	uint64_t sent;
+	uint64_t resent;
+	uint64_t marked;
+	uint64_t trimmed;
+	uint64_t rtt_sum;
+	uint64_t rtt_samples;
+};
+
 struct mrcnl_event {
 	uint32_t command;
 	union {
@@ -313,3 +327,6 @@ int mrcnl_send_probe(struct mrcnl *nl, const char *dev, const struct mrcnl_probe
 int mrcnl_list_path_mtus(struct mrcnl *nl, const char *dev, struct mrcnl_path_mtu **result);
 int mrcnl_list_peers(struct mrcnl *nl, const char *dev, struct mrcnl_peer **result);
 int mrcnl_greet_peer(struct mrcnl *nl, const char *dev, const struct in6_addr *source, const struct in6_addr *peer, uint32_t always);
+int mrcnl_list_plane_tallies(struct mrcnl *nl, const char *dev, struct mrcnl_tally **result);
+int mrcnl_list_peer_tallies(struct mrcnl *nl, const char *dev, struct mrcnl_tally **result);
+int mrcnl_check_netdev(struct mrcnl *nl, const char *dev, const char *netdev);

@@ -7,6 +7,7 @@ namespace {
 constexpr unsigned trimmed_frame = 256;
 constexpr unsigned drop_depths = 5;
 constexpr unsigned least_depth = 16;
+constexpr double last_mark = 0.8;
 
 bool is_request(const Frame &frame)
 {
@@ -129,10 +130,11 @@ void Port::await_line()
 void Port::mark(Frame &frame)
 {
 	const double fill = static_cast<double>(data_.bytes) / static_cast<double>(fabric_.depth_);
+	const double first = fabric_.topology.first_mark;
 
 	if (!fabric_.topology.ecn || (to_ == Node::host && !fabric_.topology.last_hop_ecn) ||
 	    (from_ == Node::host && !fabric_.topology.host_ecn) ||
-	    !fabric_.random_.chance((fill - 0.2) / 0.6))
+	    !fabric_.random_.chance((fill - first) / (last_mark - first)))
 		return;
 	counters.marked++;
 	frame.path.congested = true;
@@ -189,7 +191,7 @@ Fabric::Fabric(Clock &clock, const Topology &shape, u64 seed)
 			host_ports_.emplace_back(*this, host, host, 1 - n);
 			continue;
 		}
-		host_ports_.emplace_back(*this, host, leaf, n % shape.leaves);
+		host_ports_.emplace_back(*this, host, leaf, shape.leaf_of(n));
 		last_hops_.emplace_back(*this, leaf, host, n);
 	}
 	for (unsigned i = 0; !shape.pair && i < shape.planes * shape.leaves * shape.spines; i++) {
@@ -292,7 +294,7 @@ bool Fabric::send(const Frame &original)
 
 void Fabric::arrive(Frame *frame, Port::Node node, unsigned index)
 {
-	const unsigned plane = frame->path.plane, leaf = frame->to % topology.leaves;
+	const unsigned plane = frame->path.plane, leaf = topology.leaf_of(frame->to);
 
 	if (node == Port::Node::host) {
 		(frame->taker ? frame->taker : hosts_[index])->fire(frame);
@@ -300,6 +302,9 @@ void Fabric::arrive(Frame *frame, Port::Node node, unsigned index)
 		downlink(plane, leaf, index).send(frame);
 	} else if (index == leaf) {
 		last_hop(plane, frame->to).send(frame);
+	} else if (topology.names_spines) {
+		uplink(plane, index, frame->path.entropy % MRC_MAX_EVS_PER_PLANE % topology.spines)
+			.send(frame);
 	} else {
 		const u64 flow =
 			u64{ frame->from } << 48 | u64{ frame->to } << 32 | frame->path.entropy;

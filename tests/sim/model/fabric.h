@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Planes of leaves and spines, with ECMP, priority queues, ECN, trimming and faults.
+// Planes of leaves and spines, with priority queues, ECN, trimming and faults.
 #pragma once
 
 #include "clock.h"
@@ -32,6 +32,15 @@ struct Topology {
 	bool host_ecn = false; // the hosts' own ports mark too
 	bool last_hop_ecn = true;
 	bool trim = false;
+	double first_mark = 0.2; // in place of that share of the depth
+	// The low bits of an EV name its spine, as under Structured EV and SRv6. Or else leaves hash it.
+	bool names_spines = false;
+	std::vector<unsigned> host_leaves = {}; // or else host N is on leaf N % leaves
+
+	unsigned leaf_of(unsigned host) const
+	{
+		return host_leaves.empty() ? host % leaves : host_leaves[host];
+	}
 
 	unsigned hops() const
 	{
@@ -95,7 +104,7 @@ private:
 	bool waiting_ = false;
 };
 
-// Host N is on leaf N % leaves of every plane. Planes count from 1, all else from 0.
+// Planes count from 1, all else from 0.
 class Fabric {
 public:
 	Fabric(Clock &clock, const Topology &shape, u64 seed);

@@ -186,6 +186,7 @@ struct QpConfig {
 	Qpcc qpcc{}; // or else it gets its own
 	// Without this, as in the driver, any MPR but the default is one that a program has fixed.
 	std::optional<bool> grows = {};
+	const mrc_ev_set *evs = nullptr; // a profile's, with `ev_count` to match
 
 	bool window_grows() const
 	{
@@ -245,6 +246,10 @@ public:
 		rsp = mrc_rsp_init(rsp_storage_.data(), &rsp_config);
 		if (config.sack_threshold)
 			foreign_set_sack_threshold(rsp, config.sack_threshold);
+		if (config.evs) {
+			mrc_req_set_evs(req, config.evs);
+			mrc_rsp_set_evs(rsp, config.evs);
+		}
 		mrc_req_set_planes(req, now, config.planes);
 		mrc_rsp_set_rnr_timer(rsp, config.rnr_timer);
 	}

@@ -12,6 +12,7 @@ add_library(mrcctl_base STATIC
 	settings.cpp
 	settings_gen.cpp
 	text.cpp
+	traffic.cpp
 )
 target_include_directories(mrcctl_base PUBLIC .)
 target_link_libraries(mrcctl_base PUBLIC mrcnl fmt::fmt PRIVATE nlohmann_json::nlohmann_json)

@@ -38,6 +38,7 @@ struct Object {
 };
 
 extern const Object apply_object;
+extern const Object fabric_object;
 extern const Object map_object;
 extern const Object save_object;
 extern const Object dev_object;

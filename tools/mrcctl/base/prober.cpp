@@ -12,6 +12,8 @@ namespace {
 
 // A device forgets a probe after 8,192 more, some of which may be another program's.
 constexpr size_t max_unsettled = 4096;
+// How long a probe keeps its place in the window.
+constexpr auto patience = std::chrono::milliseconds(50);
 
 class Prober {
 public:
@@ -33,6 +35,7 @@ private:
 	};
 
 	bool may_send() const;
+	Clock::time_point send_time() const;
 	void send();
 	void take_answers();
 	void take(const mrcnl_probe &answer);
@@ -48,6 +51,8 @@ private:
 	uint64_t first_cookie_;
 	uint64_t settled_ = 0;
 	uint64_t sent_ = 0;
+	// One past the latest that was answered.
+	uint64_t answered_ = 0;
 	std::deque<Pending> pending_;
 	Clock::time_point next_send_;
 	Clock::time_point round_start_;
@@ -58,6 +63,14 @@ bool Prober::may_send() const
 	return sent_ < plan_.rounds * paths_.size() && pending_.size() < max_unsettled;
 }
 
+Clock::time_point Prober::send_time() const
+{
+	if (!plan_.window || sent_ < std::max(answered_, settled_) + plan_.window)
+		return next_send_;
+	return std::max(next_send_, pending_[pending_.size() - plan_.window].deadline -
+					    plan_.timeout + patience);
+}
+
 void Prober::send()
 {
 	size_t place = sent_ % paths_.size();
@@ -65,6 +78,7 @@ void Prober::send()
 	Clock::time_point start = Clock::now();
 
 	probe.cookie = first_cookie_ + sent_++;
+	results_[place].departure = std::chrono::nanoseconds(start.time_since_epoch()).count();
 
 	uint32_t attrs = MRCNL_EV_PROBE | (probe.size ? MRCNL_ATTR(MRC_A_PROBE_SIZE) : 0);
 	int result = mrcnl_send_probe(kernel_.handle(), dev_, &probe, attrs);
@@ -95,6 +109,7 @@ void Prober::take(const mrcnl_probe &answer)
 	ProbeResult &result = results_[number % paths_.size()];
 
 	pending_[number - settled_].awaited = false;
+	answered_ = std::max(answered_, number + 1);
 	result.sent++;
 	if (std::chrono::nanoseconds(answer.rtt + answer.service_time) > plan_.timeout)
 		return;
@@ -122,7 +137,7 @@ void Prober::settle(Clock::time_point now)
 	for (; !pending_.empty(); pending_.pop_front(), settled_++) {
 		if (!pending_.front().awaited)
 			continue;
-		if (now < pending_.front().deadline)
+		if (now < pending_.front().deadline && !(plan_.in_order && settled_ < answered_))
 			break;
 		results_[settled_ % paths_.size()].sent++;
 	}
@@ -141,7 +156,7 @@ std::vector<ProbeResult> Prober::run()
 		if (interrupted() || (!may_send() && pending_.empty()))
 			return results_;
 
-		Clock::time_point wake = may_send() ? next_send_ : Clock::time_point::max();
+		Clock::time_point wake = may_send() ? send_time() : Clock::time_point::max();
 
 		if (wake <= now)
 			send();

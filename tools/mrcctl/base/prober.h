@@ -15,6 +15,8 @@ struct ProbeResult {
 	uint64_t min_rtt = 0;
 	uint64_t max_rtt = 0;
 	uint64_t total_rtt = 0;
+	// When the last one left, on a clock of no fixed start.
+	uint64_t departure = 0;
 	// The plane had no route for some, which count as sent and lost.
 	bool unroutable = false;
 	// Likewise, some did not fit the plane's own MTU.
@@ -31,6 +33,11 @@ struct ProbePlan {
 	std::chrono::nanoseconds gap = std::chrono::microseconds(200);
 	// An answer that takes longer is a loss.
 	std::chrono::nanoseconds timeout = std::chrono::seconds(1);
+	// If not 0: no more are sent than this beyond the latest that was answered, unless they have
+	// waited for long. So they do not overflow the queue of a slow link.
+	uint32_t window = 0;
+	// All take one path, so once the last is answered the missing ones are lost.
+	bool in_order = false;
 };
 
 // Returns a result for each of `paths`, whose cookies do not matter, as soon as all is answered

@@ -195,6 +195,45 @@ Quantity rounded_time(uint64_t nanoseconds)
 	return { fmt::format("{:.{}f}{}", amount, decimals, unit->name), nanoseconds };
 }
 
+uint64_t parse_rate(std::string_view what, std::string_view text)
+{
+	constexpr uint64_t k = 1000, m = k * k, g = k * m, t = k * g;
+	constexpr Unit units[] = { { "k", k }, { "m", m }, { "g", g }, { "t", t } };
+	std::string_view rest = text;
+
+	for (std::string_view ending : { "bit/s", "bit", "bps", "b/s", "bE" })
+		if (rest.size() > ending.size() &&
+		    same_word(rest.substr(rest.size() - ending.size()), ending)) {
+			rest.remove_suffix(ending.size());
+			break;
+		}
+
+	std::optional<uint64_t> rate = read_amount(rest, units, 100 * t);
+
+	// With a capital it would be bytes.
+	if (!rate || !*rate || text.ends_with("B/s") || text.ends_with("Bps"))
+		refuse(what, "a rate in bits, such as 100gbit", text);
+	return *rate;
+}
+
+Quantity rounded_rate(uint64_t bits_per_second)
+{
+	constexpr const char *units[] = { "bit", "kbit", "mbit", "gbit", "tbit" };
+	auto amount = static_cast<double>(bits_per_second);
+	size_t unit = 0;
+
+	for (; amount >= 999.5 && unit + 1 < std::size(units); unit++)
+		amount /= 1000;
+	return { fmt::format("{:.3g}{}", amount, units[unit]), bits_per_second };
+}
+
+Quantity percentage(double share)
+{
+	double rounded = std::round(share * 1000) / 1000;
+
+	return { fmt::format("{:g}%", 100 * rounded), rounded };
+}
+
 uint64_t parse_size(std::string_view what, std::string_view text, uint64_t max)
 {
 	if (std::optional<uint64_t> size = read_amount(text, size_units, max))

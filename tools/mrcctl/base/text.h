@@ -47,6 +47,13 @@ Quantity rounded_time(uint64_t nanoseconds);
 uint64_t parse_size(std::string_view what, std::string_view text, uint64_t max);
 Quantity exact_size(uint64_t bytes);
 
+// Bits a second, from 100gbit, 400G or 2.5Gb/s.
+uint64_t parse_rate(std::string_view what, std::string_view text);
+Quantity rounded_rate(uint64_t bits_per_second);
+
+// A measured share, as in 12.5%. JSON gives 0.125.
+Quantity percentage(double share);
+
 // In units of 1 / MRCNL_RATIO_ONE, from 0.8 or 80%. `max` is a whole number.
 uint32_t parse_ratio(std::string_view what, std::string_view text, uint32_t max);
 Quantity ratio(uint32_t units);

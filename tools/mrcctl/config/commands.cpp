@@ -200,25 +200,55 @@ void report(const std::vector<Change> &changes, bool dry_run, Format format)
 			   records.empty() ? "nothing to change" : "dry run: nothing was changed");
 }
 
-// A dry run can tell only of the caller's own namespace.
-void warn_of_absent_planes(Kernel &kernel, const Device &wanted, const Change &change, bool dry_run)
+void warn_of_absent_plane(const Device &wanted, uint32_t number)
 {
-	auto warn = [&](uint32_t number, const Plane &plane) {
-		fmt::print(
-			stderr,
-			"mrcctl: warning: line {}: {}: plane {} is down until a netdev called {} "
-			"comes up\n",
-			plane.line, wanted.dev, number, plane.netdev);
-	};
+	const Plane &plane = wanted.planes.at(number);
 
-	if (!dry_run) {
-		for (const mrcnl_plane &plane : kernel.list(mrcnl_list_planes, wanted.dev))
-			if (plane.absent && wanted.planes.contains(plane.number))
-				warn(plane.number, wanted.planes.at(plane.number));
-	} else if (change.made || change.before.ifindex) {
-		for (const auto &[number, plane] : wanted.planes)
-			if (!if_nametoindex(plane.netdev.c_str()))
-				warn(number, plane);
+	fmt::print(
+		stderr,
+		"mrcctl: warning: line {}: {}: plane {} is down until a netdev called {} comes up\n",
+		plane.line, wanted.dev, number, plane.netdev);
+}
+
+void warn_of_absent_planes(Kernel &kernel, const Device &wanted)
+{
+	for (const mrcnl_plane &plane : kernel.list(mrcnl_list_planes, wanted.dev))
+		if (plane.absent && wanted.planes.contains(plane.number))
+			warn_of_absent_plane(wanted, plane.number);
+}
+
+// Looking into another namespace takes the privilege that a change would.
+bool has_netdev(Kernel &kernel, const Change &change, const Plane &plane)
+{
+	const char *name = plane.netdev.c_str();
+
+	if (change.made || change.before.ifindex)
+		return if_nametoindex(name);
+
+	int result = mrcnl_check_netdev(kernel.handle(), change.before.dev, name);
+
+	if (result == -EPERM)
+		fmt::print(stderr, "mrcctl: warning: line {}: cannot look for {}: {}\n", plane.line,
+			   name, mrcnl_reason(kernel.handle()));
+	else if (result != -ENODEV)
+		kernel.check(result);
+	return result != -ENODEV;
+}
+
+// Says of each missing netdev what a real run would.
+void foresee_absent_planes(Kernel &kernel, const Device &wanted, const Change &change)
+{
+	for (const auto &[number, plane] : wanted.planes) {
+		auto old = change.before.planes.find(number);
+		bool works = old != change.before.planes.end() && !old->second.absent;
+
+		if ((works && old->second.netdev == plane.netdev) ||
+		    has_netdev(kernel, change, plane))
+			continue;
+		require(!works, plane.line,
+			"plane {}: there is no netdev {} in the device's namespace", number,
+			plane.netdev);
+		warn_of_absent_plane(wanted, number);
 	}
 }
 
@@ -249,12 +279,14 @@ void apply(Context &context)
 	});
 	for (const Device &device : config)
 		changes.push_back(prepare(context.kernel, device));
+	for (size_t i = 0; dry_run && i < config.size(); i++)
+		foresee_absent_planes(context.kernel, config[i], changes[i]);
 	if (!dry_run)
 		carry_out(context.kernel, changes);
 	if (!config.empty() || context.format.json)
 		report(changes, dry_run, context.format);
-	for (size_t i = 0; i < config.size(); i++)
-		warn_of_absent_planes(context.kernel, config[i], changes[i], dry_run);
+	for (size_t i = 0; !dry_run && i < config.size(); i++)
+		warn_of_absent_planes(context.kernel, config[i]);
 }
 
 // The kernel lets an offline profile outlive its format, for one, and then cannot make it anew.

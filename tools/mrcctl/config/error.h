@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <fmt/core.h>
+
 namespace mrcctl::config {
 
 // What is wrong with a file, or with applying it. Lines count from 1, and 0 is the whole file.
@@ -13,5 +15,12 @@ struct Error : std::runtime_error {
 	{
 	}
 };
+
+template <typename... Args>
+void require(bool condition, int line, fmt::format_string<Args...> reason, Args &&...args)
+{
+	if (!condition)
+		throw Error(line, fmt::format(reason, std::forward<Args>(args)...));
+}
 
 } // namespace mrcctl::config

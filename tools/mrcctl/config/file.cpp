@@ -116,4 +116,17 @@ void replace_file(const std::string &path, std::string_view content)
 	}
 }
 
+void create_file(const std::string &path, std::string_view content, bool executable)
+{
+	try {
+		Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+				     executable ? 0777 : 0666),
+				"");
+
+		write_all(file.fd, content);
+	} catch (const std::system_error &error) {
+		throw std::system_error(error.code(), "cannot write " + path);
+	}
+}
+
 } // namespace mrcctl::config

@@ -134,4 +134,12 @@ void Mapping::allow_only(const Words &keys) const
 							    what_, join(keys, ", ")));
 }
 
+void Mapping::check_version(unsigned newest) const
+{
+	uint64_t found = get("version").parse(parse_number, 1, UINT32_MAX);
+
+	require(found <= newest, line_of("version"),
+		"the file has version {}, and this mrcctl reads up to {}", found, newest);
+}
+
 } // namespace mrcctl::config

@@ -47,6 +47,8 @@ public:
 	int line_of(const std::string &key) const;
 
 	void allow_only(const Words &keys) const;
+	// Call it first, since a newer file will have keys that are unknown here.
+	void check_version(unsigned newest) const;
 
 	// The settings given, over their defaults. Any other key must be among `others`.
 	template <typename Item>

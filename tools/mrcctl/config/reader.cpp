@@ -182,8 +182,11 @@ void read_route(const Entry &entry, Device &device)
 
 	route.prefix = prefix.address;
 	route.prefix_length = prefix.length;
-	for (const Entry &patch : mapping.items("patches", MRCNL_MAX_PATCHES))
-		route.patches.items[route.patches.count++] = read_patch(patch, route);
+	for (const Entry &item : mapping.items("patches", MRCNL_MAX_PATCHES)) {
+		mrcnl_patch patch = read_patch(item, route);
+
+		route.patches.items[route.patches.count++] = patch;
+	}
 	check_route(route, device);
 	add(device.routes, prefix_text(prefix), route, "route");
 }
@@ -224,17 +227,6 @@ Device read_device(const Entry &entry)
 	return device;
 }
 
-// Before any other key, since a newer file will have keys that are unknown here.
-void check_version(const Entry &entry)
-{
-	uint64_t found = entry.parse(parse_number, 1, UINT32_MAX);
-
-	if (found > version)
-		throw Error(entry.line,
-			    fmt::format("the file has version {}, and this mrcctl reads up to {}",
-					found, version));
-}
-
 // Empty places cost a file nothing, so its size does not bound them.
 void check_size(const Device &device, size_t &evs)
 {
@@ -256,7 +248,7 @@ Config parse(std::string_view bytes)
 	Config config;
 	size_t evs = 0;
 
-	check_version(mapping.get("version"));
+	mapping.check_version(version);
 	mapping.allow_only({ "version", "devices" });
 	for (const Entry &entry : mapping.get("devices").items(max_devices)) {
 		const Device &device = config.emplace_back(read_device(entry));

@@ -12,13 +12,6 @@
 namespace mrcctl::config {
 namespace {
 
-template <typename... Args>
-void require(bool condition, int line, fmt::format_string<Args...> reason, Args &&...args)
-{
-	if (!condition)
-		throw Error(line, fmt::format(reason, std::forward<Args>(args)...));
-}
-
 unsigned width_of(const mrcnl_format &format)
 {
 	return std::accumulate(format.slots.bytes, format.slots.bytes + format.slots.length, 0U);
@@ -126,6 +119,13 @@ void check_patch(const Located<mrcnl_patch> &patch, const Route &route)
 		"the patch takes more than the {} bits of its source", source_bits);
 	require(patch.offset + patch.width <= route.tmpl.length * 8, patch.line,
 		"the patch lies beyond the end of the template");
+	for (const mrcnl_patch &other : std::span(route.patches.items, route.patches.count))
+		require(patch.offset >= other.offset + other.width ||
+				other.offset >= patch.offset + patch.width,
+			patch.line,
+			"the patch writes bits {} to {}, and an earlier one writes bits {} to {}",
+			patch.offset, patch.offset + patch.width - 1, other.offset,
+			other.offset + other.width - 1);
 }
 
 void check_route(const Route &route, const Device &device)

@@ -57,6 +57,35 @@ Path to_path(const mrcnl_bytes &bytes)
 	return path;
 }
 
+mrcnl_bytes to_bytes(Path words, size_t block)
+{
+	mrcnl_bytes path{};
+
+	if (words.size() > address_words) {
+		Path again(words.begin(), words.begin() + static_cast<ptrdiff_t>(block));
+
+		words.insert(words.begin() + address_words, again.begin(), again.end());
+	}
+	if (words.size() > 2 * address_words)
+		return path;
+
+	path.length = words.size() > address_words ? MRCNL_EV_SIZE : sizeof(in6_addr);
+	for (size_t i = 0; i < words.size(); i++) {
+		path.bytes[2 * i] = words[i] >> 8;
+		path.bytes[2 * i + 1] = words[i];
+	}
+	return path;
+}
+
+Path block_of(const fabric::Design &design)
+{
+	Path words;
+
+	for (unsigned bit = 0; bit < design.srv6.block.length; bit += word_bits)
+		words.push_back(peer_bits(design.srv6.block.address, bit, word_bits));
+	return words;
+}
+
 Path fill_template(const mrcnl_route &route, const Prefix &peers, uint32_t plane, uint32_t entropy)
 {
 	Path path = to_path(route.tmpl);
@@ -73,6 +102,31 @@ Path fill_template(const mrcnl_route &route, const Prefix &peers, uint32_t plane
 		write_bits(path, patch, value + patch.add, !from_peer || end <= peers.length);
 	}
 	return path;
+}
+
+Topology::Topology(const fabric::Design &design, uint32_t plane, uint32_t host)
+	: head_(block_of(design)), block_(head_.size()), names_switches_(true)
+{
+	using fabric::Role;
+
+	const fabric::Host &self = design.hosts[host];
+	auto usid = [&](Role role, uint32_t n) { return design.srv6.usid(role, plane, n); };
+	std::set<Usid> leaves;
+
+	downlink = usid(Role::host, self.downlink);
+	own_leaf = usid(Role::leaf, self.leaf);
+	head_.push_back(own_leaf);
+	for (uint32_t leaf = 0; leaf < design.leaves; leaf++)
+		if (leaf != self.leaf)
+			leaves.insert(usid(Role::leaf, leaf));
+	for (uint32_t spine = 0; spine < design.spines; spine++)
+		spines[usid(Role::spine, spine)] = leaves;
+	for (const fabric::Host &other : design.hosts)
+		if (&other != &self)
+			hosts.push_back(
+				{ other.address,
+				  other.leaf == self.leaf ? any_usid : usid(Role::leaf, other.leaf),
+				  usid(Role::host, other.downlink) });
 }
 
 Topology::Topology(const std::vector<Path> &own, const std::vector<Path> &others)
@@ -169,22 +223,34 @@ Hop Topology::home(Usid spine) const
 
 mrcnl_bytes Topology::loop(const std::vector<Hop> &hops) const
 {
+	return path(hops, downlink);
+}
+
+mrcnl_bytes Topology::path(const std::vector<Hop> &hops, Usid last) const
+{
 	Path words = head_;
-	mrcnl_bytes path{};
 
 	for (const Hop &hop : hops)
 		words.insert(words.end(), { hop.spine, hop.leaf });
-	words.push_back(downlink);
-	if (words.size() > address_words)
-		words.insert(words.begin() + address_words, head_.begin(),
-			     head_.end() - names_switches_);
+	words.push_back(last);
+	return to_bytes(words, head_.size() - names_switches_);
+}
 
-	path.length = words.size() > address_words ? MRCNL_EV_SIZE : sizeof(in6_addr);
-	for (size_t i = 0; i < words.size(); i++) {
-		path.bytes[2 * i] = words[i] >> 8;
-		path.bytes[2 * i + 1] = words[i];
+void Topology::add_host(const in6_addr &address, const Path &path, uint32_t entropy)
+{
+	std::optional<Hop> hop = hop_of(path);
+	Path words = flatten(path);
+	bool is_far = hop && hop->leaf != home(hop->spine).leaf;
+
+	if (!hop && (words.size() != head_.size() + 1 ||
+		     !std::equal(head_.begin(), head_.end(), words.begin())))
+		return;
+	if (is_far) {
+		spines[hop->spine].insert(hop->leaf);
+		entropies.emplace(hop->spine, entropy);
 	}
-	return path;
+	if (hosts.empty() || !IN6_ARE_ADDR_EQUAL(&hosts.back().address, &address))
+		hosts.push_back({ address, is_far ? hop->leaf : any_usid, words.back() });
 }
 
 } // namespace mrcctl::map

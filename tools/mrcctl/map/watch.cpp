@@ -71,7 +71,7 @@ void Watcher::announce(const std::vector<Finding> &findings)
 	decltype(announced_) current;
 
 	for (const Finding &finding : findings) {
-		std::pair key = { finding.plane, finding.name };
+		std::pair key = { finding.plane, finding.name() };
 		auto before = announced_.find(key);
 
 		if (before == announced_.end() || before->second != finding.health)
@@ -222,6 +222,8 @@ void Watcher::step()
 
 	if (interrupted())
 		return;
+	std::erase_if(survey.findings,
+		      [](const Finding &finding) { return finding.blamed.has_value(); });
 	announce(survey.findings);
 	remember(survey.findings);
 

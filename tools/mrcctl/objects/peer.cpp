@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "greet.h"
 #include "lookup.h"
+#include "traffic.h"
 
 namespace mrcctl {
 namespace {
@@ -26,6 +27,23 @@ Record describe(const mrcnl_peer &way)
 	return record;
 }
 
+void show(Context &context)
+{
+	std::map<std::string, Traffic> devices;
+	std::vector<Record> records;
+
+	for (const mrcnl_peer &way :
+	     context.kernel.list(mrcnl_list_peers, context.args.device_filter())) {
+		if (!devices.contains(way.dev))
+			devices[way.dev] = Traffic(Tallies(context.kernel, way.dev));
+		records.push_back(describe(way));
+		if (way.qps)
+			records.back().push_back(describe_totals(
+				devices[way.dev].peers[address_text(way.peer)][way.plane]));
+	}
+	print(records, context.format);
+}
+
 void greet(Context &context)
 {
 	const char *dev = context.args.name("DEV");
@@ -41,8 +59,8 @@ void greet(Context &context)
 }
 
 constexpr Verb verbs[] = {
-	{ "show", "[DEV]", "Show the addresses by which each plane reaches each peer.",
-	  show_by_device<mrcnl_list_peers, describe> },
+	{ "show", "[DEV]",
+	  "Show the addresses by which each plane reaches each peer, and its traffic.", show },
 	{ "greet", "DEV PEER [source ADDRESS]",
 	  "Say hello to the device at address PEER, with no QP, and show the same for it.", greet },
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "lookup.h"
+#include "traffic.h"
 
 namespace mrcctl {
 namespace {
@@ -23,6 +24,21 @@ Record describe(const mrcnl_plane &plane)
 	if (plane.absent)
 		record[0].push_back({ "absent", true });
 	return record;
+}
+
+void show(Context &context)
+{
+	std::map<std::string, Traffic> devices;
+	std::vector<Record> records;
+
+	for (const mrcnl_plane &plane :
+	     context.kernel.list(mrcnl_list_planes, context.args.device_filter())) {
+		if (!devices.contains(plane.dev))
+			devices[plane.dev] = Traffic(Tallies(context.kernel, plane.dev));
+		records.push_back(describe(plane));
+		records.back().push_back(describe_totals(devices[plane.dev].planes[plane.number]));
+	}
+	print(records, context.format);
 }
 
 void add(Context &context)
@@ -51,8 +67,7 @@ void for_plane(Context &context)
 }
 
 constexpr Verb verbs[] = {
-	{ "show", "[DEV]", "Show the planes of one device, or of all, and their traffic.",
-	  show_by_device<mrcnl_list_planes, describe> },
+	{ "show", "[DEV]", "Show the planes of one device, or of all, and their traffic.", show },
 	{ "add", "DEV NUMBER netdev NETDEV [wait]",
 	  "Make NETDEV, of the device's network namespace, a plane of DEV.\n"
 	  "NUMBER is 1 to 16. Unless the ports have addresses of their own, it must be the same\n"

@@ -99,20 +99,39 @@ private:
 	bool has_keys_;
 };
 
+// The fields of `line`, and then the traffic.
+Line with_traffic(Line line, const Snapshot &snapshot, const PlaneTraffic &traffic)
+{
+	line.insert(line.end(), { { "sent-per-second", snapshot.per_second(traffic.sent) },
+				  { "share", percentage(traffic.share) },
+				  { "rtt", rounded_time(traffic.rtt()) },
+				  { "marked-per-second", snapshot.per_second(traffic.marked) },
+				  { "trimmed-per-second", snapshot.per_second(traffic.trimmed) },
+				  { "resent-per-second", snapshot.per_second(traffic.resent) },
+				  { "bad-evs", traffic.bad_evs } });
+	return line;
+}
+
 Record describe(const Snapshot &snapshot)
 {
-	Rows planes, qps;
+	Rows planes, peers, qps;
 	std::map<uint32_t, std::string> symbols;
 
 	for (const mrcnl_qp_ev &ev : snapshot.evs)
 		symbols[ev.plane] += ev_symbol(ev);
-	for (const auto &[plane, rates] : snapshot.planes)
-		planes.lines.push_back(
+	for (const auto &[plane, rates, traffic] : snapshot.planes)
+		planes.lines.push_back(with_traffic(
 			{ { "plane", uint64_t{ plane.number } },
 			  { "state", std::string(name_of(plane.state, link_state_names)) },
 			  { "tx-bps", rates.tx },
 			  { "rx-bps", rates.rx },
-			  { "evs", symbols[plane.number] } });
+			  { "evs", symbols[plane.number] } },
+			snapshot, traffic));
+	for (const auto &[peer, ways] : snapshot.traffic.peers)
+		for (const auto &[plane, traffic] : ways)
+			peers.lines.push_back(
+				with_traffic({ { "peer", peer }, { "plane", uint64_t{ plane } } },
+					     snapshot, traffic));
 	for (const auto &[qp, rates, resent] : snapshot.qps)
 		qps.lines.push_back({ { "qp", uint64_t{ qp.qpn } },
 				      { "tx-bps", rates.tx },
@@ -121,6 +140,7 @@ Record describe(const Snapshot &snapshot)
 	return { Line{ { "dev", snapshot.dev },
 		       { "ev-qp", uint64_t{ snapshot.ev_qpn } },
 		       { "planes", planes },
+		       { "peers", peers },
 		       { "qps", qps } } };
 }
 
@@ -189,9 +209,9 @@ void run(Context &context)
 
 constexpr Verb verbs[] = {
 	{ "", "[DEV] [qp QPN] [interval TIME] [count N]",
-	  "Show the throughput of each plane and QP, and a grid of the EVs of the busiest sender\n"
-	  "or of QPN, every second or TIME. Press q to quit. With a count, or into a pipe, the\n"
-	  "samples follow each other.",
+	  "Show the throughput and the troubles of each plane, peer and QP, and a grid of the EVs\n"
+	  "of the busiest sender or of QPN, every second or TIME. Press q to quit. With a count, or\n"
+	  "into a pipe, the samples follow each other.",
 	  run },
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Lays a snapshot out for a terminal.
+#include <array>
 #include <map>
 
 #include <fmt/core.h>
@@ -12,7 +13,7 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-constexpr size_t bar_width = 20;
+constexpr std::string_view traffic_layout = "{:>5} {:>6} {:>6} {:>6} {:>6} {:>3}";
 constexpr size_t grid_indent = 6;
 
 std::string rate_text(uint64_t bits_per_second)
@@ -26,10 +27,26 @@ std::string rate_text(uint64_t bits_per_second)
 	return fmt::format("{:.{}f} {}", value, unit ? 1 : 0, units[unit]);
 }
 
+std::string traffic_heading()
+{
+	return fmt::format(traffic_layout, "SHARE", "RTT", "MARKS", "TRIMS", "RESENT", "BAD");
+}
+
+std::string traffic_text(const Snapshot &snapshot, const PlaneTraffic &traffic)
+{
+	return fmt::format(traffic_layout, fmt::format("{:.0f}%", 100 * traffic.share),
+			   traffic.rtt() ? rounded_time(traffic.rtt()).text : "-",
+			   snapshot.per_second(traffic.marked),
+			   snapshot.per_second(traffic.trimmed),
+			   snapshot.per_second(traffic.resent), traffic.bad_evs);
+}
+
 Lines plane_lines(const Snapshot &snapshot)
 {
-	constexpr std::string_view layout = "{:>5} {:15} {:6} {:>11} {:>11}  {}";
-	Lines lines = { "", fmt::format(layout, "PLANE", "NETDEV", "STATE", "TX", "RX", "SHARE") };
+	// The netdev comes last, as a narrow screen can best do without it.
+	constexpr std::string_view layout = "{:>5} {:6} {:>10} {:>10} {}  {}";
+	Lines lines = { "", fmt::format(layout, "PLANE", "STATE", "TX", "RX", traffic_heading(),
+					"NETDEV") };
 	Rates total;
 
 	for (const PlaneView &view : snapshot.planes) {
@@ -40,16 +57,30 @@ Lines plane_lines(const Snapshot &snapshot)
 			       rate_text(total.rx), snapshot.qps.size(),
 			       snapshot.qps.size() == 1 ? "" : "s");
 
-	for (const auto &[plane, rates] : snapshot.planes) {
-		uint64_t all = std::max<uint64_t>(total.tx + total.rx, 1);
-
-		lines.push_back(fmt::format(
-			layout, plane.number, plane.netdev,
-			plane.denied ? "denied" : name_of(plane.state, link_state_names),
-			rate_text(rates.tx), rate_text(rates.rx),
-			std::string(((rates.tx + rates.rx) * bar_width + all / 2) / all, '#')));
-	}
+	for (const auto &[plane, rates, traffic] : snapshot.planes)
+		lines.push_back(fmt::format(layout, plane.number,
+					    plane.denied ? "denied" :
+							   name_of(plane.state, link_state_names),
+					    rate_text(rates.tx), rate_text(rates.rx),
+					    traffic_text(snapshot, traffic), plane.netdev));
 	return lines;
+}
+
+// Those that suffer most come first.
+Lines peer_lines(const Snapshot &snapshot, size_t room)
+{
+	constexpr std::string_view layout = "{:>5} {:>9} {}  {}";
+	std::multimap<std::array<uint64_t, 3>, std::string, std::greater<>> rows;
+	Lines lines = { "", fmt::format(layout, "PLANE", "PACKETS", traffic_heading(), "PEER") };
+
+	for (const auto &[peer, ways] : snapshot.traffic.peers)
+		for (const auto &[plane, traffic] : ways)
+			rows.emplace(std::array{ traffic.resent, traffic.bad_evs, traffic.rtt() },
+				     fmt::format(layout, plane, snapshot.per_second(traffic.sent),
+						 traffic_text(snapshot, traffic), peer));
+	for (auto row = rows.begin(); row != rows.end() && lines.size() < room; ++row)
+		lines.push_back(row->second);
+	return lines.size() > 2 ? lines : Lines();
 }
 
 Lines qp_lines(const Snapshot &snapshot, size_t room)
@@ -132,9 +163,14 @@ std::vector<std::string> draw(const Snapshot &snapshot, const Screen &screen)
 	Lines lines = plane_lines(snapshot), grid = grid_lines(snapshot, screen);
 	size_t left = screen.rows - std::min(screen.rows, lines.size());
 
-	// The QPs get what the grid leaves, and at least half.
-	for (std::string &line : qp_lines(snapshot, left - std::min(left / 2, grid.size())))
-		lines.push_back(std::move(line));
+	// The peers and QPs get what the grid leaves, and at least half.
+	left -= std::min(left / 2, grid.size());
+
+	Lines peers = peer_lines(snapshot, left - std::min(left / 2, snapshot.qps.size() + 2));
+	Lines qps = qp_lines(snapshot, left - peers.size());
+
+	lines.insert(lines.end(), peers.begin(), peers.end());
+	lines.insert(lines.end(), qps.begin(), qps.end());
 	for (std::string &line : lines)
 		line.resize(std::min(line.size(), screen.columns));
 	lines.insert(lines.end(), grid.begin(), grid.end());

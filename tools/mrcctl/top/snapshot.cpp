@@ -31,8 +31,12 @@ void add_rates(Snapshot &now, const Snapshot &before)
 	for (const QpView &view : before.qps)
 		qps[view.qp.qpn] = view.qp;
 
-	for (PlaneView &view : now.planes)
+	now.seconds = seconds;
+	now.traffic = Traffic(now.tallies, before.tallies);
+	for (PlaneView &view : now.planes) {
 		view.rates = rates_of(view.plane, planes[view.plane.number], seconds);
+		view.traffic = now.traffic.planes[view.plane.number];
+	}
 	for (QpView &view : now.qps) {
 		const mrcnl_qp &old = qps[view.qp.qpn];
 
@@ -73,7 +77,8 @@ Snapshot take_snapshot(Kernel &kernel, const char *dev, const Snapshot *before, 
 	snapshot.time = Clock::now();
 	for (const mrcnl_plane &plane : kernel.list(mrcnl_list_planes, dev))
 		snapshot.planes.push_back({ plane, {} });
-	for (const mrcnl_qp &qp : kernel.list(mrcnl_list_qps, dev))
+	snapshot.tallies = Tallies(kernel, dev);
+	for (const mrcnl_qp &qp : snapshot.tallies.qps)
 		snapshot.qps.push_back({ qp, {} });
 	if (!before)
 		return snapshot;

@@ -2,8 +2,10 @@
 // What top shows of a device: its state, and its rates since the sample before.
 #pragma once
 
+#include <cmath>
+
 #include "interrupt.h"
-#include "kernel.h"
+#include "traffic.h"
 
 namespace mrcctl::top {
 
@@ -16,6 +18,7 @@ struct Rates {
 struct PlaneView {
 	mrcnl_plane plane;
 	Rates rates;
+	PlaneTraffic traffic = {};
 };
 
 struct QpView {
@@ -27,12 +30,21 @@ struct QpView {
 struct Snapshot {
 	std::string dev;
 	Clock::time_point time;
+	Tallies tallies;
+	// Since the sample before, which was so long ago.
+	Traffic traffic;
+	double seconds = 1;
 	std::vector<PlaneView> planes;
 	// The busiest first.
 	std::vector<QpView> qps;
 	// Those of one QP, or none if no QP sends.
 	uint32_t ev_qpn = 0;
 	std::vector<mrcnl_qp_ev> evs;
+
+	uint64_t per_second(uint64_t count) const
+	{
+		return std::llround(static_cast<double>(count) / seconds);
+	}
 };
 
 // Rates are 0 without `before`. The EVs are those of `qpn`, or with 0 of the busiest sender.

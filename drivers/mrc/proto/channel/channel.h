@@ -9,6 +9,7 @@
 #define MRC_PROTO_CHANNEL_CHANNEL_H
 
 #include "../connection.h"
+#include "../path/tally.h"
 
 #define MRC_MAX_TIMEOUT 24
 #define MRC_MAX_RETRY_LINEAR 7
@@ -48,6 +49,8 @@ struct mrc_tx_config {
 size_t mrc_qpcc_size(void);
 /* For channels that all have this PMTU, and @trimming as their peer_trim_nack. */
 struct mrc_qpcc *mrc_qpcc_init(void *storage, u16 pmtu, bool trimming, u64 seed);
+/* Shared. What its channels have sent on a plane. */
+const struct mrc_tally *mrc_qpcc_tally(const struct mrc_qpcc *qpcc, u8 plane);
 
 /**
  * struct mrc_rx_config - the settings of a channel's receiving end, fixed for its life

@@ -37,6 +37,11 @@ struct mrc_qpcc *mrc_qpcc_init(void *storage, u16 pmtu, bool trimming, u64 seed)
 	return qpcc;
 }
 
+const struct mrc_tally *mrc_qpcc_tally(const struct mrc_qpcc *qpcc, u8 plane)
+{
+	return &qpcc->shares.tallies[plane - 1];
+}
+
 static void join_queue(struct mrc_qpcc *qpcc, struct mrc_claim *claim, bool at_front)
 {
 	claim->ahead = at_front ? NULL : qpcc->last;

@@ -199,6 +199,7 @@ void mrc_tx_take_trim(struct mrc_tx *tx, u64 now, u32 seq, bool last_hop)
 	const struct mrc_slot *slot = mrc_flight_slot(&tx->flight, seq);
 	struct mrc_loss loss;
 
+	mrc_ev_tally(tx->pool, slot->ev)->trimmed++;
 	mrc_tx_resend(tx, now, seq, MRC_EVENT_RESEND_TRIMMED);
 	/* All paths share the last hop, so a trim there says nothing against this one. */
 	if (!last_hop)

@@ -103,6 +103,8 @@ static u64 take_echo(struct mrc_tx *tx, u64 now, u32 seq, const struct mrc_packe
 	slot->echoed = true;
 	tx->judged_planes |= BIT(mrc_ev_plane(slot->ev));
 	mrc_health_echoed(tx->health, now, slot->ev, pkt->sack.mark);
+	if (feedback->marked)
+		mrc_ev_tally(tx->pool, slot->ev)->marked++;
 
 	/* We send no TSETH, so the field is the time for which the peer held the packet. */
 	held = tx->config.peer_service_time ? (u64)pkt->sack.timestamp << MRC_TICK_SHIFT : 0;

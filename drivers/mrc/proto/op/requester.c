@@ -106,6 +106,17 @@ void mrc_req_query(const struct mrc_req *req, struct mrc_req_info *info)
 	};
 }
 
+void mrc_req_count_bad_evs(const struct mrc_req *req, u16 *bad)
+{
+	const struct mrc_ev_pool *pool = &req->pool;
+	unsigned int plane, i;
+
+	for (plane = 0; pool->bad && plane < MRC_MAX_PLANES; plane++)
+		for (i = 0; i < pool->planes[plane].count; i++)
+			if (pool->evs[pool->planes[plane].first + i].state == MRC_EV_ASSUMED_BAD)
+				bad[plane]++;
+}
+
 bool mrc_req_ev_from(const struct mrc_req *req, u32 id, struct mrc_req_ev *info)
 {
 	for (; id < MRC_EV_IDS; id = mrc_ev_id(mrc_ev_plane(id) + 1, 0)) {

@@ -188,6 +188,8 @@ struct mrc_req_info {
 
 /* Shared. */
 void mrc_req_query(const struct mrc_req *req, struct mrc_req_info *info);
+/* Adds each plane's bad EVs to @bad, which goes by the plane's number less one. */
+void mrc_req_count_bad_evs(const struct mrc_req *req, u16 *bad);
 
 struct mrc_req_ev {
 	u32 entropy;

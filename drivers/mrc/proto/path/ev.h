@@ -105,6 +105,11 @@ static inline u32 mrc_ev_data_planes(const struct mrc_ev_pool *pool)
 	return pool->usable & pool->with_active;
 }
 
+static inline struct mrc_tally *mrc_ev_tally(const struct mrc_ev_pool *pool, u16 id)
+{
+	return &pool->shares->tallies[mrc_ev_plane(id) - 1];
+}
+
 /* Gives EVs to those of @planes that have none. The others may lose some of theirs. */
 void mrc_ev_add_planes(struct mrc_ev_pool *pool, u32 planes);
 

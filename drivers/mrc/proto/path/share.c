@@ -84,8 +84,11 @@ void mrc_shares_end_round(struct mrc_shares *shares, u64 now, u8 plane, u32 plan
 	struct best_plane best;
 	u32 keep;
 
-	if (share->round_rtt)
+	if (share->round_rtt) {
 		measure_queue(share, limited);
+		shares->tallies[plane - 1].rtt_sum += (u64)share->round_rtt << MRC_SHARE_TIME_SHIFT;
+		shares->tallies[plane - 1].rtt_samples++;
+	}
 	best = find_best(shares, planes | BIT(plane));
 	best.queue = min(best.queue, share->queue);
 	keep = packets_to_keep(share, limited ? max(share->limit, share->flying) : share->flying,

@@ -12,6 +12,7 @@
 #include <linux/compiler.h>
 
 #include "entropy.h"
+#include "tally.h"
 
 /* The unit of mrc_share.loss_rate, which is an average over about so many packets. */
 #define MRC_SHARE_LOSS_ONE 32768
@@ -54,6 +55,7 @@ struct mrc_shares {
 	u32 up; /* planes whose links work at both ends */
 	u32 limited; /* planes that have a limit */
 	u32 full; /* those of them that are at it */
+	struct mrc_tally tallies[MRC_MAX_PLANES]; /* by number less one */
 };
 
 enum mrc_fate {
@@ -62,10 +64,12 @@ enum mrc_fate {
 	MRC_NEEDLESS, /* an earlier copy has arrived, so nobody will learn */
 };
 
+#define MRC_SHARE_TIME_SHIFT 4
+
 /* 32 bits of this span a minute, and differences are all that is taken. */
 static inline u32 mrc_share_time(u64 ns)
 {
-	return ns >> 4;
+	return ns >> MRC_SHARE_TIME_SHIFT;
 }
 
 /* @planes carry data, and are those to compare with. */
@@ -106,6 +110,7 @@ static inline void mrc_shares_update_full(struct mrc_shares *shares, u8 plane)
 static inline void mrc_shares_sent(struct mrc_shares *shares, u8 plane)
 {
 	shares->planes[plane - 1].flying++;
+	shares->tallies[plane - 1].sent++;
 	mrc_shares_update_full(shares, plane);
 }
 

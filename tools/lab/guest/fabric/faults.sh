@@ -51,6 +51,56 @@ reshape_port() {
 	esac
 	shape_port "$1"
 	echo "$shape" >"$mark"
+
+	mark=$state/mtu.${1/\//.}
+	[[ ${opt[mtu]} = "$wired_mtu" && ! -s $mark ]] || add_ip "$node" "link set dev $dev mtu ${opt[mtu]}"
+	: >"$mark"
+	[ "${opt[mtu]}" = "$wired_mtu" ] || echo changed >"$mark"
+}
+
+raise_port() {
+	local port_setup
+	set_port_setup "$1"
+	add_ip "${1%/*}" "link set dev ${1#*/} up"$'\n'"$port_setup"
+}
+
+# exchange_ports PORT PORT: each veth takes the other's place, name, address and routes.
+exchange_ports() {
+	local port
+	in_node "${1%/*}" /bin/ip -batch - <<-END
+	link set dev ${1#*/} down
+	link set dev ${1#*/} name swap1
+	link set dev swap1 netns ${2%/*}
+	END
+	in_node "${2%/*}" /bin/ip -batch - <<-END
+	link set dev ${2#*/} down
+	link set dev ${2#*/} name swap2
+	link set dev swap1 name ${2#*/}
+	link set dev swap2 netns ${1%/*}
+	END
+	add_ip "${1%/*}" "link set dev swap2 name ${1#*/}"
+	for port; do
+		add_ip "${port%/*}" "link set dev ${port#*/} addrgenmode none"
+		raise_port "$port"
+		shape_port "$port"
+	done
+	run_batches
+}
+
+do_swap() {
+	local link ports=()
+	(($# == 2)) || die "swap needs two links"
+	for link; do
+		select_target "$link"
+		[[ $link == *-* ]] || die "'$link' is no link; see 'mrc-fabric links'"
+		ports+=("${uppers[0]}")
+	done
+	[ "${ports[0]}" != "${ports[1]}" ] || die "swap needs two different links"
+	do_restore "$1"
+	do_restore "$2"
+	exchange_ports "${ports[@]}"
+	echo "${ports[1]}" >"$state/swapped.${ports[0]/\//.}"
+	echo "${ports[0]}" >"$state/swapped.${ports[1]/\//.}"
 }
 
 do_cut() {
@@ -67,7 +117,7 @@ do_degrade() {
 	local port
 	select_target "$@"
 	(($# > 1)) || die "degrade needs a link option, such as --loss 5"
-	parse_options set_link_option "${@:2}"
+	parse_options set_fault_option "${@:2}"
 	for port in "${senders[@]}"; do
 		reshape_port "$port"
 	done
@@ -80,11 +130,11 @@ do_blackhole() {
 }
 
 do_restore() {
-	local port mark
+	local port mark other
 	select_only_target "$@"
 	for port in "${uppers[@]}"; do
 		mark=$state/cut.${port/\//.}
-		[ ! -s "$mark" ] || add_ip "${port%/*}" "${port_setup[$port]}"
+		[ ! -s "$mark" ] || raise_port "$port"
 		: >"$mark"
 	done
 	for port in "${members[@]}"; do
@@ -93,6 +143,14 @@ do_restore() {
 		: >"$mark"
 	done
 	run_batches
+	for port in "${uppers[@]}"; do
+		mark=$state/swapped.${port/\//.}
+		[ -s "$mark" ] || continue
+		read -r other <"$mark"
+		exchange_ports "$port" "$other"
+		: >"$mark"
+		: >"$state/swapped.${other/\//.}"
+	done
 }
 
 do_links() {
@@ -104,18 +162,20 @@ do_links() {
 }
 
 do_spines() {
-	local node file packets total leaf='*'
+	local node port packets total leaves=
 	if (($#)); then
 		[[ $# = 1 && $1 == h* && " ${nodes[*]} " == *" $1 "* ]] ||
 			die "the fabric has no host '$*'"
-		leaf=$((${1#h} % opt[leaves]))
+		for port in "${!far[@]}"; do
+			[[ $port != "$1"/* ]] || leaves+=" ${far[$port]} "
+		done
 	fi
 	for node in "${nodes[@]}"; do
 		[[ $node == p*s* ]] || continue
 		total=0
-		# shellcheck disable=SC2231 # leaf may be a wildcard
-		for file in "$state/sys/$node"/class/net/p*l$leaf/statistics/rx_packets; do
-			read -r packets <"$file"
+		for port in "${!far[@]}"; do
+			[[ $port == "$node"/* && ($# = 0 || $leaves == *" ${far[$port]} "*) ]] || continue
+			read -r packets <"$state/sys/$node/class/net/${port#*/}/statistics/rx_packets"
 			total=$((total + packets))
 		done
 		echo "$node $total"

@@ -4,7 +4,7 @@
 
 declare -A opt=(
 	[fabric]=clos [planes]=2 [hosts]=2 [leaves]=2 [spines]=2 [mode]=ecmp [mtu]=0
-	[usid]='' [block]='' [srh]='' [paths]=''
+	[usid]='' [block]='' [srh]='' [paths]='' [file]=''
 	[ipv4]='' [bare]='' [trim]='' [queue]=0 [initial]=0
 	[rate]=0 [delay]=0 [jitter]=0 [loss]=0 [duplicate]=0 [corrupt]=0
 )
@@ -15,6 +15,7 @@ describe_options() {
 	cat <<-END
 	fabric options:
 	  --fabric none|pair|clos  pair joins two hosts by one link per plane (clos)
+	  --file FILE              a clos from this fabric file, in place of the next five lines
 	  --planes N, --hosts N    hosts go to the leaves in turn (2 and 2)
 	  --leaves N, --spines N   in each plane (2 and 2)
 	  --mode ecmp|stev|srv6    how a packet finds its spine (ecmp)
@@ -86,8 +87,18 @@ set_link_option() {
 	esac
 }
 
+set_fault_option() {
+	if [ "$1" = mtu ]; then set_count "$@" 1280 65535; else set_link_option "$@"; fi
+}
+
 set_fabric_option() {
+	[[ $1 != @(fabric|planes|hosts|leaves|spines|mode|ipv4|mtu|initial|usid|block|srh|paths) ]] ||
+		shaping_option=$1
 	case $1 in
+	file)
+		[ -r "$2" ] || die "--file cannot read '$2'"
+		opt[file]=$2
+		;;
 	fabric) set_choice "$@" 'none|pair|clos' ;;
 	mode) set_choice "$@" 'ecmp|stev|srv6' ;;
 	usid) set_choice "$@" 'un|ua' ;;
@@ -142,7 +153,9 @@ complete_mode() {
 }
 
 parse_fabric_options() {
+	local shaping_option=
 	parse_options set_fabric_option "$@"
+	[[ -z ${opt[file]} || -z $shaping_option ]] || die "--$shaping_option cannot go with --file"
 	complete_mode
 	[[ ${opt[fabric]} != pair || ${opt[hosts]} = 2 ]] || die "a pair has two hosts"
 	((opt[initial] <= opt[hosts])) || die "--initial is more than --hosts"

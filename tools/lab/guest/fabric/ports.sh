@@ -66,7 +66,7 @@ shape_port() {
 	[ "$shape" = labq ] || return 0
 
 	if [[ -n ${opt[trim]} && $node != h* ]]; then
-		[[ $dev == h* ]] && queue=labq_trim_last || queue=labq_trim
+		[[ ${far[$1]} == h* ]] && queue=labq_trim_last || queue=labq_trim
 	fi
 	set_queue_depth
 	add_ip "$node" "link set dev $dev txqueuelen $depth"
