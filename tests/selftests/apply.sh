@@ -104,6 +104,20 @@ refusal_is_rolled_back() {
 	is_unchanged /run/mrc-lab/mrc1.yaml
 }
 
+# From the device's namespace and from outside it.
+dry_run_looks_for_netdevs() {
+	local enter output
+	for enter in env 'ip netns exec h0'; do
+		! output=$($enter mrcctl apply "$(edited 's/netdev: p1/netdev: p9/')" --dry-run 2>&1) ||
+			fail "accepted: $output"
+		assert_match "$output" 'line 7: plane 1: there is no netdev p9'
+		output=$($enter mrcctl apply "$(edited '7i\      - {plane: 9, netdev: p9}')" --dry-run 2>&1)
+		assert_match "$output" 'line 7: mrc0: plane 9 is down until a netdev called p9'
+	done
+	assert_match "$("${as_nobody[@]}" mrcctl apply - --dry-run <"$scratch/edited.yaml" 2>&1)" \
+		'line 7: cannot look for p9: .*CAP_NET_ADMIN'
+}
+
 errors_name_their_line() {
 	refuses 'line 17: unknown key "cont"' apply "$(edited 's/count: 8/cont: 8/')"
 	refuses 'line 3: mrc7: ' apply "$(edited s/mrc0/mrc7/)"
@@ -179,6 +193,7 @@ check "a dry run lists what a real one does, and changes nothing" dry_run_change
 check "a second run changes nothing" is_idempotent
 check "save then apply gives the same state" save_then_apply
 check "a refusal by the kernel is rolled back, on every device" refusal_is_rolled_back
+check "a dry run notices a netdev that does not exist" dry_run_looks_for_netdevs
 check "errors name their line" errors_name_their_line
 check "changes are made under traffic, or refused" changes_under_traffic
 check "a failed save keeps the old file" failed_save_keeps_the_file

@@ -23,9 +23,14 @@ incast() {
 	note "sent ${queues[sent]}, marked ${queues[marked]}, trimmed ${queues[trimmed]}"
 }
 
+# plane_total DEVICE KEY: it outlasts the QPs.
+plane_total() { mrcctl -j plane show "$1" | jq "map(.$2) | add"; }
+
 ecn_is_heeded() {
 	incast mrc0.rx_ecn_marked mrc1.ev_skip_ecn
 	assert "queues[marked] > 0 && queues[trimmed] == 0"
+	assert "$(plane_total mrc1 marked) > 0 && $(plane_total mrc1 trimmed) == 0"
+	assert "$(plane_total mrc1 marked) + $(plane_total mrc2 marked) <= grown[mrc0.rx_ecn_marked]"
 }
 
 trims_are_resent() {
@@ -33,6 +38,8 @@ trims_are_resent() {
 	assert "queues[trimmed] > 0"
 	assert "grown[mrc0.drop_trimmed_lasthop] == queues[trimmed]" "every trim was seen as one"
 	assert "grown[mrc0.drop_icrc] + grown[mrc0.drop_length] + grown[mrc0.drop_truncated] == 0"
+	assert "$(plane_total mrc1 trimmed) >= grown[mrc1.resend_trimmed]"
+	assert "$(plane_total mrc1 trimmed) + $(plane_total mrc2 trimmed) <= queues[trimmed]"
 }
 
 trims_in_the_middle() {

@@ -45,7 +45,7 @@ finds_missing_routes() {
 	ip -n h0 route flush dev p2
 	diagnoses fault routes "plane 2 \(p2\) has no route" "${doctor[@]}"
 	diagnoses fault routes "no route to $MRC_ADDR_1" "${doctor[@]}" peer "$MRC_ADDR_1"
-	mend_in_place "$MRC_ADDR_1 10.1.0.9" "SWITCH=169.254.0.1 onlink"
+	mend_in_place "$MRC_ADDR_1 10.1.0.9" "SWITCH=$(gateway_of 0 2) onlink"
 	healthy
 	transfer --size 64K --count 4
 }
@@ -149,7 +149,10 @@ top_shows_traffic_and_health() {
 	wait_until sh -c "mrcctl -j top mrc0 count 1 interval 300ms |
 		jq -e '.qps[0].qp == .ev_qp and all(.planes[], .qps[0]; .tx_bps > 0)'"
 	assert_match "$(mrcctl top mrc0 count 1)" "^mrc0: tx $rate, .*
- +2 p2 +up +$rate .*#
+ +2 up +$rate .* [0-9]+% +[0-9.]+[um]s .* p2
+
+PLANE +PACKETS +SHARE +RTT +MARKS +TRIMS +RESENT +BAD +PEER
+ +[12] +[0-9]+ +[0-9]+% .* $MRC_ADDR_1
 .* $MRC_ADDR_1
 
 EVs of QP [0-9]+: .*

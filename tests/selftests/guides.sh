@@ -37,12 +37,14 @@ wire --ipv4
 check_page programs "each program runs, and the device carries its data" others_programs
 
 wire --mode srv6
-check_page fabrics "the lab's file, and map" lab_with_srv6
+check_page fabrics "the file gives a whole fabric" fabric_is_generated
+check_page fabrics "map names the faults" faults_are_mapped
+check_page fabric-file "the example is valid" fabric_is_checked
 
 wire --fabric none
-check_page fabrics "ECMP takes both uplinks" on_one_leaf ecmp_recipe
-check_page fabrics "a Structured EV names its uplink" on_one_leaf stev_recipe
-check_page fabrics "SRv6 follows the paths of the table" on_one_leaf srv6_recipe
+check_page fabrics-by-hand "ECMP takes both uplinks" on_one_leaf ecmp_recipe
+check_page fabrics-by-hand "a Structured EV names its uplink" on_one_leaf stev_recipe
+check_page fabrics-by-hand "SRv6 follows the paths of the table" on_one_leaf srv6_recipe
 check_page getting-started "ib_write_bw is sprayed over both cables" on_two_machines first_spray
 check_page getting-started "one address is reached over both cables" on_two_machines one_address
 check_page README "both planes reach the peer" on_two_machines shortest_set_up

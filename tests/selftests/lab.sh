@@ -21,8 +21,20 @@ burst() {
 
 arrivals() { grep -cE "$1" "$scratch/arrivals" || true; }
 
-# Other tests take every packet at a spine for the driver's.
-is_silent() { assert_match "$(mrc-fabric spines)" '^p1s0 0$'; }
+finds_its_neighbours() {
+	reaches
+	assert_match "$(ip -n p1l0 neigh show dev p1s0)" 'lladdr .* (REACHABLE|STALE|DELAY|PROBE)'
+	assert "$(ip -all netns exec ip neigh show nud permanent | grep -c lladdr) == 0"
+}
+
+swapped_cables_return() {
+	mrc-fabric swap h0-p1l0 h1-p1l1
+	assert_match "$(ip -n h0 link show dev p1)" 'link-netns p1l1'
+	unreachable
+	mrc-fabric restore h1
+	assert_match "$(tc -n p1l0 qdisc show dev h0)" labq_trim_last
+	wait_until reaches 1
+}
 
 full_queue_trims() {
 	mrc-fabric degrade p1l1 --rate 1mbit
@@ -101,6 +113,12 @@ bad_input_is_refused() {
 	refuses 'needs a --delay' degrade all --jitter 5ms
 	refuses 'unknown option' degrade all --planes 2
 	refuses "no 'p1s7'" cut p1s7
+	refuses "'p1l0' is no link" swap p1l0 h0-p1l0
+	echo 'version: 1' >"$scratch/file"
+	refuses 'cannot go with --file' wire --file "$scratch/file" --hosts 3
+	refuses 'needs "mode"' wire --file "$scratch/file"
+	printf '%s\n' 'mode: ecmp' {planes,leaves,spines,hosts-per-leaf}': 1' 'hosts: [a]' >>"$scratch/file"
+	refuses 'only the default names' wire --file "$scratch/file"
 	reaches
 }
 
@@ -117,7 +135,7 @@ for family in "" --ipv4; do
 	name=${family:+IPv4}
 	name=${name:-IPv6}
 	wire --bare --planes 1 --spines 1 --rate 100gbit --queue 10 --trim $family
-	check "$name: the switches send nothing of their own" is_silent
+	check "$name: the switches find their neighbours" finds_its_neighbours
 	check "$name: a full queue marks and trims, and control goes first" full_queue_trims
 	check "$name: a cut spine returns" fails_and_returns cut p1s0
 	check "$name: a host's routes return with its link" routes_return
@@ -126,6 +144,7 @@ check "only trimmable packets are trimmed" only_trimmable_packets_are_trimmed
 check "a port's rate can be lifted and restored" shaping_comes_and_goes
 check "delays add up" delays_add_up
 check "a black-holed link returns" fails_and_returns blackhole p1l0-p1s0
+check "swapped cables return" swapped_cables_return
 check "bad input is refused and changes nothing" bad_input_is_refused
 check "a fabric is wired while a host of the last one lingers" rewires_beside_an_old_host
 finish

@@ -110,6 +110,12 @@ wire() {
 	. /run/mrc-lab/env
 }
 
+# gateway_of HOST PLANE: its leaf's address on that link.
+gateway_of() {
+	[[ $(<"/run/mrc-lab/generated/hosts/h$1/setup.sh") =~ via\ ([^ ]+)\ dev\ p$2\  ]] &&
+		echo "${BASH_REMATCH[1]}"
+}
+
 ensure_fabric() { [ "$MRC_FABRIC" = "$*" ] || wire "$@"; }
 
 # Read the counters that match a pattern, or all, of every device:
@@ -246,6 +252,9 @@ delivers() {
 
 # Set spine_packets[SPINE] to what h0's leaf has sent to it since the last call.
 declare -A spine_packets=() spine_totals=()
+# So many of those may be the leaf's own, for neighbour discovery.
+# shellcheck disable=SC2034 # for the tests
+chatter=8
 count_spines() {
 	local spine
 	local -A totals=()

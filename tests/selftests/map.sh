@@ -19,7 +19,7 @@ run_map() {
 
 is_healthy() {
 	assert "$(mrcctl -j map mrc0 count 5 timeout ${deadline}s | jq 'map(select(
-		.state == "ok" and .received == 5 and .loss == 0)) | length') == 10"
+		.state == "ok" and .received == 5 and .loss == 0)) | length') == 12"
 }
 
 # names FAULT_COMMAND TARGET FINDING
@@ -141,11 +141,13 @@ needs_routes() {
 }
 
 wire --mode srv6
-check "a healthy fabric has ten good links" is_healthy
+check "a healthy fabric has twelve good links" is_healthy
 check "--watch denies an EV and a plane, and allows them again" watch_denies_and_allows
 if ! is_debug_kernel; then
 	check "a cut link is named" names cut p1l0-p1s1 'plane 1 link leaf:1100-spine:2101'
 	check "a cut link of another leaf is named" names cut p2l1-p2s0 'plane 2 link spine:2200-leaf:1201'
+	check "so is that of another host" names cut p1l1-h1 'plane 1 link leaf:1101-host:3101' \
+		"peer $MRC_ADDR_1"
 	check "a silent spine is named" names blackhole p2s0 'plane 2 switch spine:2200'
 	check "the host's own link is named" names cut h0-p1l0 'plane 1 link host:3100-leaf:1100' \
 		'or-switch leaf:1100'

@@ -51,7 +51,7 @@ evs_take_their_paths() {
 		mrcctl ev deny mrc0 1 "$ev"
 		assert "spine_packets[$named] >= 32" "$ev names $named"
 		for spine in "${!spine_packets[@]}"; do
-			[ "$spine" = "$named" ] || assert "spine_packets[$spine] == 0" "$ev names $named"
+			[ "$spine" = "$named" ] || assert "spine_packets[$spine] <= chatter" "$ev names $named"
 		done
 	done
 	mrcctl ev allow mrc0 1 "${evs[@]}"
@@ -78,7 +78,7 @@ carries_srv6() {
 	assert "spine_packets[p1s0] > 10 && spine_packets[p1s1] > 10"
 	wait $capture
 	assert_match "$(<"$scratch/packet")" "$1"
-	assert "$(mrcctl map mrc0 count 3 timeout ${deadline}s | grep -c 'state ok') == 5"
+	assert "$(mrcctl map mrc0 count 3 timeout ${deadline}s | grep -c 'state ok') == 4 + MRC_HOSTS"
 }
 
 reaches_its_own_leaf() {
@@ -86,7 +86,7 @@ reaches_its_own_leaf() {
 	start_transfer 0 2 --size 64K --count 2
 	wait_for_transfers
 	count_spines
-	assert "spine_packets[p1s0] + spine_packets[p1s1] == 0"
+	assert "spine_packets[p1s0] + spine_packets[p1s1] <= 2 * chatter"
 }
 
 is_trimmed() {
@@ -115,13 +115,13 @@ check "SRv6: the switches have no route to a host's address" switches_know_no_ho
 
 wire --mode srv6 --planes 1 --usid ua --block 16 --srh copy
 check "SRv6: uA, F1616, an SRH with a copy" carries_srv6 \
-	'> (fcbb:210.:1101:3101::): RT6 .*segleft=0.*\[0\]fcbb:210.:1101:3101::'
+	'> (fcbb:80.:c01:3101::): RT6 .*segleft=0.*\[0\]fcbb:80.:c01:3101::'
 wire --mode srv6 --planes 1 --block 16 --srh extend --rate 100gbit --queue 4 --trim
 check "SRv6: uN, F1616, an SRH that extends the path" carries_srv6 \
 	'> fcbb:1100:210.:1101::: RT6 .*segleft=1.*\[0\]fcbb:3101::'
 check "SRv6: trimmed packets arrive, and the data stays exact" is_trimmed
 wire --mode srv6 --planes 1 --hosts 3 --usid ua --srh extend --paths list
 check "SRv6: uA, F3216, listed paths with an SRH" carries_srv6 \
-	'> fcbb:bb00:210.:1101::: RT6 .*segleft=1.*\[0\]fcbb:bb00:3101::'
+	'> fcbb:bb00:80.:c01::: RT6 .*segleft=1.*\[0\]fcbb:bb00:3101::'
 check "SRv6: a host on the same leaf is reached without a spine" reaches_its_own_leaf
 finish

@@ -160,6 +160,19 @@ metrics() {
 	assert_match "$(<"$scratch/metrics")" "# TYPE mrc_tx_packets_total counter
 mrc_tx_packets_total\{dev=\"mrc0\"\} ${now[mrc0.tx_packets]}
 mrc_tx_packets_total\{dev=\"mrc1\"\} .*mrc_plane_up\{dev=\"mrc1\",plane=\"2\"\} 1"
+	assert_match "$(<"$scratch/metrics")" '# HELP mrc_drop_icrc_total Counts packets that were corrupt\.'
+	! grep 'newer than this mrcctl' "$scratch/metrics" || fail "a counter is not explained"
+}
+
+alert_rules() {
+	"$build/lab/promtool/promtool" test rules "$here/../../tools/mrcctl/tests/rules_test.yml"
+}
+
+rules_name_real_metrics() {
+	local name
+	while read -r name; do
+		grep -q "^$name{" "$scratch/metrics" || fail "there is no $name"
+	done < <(grep -oP 'mrc_\w+\b(?!:)' "$here/../../tools/mrcctl/prometheus/mrc.rules.yml")
 }
 
 check "formats are set, shown and checked" formats
@@ -171,6 +184,8 @@ check "anyone can read these, and nobody else can change them or probe" needs_pr
 check "bash completes objects, verbs, devices, settings and values" completion
 check "everything can be deleted" deletes
 check "promtool accepts the metrics" metrics
+check "each alert fires for its own trouble, and for no other" alert_rules
+check "the rules use only metrics that exist" rules_name_real_metrics
 check "the kernel's ynl client drives every operation from the spec" \
 	/usr/bin/python3 "$here/control/ynl_client.py"
 finish

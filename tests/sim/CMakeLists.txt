@@ -32,6 +32,12 @@ target_link_libraries(mrc-sim PRIVATE mrc_sim mrc_sim_file mrc_proto
 # Only parses and prints, and takes three times as long to compile when optimized.
 target_compile_options(mrc-sim PRIVATE -O0)
 
+mrc_add_test(sim_command_test host command_test.cpp)
+target_link_libraries(sim_command_test PRIVATE GTest::gtest_main nlohmann_json::nlohmann_json)
+target_compile_definitions(sim_command_test PRIVATE MRC_SIM="$<TARGET_FILE:mrc-sim>")
+target_compile_options(sim_command_test PRIVATE -O0)
+add_dependencies(sim_command_test mrc-sim)
+
 add_executable(mrc-proto-bench speed.cpp)
 target_link_libraries(mrc-proto-bench PRIVATE mrc_proto)
 

@@ -108,6 +108,9 @@ assert cli("dump", "qp-get") == []
 assert cli("dump", "path-mtu-get") == []
 change("peer-greet", peer=address(os.environ["MRC_ADDR_1"]))
 expect("dump", "peer-get", {"peer": os.environ["MRC_ADDR_1"], "qps": 0, "plane": 1})
+expect("dump", "plane-tally-get", {"plane": 1, "trimmed": 0})
+assert cli("dump", "peer-tally-get") == []
+change("netdev-check", netdev="p1")
 
 # What mrcctl never sends.
 refused("dump", "qp-ev-get", "has no QP 5", qpn=5)

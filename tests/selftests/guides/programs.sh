@@ -138,7 +138,7 @@ avoids_the_spine() {
 	count_spines
 	delivers 1 500
 	count_spines
-	((spine_packets[p1s0] == 0 && spine_packets[p1s1] > 50))
+	((spine_packets[p1s0] <= chatter && spine_packets[p1s1] > 50))
 }
 
 # A path that is bad has yet to be denied, and one that is neither would carry data.

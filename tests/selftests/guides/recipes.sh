@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash disable=SC2154 # ../guides.sh holds the parts together
-# docs/fabrics.md. Its recipes set up one host and its leaf on plane 1, whose other ports
+# The pages about fabrics. The recipes set up one host and its leaf on plane 1, whose other ports
 # only count what they are given.
 
 on_one_leaf() {
@@ -22,6 +22,7 @@ on_one_leaf() {
 		echo "route add 10.1.0.1 dev down0"
 	} | ip -n p1l0 -batch -
 	ip netns exec p1l0 sysctl -q net.ipv6.conf.all.forwarding=1 net.ipv4.ip_forward=1
+	run p1l0 leaf-addresses
 	run h0 address
 	ip -n h0 -batch - <<-END
 		link add name eth2 up type dummy
@@ -98,8 +99,20 @@ srv6_recipe() {
 	probes_leave_by 'up1 == 1' fd00:1::205 path fcbb:bb00:2101:1102:3105::
 }
 
-lab_with_srv6() {
-	in_the_lab '--mode srv6' lab-file | mrcctl apply - --check
-	mrc-fabric degrade p2l0-p2s1 --loss 10
-	prints_like - map 'loss|received|rtt' 1
+fabric_is_generated() {
+	text_of file >fabric.yaml
+	prints - generate
+	mrcctl apply --check out/hosts/h1023/mrc.yaml
+	rm -r out
+}
+
+fabric_is_checked() {
+	assert_match "$(text_of file | mrcctl fabric check -)" '^hosts 30 switches 48 cables 248$'
+}
+
+faults_are_mapped() {
+	cp /run/mrc-lab/fabric.yaml .
+	mrc-fabric swap p1l1-p1s0 p1l1-p1s1
+	mrc-fabric degrade p2l1-h1 --mtu 1500
+	prints_like - map rtt 1
 }

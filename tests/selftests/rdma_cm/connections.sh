@@ -91,9 +91,7 @@ doctor_mends() {
 }
 
 doctor_finds_a_route_by_a_plane() {
-	local gateway=fe80::1
-	[[ $MRC_FABRIC != *ipv4* ]] || gateway=169.254.0.1
-	ip -n h0 route add "$MRC_ADDR_1" via $gateway dev p1 onlink metric 5
+	ip -n h0 route add "$MRC_ADDR_1" via "$(gateway_of 0 1)" dev p1 onlink metric 5
 	is_refused "$MRC_ADDR_1"
 	doctor_mends 'best route to be by ep, and it is by p1'
 	ip -n h0 route flush exact "$MRC_ADDR_1"

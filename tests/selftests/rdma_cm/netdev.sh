@@ -29,10 +29,11 @@ passes_ip_on() {
 
 # A packet that is longer than a plane's route allows is fragmented, or its sender is told.
 keeps_to_the_planes_routes() {
-	local plane gateway=fe80::1 prefix=fd00:1::/64
-	[[ $MRC_FABRIC != *ipv4* ]] || gateway=169.254.0.1 prefix=10.1.0.0/24
+	local plane prefix=fd00:1::/64
+	[[ $MRC_FABRIC != *ipv4* ]] || prefix=10.1.0.0/24
 	for plane in 1 2; do
-		ip -n h0 route add $prefix via $gateway dev p$plane onlink metric 50$plane mtu 1400
+		ip -n h0 route add $prefix via "$(gateway_of 0 $plane)" dev p$plane onlink \
+			metric 50$plane mtu 1400
 		ip netns exec "p${plane}l0" nft 'table netdev t { chain c {
 			type filter hook ingress device h0 priority 0; meta length > 1400 drop; }; }'
 		# That also has the kernel cut TCP's bursts up and write their checksums.
@@ -84,7 +85,8 @@ is_spared_by_rp_filter() {
 	local status=0 plane
 	wait_until knows_next_hops
 	for plane in 1 2; do
-		ip -n p${plane}l1 neigh change 169.254.0.2 dev h1 nud permanent
+		ip -n p${plane}l1 neigh change dev h1 nud permanent \
+			"$(ip -n p${plane}l1 -j route show "$MRC_ADDR_1" | jq -r '.[0].gateway')"
 	done
 	on_host 1 sysctl -q net.ipv4.conf.all.rp_filter=1
 	traffic udp 16 8

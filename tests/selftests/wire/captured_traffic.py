@@ -43,14 +43,15 @@ def lab_setting(name):
         return dict(word.split("=", 1) for word in file.read().split() if "=" in word)[name]
 
 
-def pin_next_hops(gateway):
+def pin_next_hops():
     """A packet that waits for a lost ARP or ND reply would be captured after its own resend."""
     for plane, leaf in enumerate(LEAVES, start=1):
-        ports = json.loads(subprocess.check_output(["ip", "-n", leaf, "-json", "link"]))
-        macs = {port["ifname"]: port.get("address") for port in ports}
-        for host in "h0", "h1":
-            with inside(host):
-                ip_batch(f"neigh replace {gateway} lladdr {macs[host]} dev p{plane} nud permanent")
+        addresses = json.loads(subprocess.check_output(["ip", "-n", leaf, "-json", "address"]))
+        for port in addresses:
+            if port["ifname"] in ("h0", "h1"):
+                with inside(port["ifname"]):
+                    ip_batch(f"neigh replace {port['addr_info'][0]['local']} "
+                             f"lladdr {port['address']} dev p{plane} nud permanent")
 
 
 def captured(port):
@@ -126,12 +127,12 @@ class Transfer(Pair):
             assert audit.seen[what], f"the capture has no {what}"
 
 
-@suite.each(("IPv6, MRC QP", "", "fe80::1", False), ("IPv4, RC QP", "--ipv4", "169.254.0.1", True))
-def lossy(_, name, family, gateway, rc):
+@suite.each(("IPv6, MRC QP", "", False), ("IPv4, RC QP", "--ipv4", True))
+def lossy(_, name, family, rc):
     """{0}: every packet is pure MRC, and right through loss, silence and a plane's failure"""
     impair = [f"degrade {leaf} --loss 15 --duplicate 5 --delay 2ms --jitter 2ms" for leaf in LEAVES]
     fabric(f"wire --leaves 1 --spines 1 {family}", *impair)
-    pin_next_hops(gateway)
+    pin_next_hops()
     with Transfer(rc=rc) as transfer:
         transfer.post(*ODD_SIZES, 100 * PMTU + 7)
         transfer.finish()

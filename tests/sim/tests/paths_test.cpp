@@ -2,6 +2,8 @@
 // The EV pool, path health, EV profiles and endpoint operations.
 #include <set>
 
+#include <map>
+
 #include "bench.h"
 
 extern "C" {
@@ -311,6 +313,26 @@ TEST(Profile, BothHalvesUseOnlyAllowedEvs)
 	EXPECT_EQ(back.entropy, 0);
 	mrc_rsp_set_evs(bench.receiver.rsp, &none);
 	EXPECT_EQ(opcodes(bench.deliver({ write })), Numbers{});
+}
+
+TEST(EvSet, SendersThatShareItStartOnDifferentEvs)
+{
+	std::array<mrc_ev_choice, 32> choices{};
+	const mrc_ev_set set{ choices.data(), {}, { choices.size() }, 0 };
+	std::map<u32, unsigned> first_packets;
+
+	for (u32 i = 0; i < choices.size(); i++)
+		choices[i].entropy = 0xc000 + i;
+	for (u64 seed = 0; seed < 64; seed++) {
+		Halves sender({ .seed = seed, .ev_count = choices.size(), .evs = &set }, 1, 2,
+			      second);
+		const mrc_message message = make_message(MRC_WRITE, 1);
+		std::array<mrc_segment, 1> burst;
+
+		mrc_req_post(sender.req, &message);
+		ASSERT_EQ(sender.burst(second, burst), 1U);
+		EXPECT_LE(++first_packets[burst[0].pkt.path.entropy], 8U);
+	}
 }
 
 TEST(Endpoint, AnswersAnEvProbeAndNoUnknownOperation)

@@ -51,6 +51,8 @@ void add_spine_profile(const Design &design, config::Device &device)
 	// A range of 0 to 0 would stand for every number.
 	uint32_t mask = design.spines > 1 ? (1U << std::bit_width(design.spines - 1)) - 1 : 0;
 	uint32_t rest = room - width, last = design.spines - 1;
+	// A routing rule cannot name port 65535.
+	uint32_t last_offset = design.ipv4() ? (1U << rest) - 2 : 0;
 	std::vector<mrcnl_field> fields;
 	Numbers slots;
 
@@ -61,7 +63,7 @@ void add_spine_profile(const Design &design, config::Device &device)
 			   { port_bits, first_port, 0xffff - first_port, 0, 0 } };
 	else
 		fields = { { port_bits - rest, first_port >> rest, mask, 0, last },
-			   { rest, 0, (1U << rest) - 1, 0, 0 } };
+			   { rest, 0, (1U << rest) - 1, 0, last_offset } };
 
 	config::Profile &profile = add_profile(device, 1, MRC_PROFILE_MODE_GENERATED, 1);
 

@@ -112,16 +112,24 @@ void Tracer::find_ways(const std::multimap<Node, Node> &alive)
 		}
 }
 
-// A link that no loop can cross may still work one way, so the direct way to a spine is tried too.
+// A link that no loop can cross may still work one way, so some direct ways are tried too.
 std::vector<Path> Tracer::ways_to(Node node) const
 {
-	Path direct = { usid(own_leaf(node.plane)), usid(node) };
+	constexpr size_t most_ways = 2;
+	Usid home = usid(own_leaf(node.plane));
 	std::vector<Path> ways;
 
 	if (ways_.contains(node))
 		ways.push_back(ways_.at(node));
-	if (node.role == Role::spine && (ways.empty() || ways[0] != direct))
-		ways.push_back(direct);
+	if (node.role == Role::spine && (ways.empty() || ways[0].size() > 2))
+		ways.push_back({ home, usid(node) });
+	if (!ways.empty())
+		return ways;
+
+	for (auto spine = ways_.lower_bound({ Role::spine, node.plane, 0 });
+	     spine != ways_.end() && spine->first.plane == node.plane && ways.size() < most_ways;
+	     ++spine)
+		ways.emplace_back(spine->second).push_back(usid(node));
 	return ways;
 }
 

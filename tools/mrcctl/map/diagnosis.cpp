@@ -160,7 +160,7 @@ const PlaneSurvey::Trial &PlaneSurvey::far_trial(Hop hop) const
 std::optional<Hop> PlaneSurvey::way_to(Usid leaf) const
 {
 	auto [way, is_new] = ways_.try_emplace(leaf);
-	Health best = Health::dead;
+	std::pair<Health, uint32_t> best = { Health::dead, 0 };
 
 	for (auto uplink = uplinks_.begin(); is_new && uplink != uplinks_.end(); ++uplink) {
 		auto far = far_.find({ uplink->first, leaf });
@@ -169,9 +169,10 @@ std::optional<Hop> PlaneSurvey::way_to(Usid leaf) const
 			continue;
 
 		Health health = std::max(judge(uplink->second).health, judge(far->second).health);
+		const ProbeResult &probes = far->second.reading.probes;
 
-		if (health < best) {
-			best = health;
+		if (std::pair cost = { health, probes.sent - probes.received }; cost < best) {
+			best = cost;
 			way->second = far->first;
 		}
 	}

@@ -233,6 +233,8 @@ TEST(Reader, ErrorsNameTheirLine)
 		{ "\"fcbb:bb00:1000::\"",
 		  "fcbb::", "line 33: bad YAML: illegal map value; an address" },
 		{ "offset: 40", "offset: 121", "line 35: the patch lies beyond" },
+		{ "add: -1}", "add: -1}\n          - {from: ev, width: 4, offset: 47}",
+		  "line 36: the patch writes bits 47 to 50, and an earlier one writes bits 40 to 47" },
 		{ "    cc:\n", "\x04    cc:\n", "line 26: control character" },
 		{ "    cc:\n", "---\n    cc:\n", "line 27: a second YAML document" },
 	};

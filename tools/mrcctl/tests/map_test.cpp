@@ -79,7 +79,7 @@ struct Model {
 	{
 		std::mt19937 random(seed);
 		std::string list;
-		auto prober = [&](const std::vector<mrcnl_probe> &loops) {
+		auto prober = [&](const Paths &loops, const ProbePlan &) {
 			std::vector<ProbeResult> results;
 
 			for (const mrcnl_probe &loop : loops) {
@@ -92,13 +92,15 @@ struct Model {
 			}
 			return results;
 		};
+		Examiner examiner(prober, {}, {});
 
-		for (const Finding &finding : diagnose({ { 1, topology() } }, {}, prober))
-			if (is_faulty(finding.health))
+		for (const Finding &finding : diagnose({ { 1, topology() } }, {}, examiner))
+			if (is_faulty(finding.health) && !finding.blamed)
 				list += fmt::format(
-					"{}{}{}{};", finding.name,
+					"{}{}{};", finding.name(),
 					seed ? "" : fmt::format(" {:.0f}%", 100 * finding.loss),
-					finding.or_switch.empty() ? "" : " or ", finding.or_switch);
+					finding.or_switch ? " or " + label(*finding.or_switch) :
+							    "");
 		return list;
 	}
 };

@@ -204,6 +204,12 @@ void mrc_ev_use_set(struct mrc_ev_pool *pool, const struct mrc_ev_set *set)
 	}
 	pool->set = set;
 	resize_planes(pool, counts);
+
+	/* All senders may have this set, and would else start on the same spine. */
+	for (number = 0; number < MRC_MAX_PLANES; number++)
+		if (counts[number])
+			pool->planes[number].cursor =
+				mrc_random_below(&pool->random, counts[number]);
 }
 
 void mrc_ev_set_state(struct mrc_ev_pool *pool, u16 id, enum mrc_ev_state state,
