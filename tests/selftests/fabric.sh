@@ -96,9 +96,12 @@ host_cables_are_traced() {
 	names 'swap h0-p1l0 h0-p2l0' \
 		'plane 1 link h0-p1l0 state miscabled port h0:eth1 leads-to p2l0:swp1' \
 		'plane 2 link h0-p2l0 state miscabled port h0:eth2 leads-to p1l0:swp1'
-	names 'swap h4-p2l2 h5-p2l2' \
-		'plane 2 link p2l2-h4 state miscabled port h4:eth2 leads-to p2l2:swp2' \
-		'plane 2 link p2l2-h5 state miscabled port h5:eth2 leads-to p2l2:swp1'
+	names 'swap h4-p2l2 h7-p2l3' \
+		'plane 2 link p2l2-h4 state miscabled port p2l2:swp1 leads-to h7:eth2' \
+		'plane 2 link p2l3-h7 state miscabled port p2l3:swp2 leads-to h4:eth2'
+	names 'swap h5-p1l2 h5-p2l2' \
+		'plane 1 link p1l2-h5 state miscabled port p1l2:swp2 leads-to h5' \
+		'plane 2 link p2l2-h5 state miscabled port p2l2:swp2 leads-to h5'
 }
 
 admits_what_it_cannot_see() {

@@ -885,6 +885,17 @@ attribute-sets:
           to a multiple of 4. Other MRC implementations may not answer a padded probe.
         type: u32
         checks: { max: 4352 }
+      -
+        name: answer-plane
+        doc: |
+          Asks a peer under SRv6 to answer an EV probe on this plane, whichever it arrives by.
+          That finds a port whose cable is in the wrong switch.
+        type: u32
+        checks: { max: 16 }
+      -
+        name: answer-by-arrival
+        doc: The answer has the SRv6 path of that plane, but leaves by the port of arrival.
+        type: flag
   -
     name: ev-event
     attributes:
@@ -1466,7 +1477,9 @@ operations:
       do:
         <<: *change
         request:
-          attributes: [ dev, cookie, source, peer, plane, entropy, dscp, path, port-status, size ]
+          attributes:
+            [ dev, cookie, source, peer, plane, entropy, dscp, path, port-status, size,
+              answer-plane, answer-by-arrival ]
     -
       name: probe-ntf
       doc: A probe has been answered.

@@ -294,7 +294,7 @@ static const struct nla_policy mrc_qp_ev_get_nl_policy[MRC_A_QP_EV_QPN + 1] = {
 };
 
 /* MRC_CMD_PROBE - do */
-static const struct nla_policy mrc_probe_nl_policy[MRC_A_PROBE_SIZE + 1] = {
+static const struct nla_policy mrc_probe_nl_policy[MRC_A_PROBE_ANSWER_BY_ARRIVAL + 1] = {
 	[MRC_A_PROBE_DEV] = { .type = NLA_NUL_STRING, .len = 63, },
 	[MRC_A_PROBE_COOKIE] = { .type = NLA_UINT, },
 	[MRC_A_PROBE_SOURCE] = NLA_POLICY_EXACT_LEN(16),
@@ -305,6 +305,8 @@ static const struct nla_policy mrc_probe_nl_policy[MRC_A_PROBE_SIZE + 1] = {
 	[MRC_A_PROBE_PATH] = { .type = NLA_BINARY, },
 	[MRC_A_PROBE_PORT_STATUS] = { .type = NLA_U32, },
 	[MRC_A_PROBE_SIZE] = NLA_POLICY_MAX(NLA_U32, 4352),
+	[MRC_A_PROBE_ANSWER_PLANE] = NLA_POLICY_MAX(NLA_U32, 16),
+	[MRC_A_PROBE_ANSWER_BY_ARRIVAL] = { .type = NLA_FLAG, },
 };
 
 /* MRC_CMD_PATH_MTU_GET - dump */
@@ -629,7 +631,7 @@ static const struct genl_split_ops mrc_nl_ops[] = {
 		.doit		= mrc_nl_probe_doit,
 		.post_doit	= mrc_nl_post,
 		.policy		= mrc_probe_nl_policy,
-		.maxattr	= MRC_A_PROBE_SIZE,
+		.maxattr	= MRC_A_PROBE_ANSWER_BY_ARRIVAL,
 		.flags		= GENL_CMD_CAP_DO,
 	},
 	{

@@ -65,6 +65,8 @@ int mrc_nl_probe_doit(struct sk_buff *skb, struct genl_info *info)
 	probe.cookie = mrc_nl_number(info->attrs[MRC_A_PROBE_COOKIE], 0);
 	probe.dscp = mrc_nl_number(info->attrs[MRC_A_PROBE_DSCP], 0);
 	probe.size = mrc_nl_number(info->attrs[MRC_A_PROBE_SIZE], 0);
+	probe.answer_plane = mrc_nl_number(info->attrs[MRC_A_PROBE_ANSWER_PLANE], 0);
+	probe.answer_by_arrival = info->attrs[MRC_A_PROBE_ANSWER_BY_ARRIVAL];
 	probe.update = info->attrs[MRC_A_PROBE_PORT_STATUS];
 	probe.planes = mrc_nl_number(info->attrs[MRC_A_PROBE_PORT_STATUS], 0);
 	return mrc_nic_send_probe(mrc_nl_nic(info), &probe, info->extack);

@@ -203,6 +203,8 @@ unsigned int mrc_nic_srv6_path(struct mrc_nic *nic, const struct in6_addr *peer,
  * @size: for an EV probe, the most bytes that padding may give its outermost IP packet
  * @update: it is a port status update. It is sent once, and the device's own go on.
  * @plane: may be denied
+ * @answer_plane: the answer is to take this plane's path; or 0 for that of its arrival
+ * @answer_by_arrival: but is to leave by the plane of its arrival all the same
  * @dscp: or 0 for that of data that is not trimmed; for an update, of the control class
  * @path_bytes: of @path, 16 or 32; or 0 to go by the route for @dest
  * @path: an SRv6 destination, and the segment of an SRH
@@ -216,6 +218,8 @@ struct mrc_probe_attr {
 	u16 size;
 	bool update;
 	u8 plane;
+	u8 answer_plane;
+	bool answer_by_arrival;
 	u8 dscp;
 	u8 path_bytes;
 	u8 path[MRC_EV_BYTES];

@@ -25,6 +25,36 @@ static bool may_answer_sender(struct mrc_nic *nic, const struct mrc_packet *pkt,
 	return false;
 }
 
+/* A port in the wrong switch cannot answer by its own paths, since that switch knows none of them. */
+static noinline_for_stack void answer_as_plane(const struct mrc_flow *back,
+					       struct mrc_packet *response, u8 vendor_info)
+{
+	u8 arrival = response->path.plane, path[MRC_EV_BYTES];
+	struct mrc_flow flow = *back;
+
+	response->path.plane = (vendor_info & MRC_ANSWER_PLANE_MASK) + 1;
+	if (!mrc_flow_fit_profile(back, response))
+		return;
+	if ((vendor_info & ~MRC_ANSWER_PLANE_MASK) == MRC_ANSWER_AS_TAG) {
+		flow.srv6_path = path;
+		flow.srv6_bytes =
+			mrc_route_srv6_path(back->route, &back->ends->daddr, response->path.plane,
+					    response->path.entropy, path);
+		response->path.plane = arrival;
+	}
+	mrc_packet_send(&flow, response);
+}
+
+/* Only under SRv6. Elsewhere the byte may be another vendor's, with another meaning. */
+static bool asks_for_a_plane(const struct mrc_flow *back, const struct mrc_packet *request)
+{
+	u8 tag = request->endpoint.vendor_info & ~MRC_ANSWER_PLANE_MASK;
+
+	return request->endpoint.op == MRC_ENDPOINT_EV_PROBE &&
+	       (tag == MRC_ANSWER_ON_TAG || tag == MRC_ANSWER_AS_TAG) &&
+	       mrc_route_overhead(back->route);
+}
+
 static void answer_endpoint(const struct mrc_flow *back, const struct mrc_packet *request, u64 now)
 {
 	struct mrc_packet response;
@@ -34,6 +64,8 @@ static void answer_endpoint(const struct mrc_flow *back, const struct mrc_packet
 		mrc_hello_offer(back, request);
 	if (!mrc_endpoint_answer(request, ktime_get_ns() - now, &response))
 		mrc_count_drop(&back->nic->counters, MRC_CNT_DROP_ENDPOINT_OP, request);
+	else if (asks_for_a_plane(back, request))
+		answer_as_plane(back, &response, request->endpoint.vendor_info);
 	else if (mrc_flow_fit_profile(back, &response))
 		mrc_packet_send(back, &response);
 }

@@ -102,6 +102,10 @@ static void build_endpoint_probe(const struct mrc_probe_attr *attr, u16 id, stru
 	mrc_endpoint_probe(&path, id, pkt);
 	pkt->endpoint.op = probe_op(attr);
 	pkt->endpoint.port_mask = attr->planes;
+	if (attr->answer_plane && !attr->update)
+		pkt->endpoint.vendor_info =
+			(attr->answer_by_arrival ? MRC_ANSWER_AS_TAG : MRC_ANSWER_ON_TAG) |
+			(attr->answer_plane - 1);
 }
 
 unsigned int mrc_probe_overhead(const struct mrc_flow *flow)

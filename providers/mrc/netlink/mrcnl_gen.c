@@ -224,6 +224,8 @@ static const struct member probe_members[] = {
 	{ MRC_A_PROBE_PORT_STATUS, FIXED, PLACE(struct mrcnl_probe, port_status) },
 	{ MRC_A_PROBE_NETDEV, STRING, PLACE(struct mrcnl_probe, netdev) },
 	{ MRC_A_PROBE_SIZE, FIXED, PLACE(struct mrcnl_probe, size) },
+	{ MRC_A_PROBE_ANSWER_PLANE, FIXED, PLACE(struct mrcnl_probe, answer_plane) },
+	{ MRC_A_PROBE_ANSWER_BY_ARRIVAL, FLAG, PLACE(struct mrcnl_probe, answer_by_arrival) },
 	{ 0 },
 };
 
@@ -577,7 +579,9 @@ int mrcnl_send_probe(struct mrcnl *nl, const char *dev, const struct mrcnl_probe
 		MRCNL_ATTR(MRC_A_PROBE_DSCP) |
 		MRCNL_ATTR(MRC_A_PROBE_PATH) |
 		MRCNL_ATTR(MRC_A_PROBE_PORT_STATUS) |
-		MRCNL_ATTR(MRC_A_PROBE_SIZE))), item);
+		MRCNL_ATTR(MRC_A_PROBE_SIZE) |
+		MRCNL_ATTR(MRC_A_PROBE_ANSWER_PLANE) |
+		MRCNL_ATTR(MRC_A_PROBE_ANSWER_BY_ARRIVAL))), item);
 	return mrcnl_finish(nl, NULL, NULL);
 }
 

@@ -225,6 +225,8 @@ struct mrcnl_probe {
 	uint32_t port_status;
 	char netdev[MRCNL_NAME_SIZE];
 	uint32_t size;
+	uint32_t answer_plane;
+	bool answer_by_arrival;
 };
 
 struct mrcnl_ev_event {

@@ -155,10 +155,11 @@ const std::vector<Change> changes = {
 
 std::vector<std::pair<const char *, Request>> questions(uint32_t qpn)
 {
-	const mrcnl_probe plain = { "", 1, {}, ipv4_link.peer, 1, 0xc001, 0, {}, 0, 0, 0, "", 0 };
+	const mrcnl_probe plain = { "", 1, {}, ipv4_link.peer, 1, 0xc001, 0, {}, 0, 0, 0,
+				    "", 0, 0,  false };
 	const mrcnl_probe routed = {
-		"", 2, ipv6_link.own, ipv6_link.peer, 1, 7, 9, { 16, { 0xfc, 0xbb } }, 0, 0, 2,
-		"", 0
+		"", 2, ipv6_link.own, ipv6_link.peer, 1, 7, 9, { 16, { 0xfc, 0xbb } }, 0, 0, 2, "",
+		0,  0, false
 	};
 
 	return {

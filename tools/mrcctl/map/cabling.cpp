@@ -31,6 +31,8 @@ private:
 		End from;
 		Node to;
 		std::optional<uint32_t> port;
+		// It is an ordinary probe. If that is answered, the link has just come back to life.
+		bool is_control = false;
 	};
 
 	Usid usid(Node node) const
@@ -48,7 +50,9 @@ private:
 	mrcnl_probe *add(const Guess &guess, Path usids);
 	void guess_switch_port(Finding &link, End from);
 	void guess_own_port(Finding &link, End from);
-	void guess_downlinks(Finding &link, End from);
+	void guess_host(uint32_t n, const std::vector<End> &dead_downlinks);
+	void ask_host(const Guess &guess, uint32_t answer_plane, bool by_arrival);
+	void guess_hosts();
 	void conclude(const Guess &guess);
 	void acquit_switches();
 
@@ -191,25 +195,69 @@ void Tracer::guess_own_port(Finding &link, End from)
 				      design_.srv6.usid(Role::host, leaf.plane, port) });
 }
 
-// Another host answers only if it is on the right leaf, since its answer starts with that uSID.
-void Tracer::guess_downlinks(Finding &link, End from)
+// A host's answer starts with the uSID of its own leaf. So it must be on that leaf of whichever plane
+// the probe takes, or else answer on a plane whose link works.
+void Tracer::guess_host(uint32_t n, const std::vector<End> &dead_downlinks)
 {
-	End planned = design_.far_end(from).value();
-	Node leaf = planned.node;
-	const Topology &topology = fabric_.at(link.plane);
+	const fabric::Host &host = design_.hosts[n];
+	std::vector<uint32_t> dead, alive;
 
-	for (uint32_t port = 0; ways_.contains(leaf) && port < design_.hosts_per_leaf; port++) {
-		Path usids = ways_.at(leaf);
+	for (const auto &[plane, topology] : fabric_)
+		(silent_.contains({ { Role::host, plane, n }, 0 }) ? dead : alive).push_back(plane);
 
-		if (port == planned.port || !silent_.contains({ leaf, port }))
-			continue;
-		usids.push_back(design_.srv6.usid(Role::host, leaf.plane, port));
-		if (mrcnl_probe *probe = add({ &link, from, leaf, port }, usids)) {
-			probe->peer = design_.hosts[from.node.n].address;
-			if (topology.entropies.contains(usids[1]))
-				probe->entropy = topology.entropies.at(usids[1]);
-		}
+	for (End from : dead_downlinks) {
+		bool same_leaf = from.node.n == host.leaf;
+		// Which of its ports has answered is known only if there is no choice.
+		Guess guess = { silent_.at({ from.node, from.port }),
+				from,
+				{ Role::host, dead[0], n },
+				dead.size() == 1 ? std::optional(0U) : std::nullopt };
+
+		if (same_leaf && from.port == host.downlink)
+			ask_host({ guess.link, from, guess.to, {}, true }, from.node.plane, false);
+		if (same_leaf || !alive.empty())
+			ask_host(guess, same_leaf ? from.node.plane : alive[0], same_leaf);
 	}
+}
+
+void Tracer::ask_host(const Guess &guess, uint32_t answer_plane, bool by_arrival)
+{
+	const fabric::Host &host = design_.hosts[guess.to.n];
+	const std::map<Usid, uint32_t> &entropies = fabric_.at(answer_plane).entropies;
+	auto back = ways_.find({ Role::leaf, answer_plane, host.leaf });
+	Path usids = ways_.at(guess.from.node);
+
+	usids.push_back(design_.srv6.usid(Role::host, guess.from.node.plane, guess.from.port));
+
+	mrcnl_probe *probe = back == ways_.end() ? nullptr : add(guess, usids);
+
+	if (!probe)
+		return;
+	probe->peer = host.address;
+	probe->answer_plane = guess.is_control ? 0 : answer_plane;
+	probe->answer_by_arrival = by_arrival;
+	if (back->second.size() > 1 && entropies.contains(back->second[1]))
+		probe->entropy = entropies.at(back->second[1]);
+}
+
+void Tracer::guess_hosts()
+{
+	std::vector<End> downlinks;
+	std::set<uint32_t> hosts;
+
+	for (const auto &[port, link] : silent_) {
+		auto [node, number] = port;
+
+		if (link->health != Health::dead || !link->peer)
+			continue;
+		if (node.role == Role::host)
+			hosts.insert(node.n);
+		else if (ways_.contains(node))
+			downlinks.push_back({ node, number });
+	}
+	for (uint32_t host : hosts)
+		if (guesses_.size() < max_guesses)
+			guess_host(host, downlinks);
 }
 
 void Tracer::conclude(const Guess &guess)
@@ -263,16 +311,19 @@ void Tracer::run(const Examiner &examiner)
 				guess_switch_port(*link, from);
 			else if (from.node.n == host_)
 				guess_own_port(*link, from);
-			else if (health == Health::dead)
-				guess_downlinks(*link, from);
 		}
 	}
+	guess_hosts();
 
 	std::vector<bool> right = examiner.try_out(probes_);
 
-	for (size_t i = 0; i < right.size(); i++)
-		if (right[i])
+	// A control comes just before the guess that it would refute.
+	for (size_t i = 0; i < right.size(); i++) {
+		if (right[i] && guesses_[i].is_control)
+			i++;
+		else if (right[i])
 			conclude(guesses_[i]);
+	}
 	acquit_switches();
 }
 

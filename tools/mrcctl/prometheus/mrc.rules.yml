@@ -49,7 +49,7 @@ groups:
       - alert: MrcPlaneCarriesLittle
         expr: >-
           (mrc_plane:sent:rate5m and mrc_plane_up == 1)
-          < ignoring (plane) group_left (max without (plane) (mrc_plane:sent:rate5m) >= 100) * 0.6
+          < ignoring (plane) group_left () (max without (plane) (mrc_plane:sent:rate5m) >= 100) * 0.6
         for: 10m
         labels: {severity: warning}
         annotations:

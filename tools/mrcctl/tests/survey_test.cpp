@@ -63,17 +63,22 @@ protected:
 			return {};
 
 		uint32_t host = std::stoi(reached.substr(1)), leaf = design.hosts[host].leaf;
-		Topology theirs(design, probe.plane, host);
+		uint32_t arrival = way.back()->far->name.back() - '0';
+		uint32_t plane = probe.answer_plane ? probe.answer_plane : arrival;
+		Topology theirs(design, plane, host);
 		std::vector<Hop> hops;
 
+		// An entropy that the plane does not have draws any of its spines.
 		if (leaf)
-			hops.push_back(
-				{ probe.entropy, design.srv6.usid(Role::leaf, probe.plane, 0) });
+			hops.push_back({ theirs.spines.contains(probe.entropy) ?
+						 probe.entropy :
+						 theirs.spines.begin()->first,
+					 design.srv6.usid(Role::leaf, plane, 0) });
 
-		auto back =
-			network.walk(*way.back()->far,
-				     model::wrapped(theirs.path(
-					     hops, design.srv6.usid(Role::host, probe.plane, 0))));
+		auto back = network.walk(
+			port({ { Role::host, probe.answer_by_arrival ? arrival : plane, host },
+			       0 }),
+			model::wrapped(theirs.path(hops, design.srv6.usid(Role::host, plane, 0))));
 
 		if (back.empty() || back.back()->far->node != "h0")
 			return {};
@@ -125,6 +130,7 @@ protected:
 				topology.entropies[spine] = spine;
 		}
 		findings = diagnose(fabric, {}, examiner);
+		between_phases();
 		trace_cables(design, 0, fabric, examiner, findings);
 		std::erase_if(findings,
 			      [](const Finding &f) { return f.blamed || f.health == Health::ok; });
@@ -156,6 +162,7 @@ protected:
 	std::map<const Port *, Link> links;
 	std::vector<Finding> findings;
 	size_t hidden = 0;
+	std::function<void()> between_phases = [] {};
 };
 
 INSTANTIATE_TEST_SUITE_P(Map, Survey,
@@ -194,14 +201,14 @@ TEST_P(Survey, SeesPastADeadUplink)
 		  (Faults{ { "p1l0-p1s0", Health::dead }, { "p1l1-p1s0", Health::lossy } }));
 }
 
-TEST_P(Survey, TracesAnyTwoSwappedCablesBetweenSwitches)
+TEST_P(Survey, TracesAnyTwoSwappedCablesOfOneTier)
 {
 	for (Port *a : leaf_ports) {
 		for (Port *b : leaf_ports) {
 			Faults expected = { { name_of(a), Health::miscabled },
 					    { name_of(b), Health::miscabled } };
 
-			if (a <= b || a->far->node[0] == 'h' || b->far->node[0] == 'h')
+			if (a <= b || a->far->node[0] != b->far->node[0])
 				continue;
 			swap_cables(a, b);
 			EXPECT_EQ(faults(), expected);
@@ -210,22 +217,20 @@ TEST_P(Survey, TracesAnyTwoSwappedCablesBetweenSwitches)
 	}
 }
 
-TEST_P(Survey, NamesAnyTwoSwappedCablesOfHosts)
+TEST_P(Survey, AHostThatIsOffOrBootingIsNotMiscabled)
 {
-	for (Port *a : leaf_ports) {
-		for (Port *b : leaf_ports) {
-			bool can_trace =
-				a->node == b->node || a->far->node == "h0" || b->far->node == "h0";
-			Health health = can_trace ? Health::miscabled : Health::dead;
-			Faults expected = { { name_of(a), health }, { name_of(b), health } };
-
-			if (a <= b || a->far->node[0] != 'h' || b->far->node[0] != 'h')
-				continue;
-			swap_cables(a, b);
-			EXPECT_EQ(faults(), expected);
-			swap_cables(a, b);
-		}
-	}
+	for (const Port *link : leaf_ports)
+		if (link->far->node == "h2" || link->far->node == "h3")
+			links[link] = links[link->far] = { .loss = 1 };
+	between_phases = [&] {
+		std::erase_if(links, [](const auto &link) {
+			return link.first->node == "h3" || link.first->far->node == "h3";
+		});
+	};
+	EXPECT_EQ(faults(), (Faults{ { "p1l1-h2", Health::dead },
+				     { "p2l1-h2", Health::dead },
+				     { "p1l1-h3", Health::dead },
+				     { "p2l1-h3", Health::dead } }));
 }
 
 } // namespace

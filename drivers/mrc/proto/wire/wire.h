@@ -86,6 +86,14 @@ enum mrc_hello_kind {
 	MRC_HELLO_TELL,
 };
 
+/*
+ * The vendor_info of an EV probe whose answer is to take the path of another plane: one of these
+ * tags, and that plane's number less one. With the second it still leaves by the plane of arrival.
+ */
+#define MRC_ANSWER_ON_TAG 0xc0
+#define MRC_ANSWER_AS_TAG 0xd0
+#define MRC_ANSWER_PLANE_MASK 0x0f
+
 /* The traffic classes. Their DSCP values are a device's configuration. */
 enum mrc_class {
 	MRC_CLASS_NO_TRIM,
