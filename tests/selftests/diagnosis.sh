@@ -62,6 +62,8 @@ finds_a_bad_spine() {
 }
 
 finds_filters() {
+	# As where a port has a /32, and its routes are onlink.
+	ip -n h0 route flush proto kernel root 169.254.0.0/16
 	on_host 0 sysctl -q net.ipv4.conf.all.rp_filter=1
 	diagnoses warning rp-filter "strict rp_filter .* plane 1" "${doctor[@]}"
 	mend

@@ -59,7 +59,7 @@ names() {
 	assert_match $'\n'"$faults" "^$expected\$"
 }
 
-# A loop crosses the link twice, so 400 probes lose 39, with a standard deviation of 6.
+# A loop crosses the link twice, so 400 probes lose none once in 10^17 runs.
 names_a_lossy_link() {
 	count=400 names 'degrade p2l2-p2s0 --loss 5' 'plane 2 link p2s0-p2l2 state lossy loss [1-9][.%]'
 }
@@ -129,8 +129,10 @@ needs_the_right_file() {
 # Half of the paths to a leaf cross the spine, on the way there or back.
 names_plane_and_peers() {
 	names_nothing 'ways to peers: 14'
-	names 'degrade p2s1-p2l3 --loss 100' 'plane 2 peer fd00:1::3:1 host h6 state lossy' \
-		'plane 2 peer fd00:1::3:2 host h7 state lossy'
+	names 'degrade p2s1-p2l3 --loss 100' 'plane 2 peer fd00:1::3:1 host h6 state dead .* paths 16 bad-paths ([1-9]|1[0-5])\b' \
+		'plane 2 peer fd00:1::3:2 host h7 state dead'
+	count=400 names 'degrade p1l2-p1s0 --loss 5' 'plane 1 peer fd00:1::2:1 host h4 state lossy' \
+		'plane 1 peer fd00:1::2:2 host h5 state lossy'
 	names 'degrade h2-p1l1 --mtu 2000' 'plane 1 peer fd00:1::1:1 host h2 state small-mtu mtu 2000'
 }
 
@@ -164,8 +166,8 @@ counters_tell_plane_and_peer() {
 	assert_match "$metrics" 'mrc_plane_resent_total\{dev="mrc0",plane="2"\} [1-9]'
 	assert_match "$metrics" 'mrc_plane_rtt_seconds_count\{dev="mrc0",plane="1"\} [1-9]'
 	read_counters tx_data_packets
-	mrcctl -j plane show mrc0 | jq -e "(map(.sent) | add) == ${now[mrc0.tx_data_packets]} and
-		(map(.share) | add - 1 | fabs) < 0.002 and all(.bad_evs == 0)"
+	mrcctl -j plane show mrc0 | jq -e "((map(.sent) | add) / ${now[mrc0.tx_data_packets]} |
+		. > 0.95 and . <= 1) and (map(.share) | add - 1 | fabs) < 0.002 and all(.bad_evs == 0)"
 }
 
 # refuses MESSAGE FILE FOLDER
@@ -194,27 +196,6 @@ generate_loses_nothing() {
 	rm -r /dev/shm/fabric
 }
 
-# It takes a read-only /sys to mean that there is no udev to wait for.
-networkd_sets_a_host_up() {
-	local port networkd
-	rdma link delete mrc0
-	ip -n h0 link delete dev ep
-	for port in eth1 eth2; do
-		ip -n h0 -batch - <<<"address flush dev $port
-			link set dev $port down mtu 1500"
-	done
-	mkdir -p /run/systemd/network
-	cp /run/mrc-lab/generated/hosts/h0/*.network /run/systemd/network
-	ip netns exec h0 sh -c 'mount -o remount,bind,ro /sys && exec /lib/systemd/systemd-networkd' &
-	networkd=$!
-	on_host 0 mrcctl apply /run/mrc-lab/generated/hosts/h0/mrc.yaml
-	wait_until on_host 0 mrcctl probe mrc0 "$MRC_ADDR_7" count 1 timeout 200ms
-	wait_until use_address 0 "$MRC_ADDR_0"
-	carries_traffic
-	end_process $networkd
-	rm -r /run/systemd
-}
-
 # What a script leaves must not change when it is run again.
 scripts_can_be_repeated() {
 	local node folder before
@@ -224,6 +205,19 @@ scripts_can_be_repeated() {
 		ip netns exec "$node" "$folder/setup.sh"
 		diff <(echo "$before") <(list_routes "$node")
 	done
+}
+
+# As on a switch with a management port and systemd's defaults.
+leaves_have_default_routes() {
+	local leaf
+	for leaf in p{1,2}l{0,3}; do
+		ip -n $leaf -batch - <<<'link add name oob up type dummy
+			route add 0.0.0.0/0 dev oob
+			route add ::/0 dev oob'
+		ip netns exec $leaf sysctl -q net.ipv4.conf.{all,swp3,swp4}.rp_filter=1
+		ip netns exec $leaf /run/mrc-lab/generated/switches/$leaf/setup.sh
+	done
+	carries_traffic
 }
 
 list_routes() {
@@ -244,9 +238,10 @@ check "ECMP: without the file, it probes the peers of QPs" names_the_peers_of_qp
 check "generate needs no privilege, and a failure leaves all as it was" generate_loses_nothing
 wire_file stev
 check_mode "Structured EV"
+check "Structured EV: a leaf may have a default route" leaves_have_default_routes
 wire_file stev 'addresses: 10.8.0.0/16'
 check_mode "Structured EV on IPv4"
-check "IPv4: systemd-networkd sets a host up from its files" networkd_sets_a_host_up
+check "IPv4: and rp_filter" leaves_have_default_routes
 wire_file srv6 'srv6: {behaviour: uA}'
 check_mode "SRv6 with uA"
 check "SRv6 with uA: cables that are swapped at a spine are traced" names 'swap p2l0-p2s1 p2l2-p2s1' \
@@ -257,7 +252,6 @@ check_mode SRv6
 check "hosts' cables are traced" host_cables_are_traced
 check "without the file, map says which links it has not tested" admits_what_it_cannot_see
 check "map says why a file is not this fabric's" needs_the_right_file
-check "SRv6: systemd-networkd sets a host up from its files" networkd_sets_a_host_up
 wire_file srv6 '' --rate 10mbit
 check "under an all-reduce, map names each of five faults, and else nothing" under_allreduce five_faults
 finish

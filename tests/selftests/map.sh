@@ -36,14 +36,14 @@ names() {
 	assert_match "$faults" "^dev mrc0 $3 state dead loss 100% sent 5 received 0${4:+ $4}\$"
 }
 
-# With 500 probes the estimate has a standard deviation of 1%.
+# The estimate has a standard deviation of under 1%.
 names_a_lossy_link() {
 	mrc-fabric degrade p2l0-p2s1 --loss 10
 	run_map count 500
 	mrc-fabric restore p2l0-p2s1
 	note "$faults"
 	assert_match "$faults" '^dev mrc0 plane 2 link leaf:1200-spine:2201 state lossy '\
-'loss ([0-9]+)[.0-9]*% sent 500 received [0-9]+ rtt [.0-9a-z]+$'
+'loss ([0-9]+)[.0-9]*% sent 2500 received [0-9]+ rtt [.0-9a-z]+$'
 	assert "${BASH_REMATCH[1]} >= 4 && ${BASH_REMATCH[1]} <= 16"
 }
 

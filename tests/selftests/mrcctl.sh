@@ -36,7 +36,7 @@ shows_traffic() {
 		assert_match "$json" "\{\"dev\":\"mrc0\",\"plane\":$name,\"netdev\":\"p$name\",\
 \"state\":\"up\",\"mtu\":4200,\"speed\":10000,\"denied\":false,\
 \"tx_packets\":($number),\"tx_bytes\":($number),\
-\"rx_packets\":$number,\"rx_bytes\":$number\}"
+\"rx_packets\":$number,\"rx_bytes\":$number,"
 		packets=$((packets + BASH_REMATCH[1])) bytes=$((bytes + BASH_REMATCH[2]))
 	done
 	assert "$packets >= 64 && $bytes > 4 * 65536"

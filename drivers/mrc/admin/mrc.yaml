@@ -1039,7 +1039,7 @@ attribute-sets:
         type: u32
       -
         name: sent
-        doc: Data packets that were sent on the plane, resends included.
+        doc: Data packets that were sent on the plane, resends included, once their fate is known.
         type: uint
       -
         name: resent

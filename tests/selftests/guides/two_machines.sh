@@ -60,7 +60,7 @@ first_spray() {
 	assert_match "$(run h0 client)" $'\n *65536 +1000 +[0-9]'
 	wait $server
 
-	prints_like h0 planes '[rt]x-[a-z]+'
+	prints_like h0 planes '[rt]x-[a-z]+|sent|share|rtt|resent|bad-evs'
 	mrcctl -j plane show mrc0 | jq -e 'map(.tx_packets) | add >= 16000 and min > 0.4 * add'
 }
 

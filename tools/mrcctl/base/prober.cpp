@@ -12,8 +12,6 @@ namespace {
 
 // A device forgets a probe after 8,192 more, some of which may be another program's.
 constexpr size_t max_unsettled = 4096;
-// How long a probe keeps its place in the window.
-constexpr auto patience = std::chrono::milliseconds(50);
 
 class Prober {
 public:
@@ -68,7 +66,7 @@ Clock::time_point Prober::send_time() const
 	if (!plan_.window || sent_ < std::max(answered_, settled_) + plan_.window)
 		return next_send_;
 	return std::max(next_send_, pending_[pending_.size() - plan_.window].deadline -
-					    plan_.timeout + patience);
+					    plan_.timeout + plan_.patience);
 }
 
 void Prober::send()
@@ -137,7 +135,13 @@ void Prober::settle(Clock::time_point now)
 	for (; !pending_.empty(); pending_.pop_front(), settled_++) {
 		if (!pending_.front().awaited)
 			continue;
-		if (now < pending_.front().deadline && !(plan_.in_order && settled_ < answered_))
+
+		bool overtaken = plan_.in_order ?
+					 answered_ > settled_ :
+					 plan_.window && pending_.size() == max_unsettled &&
+						 answered_ > settled_ + max_unsettled / 2;
+
+		if (now < pending_.front().deadline && !overtaken)
 			break;
 		results_[settled_ % paths_.size()].sent++;
 	}

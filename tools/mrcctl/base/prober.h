@@ -34,8 +34,10 @@ struct ProbePlan {
 	// An answer that takes longer is a loss.
 	std::chrono::nanoseconds timeout = std::chrono::seconds(1);
 	// If not 0: no more are sent than this beyond the latest that was answered, unless they have
-	// waited for long. So they do not overflow the queue of a slow link.
+	// waited for `patience`. So they do not overflow the queue of a slow link. And one that
+	// thousands have overtaken is lost, and holds up no others.
 	uint32_t window = 0;
+	std::chrono::nanoseconds patience{};
 	// All take one path, so once the last is answered the missing ones are lost.
 	bool in_order = false;
 };

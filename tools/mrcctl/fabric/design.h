@@ -57,8 +57,8 @@ struct Host {
 	in6_addr address;
 	uint32_t leaf;
 	uint32_t downlink;
-	// Where the file lists it, or 0.
-	int line;
+	// Where the file lists it, or 0; and where its keys are, or else the same.
+	int line, name_line, netdev_line, ports_line, address_line;
 };
 
 struct Srv6 {

@@ -24,7 +24,7 @@ Listing read_host(const Entry &entry, const Design &design, Host &host)
 {
 	Listing listing;
 
-	host.line = entry.line;
+	host.line = host.name_line = host.netdev_line = host.address_line = entry.line;
 	if (entry.node->kind != config::Node::Kind::mapping) {
 		host.name = read_text(entry);
 		return listing;
@@ -33,6 +33,10 @@ Listing read_host(const Entry &entry, const Design &design, Host &host)
 	Mapping mapping(entry, "a host");
 
 	mapping.allow_only({ "name", "address", "leaf", "downlink", "netdev", "ports" });
+	host.name_line = mapping.line_of("name");
+	host.netdev_line = mapping.line_of("netdev");
+	host.ports_line = mapping.line_of("ports");
+	host.address_line = mapping.line_of("address");
 	if (const Entry *name = mapping.find("name"))
 		host.name = read_text(*name);
 	if (const Entry *netdev = mapping.find("netdev"))
@@ -146,12 +150,12 @@ void check_address(const Design &design, const Host &host)
 	const Prefix &prefix = design.addresses;
 	in6_addr next = offset_address(host.address, 1);
 
-	require(contains(prefix, host.address), host.line,
+	require(contains(prefix, host.address), host.address_line,
 		"{} is outside the fabric's \"addresses\", {}", address_text(host.address),
 		prefix_text(prefix));
 	require(!IN6_ARE_ADDR_EQUAL(&host.address, &prefix.address) &&
 			(!design.ipv4() || contains(prefix, next)),
-		host.line, "{} stands for all of {}, and cannot be a host's",
+		host.address_line, "{} stands for all of {}, and cannot be a host's",
 		address_text(host.address), prefix_text(prefix));
 }
 
@@ -184,8 +188,8 @@ void give_addresses(const std::vector<Listing> &listings, int line, Design &desi
 	for (const Host &host : design.hosts) {
 		auto [first, added] = owners.emplace(address_text(host.address), &host);
 
-		require(added, host.line, "{} is also the address of the host in line {}",
-			first->first, first->second->line);
+		require(added, host.address_line, "{} is also the address of the host in line {}",
+			first->first, first->second->address_line);
 	}
 }
 

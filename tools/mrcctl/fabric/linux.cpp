@@ -12,8 +12,8 @@ namespace {
 
 // Clear of the tables that Linux has, 253 to 255.
 constexpr uint32_t first_table = 1000;
-// After the main table, which has a leaf's own hosts.
-constexpr uint32_t rule_priority = 40000;
+// Before the main table, whose default route would take everything.
+constexpr uint32_t rule_priority = 30000;
 
 class Script {
 public:
@@ -102,24 +102,27 @@ void add_sids(const Design &design, const Switch &tables, Script &script)
 	}
 }
 
-// Each uplink has a table. What names no uplink is dropped.
+// The first rule lets a leaf's own hosts come first. Then each uplink has a table.
 void add_stev_rules(const Design &design, const Switch &tables, Script &script)
 {
 	auto [width, room] = design.spine_field();
 	uint32_t ports = 1 << (room - width);
+	std::string hosts = prefix_text(design.addresses);
+	std::string rule = fmt::format("rule add priority {} to {}", rule_priority, hosts);
 
+	script.add("{} table main suppress_prefixlength {}", rule,
+		   hosts.substr(hosts.find('/') + 1));
 	for (uint32_t spine = 0; spine < design.spines; spine++) {
 		uint32_t table = first_table + spine, port = 0xc000 + spine * ports;
 
-		script.route(prefix_text(design.addresses), tables.ports[tables.uplinks[spine]],
+		script.route(hosts, tables.ports[tables.uplinks[spine]],
 			     fmt::format(" table {}", table));
 		// A rule cannot name port 65535.
 		if (design.ipv4())
-			script.add("rule add priority {} ipproto 17 sport {}-{} table {}",
-				   rule_priority, port, std::min(port + ports - 1, 65534U), table);
+			script.add("{} ipproto 17 sport {}-{} table {}", rule, port,
+				   std::min(port + ports - 1, 65534U), table);
 		else
-			script.add("rule add priority {} fwmark {} table {}", rule_priority, table,
-				   table);
+			script.add("{} fwmark {} table {}", rule, table, table);
 	}
 }
 
@@ -189,6 +192,13 @@ std::string linux_switch(const Design &design, const Switch &tables)
 		script.add("# Linux leaves the UDP ports out of its hash by default.");
 		script.set("fib_multipath_hash_fields", design.ipv4() ? "0x37" : "0x3f");
 		script.set("fib_multipath_hash_policy", "3");
+	}
+	if (stev && design.ipv4()) {
+		script.add(
+			"# The way back to a sender goes by its EV, which rp_filter does not know.");
+		script.set("conf/all/rp_filter", "0");
+		for (size_t port : tables.uplinks)
+			script.set(fmt::format("conf/{}/rp_filter", tables.ports[port].name), "0");
 	}
 	if (stev)
 		script.add("while ip -{} rule delete priority {} 2>/dev/null; do :; done",

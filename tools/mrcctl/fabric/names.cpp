@@ -59,7 +59,12 @@ void take_node_name(Taken &taken, const std::string &name, int line)
 {
 	auto is_unfit = [](unsigned char c) { return c < ' ' || c == '/' || c == 0x7f; };
 
-	require(is_utf8(name), line, "a name is not UTF-8; save the file in that encoding");
+	// XML has no way to write these two.
+	bool has_noncharacter =
+		name.find("\ufffe") != name.npos || name.find("\uffff") != name.npos;
+
+	require(is_utf8(name) && !has_noncharacter, line,
+		"a name is not UTF-8 text; save the file in that encoding");
 	require(name.size() <= max_node_name && std::ranges::none_of(name, is_unfit), line,
 		"a name is also a folder's: it has at most {} bytes, and no \"/\" or control character",
 		max_node_name);
@@ -95,17 +100,19 @@ void check_host(const HostNames &names, const Design &design, uint32_t n, Taken 
 {
 	const Host &host = design.hosts[n];
 	Variables variables = { .n = n, .leaf = host.leaf, .downlink = host.downlink };
-	auto line_of = [&](const Pattern &pattern, const std::string &name) {
-		return pattern.line && pattern(variables) == name ? pattern.line : host.line;
+	auto line_of = [&](const Pattern &pattern, const std::string &name, int own) {
+		return pattern.line && pattern(variables) == name ? pattern.line : own;
 	};
 	Taken netdevs;
 
-	take_node_name(nodes, host.name, line_of(names.host, host.name));
+	take_node_name(nodes, host.name, line_of(names.host, host.name, host.name_line));
 	check_word(host.device, names.device.line, MRCNL_NAME_SIZE - 1);
-	take_netdev(netdevs, host.netdev, line_of(names.netdev, host.netdev), host.name);
+	take_netdev(netdevs, host.netdev, line_of(names.netdev, host.netdev, host.netdev_line),
+		    host.name);
 	for (uint32_t plane = 1; plane <= design.planes; plane++)
 		take_netdev(netdevs, design.port_name({ { Role::host, plane, n }, 0 }),
-			    host.ports.empty() ? design.host_port.line : host.line, host.name);
+			    host.ports.empty() ? design.host_port.line : host.ports_line,
+			    host.name);
 }
 
 void check_ports(const Design &design, Node node)

@@ -30,9 +30,12 @@ Verdict judge_loss(const ProbeResult &path, const ProbeResult &parent, double th
 
 	double share = std::min(delivered(path) / delivered(parent), 1.0);
 	double lost = path.sent - path.received, inherited = parent.sent - parent.received;
+	double pooled = (lost + inherited) / (path.sent + parent.sent);
+	double deviation = std::sqrt(pooled / path.sent + pooled / parent.sent);
 	// One lost probe is no evidence, unless it was the only one.
-	bool evident = inherited ? lost - inherited > significance * std::sqrt(lost + inherited) :
-				   lost > 1 || !path.received;
+	bool evident = (!path.received && delivered(parent) > 0.5) ||
+		       (inherited ? delivered(parent) - delivered(path) > significance * deviation :
+				    lost > 1);
 
 	if (!evident || 1 - std::sqrt(share) < threshold)
 		return { path.received ? Health::ok : Health::unknown, inherited ? 1 : share };

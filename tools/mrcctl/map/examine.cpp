@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 // A device answers 10,000 probes a second from hosts that have no QP on it.
 constexpr auto gap_for_a_peer = 200us;
 constexpr uint32_t window = 128;
+constexpr auto most_patience = 50ms;
+// A path that loses some probes gets so many times its count more, to tell chance from a fault.
+constexpr uint32_t second_look = 4;
 
 // No loop's probe is longer than this without padding.
 constexpr uint32_t least_size = 160;
@@ -46,6 +49,10 @@ ProbePlan Examiner::plan_for(const Paths &paths, uint32_t rounds) const
 										paths.size());
 	plan.rounds = rounds;
 	plan.window = window;
+	plan.patience = longest_rtt_ ? std::min<std::chrono::nanoseconds>(
+					       2ms + 4 * std::chrono::nanoseconds(longest_rtt_),
+					       most_patience) :
+				       most_patience;
 	return plan;
 }
 
@@ -93,6 +100,24 @@ uint32_t Examiner::find_mtu(const mrcnl_probe &path) const
 	return good;
 }
 
+// Those of `suspects` that pass no probe of this size.
+std::vector<size_t> Examiner::failing(const Paths &paths, const std::vector<size_t> &suspects,
+				      uint32_t size, uint32_t tries) const
+{
+	std::vector<size_t> failed;
+	Paths padded;
+
+	for (size_t i : suspects)
+		padded.emplace_back(paths[i]).size = size;
+
+	std::vector<bool> passed = passes(padded, tries);
+
+	for (size_t i = 0; i < passed.size(); i++)
+		if (!passed[i])
+			failed.push_back(suspects[i]);
+	return failed;
+}
+
 void Examiner::test_sizes(const Paths &paths, std::vector<Reading> &readings) const
 {
 	std::vector<size_t> suspects;
@@ -100,38 +125,45 @@ void Examiner::test_sizes(const Paths &paths, std::vector<Reading> &readings) co
 	for (size_t i = 0; i < paths.size(); i++)
 		if (mostly_passes(readings[i]))
 			suspects.push_back(i);
-
 	// A lossy path must not be taken for a small one.
-	for (uint32_t tries : { 1, 4, 16 }) {
-		std::vector<size_t> failed;
-		Paths full;
+	for (uint32_t tries : { 1, 12 })
+		suspects = failing(paths, suspects, expected_.full_packet, tries);
 
-		for (size_t i : suspects)
-			full.emplace_back(paths[i]).size = expected_.full_packet;
+	// Many paths share the link that is at fault, so each size that is found is tried on all.
+	while (!suspects.empty()) {
+		uint32_t mtu = readings[suspects[0]].mtu = find_mtu(paths[suspects[0]]);
 
-		ProbePlan plan = plan_for(full, tries);
+		suspects.erase(suspects.begin());
 
-		plan.window = sizes_at_once;
+		std::vector<size_t> no_larger = failing(paths, suspects, mtu + size_step, 3);
+		std::vector<size_t> smaller = failing(paths, no_larger, mtu, 3);
 
-		std::vector<ProbeResult> results = prober_(full, plan);
+		for (size_t i : no_larger)
+			if (!std::ranges::binary_search(smaller, i))
+				readings[i].mtu = mtu;
+		std::erase_if(suspects, [&](size_t i) { return readings[i].mtu; });
+	}
+}
 
-		for (size_t i = 0; i < results.size(); i++)
-			if (!results[i].received)
-				failed.push_back(suspects[i]);
-		suspects = failed;
+void Examiner::look_again(const Paths &paths, std::vector<Reading> &readings) const
+{
+	std::vector<ProbeResult *> totals;
+	Paths lossy;
+
+	for (size_t i = 0; i < paths.size(); i++) {
+		ProbeResult &probes = readings[i].probes;
+
+		if (probes.received && probes.received < probes.sent) {
+			totals.push_back(&probes);
+			lossy.push_back(paths[i]);
+		}
 	}
 
-	// Many paths share the link that is at fault, so the last size found is tried first.
-	uint32_t last = 0;
+	std::vector<ProbeResult> more = prober_(lossy, plan_for(lossy, second_look * plan_.rounds));
 
-	for (size_t i : suspects) {
-		Paths around(2, paths[i]);
-
-		around[0].size = last;
-		around[1].size = last + size_step;
-		if (!last || passes(around, 3) != std::vector{ true, false })
-			last = find_mtu(paths[i]);
-		readings[i].mtu = last;
+	for (size_t i = 0; i < more.size(); i++) {
+		totals[i]->sent += more[i].sent;
+		totals[i]->received += more[i].received;
 	}
 }
 
@@ -205,12 +237,14 @@ std::vector<Reading> Examiner::examine(const Paths &paths)
 
 	// While a switch looks for its neighbour, it holds only a few packets.
 	if (expected_.full_packet)
-		prober_(paths, plan_for(paths, 1));
+		for (const ProbeResult &result : prober_(paths, plan_for(paths, 1)))
+			longest_rtt_ = std::max(longest_rtt_, result.max_rtt);
 	for (const ProbeResult &result : prober_(paths, plan_for(paths, plan_.rounds))) {
 		readings.push_back({ result });
-		longest_rtt_ = std::max(longest_rtt_, result.min_rtt);
+		longest_rtt_ = std::max(longest_rtt_, result.max_rtt);
 	}
 	if (expected_.full_packet) {
+		look_again(paths, readings);
 		test_sizes(paths, readings);
 		test_rates(paths, readings);
 	}

@@ -50,6 +50,9 @@ private:
 	ProbePlan plan_for(const Paths &paths, uint32_t rounds) const;
 	std::vector<bool> passes(const Paths &paths, uint32_t tries) const;
 	uint32_t find_mtu(const mrcnl_probe &path) const;
+	std::vector<size_t> failing(const Paths &paths, const std::vector<size_t> &suspects,
+				    uint32_t size, uint32_t tries) const;
+	void look_again(const Paths &paths, std::vector<Reading> &readings) const;
 	void test_sizes(const Paths &paths, std::vector<Reading> &readings) const;
 	Train send_train(mrcnl_probe path) const;
 	uint64_t confirm_slow(const mrcnl_probe &path, Train first) const;

@@ -8,10 +8,12 @@
 namespace mrcctl::map {
 namespace {
 
-// Of each plane, for a peer whose route has no profile.
-constexpr uint32_t sampled_paths = 16;
-// A peer's paths share out so many times the count that one link would get.
-constexpr uint32_t counts_per_peer = 4;
+// Of each plane, for a peer whose route has no profile: twice its spines, within these bounds.
+constexpr uint32_t least_samples = 16, most_samples = 128;
+// There are many paths, and each that loses anything gets a second look.
+constexpr uint32_t paths_per_count = 4;
+// Peers are examined together until they have so many paths.
+constexpr size_t batch_size = 16384;
 
 struct Peer {
 	in6_addr address;
@@ -40,54 +42,111 @@ std::vector<Peer> find_peers(Kernel &kernel, const Request &request)
 	return peers;
 }
 
-// By plane: the entropies of the peer's profile, or else some for ECMP.
-std::multimap<uint32_t, uint32_t> entropies_to(Kernel &kernel, const char *dev,
-					       const in6_addr &peer,
-					       const std::vector<mrcnl_plane> &planes)
-{
-	std::optional<mrcnl_route> route = kernel.find(mrcnl_get_route, dev, &peer);
-	std::multimap<uint32_t, uint32_t> entropies;
-
-	if (route && route->profile) {
-		for (const mrcnl_ev_info &info : kernel.list(mrcnl_list_evs, dev, route->profile))
-			entropies.emplace(info.ev.plane, info.entropy);
-		return entropies;
+class Sampler {
+public:
+	Sampler(Kernel &kernel, const Request &request)
+		: kernel_(kernel), request_(request), dev_(request.dev.c_str()),
+		  planes_(kernel.list(mrcnl_list_planes, dev_)),
+		  examiner_(make_examiner(
+			  kernel, request,
+			  request.design ? request.design->hosts[request.host].address :
+					   in6addr_any,
+			  0, (request.plan.rounds + paths_per_count - 1) / paths_per_count))
+	{
 	}
-	for (const mrcnl_plane &plane : planes)
-		for (uint32_t i = 1; i <= sampled_paths; i++)
-			entropies.emplace(plane.number,
-					  (IN6_IS_ADDR_V4MAPPED(&peer) ? 0 : i << port_bits) |
-						  (0xc000 + 997 * i));
-	return entropies;
+
+	void add(const Peer &peer);
+	void examine();
+
+	std::vector<Report> reports;
+
+private:
+	std::vector<uint32_t> entropies(uint64_t profile, uint32_t plane, bool ipv4);
+	Report report(const Peer &peer, uint32_t plane, std::span<const Reading> paths) const;
+
+	Kernel &kernel_;
+	const Request &request_;
+	const char *dev_;
+	std::vector<mrcnl_plane> planes_;
+	Examiner examiner_;
+	std::map<uint64_t, std::vector<mrcnl_ev_info>> profiles_;
+	Paths paths_;
+	// For each peer and plane, where its paths end.
+	std::vector<std::pair<const Peer *, size_t>> groups_;
+};
+
+// Those of a profile, or without one some for ECMP.
+std::vector<uint32_t> Sampler::entropies(uint64_t profile, uint32_t plane, bool ipv4)
+{
+	uint32_t samples = std::clamp(request_.design ? 2 * request_.design->spines : 0,
+				      least_samples, most_samples);
+	std::vector<uint32_t> result;
+
+	if (profile && !profiles_.contains(profile))
+		profiles_[profile] = kernel_.list(mrcnl_list_evs, dev_, profile);
+	for (const mrcnl_ev_info &info : profiles_[profile])
+		if (info.ev.plane == plane)
+			result.push_back(info.entropy);
+	for (uint32_t i = 1; !profile && i <= samples; i++)
+		result.push_back((ipv4 ? 0 : i << port_bits) | 0xc000 | (997 * i & 0x3fff));
+	return result;
 }
 
-// One path has too few probes to show a small loss, so they are judged together.
-Report report_plane(const Request &request, const Peer &peer, uint32_t plane,
-		    std::span<const Reading> paths)
+void Sampler::add(const Peer &peer)
 {
-	Reading all;
-	uint64_t bad = 0;
+	std::optional<mrcnl_route> route = kernel_.find(mrcnl_get_route, dev_, &peer.address);
 
-	for (const auto &[probes, mtu, slow_rate] : paths) {
-		if (probes.received &&
-		    (!all.probes.received || probes.min_rtt < all.probes.min_rtt))
-			all.probes.min_rtt = probes.min_rtt;
-		all.probes.sent += probes.sent;
-		all.probes.received += probes.received;
-		all.mtu = std::max(all.mtu, mtu);
-		all.slow_rate = std::max(all.slow_rate, slow_rate);
-		bad += mtu || slow_rate || probes.received < probes.sent;
+	for (const mrcnl_plane &plane : planes_) {
+		size_t first = paths_.size();
+
+		for (uint32_t entropy : entropies(route ? route->profile : 0, plane.number,
+						  IN6_IS_ADDR_V4MAPPED(&peer.address))) {
+			mrcnl_probe &path = paths_.emplace_back();
+
+			path.peer = peer.address;
+			path.plane = plane.number;
+			path.entropy = entropy;
+		}
+		if (paths_.size() > first)
+			groups_.emplace_back(&peer, paths_.size());
 	}
+	if (paths_.size() >= batch_size)
+		examine();
+}
 
-	// The threshold is for each direction, and a fault is on only some of the paths.
-	auto [health, share] = judge(all, request.limits.loss / 2);
-	Line line = { { "dev", request.dev },
+void Sampler::examine()
+{
+	std::vector<Reading> readings = examiner_.examine(paths_);
+	size_t start = 0;
+
+	for (auto [peer, end] : groups_) {
+		reports.push_back(report(*peer, paths_[start].plane,
+					 std::span(readings).subspan(start, end - start)));
+		start = end;
+	}
+	paths_.clear();
+	groups_.clear();
+}
+
+// A link is on only a few of the paths, so the worst one speaks for all.
+Report Sampler::report(const Peer &peer, uint32_t plane, std::span<const Reading> paths) const
+{
+	auto badness = [&](const Reading &path) {
+		auto [health, share] = judge(path, request_.limits.loss);
+
+		return std::pair{ health, 1 - std::sqrt(share) };
+	};
+	const Reading &worst = *std::ranges::max_element(paths, {}, badness);
+	auto [health, loss] = badness(worst);
+	uint64_t bad = std::ranges::count_if(
+		paths, is_faulty, [&](const Reading &path) { return badness(path).first; });
+	Line line = { { "dev", request_.dev },
 		      { "plane", uint64_t{ plane } },
 		      { "peer", address_text(peer.address) } };
 
 	if (!peer.name.empty())
 		line.push_back({ "host", peer.name });
-	for (const Field &field : describe_health(health, 1 - std::sqrt(share), all))
+	for (const Field &field : describe_health(health, loss, worst))
 		line.push_back(field);
 	line.insert(line.end(), { { "paths", paths.size() }, { "bad-paths", bad } });
 	return { health, line };
@@ -97,45 +156,13 @@ Report report_plane(const Request &request, const Peer &peer, uint32_t plane,
 
 std::vector<Report> report_peers(Kernel &kernel, const Request &request)
 {
-	const char *dev = request.dev.c_str();
-	std::vector<mrcnl_plane> planes = kernel.list(mrcnl_list_planes, dev);
 	std::vector<Peer> peers = find_peers(kernel, request);
-	// For each plane and peer, where its paths end.
-	std::vector<std::pair<const Peer *, size_t>> groups;
-	Paths paths;
+	Sampler sampler(kernel, request);
 
-	for (const Peer &peer : peers) {
-		auto entropies = entropies_to(kernel, dev, peer.address, planes);
-
-		for (const mrcnl_plane &plane : planes) {
-			for (auto [ev, end] = entropies.equal_range(plane.number); ev != end;
-			     ++ev) {
-				mrcnl_probe &path = paths.emplace_back();
-
-				path.peer = peer.address;
-				path.plane = plane.number;
-				path.entropy = ev->second;
-			}
-			if (entropies.contains(plane.number))
-				groups.emplace_back(&peer, paths.size());
-		}
-	}
-
-	size_t probes = size_t{ request.plan.rounds } * counts_per_peer * groups.size();
-	in6_addr source =
-		request.design ? request.design->hosts[request.host].address : in6addr_any;
-	std::vector<Reading> readings =
-		make_examiner(kernel, request, source, 0, probes / (paths.size() + 1) + 1)
-			.examine(paths);
-	std::vector<Report> reports;
-	size_t start = 0;
-
-	for (auto [peer, end] : groups) {
-		reports.push_back(report_plane(request, *peer, paths[start].plane,
-					       std::span(readings).subspan(start, end - start)));
-		start = end;
-	}
-	return reports;
+	for (const Peer &peer : peers)
+		sampler.add(peer);
+	sampler.examine();
+	return sampler.reports;
 }
 
 } // namespace mrcctl::map

@@ -17,6 +17,7 @@ constexpr uint32_t loop_entropy = 0xc000;
 constexpr size_t max_far_links = 1024;
 // The most that IPv6 and MRC put round a payload.
 constexpr uint32_t full_headers = 92;
+constexpr uint64_t megabit = 1'000'000;
 
 // The device's SRv6 routes, and the EVs of their profiles.
 class Routes {
@@ -243,6 +244,25 @@ Survey survey_routes(Kernel &kernel, const Request &request)
 	return survey;
 }
 
+// A port that has agreed on a low speed says so, however fast that still is.
+void compare_own_ports(Kernel &kernel, const char *dev, std::vector<Finding> &findings)
+{
+	std::map<uint32_t, uint64_t> rates;
+	uint64_t fastest = 0;
+
+	for (const mrcnl_plane &plane : kernel.list(mrcnl_list_planes, dev))
+		fastest = std::max(fastest, rates[plane.number] = plane.speed * megabit);
+	for (Finding &finding : findings) {
+		uint64_t rate = rates[finding.plane];
+
+		if (finding.parts[0].role == Role::host && finding.health == Health::ok && rate &&
+		    2 * rate <= fastest) {
+			finding.health = Health::slow;
+			finding.reading.slow_rate = rate;
+		}
+	}
+}
+
 Survey survey_design(Kernel &kernel, const Request &request, const fabric::Design &design)
 {
 	const char *dev = request.dev.c_str();
@@ -267,6 +287,7 @@ Survey survey_design(Kernel &kernel, const Request &request, const fabric::Desig
 				  info.entropy);
 	}
 	survey.findings = diagnose(fabric, request.limits, examiner);
+	compare_own_ports(kernel, dev, survey.findings);
 	trace_cables(design, request.host, fabric, examiner, survey.findings);
 	return survey;
 }
@@ -309,10 +330,10 @@ Examiner make_examiner(Kernel &kernel, const Request &request, const in6_addr &s
 	expected.full_packet -= expected.full_packet % 4;
 	if (design && design->rate_is_given)
 		expected.rate = design->rate;
-	else
+	if (!design)
 		for (const mrcnl_plane &plane : kernel.list(mrcnl_list_planes, dev))
 			if (plane.speed)
-				expected.port_rates[plane.number] = plane.speed * 1'000'000ULL;
+				expected.port_rates[plane.number] = plane.speed * megabit;
 
 	// In the control class, the queues of other traffic neither lose nor delay them.
 	auto prober = [&kernel, dev, source, dscp = device.dscp_control](Paths paths,

@@ -201,6 +201,23 @@ TEST_P(Survey, SeesPastADeadUplink)
 		  (Faults{ { "p1l0-p1s0", Health::dead }, { "p1l1-p1s0", Health::lossy } }));
 }
 
+TEST_P(Survey, AStrayLossHidesNoLossyLink)
+{
+	for (const Port *link : { leaf_ports[2], leaf_ports[7] })
+		links[link] = links[link->far] = { .loss = link == leaf_ports[2] ? 0.0025 : 0.05 };
+	EXPECT_EQ(faults(), (Faults{ { "p1l1-p1s0", Health::lossy } }));
+}
+
+TEST_P(Survey, TellsTwoSmallMtusApart)
+{
+	for (const Port *link : { leaf_ports[2], leaf_ports[8] })
+		links[link] = links[link->far] = { .mtu = link == leaf_ports[2] ? 4200U : 1500U };
+	ASSERT_EQ(faults(), (Faults{ { "p1l0-p1s0", Health::small_mtu },
+				     { "p1l1-p1s1", Health::small_mtu } }));
+	EXPECT_EQ(findings[0].reading.mtu, 4200U);
+	EXPECT_EQ(findings[1].reading.mtu, 1500U);
+}
+
 TEST_P(Survey, TracesAnyTwoSwappedCablesOfOneTier)
 {
 	for (Port *a : leaf_ports) {

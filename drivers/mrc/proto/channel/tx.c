@@ -211,12 +211,10 @@ static bool send_segment(struct mrc_tx *tx, u64 now, u32 next_size, struct mrc_s
 	tx->sent_bytes += size;
 	tx->unasked_bytes += size;
 	tx->unasked_packets++;
-	if (slot->sends) {
-		mrc_ev_tally(tx->pool, slot->ev)->resent++;
+	if (slot->sends)
 		mark_resent(tx, pkt, slot->cause);
-	} else {
+	else
 		pkt->ack_request = resend || wants_sack(tx, next_size);
-	}
 	if (pkt->ack_request) {
 		tx->unasked_bytes = 0;
 		tx->unasked_packets = 0;

@@ -113,8 +113,10 @@ static __always_inline void take_arrival(struct mrc_tx *tx, u64 now, u32 seq)
 		if (slot->shown_missing && slot->sends == 1 && tx->newest_echo > slot->sent)
 			mrc_rtt_overtaken(tx->rtt, tx->newest_echo - slot->sent);
 	}
-	if (!mrc_flight_is_lost(&tx->flight, seq))
+	if (!mrc_flight_is_lost(&tx->flight, seq)) {
+		mrc_ev_tally(tx->pool, slot->ev)->sent++;
 		land_on_plane(tx, now, slot, late ? MRC_NEEDLESS : MRC_ARRIVED);
+	}
 	mrc_flight_arrive(&tx->flight, seq);
 }
 
@@ -160,6 +162,8 @@ void mrc_tx_resend(struct mrc_tx *tx, u64 now, u32 seq, enum mrc_event_id cause)
 		!mrc_shares_is_worse(tx->pool->shares, mrc_ev_plane(slot->ev), tx->pool->usable);
 	if (seq == tx->flight.first)
 		tx->timers.failures += tx->timers.failures < U8_MAX;
+	mrc_ev_tally(tx->pool, slot->ev)->sent++;
+	mrc_ev_tally(tx->pool, slot->ev)->resent++;
 	land_on_plane(tx, now, slot, MRC_LOST);
 	mrc_flight_lose(&tx->flight, seq, cause);
 }

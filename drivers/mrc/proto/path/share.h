@@ -110,7 +110,6 @@ static inline void mrc_shares_update_full(struct mrc_shares *shares, u8 plane)
 static inline void mrc_shares_sent(struct mrc_shares *shares, u8 plane)
 {
 	shares->planes[plane - 1].flying++;
-	shares->tallies[plane - 1].sent++;
 	mrc_shares_update_full(shares, plane);
 }
 

@@ -7,7 +7,8 @@
 
 /**
  * struct mrc_tally - counts that only grow
- * @sent: data packets, resends included
+ * @sent: data packets, resends included. Each counts once it has arrived or is taken for lost,
+ *	so one that the host's own queue refused does not.
  * @resent: those that had to be sent again, on whichever plane
  * @marked: those whose SACK told of an ECN mark
  * @trimmed: those whose NACK told of a trim
