@@ -62,8 +62,15 @@ finds_a_bad_spine() {
 }
 
 finds_filters() {
-	# As where a port has a /32, and its routes are onlink.
-	ip -n h0 route flush proto kernel root 169.254.0.0/16
+	# As where a port has only a /32.
+	ip -n h0 -batch - <<-END
+	address add 169.254.0.2/32 dev p1 scope link
+	address add 169.254.0.2/32 dev p2 scope link
+	address flush dev p1 to 169.254.2.0/24
+	address flush dev p2 to 169.254.2.0/24
+	END
+	ip -n p1l0 route replace 10.1.0.1 via 169.254.0.2 dev h0 onlink
+	ip -n p2l0 route replace 10.1.0.1 via 169.254.0.2 dev h0 onlink
 	on_host 0 sysctl -q net.ipv4.conf.all.rp_filter=1
 	diagnoses warning rp-filter "strict rp_filter .* plane 1" "${doctor[@]}"
 	mend

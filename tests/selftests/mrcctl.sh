@@ -41,7 +41,8 @@ shows_traffic() {
 	done
 	assert "$packets >= 64 && $bytes > 4 * 65536"
 	assert_match "$(mrcctl plane)" "dev mrc1 plane 2 netdev p2 state up mtu 4200 speed 10000 denied off
-    tx-packets $number tx-bytes $number rx-packets [1-9][0-9]* rx-bytes $number$"
+    tx-packets $number tx-bytes $number rx-packets [1-9][0-9]* rx-bytes $number
+    sent 0 share 0% rtt 0 marked 0 trimmed 0 resent 0 bad-evs 0$"
 
 	# With no QP left, the counters stand still.
 	text=$(mrcctl stats show mrc0) json=

@@ -14,6 +14,8 @@ namespace {
 constexpr uint32_t first_table = 1000;
 // Before the main table, whose default route would take everything.
 constexpr uint32_t rule_priority = 30000;
+// tc takes no more. RED uses it only to age its average while a queue is empty.
+constexpr uint64_t max_red_rate = 32'000'000'000;
 
 class Script {
 public:
@@ -236,7 +238,7 @@ std::string linux_queues(const Design &design, const Switch &tables)
 {
 	const auto wire = defaults_of<mrcnl_dev>();
 	// A queue that cannot trim drops at five times the depth, of which ecn_max is four fifths.
-	uint64_t limit = std::min<uint64_t>(design.ecn_max * 25 / 4, UINT32_MAX);
+	uint64_t limit = design.ecn_max * 25 / 4;
 	uint64_t packet = design.full_packet();
 	Script script(design, "The queues", tables.name);
 	Words ports;
@@ -254,7 +256,7 @@ std::string linux_queues(const Design &design, const Switch &tables)
 			"\tqdisc add dev $port parent 1:2 red limit {} min {} max {} avpkt {} burst {} "
 			"probability 1 bandwidth {}bit ecn",
 			limit, design.ecn_min, design.ecn_max, packet, design.ecn_min / packet + 2,
-			design.rate);
+			std::min(design.rate, max_red_rate));
 	else
 		script.add("\tqdisc add dev $port parent 1:2 bfifo limit {}", limit);
 	for (uint32_t dscp : { wire.dscp_control, wire.dscp_trimmed, wire.dscp_trimmed_lasthop })

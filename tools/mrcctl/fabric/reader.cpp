@@ -15,7 +15,7 @@ constexpr uint32_t max_count = 1 << count_bits;
 constexpr size_t max_listed_paths = 100'000;
 constexpr uint32_t least_mtu = 1280;
 constexpr uint64_t max_delay = 1'000'000'000;
-constexpr uint64_t max_threshold = 1 << 30;
+constexpr uint64_t max_threshold = 1 << 28;
 
 template <typename Value>
 void read_choice(const Mapping &mapping, const char *key, std::initializer_list<const char *> names,
