@@ -54,7 +54,7 @@ names() {
 	mrc-fabric restore all
 	note "$faults"
 	for finding in "${@:2}"; do
-		expected+=$'\n'"dev mrc0 $finding[^"$'\n'"]*"
+		expected+=$'\n'"dev mrc0 ${finding}[^"$'\n'"]*"
 	done
 	assert_match $'\n'"$faults" "^$expected\$"
 }
@@ -118,6 +118,10 @@ explains() {
 	local output
 	! output=$(sed "$2" "$file" | mrcctl map mrc0 fabric - 2>&1) || fail "it worked"
 	assert_match "$output" "$1"
+}
+
+sees_through_reordering() {
+	names 'degrade p1l1-p1s0 --delay 2ms --jitter 2ms --rate 5mbit' 'plane 1 link p1s0-p1l1 state slow'
 }
 
 needs_the_right_file() {
@@ -211,11 +215,11 @@ scripts_can_be_repeated() {
 leaves_have_default_routes() {
 	local leaf
 	for leaf in p{1,2}l{0,3}; do
-		ip -n $leaf -batch - <<<'link add name oob up type dummy
+		ip -n "$leaf" -batch - <<<'link add name oob up type dummy
 			route add 0.0.0.0/0 dev oob
 			route add ::/0 dev oob'
-		ip netns exec $leaf sysctl -q net.ipv4.conf.{all,swp3,swp4}.rp_filter=1
-		ip netns exec $leaf /run/mrc-lab/generated/switches/$leaf/setup.sh
+		ip netns exec "$leaf" sysctl -q net.ipv4.conf.{all,swp3,swp4}.rp_filter=1
+		ip netns exec "$leaf" "/run/mrc-lab/generated/switches/$leaf/setup.sh"
 	done
 	carries_traffic
 }
@@ -250,6 +254,7 @@ check "SRv6 with uA: cables that are swapped at a spine are traced" names 'swap 
 wire_file srv6
 check_mode SRv6
 check "hosts' cables are traced" host_cables_are_traced
+check "a slow link is found though it reorders" sees_through_reordering
 check "without the file, map says which links it has not tested" admits_what_it_cannot_see
 check "map says why a file is not this fabric's" needs_the_right_file
 wire_file srv6 '' --rate 10mbit

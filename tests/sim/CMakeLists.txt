@@ -26,7 +26,7 @@ target_link_libraries(mrc_sim PUBLIC mrc_proto_headers)
 add_library(mrc_sim_file STATIC fabric_file.cpp)
 target_link_libraries(mrc_sim_file PRIVATE mrcctl_fabric)
 
-add_executable(mrc-sim main.cpp)
+add_executable(mrc-sim lab_command.cpp main.cpp)
 target_link_libraries(mrc-sim PRIVATE mrc_sim mrc_sim_file mrc_proto
 	CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 # Only parses and prints, and takes three times as long to compile when optimized.

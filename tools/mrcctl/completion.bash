@@ -23,7 +23,7 @@ _mrcctl() {
 		fi
 	done < <("$1" complete "${words[@]:1}" 2>/dev/null)
 
-	if [[ ${words[*]:1} == @(apply|save) && $current != -* ]]; then
+	if [[ ${words[*]:1} == @(apply|save|fabric\ @(generate|check)*|map*\ fabric) && $current != -* ]]; then
 		compopt -o default 2>/dev/null || true
 	fi
 }

@@ -25,7 +25,7 @@ static bool may_answer_sender(struct mrc_nic *nic, const struct mrc_packet *pkt,
 	return false;
 }
 
-/* A port in the wrong switch cannot answer by its own paths, since that switch knows none of them. */
+/* A port in the wrong switch cannot answer by its own paths, which that switch does not know. */
 static noinline_for_stack void answer_as_plane(const struct mrc_flow *back,
 					       struct mrc_packet *response, u8 vendor_info)
 {

@@ -34,6 +34,7 @@ private:
 
 	bool may_send() const;
 	Clock::time_point send_time() const;
+	Clock::time_point deadline() const;
 	void send();
 	void take_answers();
 	void take(const mrcnl_probe &answer);
@@ -54,6 +55,7 @@ private:
 	std::deque<Pending> pending_;
 	Clock::time_point next_send_;
 	Clock::time_point round_start_;
+	Clock::time_point last_answer_;
 };
 
 bool Prober::may_send() const
@@ -67,6 +69,15 @@ Clock::time_point Prober::send_time() const
 		return next_send_;
 	return std::max(next_send_, pending_[pending_.size() - plan_.window].deadline -
 					    plan_.timeout + plan_.patience);
+}
+
+// Of the oldest probe that is awaited.
+Clock::time_point Prober::deadline() const
+{
+	if (!plan_.quiet.count() || !answered_)
+		return pending_.front().deadline;
+	return std::min(pending_.front().deadline,
+			std::max(last_answer_, next_send_) + plan_.quiet);
 }
 
 void Prober::send()
@@ -108,6 +119,7 @@ void Prober::take(const mrcnl_probe &answer)
 
 	pending_[number - settled_].awaited = false;
 	answered_ = std::max(answered_, number + 1);
+	last_answer_ = Clock::now();
 	result.sent++;
 	if (std::chrono::nanoseconds(answer.rtt + answer.service_time) > plan_.timeout)
 		return;
@@ -136,12 +148,10 @@ void Prober::settle(Clock::time_point now)
 		if (!pending_.front().awaited)
 			continue;
 
-		bool overtaken = plan_.in_order ?
-					 answered_ > settled_ :
-					 plan_.window && pending_.size() == max_unsettled &&
-						 answered_ > settled_ + max_unsettled / 2;
+		bool overtaken = plan_.window && pending_.size() == max_unsettled &&
+				 answered_ > settled_ + max_unsettled / 2;
 
-		if (now < pending_.front().deadline && !overtaken)
+		if (now < deadline() && !overtaken)
 			break;
 		results_[settled_ % paths_.size()].sent++;
 	}
@@ -165,9 +175,7 @@ std::vector<ProbeResult> Prober::run()
 		if (wake <= now)
 			send();
 		else
-			wait_until(pending_.empty() ? wake :
-						      std::min(wake, pending_.front().deadline),
-				   fd);
+			wait_until(pending_.empty() ? wake : std::min(wake, deadline()), fd);
 	}
 }
 

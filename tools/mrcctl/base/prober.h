@@ -38,8 +38,8 @@ struct ProbePlan {
 	// thousands have overtaken is lost, and holds up no others.
 	uint32_t window = 0;
 	std::chrono::nanoseconds patience{};
-	// All take one path, so once the last is answered the missing ones are lost.
-	bool in_order = false;
+	// If not 0: all take one path, so once answers have stopped for this long the rest are lost.
+	std::chrono::nanoseconds quiet{};
 };
 
 // Returns a result for each of `paths`, whose cookies do not matter, as soon as all is answered

@@ -15,9 +15,9 @@ using Writer = std::function<void(const std::string &path, std::string_view cont
 void generate(const Design &design, const Writer &write);
 
 // What goes into a host's mrc.yaml.
-config::Device host_device(const Design &design, uint32_t host);
+config::Device host_device(const Design &design, uint32_t n);
 
-std::string linux_host(const Design &design, uint32_t host);
+std::string linux_host(const Design &design, uint32_t n);
 std::string linux_switch(const Design &design, const Switch &tables);
 std::string linux_queues(const Design &design, const Switch &tables);
 

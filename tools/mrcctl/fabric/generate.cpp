@@ -35,10 +35,10 @@ void add_cable(const Design &design, End lower, std::string &list)
 		return end.node.role == Role::host ? "" : design.sonic_port({ end.port });
 	};
 
-	fmt::format_to(std::back_inserter(list), "{},{},{},{},{},{},{}\n", lower.node.plane,
-		       csv_field(design.name(lower.node)), design.port_name(lower),
-		       csv_field(design.name(upper.node)), design.port_name(upper),
-		       sonic_name(lower), sonic_name(upper));
+	list += fmt::format("{},{},{},{},{},{},{}\n", lower.node.plane,
+			    csv_field(design.name(lower.node)), design.port_name(lower),
+			    csv_field(design.name(upper.node)), design.port_name(upper),
+			    sonic_name(lower), sonic_name(upper));
 }
 
 std::string cabling(const Design &design)

@@ -29,7 +29,7 @@ public:
 	template <typename... Args>
 	void add(fmt::format_string<Args...> line, Args &&...args)
 	{
-		fmt::format_to(std::back_inserter(text), line, std::forward<Args>(args)...);
+		text += fmt::format(line, std::forward<Args>(args)...);
 		text += '\n';
 	}
 

@@ -4,4 +4,4 @@ add_library(mrcctl_map STATIC cabling.cpp diagnosis.cpp examine.cpp topology.cpp
 target_include_directories(mrcctl_map PUBLIC .)
 target_link_libraries(mrcctl_map PUBLIC mrcctl_fabric)
 
-target_sources(mrcctl PRIVATE command.cpp links.cpp peers.cpp survey.cpp watch.cpp)
+target_sources(mrcctl PRIVATE command.cpp links.cpp peers.cpp routes.cpp survey.cpp watch.cpp)

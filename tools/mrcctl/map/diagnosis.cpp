@@ -99,7 +99,7 @@ private:
 	size_t accusers_of(Usid leaf) const;
 
 	Finding finding(std::vector<Part> parts, const Trial &trial, Hop affects) const;
-	void report_uplink(Usid spine, std::vector<Finding> &findings) const;
+	void report_uplink(Usid usid, std::vector<Finding> &findings) const;
 	void report_far(std::vector<Finding> &findings) const;
 	void report_hosts(std::vector<Finding> &findings) const;
 

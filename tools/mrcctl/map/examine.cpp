@@ -28,6 +28,7 @@ constexpr uint32_t sizes_at_once = 16;
 // A token bucket lets the first packets of a train pass at any rate.
 constexpr size_t train_length = 24, train_lead = 10;
 constexpr unsigned max_trains = 6;
+constexpr auto train_end = 200ms;
 
 bool mostly_passes(const Reading &reading)
 {
@@ -167,25 +168,32 @@ void Examiner::look_again(const Paths &paths, std::vector<Reading> &readings) co
 	}
 }
 
+// Packets may overtake each other, so the Nth to arrive is compared with the Nth to leave.
 Examiner::Train Examiner::send_train(mrcnl_probe path) const
 {
+	const ProbePlan plan = {
+		.rounds = 1, .gap = {}, .timeout = plan_.timeout, .quiet = train_end
+	};
+	std::vector<uint64_t> departures, arrivals;
+
 	path.size = expected_.full_packet;
-
-	std::vector<ProbeResult> cars =
-		prober_(Paths(train_length, path),
-			{ .rounds = 1, .gap = {}, .timeout = plan_.timeout, .in_order = true });
-
-	std::erase_if(cars, [](const ProbeResult &car) { return !car.received; });
-	if (cars.size() < 4)
+	for (const ProbeResult &car : prober_(Paths(train_length, path), plan)) {
+		if (!car.received)
+			continue;
+		departures.push_back(car.departure);
+		arrivals.push_back(car.departure + car.min_rtt);
+	}
+	if (arrivals.size() < 4)
 		return { 0, false };
+	std::ranges::sort(arrivals);
 
-	size_t lead = cars.size() * train_lead / train_length;
-	const ProbeResult &first = cars[lead], &last = cars.back();
-	auto sending = static_cast<double>(last.departure - first.departure);
-	double added = static_cast<double>(last.min_rtt) - static_cast<double>(first.min_rtt);
-	double bits = 8.0 * path.size * static_cast<double>(cars.size() - 1 - lead);
+	size_t lead = arrivals.size() * train_lead / train_length;
+	uint64_t leaving = departures.back() - departures[lead];
+	uint64_t arriving = arrivals.back() - arrivals[lead];
+	double bits = 8.0 * path.size * static_cast<double>(arrivals.size() - 1 - lead);
 
-	return { bits * 1e9 / std::max(sending + std::max(added, 0.0), 1.0), added > sending };
+	return { bits * 1e9 / static_cast<double>(std::max({ leaving, arriving, uint64_t{ 1 } })),
+		 arriving > 2 * leaving };
 }
 
 // Slow is under half of what is expected, in every train.

@@ -5,6 +5,7 @@
 
 #include "cabling.h"
 #include "gids.h"
+#include "routes.h"
 #include "text.h"
 
 namespace mrcctl::map {
@@ -18,86 +19,6 @@ constexpr size_t max_far_links = 1024;
 // The most that IPv6 and MRC put round a payload.
 constexpr uint32_t full_headers = 92;
 constexpr uint64_t megabit = 1'000'000;
-
-// The device's SRv6 routes, and the EVs of their profiles.
-class Routes {
-public:
-	Routes(Kernel &kernel, const char *dev)
-	{
-		std::set<uint64_t> srv6_formats, srv6_profiles;
-
-		for (const mrcnl_format &format : kernel.list(mrcnl_list_formats, dev))
-			if (format.mode == MRC_FORMAT_MODE_SRV6)
-				srv6_formats.insert(format.id);
-		for (const mrcnl_profile &profile : kernel.list(mrcnl_list_profiles, dev))
-			if (srv6_formats.contains(profile.format))
-				srv6_profiles.insert(profile.id);
-		for (const mrcnl_route &route : kernel.list(mrcnl_list_routes, dev)) {
-			if (!route.tmpl.length && !srv6_profiles.contains(route.profile))
-				continue;
-			routes.push_back(route);
-			if (!evs.contains(route.profile))
-				evs[route.profile] =
-					kernel.list(mrcnl_list_evs, dev, route.profile);
-		}
-	}
-
-	// Null unless the best route to `address` is one of these.
-	const mrcnl_route *route_to(Kernel &kernel, const char *dev, const in6_addr &address) const
-	{
-		std::optional<mrcnl_route> best = kernel.find(mrcnl_get_route, dev, &address);
-
-		for (const mrcnl_route &route : routes)
-			if (best && route.prefix_length == best->prefix_length &&
-			    IN6_ARE_ADDR_EQUAL(&route.prefix, &best->prefix))
-				return &route;
-		return nullptr;
-	}
-
-	// The most bytes that any adds to a packet.
-	uint32_t overhead() const
-	{
-		constexpr uint32_t outer_header = 40, srh = 24;
-
-		for (const mrcnl_route &route : routes)
-			for (const mrcnl_ev_info &info : evs.at(route.profile))
-				if (std::max(route.tmpl.length, info.expanded.length) >
-				    sizeof(in6_addr))
-					return outer_header + srh;
-		return outer_header;
-	}
-
-	// Calls visit(EV, path) for each EV of a route.
-	void for_each_path(const mrcnl_route &route, const Prefix &peers, auto visit) const
-	{
-		for (const mrcnl_ev_info &info : evs.at(route.profile))
-			visit(info, route.tmpl.length ? fill_template(route, peers, info.ev.plane,
-								      info.entropy) :
-							to_path(info.expanded));
-	}
-
-	std::vector<mrcnl_route> routes;
-	std::map<uint64_t, std::vector<mrcnl_ev_info>> evs;
-};
-
-struct Home {
-	in6_addr address;
-	const mrcnl_route *route;
-};
-
-Home find_home(Kernel &kernel, const char *dev, const Routes &routes)
-{
-	if (routes.routes.empty())
-		throw std::runtime_error(
-			"the device has no SRv6 route, and only a source-routed probe can be led back "
-			"to its sender: with ECMP or Structured EV the switches choose the way down");
-
-	for (const Gid &gid : routable_gids(dev))
-		if (const mrcnl_route *route = routes.route_to(kernel, dev, gid.address))
-			return { gid.address, route };
-	throw std::runtime_error("no SRv6 route covers an address of the device itself, so the way "
-				 "back to it is unknown; add one");
-}
 
 Fabric derive_fabric(Kernel &kernel, const char *dev, const Routes &routes, const Home &home)
 {

@@ -103,7 +103,7 @@ protected:
 
 			// The host can send at four times the links' rate.
 			double bits = 8e9 * path.size *
-				      static_cast<double>(plan.in_order * results.size());
+				      static_cast<double>(plan.quiet.count() ? results.size() : 0);
 
 			results.push_back({ .sent = plan.rounds,
 					    .received = static_cast<uint32_t>(
