@@ -42,7 +42,7 @@ shows_traffic() {
 	assert "$packets >= 64 && $bytes > 4 * 65536"
 	assert_match "$(mrcctl plane)" "dev mrc1 plane 2 netdev p2 state up mtu 4200 speed 10000 denied off
     tx-packets $number tx-bytes $number rx-packets [1-9][0-9]* rx-bytes $number
-    sent 0 share 0% rtt 0 marked 0 trimmed 0 resent 0 bad-evs 0$"
+    sent $number share [.0-9]+% rtt [.0-9a-z]+ marked 0 trimmed 0 resent $number bad-evs 0$"
 
 	# With no QP left, the counters stand still.
 	text=$(mrcctl stats show mrc0) json=

@@ -10,6 +10,15 @@
 
 in_node() { ip netns exec "$@"; }
 
+# A request from the other end would teach the node its address, and it would then not ask. An entry
+# that is confirmed sends none for at least 15 s.
+confirm_neighbours() {
+	local address _
+	ip -n "${1%/*}" neigh show dev "${1#*/}" | while read -r address _; do
+		ip -n "${1%/*}" neigh change "$address" dev "${1#*/}" nud reachable
+	done
+}
+
 # outlasts NODE/PORT FAR_NODE/FAR_PORT MILLISECONDS: the node's next request is lost.
 outlasts() {
 	local node=${1%/*} port=${1#*/} far=${2%/*} request='arp operation request quota until 50'
@@ -18,6 +27,7 @@ outlasts() {
 	in_node "$node" sysctl -q "net.ipv"{4,6}".neigh.$port.retrans_time_ms=$3"
 	in_node "$far" nft "table netdev t { chain c { type filter hook ingress device ${2#*/} priority 0
 		$request bytes counter drop; }; }"
+	confirm_neighbours "$2"
 	ip -n "$node" neigh flush dev "$port"
 	transfer --size 64K --count 2 --timeout 14 --retry 7
 	assert_match "$(in_node "$far" nft list table netdev t)" 'counter packets 1 '
