@@ -168,6 +168,11 @@ std::string linux_host(const Design &design, uint32_t n)
 
 	script.add("[ -e /proc/sys/net/ipv4/conf/{0} ] || ip link add name {0} mtu {1} type mrc",
 		   host.netdev, design.mtu);
+	// The routes are static, so a host neither asks for routers nor believes them.
+	for (uint32_t plane = 1; plane <= design.planes && !design.ipv4(); plane++)
+		script.set(fmt::format("conf/{}/accept_ra",
+				       design.port_name({ { Role::host, plane, n }, 0 })),
+			   "0");
 	script.begin_batch();
 	script.add("link set dev {0} addrgenmode none\nlink set dev {0} up", host.netdev);
 	script.add("address replace {} dev {}", host_address(design, host), host.netdev);
