@@ -8,6 +8,8 @@ from tap import has, same
 
 Message = namedtuple("Message", "va data imm")
 Expected = namedtuple("Expected", "opcode msn rqmsn va dmalen imm payload")
+# An RC QP places this many held packets, and then answers before it goes on.
+PLACEMENT_BUDGET = 64
 
 
 def cut_into_packets(messages, pmtu):
@@ -29,7 +31,7 @@ def cut_into_packets(messages, pmtu):
 class Audit:
     """Takes each host's packets in the order of its capture. seen counts what they showed."""
 
-    def __init__(self, messages, pmtu, first_psn, rkey, requester_qpn, responder_qpn):
+    def __init__(self, messages, pmtu, first_psn, rkey, requester_qpn, responder_qpn, ordered):
         self.expected = cut_into_packets(messages, pmtu)
         self.pmtu, self.first_psn, self.rkey = pmtu, first_psn, rkey
         self.qpns = dict(spdcid=requester_qpn & 0xFFFF, dpdcid=responder_qpn & 0xFFFF)
@@ -39,6 +41,9 @@ class Audit:
         # At the responder: the nominal size by index, and what an answer may echo.
         self.delivered, self.triggers, self.trims = {}, set(), set()
         self.reported = {-1}
+        self.ordered = ordered
+        # The last cumulative PSN that had passed all that it could.
+        self.caught_up = -1
         self.requests = set()
 
     def index(self, psn):
@@ -102,7 +107,12 @@ class Audit:
         self.reported |= {*range(cack + 1), *(index for index in bitmap if bitmap[index]),
                           *[trigger] * (not seth.pr)}
         same(self.reported - self.delivered.keys(), {-1}, "the set of false reports")
-        assert cack + 1 not in self.reported, "the cumulative PSN lags"
+        if cack + 1 in self.reported:
+            assert self.ordered and cack - self.caught_up >= PLACEMENT_BUDGET, \
+                "the cumulative PSN lags"
+            self.seen["pauses in placing"] += 1
+        else:
+            self.caught_up = cack
         same(bitmap, {index: index in self.reported for index in bitmap}, "the bitmap")
         self.seen["probe answers"] += seth.pr
         self.seen["ECN echoes"] += bool(seth.m)

@@ -17,7 +17,7 @@ from ipaddress import ip_address
 import codec as c
 import strict
 import tap
-from audit import Audit, Message
+from audit import PLACEMENT_BUDGET, Audit, Message
 from host import FULL_RC, IOVA, Host, Opcode, State, Status
 from network import frames_missed, inside, ip_batch, mrc_packet_of, packet_socket, shell
 from tap import same, wait_until
@@ -89,7 +89,7 @@ class Transfer(Pair):
 
     def __init__(self, **settings):
         super().__init__(**settings)
-        self.messages, self.used = [], 0
+        self.messages, self.used, self.rc = [], 0, settings.get("rc", False)
         self.responder.post_receives(32)
 
     def post(self, *sizes):
@@ -116,7 +116,7 @@ class Transfer(Pair):
         for host in self.hosts:
             host.close()
         audit = Audit(self.messages, PMTU, FIRST_PSN, self.responder.keys["good"],
-                      self.requester.qpn, self.responder.qpn)
+                      self.requester.qpn, self.responder.qpn, self.rc)
         for host, port in zip(("requester", "responder"), self.ports):
             for packet, leaving in captured(port):
                 last_audited[:] = [packet]
@@ -148,6 +148,21 @@ def lossy(_, name, family, rc):
         transfer.post(20 * PMTU)
         transfer.audit("exact bitmaps with holes", "probes", "port status updates",
                        "endpoint responses")
+
+
+@suite.case
+def long_wait(_):
+    """an RC QP's SACKs are right while it places all that has waited behind one hole"""
+    fabric("wire --planes 1 --leaves 1 --spines 1")
+    with Transfer(rc=True) as transfer:
+        # The PSN is the last 24 bits of the BTH, which follows the UDP header.
+        shell("ip netns exec p1l0 nft 'table inet hole { chain c { type filter hook forward "
+              f"priority 0; udp dport 4791 @th,136,24 {FIRST_PSN} drop; }}; }}'")
+        transfer.post(3 * PLACEMENT_BUDGET * PMTU)
+        wait_until(lambda: transfer.responder.counter("rx_held") > 2 * PLACEMENT_BUDGET,
+                   "packets behind the hole")
+        shell("ip netns exec p1l0 nft delete table inet hole")
+        transfer.audit("pauses in placing")
 
 
 @suite.each(("IPv6, trimming by a spine", "", "p1s0", "trim NACKs"),
