@@ -15,6 +15,7 @@ add_subdirectory(guest)
 
 if(NOT MRC_PLAIN_BUILD)
 	mrc_add_fuzzer(config mrcctl_config)
+	mrc_add_fuzzer(fabric mrcctl_fabric)
 	return()
 endif()
 
@@ -24,12 +25,21 @@ foreach(name expand requester responder wire)
 	target_compile_options(fuzz-${name} PRIVATE -O1 -fno-sanitize=fuzzer-no-link,undefined)
 endforeach()
 
-# Only what reads the file is compiled again, and not optimized, to keep the build short.
+# Only what reads the files is compiled again, and not optimized, to keep the build short.
 set(mrcctl ${PROJECT_SOURCE_DIR}/tools/mrcctl)
-set(reader base/settings_gen.cpp base/text.cpp
-	config/document.cpp config/mapping.cpp config/reader.cpp config/rules.cpp)
-list(TRANSFORM reader PREPEND ${mrcctl}/)
-mrc_add_fuzzer(config ${MRC_PLAIN_BUILD}/tools/mrcctl/config/libmrcctl_config.a
-	${MRC_PLAIN_BUILD}/tools/mrcctl/base/libmrcctl_base.a mrcnl fmt::fmt yaml-cpp)
-target_sources(fuzz-config PRIVATE ${reader})
-target_include_directories(fuzz-config PRIVATE ${mrcctl}/base ${mrcctl}/config)
+set(plain ${MRC_PLAIN_BUILD}/tools/mrcctl)
+set(yaml base/settings_gen.cpp base/text.cpp config/document.cpp config/mapping.cpp)
+set(config config/reader.cpp config/rules.cpp)
+set(fabric fabric/design.cpp fabric/hosts.cpp fabric/names.cpp fabric/pattern.cpp fabric/reader.cpp)
+foreach(sources yaml config fabric)
+	list(TRANSFORM ${sources} PREPEND ${mrcctl}/)
+endforeach()
+
+add_library(fuzzed_yaml OBJECT EXCLUDE_FROM_ALL ${yaml})
+target_include_directories(fuzzed_yaml PUBLIC ${mrcctl} ${mrcctl}/base ${mrcctl}/config)
+target_link_libraries(fuzzed_yaml PUBLIC ${plain}/fabric/libmrcctl_fabric.a
+	${plain}/config/libmrcctl_config.a ${plain}/base/libmrcctl_base.a mrcnl fmt::fmt yaml-cpp)
+foreach(name config fabric)
+	mrc_add_fuzzer(${name} fuzzed_yaml)
+	target_sources(fuzz-${name} PRIVATE ${${name}})
+endforeach()
