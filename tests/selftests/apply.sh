@@ -93,6 +93,19 @@ save_then_apply() {
 	is_unchanged "$full"
 }
 
+# The upgrade step for a stored file that has them.
+patches_that_overlap() {
+	local file
+	file=$(edited 's/add: -1}/&, {from: plane, width: 4, offset: 44}/')
+	refuses 'line 35: the patch writes bits 44 to 47.*overlap: on' apply "$file"
+	mrcctl apply --allow-overlap "$file"
+	mrcctl save "$file"
+	mrcctl apply "$plain"
+	mrcctl apply "$file"
+	assert_match "$(mrcctl route get mrc0 fd00:3::a100)" 'fcbb:bb00:10a1::'
+	mrcctl apply "$full"
+}
+
 # Both refusals come late, when much has been changed.
 refusal_is_rolled_back() {
 	local changes='s/plane: 3/plane: 4/; s/\[6, 10\]/[6, 9, 1]/; s/nscc/none/; /10.0.0.0/s/10/11/'
@@ -192,6 +205,7 @@ missing_device_is_made() {
 check "a dry run lists what a real one does, and changes nothing" dry_run_changes_nothing
 check "a second run changes nothing" is_idempotent
 check "save then apply gives the same state" save_then_apply
+check "patches that overlap are refused, or else saved as they are" patches_that_overlap
 check "a refusal by the kernel is rolled back, on every device" refusal_is_rolled_back
 check "a dry run notices a netdev that does not exist" dry_run_looks_for_netdevs
 check "errors name their line" errors_name_their_line

@@ -259,7 +259,8 @@ void apply(Context &context)
 
 	context.args.expect_end();
 
-	Config config = parse(read_file(path, max_file_size));
+	Config config =
+		parse(read_file(path, max_file_size), context.options.contains("--allow-overlap"));
 	std::vector<Change> changes;
 
 	if (context.options.contains("--check")) {
@@ -325,12 +326,13 @@ void save(Context &context)
 }
 
 constexpr Verb apply_verbs[] = {
-	{ "", "FILE [--dry-run] [--check]",
+	{ "", "FILE [--dry-run] [--check] [--allow-overlap]",
 	  "Make the devices that FILE names match it, and list the changes. After a refusal\n"
 	  "nothing has changed. \"-\" is the standard input. --dry-run only lists the changes;\n"
 	  "--check only checks the file, and needs no device. A device that is missing is made\n"
 	  "if the file gives its netdev. If that is missing too, the other devices are still set\n"
-	  "up, and the exit status is 1. A plane whose netdev is missing waits for it.",
+	  "up, and the exit status is 1. A plane whose netdev is missing waits for it.\n"
+	  "Patches that write the same bit are refused, unless you say --allow-overlap.",
 	  apply },
 };
 

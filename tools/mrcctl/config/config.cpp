@@ -22,4 +22,13 @@ std::string identity(const mrcnl_ev &ev)
 	return static_cast<char>(ev.plane) + std::string(std::begin(ev.value), std::end(ev.value));
 }
 
+const mrcnl_patch *find_overlap(std::span<const mrcnl_patch> patches, const mrcnl_patch &patch)
+{
+	for (const mrcnl_patch &other : patches)
+		if (patch.offset < other.offset + other.width &&
+		    other.offset < patch.offset + patch.width)
+			return &other;
+	return nullptr;
+}
+
 } // namespace mrcctl::config

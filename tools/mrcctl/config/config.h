@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -66,8 +67,12 @@ mrcnl_ev as_configured(mrcnl_ev ev);
 // Which EV this is, whether denied or not.
 std::string identity(const mrcnl_ev &ev);
 
+// The first of `patches` that writes a bit that `patch` does, or null.
+const mrcnl_patch *find_overlap(std::span<const mrcnl_patch> patches, const mrcnl_patch &patch);
+
 // Reads and checks a file's content, with no I/O. It throws nothing but an Error.
-Config parse(std::string_view bytes);
+// `allow_overlap` is the default of each route's "overlap".
+Config parse(std::string_view bytes, bool allow_overlap = false);
 std::string to_yaml(const Config &config);
 
 } // namespace mrcctl::config

@@ -165,25 +165,29 @@ void read_cc(const Entry &entry, Device &device)
 	add(device.ccs, cc.id, cc, "cc");
 }
 
-mrcnl_patch read_patch(const Entry &entry, const Route &route)
+mrcnl_patch read_patch(const Entry &entry, const Route &route, bool allow_overlap)
 {
 	Located<mrcnl_patch> patch = { Mapping(entry, "a patch").read<mrcnl_patch>({}),
 				       entry.line };
 
 	check_patch(patch, route);
+	if (!allow_overlap)
+		check_overlap(patch, route);
 	return patch;
 }
 
-void read_route(const Entry &entry, Device &device)
+void read_route(const Entry &entry, Device &device, bool allow_overlap)
 {
 	Mapping mapping(entry, "a route");
-	Route route = { mapping.read<mrcnl_route>({ "prefix", "patches" }), entry.line };
+	Route route = { mapping.read<mrcnl_route>({ "prefix", "overlap", "patches" }), entry.line };
 	Prefix prefix = mapping.get("prefix").parse(parse_prefix);
 
 	route.prefix = prefix.address;
 	route.prefix_length = prefix.length;
+	if (const Entry *overlap = mapping.find("overlap"))
+		allow_overlap = overlap->parse(parse_switch);
 	for (const Entry &item : mapping.items("patches", MRCNL_MAX_PATCHES)) {
-		mrcnl_patch patch = read_patch(item, route);
+		mrcnl_patch patch = read_patch(item, route, allow_overlap);
 
 		route.patches.items[route.patches.count++] = patch;
 	}
@@ -192,7 +196,7 @@ void read_route(const Entry &entry, Device &device)
 }
 
 // Each kind comes after those that it refers to, whatever their order in the file.
-Device read_device(const Entry &entry)
+Device read_device(const Entry &entry, bool allow_overlap)
 {
 	Mapping mapping(entry, "a device");
 	Device device(mapping.read<mrcnl_dev>({ "dev", "netdev", "make-netdev", "planes", "formats",
@@ -223,7 +227,7 @@ Device read_device(const Entry &entry)
 	for (const Entry &item : mapping.items("cc", MRCNL_MAX_PROFILES))
 		read_cc(item, device);
 	for (const Entry &item : mapping.items("routes", MRCNL_MAX_ROUTES))
-		read_route(item, device);
+		read_route(item, device, allow_overlap);
 	return device;
 }
 
@@ -240,7 +244,7 @@ void check_size(const Device &device, size_t &evs)
 
 } // namespace
 
-Config parse(std::string_view bytes)
+Config parse(std::string_view bytes, bool allow_overlap)
 {
 	NodePtr root = parse_document(bytes);
 	Mapping mapping({ "", root->line, root.get() }, "the file");
@@ -251,7 +255,7 @@ Config parse(std::string_view bytes)
 	mapping.check_version(version);
 	mapping.allow_only({ "version", "devices" });
 	for (const Entry &entry : mapping.get("devices").items(max_devices)) {
-		const Device &device = config.emplace_back(read_device(entry));
+		const Device &device = config.emplace_back(read_device(entry, allow_overlap));
 
 		add<std::string, Located<mrcnl_dev>>(seen, device.dev, device, "device");
 		check_size(device, evs);

@@ -119,13 +119,21 @@ void check_patch(const Located<mrcnl_patch> &patch, const Route &route)
 		"the patch takes more than the {} bits of its source", source_bits);
 	require(patch.offset + patch.width <= route.tmpl.length * 8, patch.line,
 		"the patch lies beyond the end of the template");
-	for (const mrcnl_patch &other : std::span(route.patches.items, route.patches.count))
-		require(patch.offset >= other.offset + other.width ||
-				other.offset >= patch.offset + patch.width,
+}
+
+void check_overlap(const Located<mrcnl_patch> &patch, const Route &route)
+{
+	const mrcnl_patch *other =
+		find_overlap({ route.patches.items, route.patches.count }, patch);
+
+	if (other)
+		throw Error(
 			patch.line,
-			"the patch writes bits {} to {}, and an earlier one writes bits {} to {}",
-			patch.offset, patch.offset + patch.width - 1, other.offset,
-			other.offset + other.width - 1);
+			fmt::format(
+				"the patch writes bits {} to {}, and an earlier one writes bits {} to {}; "
+				"if this overlap is meant, give the route \"overlap: on\"",
+				patch.offset, patch.offset + patch.width - 1, other->offset,
+				other->offset + other->width - 1));
 }
 
 void check_route(const Route &route, const Device &device)

@@ -15,6 +15,7 @@ void check_profile(const Profile &profile, const Device &device);
 void check_evs(const Profile &profile, const Device &device);
 void check_cc(const Cc &cc);
 void check_patch(const Located<mrcnl_patch> &patch, const Route &route);
+void check_overlap(const Located<mrcnl_patch> &patch, const Route &route);
 void check_route(const Route &route, const Device &device);
 
 } // namespace mrcctl::config

@@ -176,7 +176,13 @@ Lines lines_of(const mrcnl_route &route)
 {
 	Lines lines = with_settings({ "prefix: " + quote_if_needed(prefix_text(prefix_of(route))) },
 				    route);
+	std::span patches(route.patches.items, route.patches.count);
 
+	// A patch overlaps itself, so finding another means that an earlier one does too.
+	if (std::ranges::any_of(patches, [&](const mrcnl_patch &patch) {
+		    return find_overlap(patches, patch) != &patch;
+	    }))
+		lines.emplace_back("overlap: on");
 	add_parts(lines, "patches", route.patches);
 	return lines;
 }

@@ -106,6 +106,21 @@ std::string steps(const std::string &from, const std::string &to, std::vector<mr
 	return list;
 }
 
+TEST(Reader, TakesPatchesThatOverlapOnlyWhenTold)
+{
+	const std::string stored = sample + "          - {from: ev, width: 4, offset: 46}\n";
+	const std::string saved = to_yaml(parse(stored, true));
+	const auto patches = parse(saved).at(0).routes.at("fd00:1::/64").patches;
+
+	expect_error(stored, "line 36: the patch writes bits 46 to 49");
+	EXPECT_EQ(meaning(stored + "        overlap: on\n"), saved);
+	ASSERT_EQ(patches.count, 2U);
+	EXPECT_EQ(patches.items[0].offset, 40U);
+	EXPECT_EQ(patches.items[1].offset, 46U);
+	EXPECT_THROW(parse(stored + "        overlap: off\n", true), Error);
+	EXPECT_EQ(meaning(replaced(stored, "46", "48")).find("overlap"), std::string::npos);
+}
+
 TEST(Reader, GivesEachValue)
 {
 	Device device = parse(sample).at(0);
