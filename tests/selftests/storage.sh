@@ -91,6 +91,8 @@ disk_is_mounted() {
 keep_a_file() {
 	head -c 300000 /dev/urandom >"$scratch/kept"
 	dd if="$scratch/kept" of="$1/kept" bs=1M conv=fsync
+	# On ext2, a file's fsync leaves its name in memory, for writeback to find 30 s later.
+	sync "$1"
 }
 
 has_the_file() { dd if="$1/kept" bs=1M iflag=direct | cmp - "$scratch/kept"; }
@@ -201,6 +203,9 @@ share_by_ipv6() {
 is_stock_kernel() { [ "$MRC_LAB_KERNEL" = stock ]; }
 
 nfs_client=2
+# What survives must not depend on whether periodic writeback had its turn.
+writeback=$(</proc/sys/vm/dirty_writeback_centisecs)
+echo 0 >/proc/sys/vm/dirty_writeback_centisecs
 install_programs
 # Earlier suites have filled the module's pools of buffers, and one case needs them empty.
 if is_debug_kernel; then
@@ -237,5 +242,6 @@ if is_stock_kernel; then
 	check "NFS over IPv6" share_by_ipv6
 fi
 check "the server stops" withdraw_share
+echo "$writeback" >/proc/sys/vm/dirty_writeback_centisecs
 wire --fabric none
 finish
