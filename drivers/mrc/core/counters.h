@@ -50,6 +50,7 @@
 	X(DATAGRAM_RESENT, datagram_resent)         \
 	X(DATAGRAM_GIVEN_UP, datagram_given_up)     \
 	X(DROP_QKEY, drop_qkey)                     \
+	X(DROP_MAD_METHOD, drop_mad_method)         \
 	X(DROP_NO_RECEIVE, drop_no_receive)
 
 /* Packets that never reached the protocol, or never left the host. */

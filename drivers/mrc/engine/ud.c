@@ -140,6 +140,21 @@ static bool length_suits(const struct mrc_receives *receives, u32 length)
 	       (!receives->half->qp->attr.gsi || length == IB_MGMT_MAD_SIZE);
 }
 
+/*
+ * ib_core answers a Get or a Set itself, through an agent on which it takes no reference, and
+ * which the device's removal frees. It first waits up to a second for the sender's MAC address,
+ * and all other MADs with it. The CM uses neither method.
+ */
+static bool is_get_or_set(const struct mrc_arrival *arrival, const struct mrc_packet *pkt)
+{
+	u32 mad = mrc_frame_bth_offset(&arrival->frame) + mrc_wire_header_length(pkt);
+	u8 method;
+
+	return skb_copy_bits(arrival->skb, mad + offsetof(struct ib_mad_hdr, method), &method,
+			     sizeof(method)) ||
+	       method == IB_MGMT_METHOD_GET || method == IB_MGMT_METHOD_SET;
+}
+
 void mrc_ud_receive(struct mrc_receiver *receiver, const struct mrc_arrival *arrival,
 		    const struct mrc_packet *pkt)
 {
@@ -165,6 +180,8 @@ void mrc_ud_receive(struct mrc_receiver *receiver, const struct mrc_arrival *arr
 		mrc_half_fail_with_event(half, IB_EVENT_QP_FATAL);
 	else if (!length_suits(receives, pkt->datagram.payload_length))
 		mrc_count_drop(counters, MRC_CNT_DROP_LENGTH, pkt);
+	else if (half->qp->attr.gsi && is_get_or_set(arrival, pkt))
+		mrc_count_drop(counters, MRC_CNT_DROP_MAD_METHOD, pkt);
 	else
 		deliver_datagram(receives, arrival, pkt);
 	mrc_half_unlock(half);

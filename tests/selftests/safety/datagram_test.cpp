@@ -9,6 +9,12 @@ namespace {
 constexpr uint32_t qkey = Path().qkey, gsi_qkey = 0x80010000;
 constexpr size_t mad_size = 256;
 
+enum class Method : uint8_t {
+	get = 1,
+	set,
+	send
+};
+
 class AnyDatagram : public Rigged {
 protected:
 	AnyDatagram()
@@ -22,13 +28,17 @@ protected:
 		EXPECT_EQ(end.run(Send{ .from = { source.whole() }, .to = to }), IBV_WC_SUCCESS);
 	}
 
-	// A Get of a class that nobody serves, which ib_core answers with a copy.
-	Bytes management_request(size_t size)
+	// The Send is a DREQ, which the CM answers though it has no such connection. The others
+	// are of a class that nobody serves, which ib_core would answer with a copy.
+	Bytes management_request(size_t size = mad_size, Method method = Method::send)
 	{
-		Bytes mad = { 1, 0x09, 1, 0x01 };
+		constexpr uint8_t cm = 7, unserved = 9, class_version = 2, dreq = 0x15;
+		Bytes mad = { 1, method == Method::send ? cm : unserved, class_version,
+			      static_cast<uint8_t>(method) };
 
 		mad.resize(size);
 		set_field(mad, 8, 8, ++next_id);
+		set_field(mad, 16, 2, dreq);
 		return ud_packet({ gsi_qkey, datagram_qpn, datagram_qpn, next_id }, mad);
 	}
 
@@ -145,12 +155,44 @@ TEST_F(AnyDatagram, ThatIsShorterThanAMadDrawsNoAnswer)
 	const Growth dropped(host, "drop_length");
 
 	send(management_request(24));
-	send(management_request(mad_size));
+	send(management_request());
 	EXPECT_EQ(get_field(rig.wait_for(ud_send), header_size(ud_send, 0) + 8, 8), next_id);
 	EXPECT_EQ(dropped(), 1U);
 }
 
-// All of the device's timers run, and ib_core is answering management datagrams.
+TEST_F(AnyDatagram, ThatIsAGetOrASetDrawsNoAnswer)
+{
+	const Growth dropped(host, "drop_mad_method");
+
+	for (const Method method : { Method::get, Method::set, Method::send })
+		send(management_request(mad_size, method));
+	EXPECT_EQ(get_field(rig.wait_for(ud_send), header_size(ud_send, 0) + 8, 8), next_id);
+	EXPECT_EQ(dropped(), 2U);
+}
+
+// To answer, ib_core waits up to a second for the sender's MAC address. Here that comes once the
+// device has begun to go. The debug kernel tells if the answer then uses what has been freed.
+TEST_F(AnyDatagram, MayAwaitItsSendersAddressWhenTheDeviceGoes)
+{
+	for (const Method method : { Method::get, Method::send }) {
+		const Host again = rig.open();
+		const Growth arrived(again, "rx_datagrams");
+		Child neighbour([] {
+			usleep(500'000);
+			shell("ip neigh replace fd00:7::9 lladdr 02:00:00:00:07:02 dev near");
+		});
+
+		rig.send(datagram({ address("fd00:7::9"), ipv6_link.own },
+				  management_request(mad_size, method)));
+		arrived.wait();
+		EXPECT_EQ(rig.delete_device(), 0);
+		EXPECT_EQ(neighbour.join(), 0);
+		shell("ip neigh del fd00:7::9 dev near");
+		must(rig.add_device());
+	}
+}
+
+// All of the device's timers run, and the CM is answering management datagrams.
 TEST_F(AnyDatagram, MayBeUnderWayWithReadsAndSendsWhenTheDeviceGoes)
 {
 	const size_t size = by_kernel(16 << 20, 1 << 20);
@@ -178,7 +220,7 @@ TEST_F(AnyDatagram, MayBeUnderWayWithReadsAndSendsWhenTheDeviceGoes)
 
 	std::jthread stranger([&](const std::stop_token &stop) {
 		for (; !stop.stop_requested(); usleep(200))
-			send(management_request(mad_size));
+			send(management_request());
 	});
 	Growth(host, "rx_datagrams").wait(8);
 	must(rig.delete_device());
